@@ -1,0 +1,84 @@
+// The boundary between traffic and the network. Calls across it are per message, never per packet.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/network.h"
+#include "sim/units.h"
+
+namespace fabricsim::sim {
+
+// An ordered, one-way channel between two GPUs that lasts for the whole run.
+struct Connection {
+  enum class Medium : std::uint8_t { network, scale_up };
+
+  NicId source = 0;
+  NicId destination = 0;
+  Medium medium = Medium::network;
+  // The NIC by which it enters the network: the source's own, or another in its scale-up domain.
+  NicId exit = 0;
+};
+
+// A job's note to itself. The job alone gives meaning to the fields.
+struct Signal {
+  std::uint32_t kind = 0;
+  std::uint32_t subject = 0;
+  Time first{};
+  Time second{};
+};
+
+// What one server offers to the part of a job that runs on it.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  [[nodiscard]] virtual NodeId server() const = 0;
+  [[nodiscard]] virtual Time now() const = 0;
+
+  // On a connection's source: sends one message, which may be empty.
+  virtual void send(ConnectionId connection, Bytes size) = 0;
+  // On a connection's destination: tells the source that there is room for one more message.
+  virtual void clear_to_send(ConnectionId connection) = 0;
+  // For another server, `delay` is at least the job's signal_latency().
+  virtual void signal(NodeId server, Time delay, const Signal& signal) = 0;
+};
+
+struct StepTimes {
+  Time start;
+  Time collective_start = kNotReached;
+  Time collective_finish = kNotReached;
+  Time finish = kNotReached;
+};
+
+// A handler touches only the state of its host's server: servers run in any order within a window.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  [[nodiscard]] virtual const std::string& name() const = 0;
+  [[nodiscard]] virtual std::span<const NodeId> servers() const = 0;
+  // A ConnectionId in a call to or from this job is an index into this list.
+  [[nodiscard]] virtual std::span<const Connection> connections() const = 0;
+  [[nodiscard]] virtual Time signal_latency() const { return kEndOfTime; }
+  // The sum over all messages of the run, by which progress is measured.
+  [[nodiscard]] virtual double total_bytes() const = 0;
+
+  // Called at time zero on each of servers().
+  virtual void on_start(Host& host) = 0;
+  virtual void on_signal(Host& host, const Signal& signal) = 0;
+  virtual void on_received(Host& /*host*/, ConnectionId /*connection*/) {}
+  virtual void on_clear_to_send(Host& /*host*/, ConnectionId /*connection*/) {}
+
+  // These are asked only while no handler runs.
+  [[nodiscard]] virtual bool finished() const = 0;
+  [[nodiscard]] virtual bool will_send_more(ConnectionId /*connection*/) const {
+    return !finished();
+  }
+  // The steps begun so far. Each starts when the one before it finishes.
+  [[nodiscard]] virtual std::span<const StepTimes> steps() const { return {}; }
+};
+
+}  // namespace fabricsim::sim

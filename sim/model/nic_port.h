@@ -1,0 +1,69 @@
+// One port of a NIC: replies go first, then queue pairs take turns, a packet each, at line rate.
+#pragma once
+
+#include <span>
+
+#include "sim/config.h"
+#include "sim/model/queue_pair.h"
+#include "sim/model/transmitter.h"
+
+namespace fabricsim::sim {
+
+class NicPort {
+ public:
+  NicPort(const Wire& wire, PortId id, AckClass ack_class)
+      : transmitter_{wire}, id_{id}, replies_ignore_pause_{ack_class == AckClass::priority} {}
+
+  [[nodiscard]] const Transmitter& transmitter() const { return transmitter_; }
+  [[nodiscard]] Bytes payload_sent() const { return payload_sent_; }
+
+  void post(auto& outbox, Time now, std::span<SendQueue> queues, QueuePairId id, Piece write) {
+    if (!queues[id].has_data()) turns_.push(id);
+    queues[id].post(write);
+    await_if_needed(outbox, now);
+  }
+
+  void reply(auto& outbox, Time now, const Packet& packet) {
+    if (transmitter_.idle(now) && may_reply()) return transmitter_.send(outbox, now, packet);
+    replies_.push(packet);
+    await_if_needed(outbox, now);
+  }
+
+  void obey(auto& outbox, Time now, PacketKind pfc_frame) {
+    transmitter_.obey(now, pfc_frame);
+    await_if_needed(outbox, now);
+  }
+
+  void on_free(auto& outbox, Time now, std::span<SendQueue> queues,
+               const TransportConfig& transport) {
+    transmitter_.on_free();
+    if (has_reply()) {
+      transmitter_.send(outbox, now, replies_.pop());
+    } else if (has_data()) {
+      const QueuePairId id = turns_.pop();
+      const Packet packet = queues[id].next_packet(transport);
+      if (queues[id].has_data()) turns_.push(id);
+      payload_sent_ += packet.size() - transport.header;
+      transmitter_.send(outbox, now, packet);
+    }
+    await_if_needed(outbox, now);
+  }
+
+ private:
+  [[nodiscard]] bool may_reply() const { return replies_ignore_pause_ || !transmitter_.paused(); }
+  [[nodiscard]] bool has_reply() const { return !replies_.empty() && may_reply(); }
+  [[nodiscard]] bool has_data() const { return !turns_.empty() && !transmitter_.paused(); }
+
+  void await_if_needed(auto& outbox, Time now) {
+    if (has_data() || has_reply()) transmitter_.await(outbox, now, id_);
+  }
+
+  Transmitter transmitter_;
+  RingQueue<QueuePairId> turns_;
+  RingQueue<Packet> replies_;
+  Bytes payload_sent_;
+  PortId id_;
+  bool replies_ignore_pause_;
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,44 @@
+// A small first-in first-out queue that allocates nothing until it is used. std::deque takes
+// over 600 bytes when empty, and there is a queue per port and per queue pair.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace fabricsim::sim {
+
+template <class T>
+class RingQueue {
+ public:
+  [[nodiscard]] bool empty() const { return head_ == tail_; }
+  [[nodiscard]] std::uint32_t size() const { return tail_ - head_; }
+  T& front() { return slots_[head_ & (capacity_ - 1)]; }
+  T pop() { return slots_[head_++ & (capacity_ - 1)]; }
+
+  void push(const T& item) {
+    if (size() == capacity_) [[unlikely]]
+      grow();
+    slots_[tail_++ & (capacity_ - 1)] = item;
+  }
+
+ private:
+  using Slots = T[];  // NOLINT(modernize-avoid-c-arrays): the length is known only at run time.
+
+  [[gnu::noinline]] void grow() {
+    const std::uint32_t count = size();
+    const std::uint32_t capacity = count == 0 ? 2 : 2 * count;
+    auto slots = std::make_unique<Slots>(capacity);
+    for (std::uint32_t i = 0; i < count; ++i) slots[i] = pop();
+    slots_ = std::move(slots);
+    capacity_ = capacity;
+    head_ = 0;
+    tail_ = count;
+  }
+
+  std::unique_ptr<Slots> slots_;
+  std::uint32_t capacity_ = 0;  // A power of two.
+  std::uint32_t head_ = 0;
+  std::uint32_t tail_ = 0;
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,84 @@
+// A switch's memory, and the PFC decisions that follow from its use. It decides; the switch sends.
+#pragma once
+
+#include <algorithm>
+
+#include "sim/config.h"
+
+namespace fabricsim::sim {
+
+// The packets that came in by one port and have not yet left.
+struct IngressAccount {
+  Bytes shared;
+  Bytes headroom;
+  Bytes headroom_limit;
+  bool pausing = false;
+};
+
+class SharedBuffer {
+ public:
+  SharedBuffer(Bytes pool, const PfcConfig& pfc)
+      : free_{pool},
+        dynamic_{!pfc.xoff},
+        alpha_{pfc.alpha},
+        xoff_{pfc.xoff.value_or(Bytes{})},
+        xon_{pfc.xon.value_or(xoff_ - pfc.resume_offset)},
+        resume_offset_{pfc.resume_offset} {}
+
+  // Whether one more packet leaves the ingress sending freely.
+  [[nodiscard]] bool fits_quietly(const IngressAccount& account, Bytes size) const {
+    return !account.pausing && size <= free_ &&
+           !over_threshold(account.shared + size, free_ - size);
+  }
+
+  // For a packet that fits quietly.
+  void charge(IngressAccount& account, Bytes size) {
+    account.shared += size;
+    free_ -= size;
+  }
+
+  // For a packet that does not: the ingress is pausing afterwards. False if it must be dropped.
+  [[nodiscard]] bool charge_and_pause(IngressAccount& account, Bytes size) {
+    if (!account.pausing && size <= free_) {
+      charge(account, size);
+    } else if (account.headroom + size <= account.headroom_limit) {
+      account.headroom += size;
+    } else {
+      return false;  // An ingress that holds nothing must not pause: nothing would resume it.
+    }
+    account.pausing = true;
+    return true;
+  }
+
+  // Headroom drains first.
+  void release(IngressAccount& account, Bytes size) {
+    const Bytes from_headroom = std::min(size, account.headroom);
+    account.headroom -= from_headroom;
+    account.shared -= size - from_headroom;
+    free_ += size - from_headroom;
+  }
+
+  [[nodiscard]] bool may_resume(const IngressAccount& account) const {
+    if (account.headroom > Bytes{}) return false;
+    if (account.shared == Bytes{}) return true;
+    return dynamic_ ? !over_threshold(account.shared + resume_offset_, free_)
+                    : account.shared < xon_;
+  }
+
+  // Whether one ingress's thresholds depend on what the others hold.
+  [[nodiscard]] bool dynamic() const { return dynamic_; }
+
+ private:
+  [[nodiscard]] bool over_threshold(Bytes held, Bytes free) const {
+    return dynamic_ ? held.real() > alpha_ * free.real() : held > xoff_;
+  }
+
+  Bytes free_;
+  bool dynamic_;
+  double alpha_;
+  Bytes xoff_;
+  Bytes xon_;
+  Bytes resume_offset_;
+};
+
+}  // namespace fabricsim::sim

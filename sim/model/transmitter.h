@@ -1,0 +1,100 @@
+// The sending half of a port. An idle one has no event: it only remembers when it is free.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "sim/engine/event.h"
+#include "sim/model/packet.h"
+
+namespace fabricsim::sim {
+
+// transmit_time() for frames, by two multiplications. The fraction is short by less than 2^-64 a
+// byte, too little to carry a frame across a whole picosecond at any rate below 2^48 b/s.
+class ByteClock {
+ public:
+  ByteClock() = default;
+  explicit ByteClock(Rate rate)
+      : whole_{kBitPicoseconds / rate.count()},
+        fraction_{static_cast<std::uint64_t>((Int128{kBitPicoseconds % rate.count()} << 64) /
+                                             rate.count())} {}
+
+  [[nodiscard]] Time time_for(Bytes frame) const {
+    const Uint128 fraction = Uint128{fraction_} * static_cast<std::uint64_t>(frame.count());
+    const auto rounded_up = static_cast<std::int64_t>((fraction + ~std::uint64_t{0}) >> 64);
+    return Time{(whole_ * frame.count()) + rounded_up};
+  }
+
+ private:
+  static constexpr std::int64_t kBitPicoseconds = 8 * kPicosecondsPerSecond;
+  std::int64_t whole_ = 0;  // Picoseconds per byte.
+  std::uint64_t fraction_ = 0;
+};
+
+// Where a port's frames go, and how long they take to have an effect there once sent.
+struct Wire {
+  ByteClock clock;
+  Time packet_delay;
+  UnitId peer = 0;
+  Inlet inlet = 0;  // For packets. PFC frames, which skip a switch's pipeline, use the next.
+  std::uint16_t framing_bytes = 0;
+};
+
+class Transmitter {
+ public:
+  explicit Transmitter(const Wire& wire) : wire_{wire} {}
+
+  [[nodiscard]] bool paused() const { return paused_; }
+  [[nodiscard]] bool awaited() const { return awaited_; }
+  [[nodiscard]] Time free_at() const { return free_at_; }
+  // Whether a frame may start now without overtaking one that waits.
+  [[nodiscard]] bool idle(Time now) const { return !awaited_ && free_at_ <= now; }
+
+  [[nodiscard]] Bytes tx_bytes() const { return tx_bytes_; }
+  [[nodiscard]] Time paused_time(Time now) const {
+    return paused_ ? paused_time_ + (now - paused_since_) : paused_time_;
+  }
+
+  void send(auto& outbox, Time now, const Packet& packet) {
+    occupy(now, packet.size());
+    outbox.send(free_at_ + wire_.packet_delay, wire_.peer, wire_.inlet, packet);
+  }
+
+  void occupy(Time now, Bytes frame) {
+    const Bytes on_wire = frame + Bytes{wire_.framing_bytes};
+    free_at_ = now + wire_.clock.time_for(on_wire);
+    tx_bytes_ += on_wire;
+  }
+
+  void deliver_pfc_frame(auto& outbox, Time arrival, PacketKind kind) const {
+    Packet frame{};
+    frame.kind = kind;
+    outbox.send(arrival, wire_.peer, static_cast<Inlet>(wire_.inlet + 1), frame);
+  }
+
+  // Sets the port's one timer for when it is free. Its handler calls on_free().
+  void await(auto& outbox, Time now, PortId port) {
+    if (awaited_) return;
+    awaited_ = true;
+    outbox.wake(std::max(now, free_at_), port);
+  }
+  void on_free() { awaited_ = false; }
+
+  // The frame on the wire is finished; only the next one waits.
+  void obey(Time now, PacketKind pfc_frame) {
+    paused_time_ = paused_time(now);
+    paused_since_ = now;
+    paused_ = pfc_frame == PacketKind::pause;
+  }
+
+ private:
+  Wire wire_;
+  Time free_at_;
+  Bytes tx_bytes_;
+  bool paused_ = false;
+  bool awaited_ = false;
+  Time paused_since_;
+  Time paused_time_;
+};
+
+}  // namespace fabricsim::sim

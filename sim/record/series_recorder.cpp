@@ -1,0 +1,56 @@
+#include "sim/record/series_recorder.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace fabricsim::sim {
+namespace {
+
+void merge_pairs(std::vector<std::int64_t>& cells, std::size_t ports, const auto& combine) {
+  const std::size_t half = cells.size() / 2;
+  for (std::size_t row = 0; row < half; row += ports) {
+    for (std::size_t port = 0; port < ports; ++port) {
+      cells[row + port] = combine(cells[(2 * row) + port], cells[(2 * row) + ports + port]);
+    }
+  }
+  cells.resize(half);
+}
+
+}  // namespace
+
+SeriesRecorder::SeriesRecorder(std::size_t ports, std::int64_t cells, Time first_bin_width)
+    : totals_(ports),
+      most_bins_{2 * std::max<std::size_t>(1, cells / std::max<std::size_t>(1, ports) / 2)} {
+  series_.bin_width = first_bin_width;
+}
+
+Time SeriesRecorder::bin_end() const {
+  const auto bins = static_cast<std::int64_t>(series_.bins);
+  // A full series is followed by a bin of twice the width.
+  return series_.bin_width * (series_.bins == most_bins_ ? bins + 2 : bins + 1);
+}
+
+void SeriesRecorder::close_bin(std::span<const PortCounters> readings) {
+  if (series_.bins == most_bins_) double_bin_width();
+  ++series_.bins;
+  for (std::size_t port = 0; port < readings.size(); ++port) {
+    const PortCounters& reading = readings[port];
+    PortCounters& total = totals_[port];
+    series_.tx_bytes.push_back((reading.tx_bytes - total.tx_bytes).count());
+    series_.paused_ps.push_back((reading.paused - total.paused).count());
+    series_.queue_bytes.push_back(reading.peak_queue.count());
+    const Bytes peak = std::max(total.peak_queue, reading.peak_queue);
+    total = reading;
+    total.peak_queue = peak;
+  }
+}
+
+void SeriesRecorder::double_bin_width() {
+  merge_pairs(series_.tx_bytes, totals_.size(), std::plus{});
+  merge_pairs(series_.paused_ps, totals_.size(), std::plus{});
+  merge_pairs(series_.queue_bytes, totals_.size(), std::ranges::max);
+  series_.bins /= 2;
+  series_.bin_width = series_.bin_width * 2;
+}
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,33 @@
+// Turns readings of the ports' counters into series of bounded size. Ports are read between
+// windows, at the end of each bin, so recording costs nothing on the packet path.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/results.h"
+
+namespace fabricsim::sim {
+
+class SeriesRecorder {
+ public:
+  // Keeps bins times ports within `cells`, though never fewer than two bins.
+  SeriesRecorder(std::size_t ports, std::int64_t cells, Time first_bin_width);
+
+  [[nodiscard]] Time bin_end() const;
+  // `readings` are running totals, but for the queue's peak, which is that of this bin.
+  void close_bin(std::span<const PortCounters> readings);
+
+  // The last readings, with the peak of the whole run.
+  [[nodiscard]] const std::vector<PortCounters>& totals() const { return totals_; }
+  Series take_series() { return std::move(series_); }
+
+ private:
+  void double_bin_width();
+
+  Series series_;
+  std::vector<PortCounters> totals_;
+  std::size_t most_bins_;  // Even.
+};
+
+}  // namespace fabricsim::sim

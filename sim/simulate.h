@@ -1,0 +1,38 @@
+// The simulator's entry point.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "sim/config.h"
+#include "sim/job.h"
+#include "sim/network.h"
+#include "sim/results.h"
+
+namespace fabricsim::sim {
+
+// One network with its traffic. The networks of a run share nothing but the clock.
+struct Subnet {
+  Network network;
+  ModelConfig config;
+  std::vector<Job*> jobs;
+  TrafficPlan plan;  // Of the jobs' connections, in the jobs' order.
+};
+
+enum class Engine : std::uint8_t { windows, reference };
+
+struct RunOptions {
+  Engine engine = Engine::windows;
+  std::uint64_t seed = 0;
+  Time time_limit = kEndOfTime - 1_ps;  // The last time at which an event runs.
+  std::int64_t series_cells = 0;
+  // Called now and then with the simulated time and the share of all bytes that has arrived.
+  std::function<void(Time, double)> on_progress;
+};
+
+// Runs the jobs to their end, or until they can go no further: see Results::failure.
+Results simulate(std::span<const Subnet> subnets, const RunOptions& options);
+
+}  // namespace fabricsim::sim
