@@ -1,0 +1,3 @@
+fabricsim_test(topology_tests
+  SOURCES design_test.cpp
+  LIBRARIES fabricsim_topology)

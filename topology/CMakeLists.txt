@@ -1,0 +1,10 @@
+add_library(fabricsim_topology
+  builder.cpp
+  design.cpp
+  edge_colouring.cpp
+  fabric.cpp
+  routing.cpp
+  static_paths.cpp
+  traffic_plan.cpp)
+fabricsim_settings(fabricsim_topology)
+target_link_libraries(fabricsim_topology PUBLIC fabricsim_sim PRIVATE Boost::headers)

@@ -1,0 +1,71 @@
+// A fabric's wiring, whether it was built from a design or read from a file.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/network.h"
+
+namespace fabricsim::topology {
+
+using sim::NicId;
+using sim::NodeId;
+using sim::PortId;
+
+inline constexpr std::int64_t kMaxNicLinks = 1 << 20;
+inline constexpr std::int64_t kMaxCables = 1 << 22;
+
+// Tiers count up from the servers. A wiring file may have more.
+inline constexpr int kServerTier = 0;
+inline constexpr int kLeafTier = 1;
+inline constexpr int kSpineTier = 2;
+inline constexpr int kSuperSpineTier = 3;
+
+struct LinkSpec {
+  Rate rate;
+  Time latency;
+};
+
+// What is known of a node beyond its links.
+struct Device {
+  int tier = kServerTier;
+  int plane = 0;             // Of a switch.
+  std::uint32_t domain = 0;  // Of a server: those with the same number share a scale-up network.
+  bool stores = false;       // Of a server: it serves storage, and jobs are not placed on it.
+  std::optional<int> radix;  // Of a switch: its ports, cabled or not, where that is known.
+  // The names that a wiring file gave the cabled ports. Empty where they are just numbered.
+  std::vector<std::string> port_labels;
+};
+
+struct Fabric {
+  static constexpr int kNoRail = -1;
+
+  // Without routes: see routing.h. Compute servers come before storage servers, and a server's
+  // NICs are numbered consecutively.
+  sim::Network network;
+  std::vector<Device> devices;  // By NodeId.
+  // By NicId. All kNoRail unless the NICs of one position share their leaves.
+  std::vector<int> rail_of;
+
+  // Servers must be added before switches.
+  NodeId add_server(std::string name, Device device);
+  NodeId add_switch(std::string name, Device device);
+  // Gives the server a NIC with one link to each of `leaves`.
+  NicId add_nic(NodeId server, int rail, std::span<const std::pair<NodeId, LinkSpec>> leaves);
+  // Lays a cable between the next free port of each.
+  void connect(NodeId first, NodeId second, LinkSpec link);
+
+  [[nodiscard]] const sim::Node& node(NodeId id) const { return network.nodes[id]; }
+  [[nodiscard]] NodeId node_count() const { return static_cast<NodeId>(network.nodes.size()); }
+  [[nodiscard]] int tier(NodeId id) const { return devices[id].tier; }
+  [[nodiscard]] std::span<const sim::Link> links_of(NicId nic) const;
+  [[nodiscard]] std::string port_label(NodeId id, PortId port) const;
+  // Such as "NIC 9 (server1)".
+  [[nodiscard]] std::string describe(NicId nic) const;
+};
+
+}  // namespace fabricsim::topology

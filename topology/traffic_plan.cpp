@@ -1,0 +1,142 @@
+#include "topology/traffic_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "sim/random.h"
+#include "topology/static_paths.h"
+
+namespace fabricsim::topology {
+namespace {
+
+class Planner {
+ public:
+  Planner(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options)
+      : fabric_{fabric}, nics_{fabric.network.nics}, routes_{routes}, options_{options} {}
+
+  void add(const sim::Connection& connection) {
+    const NicId to = connection.destination;
+    sim::ConnectionPlan route{
+        .source = connection.source,
+        .relay =
+            connection.medium == sim::Connection::Medium::scale_up ? to : relay_for(connection),
+        .destination = to,
+        .first_queue_pair = static_cast<sim::QueuePairId>(plan_.queue_pairs.size())};
+    if (route.relay != to) {
+      route.queue_pair_count = add_queue_pairs(route.relay, to);
+      if (route.queue_pair_count == 0) throw NoRoute{explain_no_route(connection, route.relay)};
+    }
+    plan_.connections.push_back(route);
+  }
+
+  sim::TrafficPlan finish() {
+    if (options_.routing == Routing::pinned) {
+      plan_.pinned_paths = pin_paths(fabric_, routes_, plan_.queue_pairs);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] NicId relay_for(const sim::Connection& connection) const {
+    const int rail = fabric_.rail_of[connection.destination];
+    const int own_rail = fabric_.rail_of[connection.exit];
+    if (!options_.pxn || rail == own_rail || rail == Fabric::kNoRail ||
+        own_rail == Fabric::kNoRail) {
+      return connection.exit;
+    }
+    const NodeId server = nics_[connection.exit].server;
+    if (fabric_.devices[server].domain ==
+        fabric_.devices[nics_[connection.destination].server].domain) {
+      return connection.destination;
+    }
+    for (const sim::Nic& nic : std::ranges::equal_range(nics_, server, {}, &sim::Nic::server)) {
+      const auto id = static_cast<NicId>(&nic - nics_.data());
+      if (fabric_.rail_of[id] == rail) return id;
+    }
+    return connection.exit;
+  }
+
+  // One for each port of the sender from which the receiver can be reached, so one per plane.
+  std::uint32_t add_queue_pairs(NicId from, NicId to) {
+    const std::span<const sim::Link> out = fabric_.links_of(from);
+    const std::span<const sim::Link> in = fabric_.links_of(to);
+    const std::size_t before = plan_.queue_pairs.size();
+    for (std::size_t port = 0; port < out.size(); ++port) {
+      for (std::size_t shift = 0; shift < in.size(); ++shift) {
+        const std::size_t far_port = (port + shift) % in.size();
+        const std::optional<int> hops = routes_.switch_hops(out[port].peer, in[far_port].peer);
+        if (!hops || !routes_.switch_hops(in[far_port].peer, out[port].peer)) continue;
+        plan_.queue_pairs.push_back(
+            {.connection = static_cast<sim::ConnectionId>(plan_.connections.size()),
+             .sender = endpoint(from, port),
+             .receiver = endpoint(to, far_port),
+             .entropy = draw_entropy(from, to),
+             .switch_hops = static_cast<std::uint8_t>(*hops)});
+        break;
+      }
+    }
+    return static_cast<std::uint32_t>(plan_.queue_pairs.size() - before);
+  }
+
+  [[nodiscard]] sim::Endpoint endpoint(NicId nic, std::size_t port) const {
+    return {.server = nics_[nic].server, .port = static_cast<PortId>(nics_[nic].first_port + port)};
+  }
+
+  // Keyed by the two NICs, so that traffic between others leaves this path where it is.
+  std::uint16_t draw_entropy(NicId from, NicId to) {
+    const std::uint32_t earlier = pairs_between_[(std::uint64_t{from} << 32) | to]++;
+    return static_cast<std::uint16_t>(
+        RandomStream{options_.seed, Purpose::entropy, {from, to, earlier}}.next());
+  }
+
+  [[nodiscard]] std::string explain_no_route(const sim::Connection& connection, NicId relay) const {
+    return fmt::format("no route from {} to {}: {}", fabric_.describe(connection.source),
+                       fabric_.describe(connection.destination),
+                       reason(relay, connection.destination));
+  }
+
+  [[nodiscard]] std::string reason(NicId from, NicId to) const {
+    for (const NicId nic : {from, to}) {
+      if (fabric_.links_of(nic).empty()) return fabric_.describe(nic) + " has no cable";
+    }
+    const std::string leaves =
+        fmt::format("{} and {}", fabric_.node(fabric_.links_of(from)[0].peer).name,
+                    fabric_.node(fabric_.links_of(to)[0].peer).name);
+    const int rail = fabric_.rail_of[from];
+    if (rail == Fabric::kNoRail || fabric_.rail_of[to] == Fabric::kNoRail) {
+      return fmt::format("no up-down path of at most {} switches joins {}", sim::kMaxSwitchHops,
+                         leaves);
+    }
+    if (rail != fabric_.rail_of[to]) {
+      return fmt::format(
+          "they are on rails {} and {}, no spine joins {}, and PXN is off (fabric.pxn)", rail,
+          fabric_.rail_of[to], leaves);
+    }
+    return fmt::format(
+        "rail {} spans {}, and no spine joins them; a rail-only design can give each rail spines "
+        "of its own (fabric.rail_spines)",
+        rail, leaves);
+  }
+
+  const Fabric& fabric_;
+  const std::vector<sim::Nic>& nics_;
+  const RouteMap& routes_;
+  const PlanOptions& options_;
+  sim::TrafficPlan plan_;
+  std::unordered_map<std::uint64_t, std::uint32_t> pairs_between_;
+};
+
+}  // namespace
+
+sim::TrafficPlan plan_traffic(const Fabric& fabric, const RouteMap& routes,
+                              std::span<sim::Job* const> jobs, const PlanOptions& options) {
+  Planner planner{fabric, routes, options};
+  for (const sim::Job* job : jobs) {
+    for (const sim::Connection& connection : job->connections()) planner.add(connection);
+  }
+  return planner.finish();
+}
+
+}  // namespace fabricsim::topology

@@ -1,0 +1,33 @@
+#include "traffic/ideal_time.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace fabricsim::traffic {
+
+Time ideal_time(const TrainingJob& job, const BestCase& hardware) {
+  const TrainingConfig& config = job.config();
+  const Group& group = job.groups().front();  // All have the same shape.
+  const std::int64_t ranks = rank_count(group);
+  const std::int64_t channels = channel_count(group, config.size, config.nccl.channels);
+
+  double bits_per_second = std::numeric_limits<double>::infinity();
+  Time lap = config.nccl.slice_latency * ranks;
+  for (const Island& island : group) {
+    if (island.size() > 1) {
+      bits_per_second = std::min(bits_per_second, hardware.scale_up.rate.real());
+      lap += hardware.scale_up.latency * std::ssize(island);
+    }
+    if (group.size() > 1) {
+      const auto nics = static_cast<double>(std::min(channels, std::ssize(island)));
+      bits_per_second = std::min(bits_per_second, nics * hardware.nic_payload_bits_per_second);
+      lap += hardware.nic_to_nic;
+    }
+  }
+  const double sending = config.size.real() * 8 * kPicosecondsPerSecond / bits_per_second;
+  const double busy = bus_factor(ranks) * std::max(sending, lap.real());
+  return config.nccl.launch_latency +
+         Time{static_cast<std::int64_t>(std::min(busy, kEndOfTime.real()))};
+}
+
+}  // namespace fabricsim::traffic

@@ -1,0 +1,22 @@
+// Which servers a job gets, and in what order its ranks stand on them.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/network.h"
+
+namespace fabricsim::traffic {
+
+enum class Placement : std::uint8_t { packed, random };
+enum class RankOrder : std::uint8_t { topology, shuffled, listed };
+
+// Picks `count` of the `free` servers, which are in ascending order. The draws depend only on the
+// seed and the job's number, so every wiring sees the same.
+std::vector<sim::NodeId> place(std::vector<sim::NodeId> free, std::size_t count,
+                               Placement placement, std::uint64_t seed, std::uint64_t job);
+
+void order_ranks(std::vector<sim::NodeId>& servers, RankOrder order, std::uint64_t seed,
+                 std::uint64_t job);
+
+}  // namespace fabricsim::traffic
