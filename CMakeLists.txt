@@ -32,6 +32,7 @@ endfunction()
 add_subdirectory(sim)
 add_subdirectory(topology)
 add_subdirectory(traffic)
+add_subdirectory(scenarios)
 
 if(FABRICSIM_TESTS)
   enable_testing()

@@ -18,7 +18,7 @@ struct Subnet {
   Network network;
   ModelConfig config;
   std::vector<Job*> jobs;
-  TrafficPlan plan;  // Of the jobs' connections, in the jobs' order.
+  TrafficPlan plan{};  // Of the jobs' connections, in the jobs' order.
 };
 
 enum class Engine : std::uint8_t { windows, reference };

@@ -1,0 +1,31 @@
+file(GLOB profile_files CONFIGURE_DEPENDS profiles/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profile_files})
+set(profile_entries "")
+foreach(path IN LISTS profile_files)
+  cmake_path(GET path STEM name)
+  file(READ ${path} yaml)
+  string(APPEND profile_entries "{\"${name}\", R\"yaml(${yaml})yaml\"},\n")
+endforeach()
+configure_file(built_in_profiles.cpp.in built_in_profiles.cpp @ONLY)
+
+add_library(fabricsim_scenarios
+  ${CMAKE_CURRENT_BINARY_DIR}/built_in_profiles.cpp
+  document.cpp
+  fabrics.cpp
+  forms.cpp
+  key_table.cpp
+  layers.cpp
+  network_keys.cpp
+  profiles.cpp
+  quantities.cpp
+  reference_page.cpp
+  run.cpp
+  scenario.cpp
+  sweep_plan.cpp
+  traffic_keys.cpp
+  workload.cpp
+  yaml.cpp)
+fabricsim_settings(fabricsim_scenarios)
+target_link_libraries(fabricsim_scenarios
+  PUBLIC fabricsim_topology fabricsim_traffic
+  PRIVATE Boost::headers $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)

@@ -1,0 +1,72 @@
+// A YAML document as a plain tree in which every value knows where it came from.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fabricsim::scenarios {
+
+inline constexpr std::size_t kMaxFileBytes = std::size_t{64} << 20;
+inline constexpr std::size_t kMaxValues = 4'000'000;
+inline constexpr std::size_t kMaxDepth = 32;
+inline constexpr std::size_t kMaxKeysPerMap = 1000;
+
+// Later layers win. Each profile of a list has a layer of its own, from kFirstProfileLayer on.
+using Layer = int;
+inline constexpr Layer kDefaultLayer = 0;
+inline constexpr Layer kFirstProfileLayer = 1;
+inline constexpr Layer kFileLayer = 1000;
+inline constexpr Layer kSetLayer = 1001;
+inline constexpr Layer kVaryLayer = 1002;
+
+struct Origin {
+  std::shared_ptr<const std::string> source;  // A file, a profile or an option.
+  int line = 0;                               // 0 where the source has no lines.
+  Layer layer = kDefaultLayer;
+
+  static Origin of(std::string source, Layer layer);
+  [[nodiscard]] std::string describe() const;
+};
+
+struct Value {
+  enum class Kind : std::uint8_t { empty, scalar, list, map };
+
+  Kind kind = Kind::empty;
+  std::string key;  // In the map that holds it; lower case.
+  std::string text;
+  std::vector<Value> children;
+  Origin origin;
+
+  static Value scalar(std::string text, Origin origin);
+
+  // By a dotted path of keys and list positions. Null if there is nothing there.
+  [[nodiscard]] const Value* find(std::string_view path) const;
+  [[nodiscard]] Value* find(std::string_view path);
+  // Replaces what is at a dotted path of keys, making the maps on the way.
+  void put(std::string_view path, Value value);
+  void erase(std::string_view path);
+
+  // The value itself, or the items of a list.
+  [[nodiscard]] std::vector<Value> as_items() const;
+};
+
+// Throws InputError as "origin: path: why".
+[[noreturn]] void refuse(const Origin& origin, std::string_view path, std::string_view why);
+
+// A user's text, made short and safe to show in a one-line message.
+std::string in_quotes(std::string_view text);
+
+std::string join_path(std::string_view parent, std::string_view child);
+
+// Lines are counted if `origin.line` is not zero.
+Value parse_yaml(const std::string& text, const Origin& origin);
+Value read_yaml_file(const std::filesystem::path& path);
+std::string to_yaml(const Value& value);
+// On one line.
+std::string to_inline_yaml(const Value& value);
+
+}  // namespace fabricsim::scenarios

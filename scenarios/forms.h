@@ -1,0 +1,61 @@
+// The forms that a key's value can take. Each reads and checks a value, and describes itself.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/document.h"
+#include "scenarios/quantities.h"
+
+namespace fabricsim::scenarios {
+
+template <class T>
+struct Form {
+  std::string description;
+  std::function<T(const Value&)> read;  // Throws BadValue.
+};
+
+// The text of a value that must be a single one.
+const std::string& text_of(const Value& value);
+
+Form<std::int64_t> integer(std::int64_t least, std::int64_t most);
+Form<std::uint64_t> any_seed();
+Form<double> real(double least, double most);
+Form<Bytes> size(Bytes least, Bytes most);
+Form<Time> duration(Time least, Time most);
+Form<Time> cable_length();
+Form<Rate> rate();
+Form<topology::Ratio> ratio();
+Form<bool> flag();
+Form<std::string> label();
+
+Form<std::size_t> position_among(std::vector<std::string_view> words);
+
+template <class T>
+Form<T> one_of(std::initializer_list<std::pair<std::string_view, T>> choices) {
+  std::vector<std::string_view> words;
+  std::vector<T> values;
+  for (const auto& [word, value] : choices) {
+    words.push_back(word);
+    values.push_back(value);
+  }
+  const Form<std::size_t> position = position_among(words);
+  return {position.description, [=](const Value& value) { return values[position.read(value)]; }};
+}
+
+// One item, or a list of at least one.
+template <class T>
+Form<std::vector<T>> list_of(const Form<T>& item) {
+  return {item.description + "; or a list", [=](const Value& value) {
+            std::vector<T> items;
+            for (const Value& child : value.as_items()) items.push_back(item.read(child));
+            if (items.empty()) throw BadValue{"the list is empty"};
+            return items;
+          }};
+}
+
+}  // namespace fabricsim::scenarios

@@ -1,0 +1,230 @@
+// The keys that describe a network. Those with no default here have one in profiles/roce.yaml.
+#include "scenarios/keys.h"
+#include "scenarios/profiles.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+using sim::ModelConfig;
+using topology::Design;
+using topology::LinkSpec;
+using Table = KeyTable<NetworkSpec>;
+
+constexpr auto kDesign = &NetworkSpec::design;
+constexpr auto kExtras = &NetworkSpec::extras;
+constexpr auto kModel = &NetworkSpec::model;
+constexpr Bytes kLargestBuffer = 1_MiB * 1024 * 1024;
+
+Form<std::int64_t> ports() { return integer(1, sim::kMaxPorts); }
+Form<std::int64_t> how_many() { return integer(1, topology::kMaxNicLinks); }
+// Windows rely on every link taking some time.
+Form<Time> link_latency() { return duration(1_ns, 1000_ms); }
+Form<Time> delay() { return duration(0_ps, 1000_ms); }
+
+void add_servers(Table& keys) {
+  using topology::Wiring;
+  keys.add("fabric.wiring", "rail",
+           one_of<Wiring>(
+               {{"rail", Wiring::rail}, {"tor", Wiring::tor}, {"rail-only", Wiring::rail_only}}),
+           "`rail`: NICs of one position share a leaf. `tor`: leaves fill server by server. "
+           "`rail-only`: rail leaves and no spine between rails.",
+           kDesign, &Design::wiring)
+      .add("fabric.servers", kUnset, how_many(),
+           "Required for the main network. Other networks default to its number.", kExtras,
+           &FabricExtras::servers)
+      .add("fabric.gpus_per_server", "8", integer(1, 1024),
+           "One NIC each; also the number of rails.", kDesign, &Design::gpus_per_server)
+      .add("fabric.planes", "1", integer(1, 16), "Each NIC has one link into each plane.", kDesign,
+           &Design::planes)
+      .add("fabric.pxn", kUnset, flag(),
+           "Cross-rail traffic first crosses the scale-up domain to the right rail. Default: only "
+           "on `rail-only`. "
+           "No effect on `tor`.",
+           kExtras, &FabricExtras::pxn)
+      .add("fabric.scale_up.rate", "367GB/s", rate(),
+           "NVLink payload per GPU and direction. The default is an H100 ring's.", kModel,
+           &ModelConfig::scale_up, &sim::ScaleUpConfig::rate)
+      .add("fabric.scale_up.latency", "1us", link_latency(), "From GPU to GPU.", kModel,
+           &ModelConfig::scale_up, &sim::ScaleUpConfig::latency)
+      .add("fabric.scale_up.servers", "1", how_many(),
+           "Consecutive servers in one scale-up domain.", kDesign, &Design::servers_per_domain)
+      .add("fabric.storage.servers", "0", integer(0, topology::kMaxNicLinks),
+           "Storage servers, on leaves of their own. Their NICs are numbered after the GPUs'.",
+           kDesign, &Design::storage_servers)
+      .add("fabric.storage.nics", "1", integer(1, 1024), "NICs per storage server.", kDesign,
+           &Design::nics_per_storage_server);
+}
+
+void add_tiers(Table& keys) {
+  keys.add("fabric.leaf_downlinks", "32", ports(), "A leaf's ports toward NICs.", kDesign,
+           &Design::leaf_downlinks)
+      .add("fabric.oversubscription", "1:1", ratio(),
+           "A leaf's downlink capacity to its uplink capacity.", kDesign, &Design::oversubscription)
+      .add("fabric.leaf_uplinks", kUnset, ports(), "A leaf's ports toward spines.", kDesign,
+           &Design::leaf_uplinks)
+      .either()
+      .add("fabric.spines", kUnset, ports(),
+           "Per plane; with pods or rail spines, per pod or rail. Default: one per leaf uplink. "
+           "Fewer get parallel uplinks.",
+           kDesign, &Design::spines)
+      .add("fabric.rail_spines", "false", flag(),
+           "On `rail-only`, gives each rail spines of its own.", kDesign, &Design::rail_spines)
+      .add("fabric.leaves_per_pod", kUnset, ports(), "Makes three tiers: pods under super-spines.",
+           kDesign, &Design::leaves_per_pod)
+      .add("fabric.pod_oversubscription", "1:1", ratio(),
+           "With pods, a spine's downlink capacity to its uplink capacity.", kDesign,
+           &Design::pod_oversubscription)
+      .add("fabric.super_spines", kUnset, how_many(),
+           "Per plane. Default: one per uplink of a pod.", kDesign, &Design::super_spines)
+      .add("fabric.switch_ports", kUnset, ports(),
+           "If set, every switch must fit in this many ports.", kDesign, &Design::switch_ports)
+      .add("fabric.cabinets.servers_per_unit", kUnset, how_many(),
+           "Makes `topo` count cables by units of this many servers.", kExtras,
+           &FabricExtras::servers_per_unit)
+      .add("fabric.cabinets.spines_per_cabinet", kUnset, how_many(),
+           "With units, the spines of a plane in one cabinet. Default: all.", kExtras,
+           &FabricExtras::spines_per_cabinet);
+}
+
+void add_links(Table& keys) {
+  keys.add("fabric.link.rate", "400Gbps", rate(),
+           "Of one NIC link, so per plane; the default for other links.", kDesign,
+           &Design::nic_link, &LinkSpec::rate)
+      .add("fabric.link.latency", "1us", link_latency(), "One way; the default for other links.",
+           kDesign, &Design::nic_link, &LinkSpec::latency)
+      .add("fabric.link.length", kUnset, cable_length(),
+           "The latency as a cable's length, at 5.05 ns a metre.", kDesign, &Design::nic_link,
+           &LinkSpec::latency)
+      .either()
+      .add("fabric.nic_cables.tor", kUnset, cable_length(),
+           "With `tor`, the length of NIC links, in place of `link`'s latency.", kExtras,
+           &FabricExtras::tor_cable)
+      .add("fabric.nic_cables.rail", kUnset, cable_length(),
+           "The same with `rail` and `rail-only`.", kExtras, &FabricExtras::rail_cable)
+      .add("fabric.uplink.rate", kUnset, rate(), "Leaf to spine.", kExtras,
+           &FabricExtras::uplink_rate)
+      .add("fabric.uplink.latency", kUnset, link_latency(), "Leaf to spine.", kExtras,
+           &FabricExtras::uplink_latency)
+      .add("fabric.uplink.length", kUnset, cable_length(), "Leaf to spine.", kExtras,
+           &FabricExtras::uplink_latency)
+      .either()
+      .add("fabric.pod_link.rate", kUnset, rate(), "Spine to super-spine. Default: as `uplink`.",
+           kExtras, &FabricExtras::pod_link_rate)
+      .add("fabric.pod_link.latency", kUnset, link_latency(),
+           "Spine to super-spine. Default: as `uplink`.", kExtras, &FabricExtras::pod_link_latency)
+      .add("fabric.pod_link.length", kUnset, cable_length(), "Spine to super-spine.", kExtras,
+           &FabricExtras::pod_link_latency)
+      .either();
+}
+
+void add_switch(Table& keys) {
+  using sim::AckClass;
+  using sim::BufferRelease;
+  using sim::PfcConfig;
+  using sim::SwitchConfig;
+  constexpr auto kSwitch = &ModelConfig::switches;
+  constexpr auto kPfc = &SwitchConfig::pfc;
+  keys.add("switch.flow_control", kUnset, position_among({"pfc"}),
+           "How a switch keeps its buffer from overflowing.")
+      .add("switch.buffer", kUnset, size(1_B, kLargestBuffer), "Per switch, headroom included.",
+           kModel, kSwitch, &SwitchConfig::buffer)
+      .add("switch.latency", kUnset, delay(), "The pipeline's delay for each packet.", kModel,
+           kSwitch, &SwitchConfig::latency)
+      .add("switch.release", kUnset,
+           one_of<BufferRelease>({{"start", BufferRelease::start_of_sending},
+                                  {"end", BufferRelease::end_of_sending}}),
+           "Whether a packet's buffer is freed at the start or the end of its sending.", kModel,
+           kSwitch, &SwitchConfig::release)
+      .add("switch.ack_class", kUnset,
+           one_of<AckClass>({{"data", AckClass::data}, {"priority", AckClass::priority}}),
+           "ACKs and clear-to-sends queue and pause with data, or overtake it and never pause.",
+           kModel, kSwitch, &SwitchConfig::ack_class)
+      .add("switch.pfc.alpha", kUnset, real(0.0001, 10000),
+           "Dynamic threshold: pause an ingress that holds more than this times the free shared "
+           "buffer.",
+           kModel, kSwitch, kPfc, &PfcConfig::alpha)
+      .add("switch.pfc.xoff", kUnset, size(1_B, kLargestBuffer),
+           "Static threshold: pause an ingress that holds more than this.", kModel, kSwitch, kPfc,
+           &PfcConfig::xoff)
+      .either()
+      .add("switch.pfc.xon", kUnset, size(1_B, kLargestBuffer),
+           "With `xoff`: resume below this. Default: `xoff` less `resume_offset`.", kModel, kSwitch,
+           kPfc, &PfcConfig::xon)
+      .add("switch.pfc.resume_offset", kUnset, size(0_B, kLargestBuffer),
+           "Resume this far below the pause threshold.", kModel, kSwitch, kPfc,
+           &PfcConfig::resume_offset)
+      .add("switch.pfc.headroom", kUnset, size(0_B, kLargestBuffer),
+           "Per port, for what arrives after a PAUSE. Default: enough for each link's worst case.",
+           kModel, kSwitch, kPfc, &PfcConfig::headroom)
+      .add("switch.pfc.frame", kUnset, size(0_B, 1_KiB),
+           "A PAUSE frame. At 0B it neither waits for the link nor uses it.", kModel, kSwitch, kPfc,
+           &PfcConfig::frame)
+      .add("switch.pfc.response_time", kUnset, delay(),
+           "From a PAUSE frame's arrival until it is obeyed.", kModel, kSwitch, kPfc,
+           &PfcConfig::response_time);
+}
+
+void add_transport(Table& keys) {
+  using sim::TransportConfig;
+  using topology::Routing;
+  constexpr auto kTransport = &ModelConfig::transport;
+  const Form<Bytes> mtu{
+      "payload bytes from 64 to 32768, with or without a unit", [](const Value& value) {
+        const bool bare = text_of(value).find_first_not_of("+-0123456789.") == std::string::npos;
+        return size(64_B, 32_KiB).read(Value::scalar(value.text + (bare ? "B" : ""), value.origin));
+      }};
+  keys.add("routing", "ecmp",
+           one_of<Routing>({{"ecmp", Routing::ecmp}, {"static", Routing::pinned}}),
+           "`ecmp` hashes each queue pair at each switch. `static` pins queue pairs to paths as "
+           "evenly as possible.",
+           &NetworkSpec::routing)
+      .add("transport.mtu", kUnset, mtu, "Of a full packet.", kModel, kTransport,
+           &TransportConfig::mtu)
+      .add("transport.header", kUnset, size(1_B, 1_KiB), "A data packet's headers and checksums.",
+           kModel, kTransport, &TransportConfig::header)
+      .add("transport.framing", kUnset, size(0_B, 1_KiB),
+           "Preamble and gap of every frame: on the wire, but not in buffers.", kModel, kTransport,
+           &TransportConfig::framing)
+      .add("transport.ack", kUnset, size(1_B, 1_KiB), "An ACK, without framing.", kModel,
+           kTransport, &TransportConfig::ack)
+      .add("transport.ack_every", kUnset, integer(1, 1 << 20),
+           "One ACK per this many packets, and one at the end of each message.", kModel, kTransport,
+           &TransportConfig::ack_every)
+      .add("transport.congestion_control", "none", position_among({"none"}),
+           "NICs send at line rate unless paused.");
+}
+
+void add_nccl(Table& keys) {
+  using traffic::NcclConfig;
+  keys.add("nccl.channels", kUnset, integer(1, 1024),
+           "Parallel rings per group. Default: two per NIC that the group has in a server or "
+           "scale-up domain, up to 64.",
+           &NetworkSpec::nccl, &NcclConfig::channels)
+      .add("nccl.buffer", "4MiB", size(4_KiB, 1024_MiB),
+           "A connection's window, of four slices (NCCL_BUFFSIZE).", &NetworkSpec::nccl,
+           &NcclConfig::buffer)
+      .add("nccl.launch_latency", "8.4us", delay(),
+           "From the end of compute until a rank's channels run. The default is NCCL's figure for "
+           "a Simple ring.",
+           &NetworkSpec::nccl, &NcclConfig::launch_latency)
+      .add("nccl.slice_latency", "2.4us", delay(),
+           "From a slice's arrival until it is sent on. With NVLink's 1us, the default makes "
+           "NCCL's 3.4us a hop.",
+           &NetworkSpec::nccl, &NcclConfig::slice_latency);
+}
+
+}  // namespace
+
+const KeyTable<NetworkSpec>& network_keys() {
+  static const Table table = [] {
+    Table keys;
+    keys.add("profile", kBaseProfile, list_of(position_among(profile_names())),
+             "Named sets of defaults. In a list, later ones win.");
+    for (const auto add : {add_servers, add_tiers, add_links, add_switch, add_transport, add_nccl})
+      add(keys);
+    return keys;
+  }();
+  return table;
+}
+
+}  // namespace fabricsim::scenarios

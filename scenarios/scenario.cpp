@@ -1,0 +1,163 @@
+#include "scenarios/scenario.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+#include <set>
+
+#include "scenarios/keys.h"
+#include "scenarios/layers.h"
+#include "scenarios/profiles.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+void check_top_keys(const Value& document) {
+  std::vector<std::string_view> paths = network_keys().paths();
+  std::ranges::copy(run_keys().paths(), std::back_inserter(paths));
+  paths.insert(paths.end(), {"jobs", "flows", "networks", "sweep.vary", "sweep.seeds"});
+  check_keys(document, "", paths);
+}
+
+// xon belongs to xoff, so alpha displaces both.
+void settle_xon(Value& section, std::string_view where) {
+  const Value* xon = section.find("switch.pfc.xon");
+  const Value* alpha = section.find("switch.pfc.alpha");
+  if (xon == nullptr || alpha == nullptr) return;
+  if (xon->origin.layer >= alpha->origin.layer) {
+    refuse(xon->origin, join_path(where, "switch.pfc.xon"),
+           "goes with xoff; give xoff too, or use resume_offset with alpha");
+  }
+  section.erase("switch.pfc.xon");
+}
+
+void derive_links(NetworkSpec& network) {
+  topology::Design& design = network.design;
+  const FabricExtras& extras = network.extras;
+  design.uplink = {.rate = extras.uplink_rate.value_or(design.nic_link.rate),
+                   .latency = extras.uplink_latency.value_or(design.nic_link.latency)};
+  design.pod_link = {.rate = extras.pod_link_rate.value_or(design.uplink.rate),
+                     .latency = extras.pod_link_latency.value_or(design.uplink.latency)};
+  const auto& cable = design.wiring == topology::Wiring::tor ? extras.tor_cable : extras.rail_cable;
+  design.nic_link.latency = cable.value_or(design.nic_link.latency);
+}
+
+NetworkSpec read_network(Value& section, const std::string& name) {
+  const std::string where = name.empty() ? "" : "networks." + name;
+  Value layered = expand_profiles(section.find("profile"), join_path(where, "profile"));
+  layered.key = section.key;
+  layered.origin = section.origin;
+  overlay(layered, std::move(section));
+  section = std::move(layered);
+
+  NetworkSpec network = network_keys().read(section, where);
+  settle_xon(section, where);
+  network.name = name;
+  derive_links(network);
+  return network;
+}
+
+void read_other_networks(Value& networks, std::vector<NetworkSpec>& specs) {
+  if (networks.kind == Value::Kind::scalar || networks.kind == Value::Kind::list) {
+    refuse(networks.origin, "networks",
+           "expected networks by name, such as 'storage: {fabric: ...}'");
+  }
+  for (Value& section : networks.children) {
+    const bool plain = boost::all(section.key, boost::is_alnum() || boost::is_any_of("-_"));
+    if (!plain || section.key.empty() || std::isalpha(section.key.front()) == 0) {
+      refuse(
+          section.origin, "networks",
+          in_quotes(section.key) + " is not a name; use a letter, then letters, digits, - and _");
+    }
+    check_keys(section, "networks." + section.key, network_keys().paths());
+    specs.push_back(read_network(section, std::string{section.key}));
+  }
+}
+
+template <class Spec>
+std::vector<Spec> read_list(Value& document, std::string_view key, const KeyTable<Spec>& table) {
+  std::vector<Spec> specs;
+  Value* list = document.find(key);
+  if (list == nullptr) return specs;
+  if (list->kind == Value::Kind::scalar || list->kind == Value::Kind::map) {
+    refuse(list->origin, key, "expected a list, with '- ' before each item");
+  }
+  for (Value& item : list->children) {
+    const std::string where = fmt::format("{}.{}", key, specs.size());
+    check_keys(item, where, table.paths());
+    specs.push_back(table.read(item, where));
+    boost::to_lower(specs.back().network);
+  }
+  return specs;
+}
+
+template <class Spec>
+void check_networks_exist(const Scenario& scenario, std::string_view key,
+                          const std::vector<Spec>& specs) {
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    if (std::ranges::count(scenario.networks, specs[i].network, &NetworkSpec::name) > 0) continue;
+    std::string names;
+    for (const NetworkSpec& network : std::span{scenario.networks}.subspan(1))
+      names += network.name + ", ";
+    scenario.blame(
+        fmt::format("{}.{}", key, i), {"network"},
+        fmt::format("there is no network {}; valid values: {}or leave the key out for the main one",
+                    in_quotes(specs[i].network), names));
+  }
+}
+
+void name_jobs(Scenario& scenario) {
+  std::set<std::string> taken{std::string{traffic::PlainFlows::kName}};
+  for (std::size_t i = 0; i < scenario.jobs.size(); ++i) {
+    std::string& name = scenario.jobs[i].training.name;
+    if (name.empty()) name = fmt::format("job{}", i);
+    if (taken.insert(name).second) continue;
+    scenario.blame(
+        fmt::format("jobs.{}", i), {"name"},
+        fmt::format(
+            "{} is taken; each job needs its own name, and 'flows' stands for the plain flows",
+            in_quotes(name)));
+  }
+}
+
+// The value at `path` if the user gave it, or else the nearest above it that the user gave.
+const Value& nearest_given(const Value& root, std::string_view path) {
+  const Value* value = root.find(path);
+  if (path.empty() || (value != nullptr && value->origin.layer >= kFileLayer)) return *value;
+  const std::size_t dot = path.rfind('.');
+  return nearest_given(root, dot == std::string_view::npos ? "" : path.substr(0, dot));
+}
+
+}  // namespace
+
+void Scenario::blame(std::string_view parent, std::initializer_list<std::string_view> keys,
+                     std::string_view why) const {
+  const auto layer = [&](std::string_view key) {
+    const Value* value = resolved.find(join_path(parent, key));
+    return value != nullptr && value->origin.layer >= kFileLayer ? value->origin.layer
+                                                                 : kDefaultLayer;
+  };
+  const std::string path = join_path(parent, std::ranges::max(keys, {}, layer));
+  refuse(nearest_given(resolved, path).origin, path, why);
+}
+
+Scenario read_scenario(Value document) {
+  check_top_keys(document);
+  document.erase("sweep");
+  Scenario scenario;
+  scenario.networks.push_back(read_network(document, ""));
+  scenario.run = run_keys().read(document, "");
+  if (Value* networks = document.find("networks"))
+    read_other_networks(*networks, scenario.networks);
+  scenario.jobs = read_list(document, "jobs", job_keys());
+  scenario.flows = read_list(document, "flows", flow_keys());
+  scenario.resolved = std::move(document);
+
+  name_jobs(scenario);
+  check_networks_exist(scenario, "jobs", scenario.jobs);
+  check_networks_exist(scenario, "flows", scenario.flows);
+  return scenario;
+}
+
+}  // namespace fabricsim::scenarios

@@ -1,0 +1,85 @@
+// A scenario, checked and typed. docs/scenario-reference.md describes every key.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenarios/document.h"
+#include "sim/config.h"
+#include "topology/design.h"
+#include "topology/traffic_plan.h"
+#include "traffic/placement.h"
+#include "traffic/plain_flows.h"
+#include "traffic/training_job.h"
+
+namespace fabricsim::scenarios {
+
+// The keys under `fabric` that the builder does not take as they are.
+struct FabricExtras {
+  std::optional<std::int64_t> servers;
+  std::optional<Rate> uplink_rate;
+  std::optional<Time> uplink_latency;
+  std::optional<Rate> pod_link_rate;
+  std::optional<Time> pod_link_latency;
+  std::optional<Time> tor_cable;
+  std::optional<Time> rail_cable;
+  std::optional<std::int64_t> servers_per_unit;
+  std::optional<std::int64_t> spines_per_cabinet;
+  std::optional<bool> pxn;
+};
+
+struct NetworkSpec {
+  std::string name;  // Empty for the main network.
+  topology::Design design;
+  FabricExtras extras;
+  sim::ModelConfig model;
+  topology::Routing routing = topology::Routing::ecmp;
+  traffic::NcclConfig nccl;
+
+  // Where its keys are in the scenario.
+  [[nodiscard]] std::string path() const { return name.empty() ? "" : "networks." + name; }
+};
+
+struct ServerChoice {
+  traffic::Placement placement = traffic::Placement::packed;
+  std::vector<sim::NodeId> listed;  // In place of `placement`, unless empty.
+};
+
+struct JobSpec {
+  traffic::TrainingConfig training;
+  std::string network;
+  std::optional<std::int64_t> servers;
+  ServerChoice choice;
+  traffic::RankOrder rank_order = traffic::RankOrder::topology;
+};
+
+struct FlowSpec {
+  traffic::Flow flow;
+  std::string network;
+};
+
+struct RunSpec {
+  std::uint64_t seed = 0;
+  std::optional<Time> time_limit;
+  std::int64_t series_cells = 0;
+};
+
+struct Scenario {
+  RunSpec run;
+  std::vector<NetworkSpec> networks;  // The main one first.
+  std::vector<JobSpec> jobs;
+  std::vector<FlowSpec> flows;
+  // Every key with its final value and origin. As YAML, it reruns to the same digest.
+  Value resolved;
+
+  // Throws InputError at whichever of the keys, all under `parent`, the user gave last.
+  [[noreturn]] void blame(std::string_view parent, std::initializer_list<std::string_view> keys,
+                          std::string_view why) const;
+};
+
+// Applies profiles and defaults to a document that has had its overrides, and checks each value.
+Scenario read_scenario(Value document);
+
+}  // namespace fabricsim::scenarios

@@ -1,0 +1,44 @@
+// The runs of a sweep: a grid of points, each with the same seeds.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenarios/layers.h"
+#include "scenarios/scenario.h"
+
+namespace fabricsim::scenarios {
+
+inline constexpr std::size_t kMaxSweepRuns = 1'000'000;
+
+class SweepPlan {
+ public:
+  // `vary` holds lists. They add to the file's `sweep.vary`, or replace its values for their key.
+  // A key that was given by --set is still varied if the file says so: later wins.
+  SweepPlan(Value document, const std::vector<Override>& vary, std::optional<std::int64_t> seeds);
+
+  // The varied keys, each with its list of values. The last changes fastest from point to point.
+  [[nodiscard]] const std::vector<Override>& axes() const { return axes_; }
+  [[nodiscard]] std::size_t points() const { return points_; }
+  [[nodiscard]] std::size_t seeds() const { return seeds_; }
+
+  // For each axis, the position of a point's value on it.
+  [[nodiscard]] std::vector<std::size_t> coordinates(std::size_t point) const;
+  [[nodiscard]] std::size_t point_at(const std::vector<std::size_t>& coordinates) const;
+
+  // Seeds count up from the scenario's own.
+  [[nodiscard]] Scenario scenario(std::size_t point, std::size_t seed_offset) const;
+
+ private:
+  void add_axis(Override axis);
+  void check_profile_shows(const Override& axis) const;
+
+  Value document_;
+  std::vector<Override> axes_;
+  std::size_t points_ = 1;
+  std::size_t seeds_ = 1;
+};
+
+}  // namespace fabricsim::scenarios
