@@ -33,6 +33,7 @@ add_subdirectory(sim)
 add_subdirectory(topology)
 add_subdirectory(traffic)
 add_subdirectory(scenarios)
+add_subdirectory(tools)
 
 if(FABRICSIM_TESTS)
   enable_testing()

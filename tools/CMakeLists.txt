@@ -1,0 +1,25 @@
+add_library(fabricsim_tools
+  analysis/comparison.cpp
+  analysis/run_summary.cpp
+  analysis/statistics.cpp
+  commands/command.cpp
+  commands/export.cpp
+  commands/run.cpp
+  commands/sweep.cpp
+  store/atomic_file.cpp
+  store/csv.cpp
+  store/hdf5.cpp
+  store/result_reader.cpp
+  store/result_writer.cpp
+  terminal/progress_bar.cpp
+  terminal/text_table.cpp)
+fabricsim_settings(fabricsim_tools)
+target_compile_definitions(fabricsim_tools PUBLIC FABRICSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fabricsim_tools
+  PUBLIC fabricsim_scenarios Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog
+  PRIVATE hdf5::hdf5 hdf5::hdf5_hl Threads::Threads)
+
+add_executable(fabricsim main.cpp)
+fabricsim_settings(fabricsim)
+target_link_libraries(fabricsim PRIVATE fabricsim_tools)
+set_target_properties(fabricsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

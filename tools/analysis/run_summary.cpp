@@ -1,0 +1,145 @@
+#include "tools/analysis/run_summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "sim/format.h"
+#include "tools/analysis/statistics.h"
+#include "tools/terminal/text_table.h"
+#include "traffic/ideal_time.h"
+
+namespace fabricsim::tools {
+namespace {
+
+using nlohmann::ordered_json;
+using scenarios::JobOutcome;
+
+// Of the scenario's own flows that finished.
+std::vector<Time> flow_times(const scenarios::Scenario& scenario, const sim::Results& results) {
+  std::vector<Time> times;
+  for (const sim::FlowRecord& flow :
+       std::span{results.flows}.first(std::min(scenario.flows.size(), results.flows.size()))) {
+    if (flow.finish != kNotReached) times.push_back(flow.finish - flow.start);
+  }
+  return times;
+}
+
+ordered_json job_json(const JobOutcome& job) {
+  const std::optional<Spread> collective = spread_of(job.collective_times);
+  ordered_json json{{"name", job.name},
+                    {"groups", job.groups},
+                    {"ranks", job.ranks},
+                    {"steps", job.step_times.size()},
+                    {"collective_ps", as_json(collective)},
+                    {"step_ps", as_json(spread_of(job.step_times))},
+                    {"ideal_ps", job.ideal.count()},
+                    {"slowdown", nullptr},
+                    {"bytes_per_nic", job.bytes_per_nic.count()},
+                    {"algbw_GBps", nullptr},
+                    {"busbw_GBps", nullptr}};
+  if (collective) {
+    json["slowdown"] = collective->mean.real() / job.ideal.real();
+    json["algbw_GBps"] = algorithm_bandwidth(job.size, collective->mean);
+    json["busbw_GBps"] = bus_bandwidth(job.size, job.ranks, collective->mean);
+  }
+  return json;
+}
+
+std::string spread_text(const Spread& spread) {
+  if (spread.mean == spread.max) return readable(spread.mean);
+  return fmt::format("mean {}, p50 {}, p99 {}, max {}", readable(spread.mean), readable(spread.p50),
+                     readable(spread.p99), readable(spread.max));
+}
+
+std::string job_text(const JobOutcome& job) {
+  const std::string heading =
+      fmt::format("Job {}: ring AllReduce of {}, {} of {}, {} finished\n", job.name,
+                  readable(job.size), counted(job.groups, "group"), counted(job.ranks, "rank"),
+                  counted(std::ssize(job.step_times), "step"));
+  const std::optional<Spread> collective = spread_of(job.collective_times);
+  const std::optional<Spread> step = spread_of(job.step_times);
+  if (!collective || !step) return heading + '\n';
+  const Time lost = (collective->mean - job.ideal) * std::ssize(job.collective_times);
+  return heading +
+         labelled({{"collective", spread_text(*collective)},
+                   {"step", spread_text(*step)},
+                   {"slowdown", fmt::format("{:.2f} x the ideal {}; {} lost over the run",
+                                            collective->mean.real() / job.ideal.real(),
+                                            readable(job.ideal), readable(lost))},
+                   {"busbw", fmt::format("{:.2f} GB/s per group (algbw {:.2f})",
+                                         bus_bandwidth(job.size, job.ranks, collective->mean),
+                                         algorithm_bandwidth(job.size, collective->mean))},
+                   {"per NIC", readable(job.bytes_per_nic) + " in each step"}}) +
+         '\n';
+}
+
+std::string pause_text(const sim::Results& results) {
+  if (results.totals.pfc_pauses == 0) return "0";
+  const sim::PortRecord& worst = *std::ranges::max_element(
+      results.ports, {}, [](const sim::PortRecord& port) { return port.counters.paused; });
+  return fmt::format("{}; held longest: {} toward {}, for {}", results.totals.pfc_pauses,
+                     results.node_names[worst.node], results.node_names[worst.peer],
+                     readable(worst.counters.paused));
+}
+
+}  // namespace
+
+double algorithm_bandwidth(Bytes size, Time collective) {
+  return size.real() / collective.real() * 1000;
+}
+
+double bus_bandwidth(Bytes size, std::int64_t ranks, Time collective) {
+  return algorithm_bandwidth(size, collective) * traffic::bus_factor(ranks);
+}
+
+double share_leaving_leaf(const sim::Totals& totals) {
+  return totals.sent > Bytes{} ? totals.through_spines.real() / totals.sent.real() : 0;
+}
+
+ordered_json summary_json(const scenarios::Scenario& scenario, const scenarios::Outcome& outcome) {
+  const sim::Results& results = outcome.results;
+  ordered_json json{{"completed", results.completed()},
+                    {"cause", results.completed() ? nullptr : ordered_json(results.failure)},
+                    {"digest", sim::digest(results)},
+                    {"seed", scenario.run.seed},
+                    {"end_ps", results.end.count()},
+                    {"data_packet_hops", results.totals.data_packet_hops},
+                    {"bytes_sent", results.totals.sent.count()},
+                    {"bytes_delivered", results.totals.delivered.count()},
+                    {"drops", results.totals.drops},
+                    {"pfc_pauses", results.totals.pfc_pauses},
+                    {"spine_bytes", results.totals.through_spines.count()},
+                    {"flow_ps", as_json(spread_of(flow_times(scenario, results)))},
+                    {"jobs", ordered_json::array()}};
+  for (const JobOutcome& job : outcome.jobs) json["jobs"].push_back(job_json(job));
+  return json;
+}
+
+std::string summary_text(const scenarios::Scenario& scenario, const scenarios::Outcome& outcome) {
+  const sim::Results& results = outcome.results;
+  std::string text;
+  for (const JobOutcome& job : outcome.jobs) text += job_text(job);
+  const std::vector<Time> times = flow_times(scenario, results);
+  if (!scenario.flows.empty()) {
+    text += fmt::format("Flows: {} of {} finished\n", times.size(), scenario.flows.size());
+    if (const auto spread = spread_of(times)) text += labelled({{"time", spread_text(*spread)}});
+    text += '\n';
+  }
+  const sim::Totals& totals = results.totals;
+  return text +
+         fmt::format("Network: {} after {}\n", results.completed() ? "done" : "STOPPED UNFINISHED",
+                     readable(results.end)) +
+         labelled(
+             {{"delivered",
+               fmt::format("{} of {} sent, in {} data-packet hops", readable(totals.delivered),
+                           readable(totals.sent), totals.data_packet_hops)},
+              {"left the leaf",
+               fmt::format("{:.1f}% of the bytes", 100 * share_leaving_leaf(totals))},
+              {"PFC pauses", pause_text(results)},
+              {"drops", std::to_string(totals.drops)},
+              {"digest", fmt::format("{} (seed {})", sim::digest(results), scenario.run.seed)}});
+}
+
+}  // namespace fabricsim::tools

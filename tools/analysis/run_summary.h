@@ -1,0 +1,22 @@
+// What `run` prints.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "scenarios/run.h"
+
+namespace fabricsim::tools {
+
+// Per group, in GB/s, as nccl-tests defines them.
+double algorithm_bandwidth(Bytes size, Time collective);
+double bus_bandwidth(Bytes size, std::int64_t ranks, Time collective);
+
+// Of the payload that NICs sent, from 0 to 1.
+double share_leaving_leaf(const sim::Totals& totals);
+
+nlohmann::ordered_json summary_json(const scenarios::Scenario& scenario,
+                                    const scenarios::Outcome& outcome);
+std::string summary_text(const scenarios::Scenario& scenario, const scenarios::Outcome& outcome);
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/units.h"
+
+namespace fabricsim::tools {
+
+// Percentiles are nearest-rank, so each is a time that occurred.
+struct Spread {
+  Time mean;
+  Time p50;
+  Time p99;
+  Time max;
+};
+
+// Empty without samples.
+std::optional<Spread> spread_of(std::vector<Time> samples);
+// With the four keys null for an empty spread.
+nlohmann::ordered_json as_json(const std::optional<Spread>& spread);
+
+struct RatioEstimate {
+  struct Interval {
+    double low;
+    double high;
+  };
+  double mean = 0;
+  std::optional<Interval> interval;  // 95%. One sample gives none.
+};
+
+// The geometric mean, with Student's interval on the logarithms, so that a ratio and its inverse
+// agree. There must be at least one.
+RatioEstimate estimate_ratio(std::span<const double> ratios);
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,81 @@
+// What the commands have in common.
+#pragma once
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/variables_map.hpp>
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/fabrics.h"
+#include "scenarios/key_table.h"
+#include "sim/simulate.h"
+
+namespace fabricsim::tools {
+
+enum class Status : std::uint8_t { done = 0, machine_failed = 1, bad_input = 2, traffic_stuck = 3 };
+
+using Arguments = std::vector<std::string>;
+
+Status run_command(const Arguments& arguments);
+Status sweep_command(const Arguments& arguments);
+Status export_command(const Arguments& arguments);
+Status topo_command(const Arguments& arguments);
+Status size_command(const Arguments& arguments);
+
+// A command's options. Values are read by the scenario's forms, so they take the same units.
+class CommandLine {
+ public:
+  // `operand` names the one argument that is not an option, if there is one.
+  CommandLine(std::string command, std::string operand, std::string purpose);
+
+  CommandLine& flag(const char* name, const char* help);
+  CommandLine& option(const char* name, const char* placeholder, const char* help);
+  CommandLine& repeatable(const char* name, const char* placeholder, const char* help);
+  CommandLine& scenario_options();  // --set
+  CommandLine& engine_options();    // --engine and --threads
+
+  // False if it has printed the help instead. Throws InputError.
+  [[nodiscard]] bool parse(const Arguments& arguments);
+
+  [[nodiscard]] const std::string& operand() const { return operand_; }
+  [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
+  [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
+  // Throws InputError if the option is missing, as does required().
+  [[nodiscard]] std::string text(const std::string& name) const;
+
+  template <class T>
+  [[nodiscard]] T required(const std::string& name, const scenarios::Form<T>& form) const {
+    const auto origin = scenarios::Origin::of("--" + name, scenarios::kSetLayer);
+    return scenarios::read_as(form, scenarios::Value::scalar(text(name), origin), "");
+  }
+  template <class T>
+  [[nodiscard]] std::optional<T> optional(const std::string& name,
+                                          const scenarios::Form<T>& form) const {
+    return has(name) ? std::optional{required(name, form)} : std::nullopt;
+  }
+
+  // The operand's file, with every --set applied.
+  [[nodiscard]] scenarios::Value scenario_document() const;
+  [[nodiscard]] sim::Engine engine() const;
+
+ private:
+  [[noreturn]] void refuse(std::string_view why) const;
+
+  std::string command_;
+  std::string operand_name_;
+  std::string purpose_;
+  std::string operand_;
+  boost::program_options::options_description options_{"Options", 100};
+  boost::program_options::variables_map values_;
+};
+
+void print(std::string_view text);
+void print_json(const nlohmann::ordered_json& json);
+void log_notes(const std::vector<scenarios::BuiltNetwork>& networks);
+
+}  // namespace fabricsim::tools

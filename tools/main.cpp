@@ -1,0 +1,83 @@
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <array>
+#include <csignal>
+#include <new>
+
+#include "scenarios/keys.h"
+#include "sim/input_error.h"
+#include "tools/commands/command.h"
+#include "tools/terminal/text_table.h"
+
+namespace fabricsim::tools {
+namespace {
+
+Status keys_command(const Arguments& arguments) {
+  CommandLine line{"keys", "", "Print every scenario key and profile, as Markdown."};
+  if (line.parse(arguments)) print(scenarios::reference_page());
+  return Status::done;
+}
+
+struct Command {
+  const char* name;
+  const char* purpose;
+  Status (*execute)(const Arguments&);
+};
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"run", "simulate one scenario", run_command},
+    {"sweep", "run a grid of scenarios and compare them", sweep_command},
+    {"export", "print a table of a result file as CSV", export_command},
+    {"keys", "list every scenario key and profile", keys_command},
+});
+
+std::string usage() {
+  Rows rows;
+  for (const Command& command : kCommands) rows.push_back({command.name, command.purpose});
+  return "Usage: fabricsim COMMAND [options]\n\nA packet-level simulator of GPU-cluster "
+         "networks.\n\n" +
+         text_table(rows, "  ") + "\n`fabricsim COMMAND --help` lists a command's options.\n";
+}
+
+Status dispatch(const Arguments& arguments) {
+  const std::string name = arguments.empty() ? "" : arguments.front();
+  if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
+    print(name == "--version" ? "fabricsim " FABRICSIM_VERSION "\n" : usage());
+    return Status::done;
+  }
+  std::vector<std::string_view> names;
+  for (const Command& command : kCommands) {
+    if (name == command.name) return command.execute({arguments.begin() + 1, arguments.end()});
+    names.emplace_back(command.name);
+  }
+  throw InputError{fmt::format(
+      "{}; valid commands: {}; see fabricsim --help",
+      name.empty() ? "no command given" : "unknown command " + scenarios::in_quotes(name),
+      fmt::join(names, ", "))};
+}
+
+Status run_program(const Arguments& arguments) {
+  spdlog::set_default_logger(spdlog::stderr_color_mt("fabricsim"));
+  spdlog::set_pattern("fabricsim: %^%l%$: %v");
+  // A write beyond the limit on file size then fails like one to a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return dispatch(arguments);
+  } catch (const InputError& error) {
+    spdlog::error("{}", error.what());
+    return Status::bad_input;
+  } catch (const std::bad_alloc&) {
+    spdlog::error("out of memory");
+  } catch (const std::exception& error) {
+    spdlog::error("{}", error.what());
+  }
+  return Status::machine_failed;
+}
+
+}  // namespace
+}  // namespace fabricsim::tools
+
+int main(int argc, char** argv) {
+  return static_cast<int>(fabricsim::tools::run_program({argv + 1, argv + argc}));
+}

@@ -1,0 +1,69 @@
+#include "tools/store/atomic_file.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "sim/input_error.h"
+
+namespace fabricsim::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A file beside its target that is removed unless it has taken the target's place.
+class Draft {
+ public:
+  // Through a symbolic link, so that the link survives.
+  explicit Draft(const fs::path& path)
+      : shown_{path}, target_{fs::weakly_canonical(fs::absolute(path))} {
+    if (fs::exists(target_) && !fs::is_regular_file(target_)) {
+      throw InputError{shown_.string() + ": is not a regular file; name a file to write"};
+    }
+    // Opened exclusively, in case another machine's process has this number.
+    for (int attempt = 0; !file_; ++attempt) {
+      name_ = target_.parent_path() /
+              (".fabricsim-" + std::to_string(getpid()) + "-" + std::to_string(attempt) + ".tmp");
+      file_.reset(std::fopen(name_.c_str(), "wbx"));
+      require(file_ || errno == EEXIST);
+    }
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    if (!name_.empty()) unlink(name_.c_str());
+  }
+
+  void commit(std::string_view bytes) {
+    require(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
+    require(std::fflush(file_.get()) == 0 && fsync(fileno(file_.get())) == 0);
+    require(std::rename(name_.c_str(), target_.c_str()) == 0);
+    name_.clear();
+  }
+
+ private:
+  struct Closer {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  void require(bool succeeded) const {
+    if (!succeeded)
+      throw std::system_error{errno, std::generic_category(), "cannot write " + shown_.string()};
+  }
+
+  fs::path shown_;
+  fs::path target_;
+  fs::path name_;
+  std::unique_ptr<std::FILE, Closer> file_;
+};
+
+}  // namespace
+
+void check_writable(const fs::path& path) { const Draft draft{path}; }
+
+void write_atomically(const fs::path& path, std::string_view bytes) { Draft{path}.commit(bytes); }
+
+}  // namespace fabricsim::tools

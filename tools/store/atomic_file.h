@@ -1,0 +1,15 @@
+// Files that are written whole or not at all. Failures throw std::system_error.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace fabricsim::tools {
+
+// Fails now if write_atomically() is bound to, so that no long run is wasted.
+void check_writable(const std::filesystem::path& path);
+
+// An earlier file stays as it was until the new one is on the disk.
+void write_atomically(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,31 @@
+#include "tools/store/csv.h"
+
+#include "sim/csv_text.h"
+
+namespace fabricsim::tools {
+namespace {
+
+std::string cell_text(const Column& column, std::size_t row) {
+  const auto* numbers = std::get_if<Numbers>(&column.cells);
+  return numbers != nullptr ? std::to_string((*numbers)[row])
+                            : csv_field(std::get<Texts>(column.cells)[row]);
+}
+
+}  // namespace
+
+void write_csv(const Table& table, const std::function<void(std::string_view)>& sink) {
+  constexpr std::size_t kBlockBytes = 1 << 16;
+  std::string block;
+  for (const Column& column : table) block += csv_field(column.name) + ',';
+  block.back() = '\n';
+  for (std::size_t row = 0; row < table.front().size(); ++row) {
+    for (const Column& column : table) block += cell_text(column, row) + ',';
+    block.back() = '\n';
+    if (block.size() < kBlockBytes) continue;
+    sink(block);
+    block.clear();
+  }
+  sink(block);
+}
+
+}  // namespace fabricsim::tools

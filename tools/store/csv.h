@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "tools/store/table.h"
+
+namespace fabricsim::tools {
+
+// Hands the CSV to `sink` in blocks.
+void write_csv(const Table& table, const std::function<void(std::string_view)>& sink);
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,131 @@
+#include <functional>
+#include <mutex>
+
+#include "tools/store/atomic_file.h"
+#include "tools/store/hdf5.h"
+#include "tools/store/result_file.h"
+
+namespace fabricsim::tools {
+namespace {
+
+std::string as_cell(const std::string& text) { return text; }
+std::int64_t as_cell(std::integral auto number) { return static_cast<std::int64_t>(number); }
+template <class Unit>
+std::int64_t as_cell(Quantity<Unit> quantity) {
+  return quantity.count();
+}
+
+template <class Row>
+class TableWriter {
+ public:
+  TableWriter(const hdf5::Handle& file, const std::string& name, const std::vector<Row>& rows)
+      : group_{hdf5::create_group(file, name)}, rows_{rows} {}
+
+  TableWriter& column(std::string name, std::string units, const auto& field) {
+    std::vector<decltype(as_cell(std::invoke(field, rows_.front())))> cells;
+    cells.reserve(rows_.size());
+    for (const Row& row : rows_) cells.push_back(as_cell(std::invoke(field, row)));
+    hdf5::write_column(group_, {std::move(name), std::move(units), std::move(cells)});
+    return *this;
+  }
+
+ private:
+  hdf5::Handle group_;
+  const std::vector<Row>& rows_;
+};
+
+void write_traffic(const hdf5::Handle& file, const scenarios::Outcome& outcome) {
+  using scenarios::JobOutcome;
+  using sim::FlowRecord;
+  using sim::StepRecord;
+  const sim::Results& results = outcome.results;
+  const auto job_name = [&](const auto& row) { return results.job_names[row.job]; };
+  TableWriter{file, "flows", results.flows}
+      .column("job", "name", job_name)
+      .column("src", "NIC", &FlowRecord::source)
+      .column("dst", "NIC", &FlowRecord::destination)
+      .column("bytes", "B", &FlowRecord::bytes)
+      .column("switch_hops", "count", &FlowRecord::switch_hops)
+      .column("start_ps", "ps", &FlowRecord::start)
+      .column("finish_ps", "ps", &FlowRecord::finish);
+  TableWriter{file, "steps", results.steps}
+      .column("job", "name", job_name)
+      .column("step", "index", &StepRecord::step)
+      .column("start_ps", "ps", [](auto& row) { return row.times.start; })
+      .column("finish_ps", "ps", [](auto& row) { return row.times.finish; })
+      .column("pfc_pauses", "count", &StepRecord::pfc_pauses)
+      .column("collective_start_ps", "ps", [](auto& row) { return row.times.collective_start; })
+      .column("collective_finish_ps", "ps", [](auto& row) { return row.times.collective_finish; });
+  TableWriter{file, "jobs", outcome.jobs}
+      .column("job", "name", &JobOutcome::name)
+      .column("groups", "count", &JobOutcome::groups)
+      .column("ranks", "count", &JobOutcome::ranks)
+      .column("size_bytes", "B", &JobOutcome::size)
+      .column("bytes_per_nic", "B", &JobOutcome::bytes_per_nic)
+      .column("ideal_ps", "ps", &JobOutcome::ideal);
+}
+
+void write_ports(const hdf5::Handle& file, const sim::Results& results) {
+  using sim::PortRecord;
+  TableWriter{file, "ports", results.ports}
+      .column("node", "name", [&](auto& row) { return results.node_names[row.node]; })
+      .column("port", "index", &PortRecord::port)
+      .column("peer", "name", [&](auto& row) { return results.node_names[row.peer]; })
+      .column("tx_bytes", "B", [](auto& row) { return row.counters.tx_bytes; })
+      .column("pauses_sent", "count", [](auto& row) { return row.counters.pauses_sent; })
+      .column("paused_ps", "ps", [](auto& row) { return row.counters.paused; })
+      .column("peak_queue_bytes", "B", [](auto& row) { return row.counters.peak_queue; })
+      .column("drops", "count", [](auto& row) { return row.counters.drops; })
+      .column("rate_bps", "b/s", &PortRecord::rate);
+}
+
+void write_series(const hdf5::Handle& file, const sim::Results& results) {
+  const sim::Series& series = results.series;
+  const hdf5::Handle group = hdf5::create_group(file, "series");
+  hdf5::write_attribute(group, "bin_ps", series.bin_width.count());
+  const auto scale = [&](const std::string& name, const std::string& units, std::size_t count,
+                         std::int64_t step) {
+    Numbers marks(count);
+    for (std::size_t i = 0; i < count; ++i) marks[i] = static_cast<std::int64_t>(i) * step;
+    hdf5::Handle column = hdf5::write_column(group, {name, units, std::move(marks)});
+    hdf5::make_scale(column, name);
+    return column;
+  };
+  const hdf5::Handle times = scale("time_ps", "ps", series.bins, series.bin_width.count());
+  const hdf5::Handle ports = scale("port", "row of /ports", results.ports.size(), 1);
+  hdf5::write_matrix(group, "tx_bytes", "B", series.tx_bytes, times, ports);
+  hdf5::write_matrix(group, "paused_ps", "ps", series.paused_ps, times, ports);
+  hdf5::write_matrix(group, "queue_bytes", "B", series.queue_bytes, times, ports);
+}
+
+void write_run_attributes(const hdf5::Handle& file, const scenarios::Scenario& scenario,
+                          const sim::Results& results) {
+  hdf5::write_attribute(file, "format_version", kFormatVersion);
+  hdf5::write_attribute(file, "program_version", FABRICSIM_VERSION);
+  hdf5::write_attribute(file, "seed", scenario.run.seed);
+  hdf5::write_attribute(file, "scenario", scenarios::to_yaml(scenario.resolved));
+  hdf5::write_attribute(file, "digest", sim::digest(results));
+  hdf5::write_attribute(file, "completed", results.completed() ? 1U : 0U);
+  hdf5::write_attribute(file, "cause", results.failure);
+  hdf5::write_attribute(file, "end_ps", results.end.count());
+  hdf5::write_attribute(file, "data_packet_hops", results.totals.data_packet_hops);
+  hdf5::write_attribute(file, "bytes_sent", results.totals.sent.count());
+  hdf5::write_attribute(file, "bytes_delivered", results.totals.delivered.count());
+  hdf5::write_attribute(file, "spine_bytes", results.totals.through_spines.count());
+}
+
+}  // namespace
+
+void write_result_file(const std::filesystem::path& path, const scenarios::Scenario& scenario,
+                       const scenarios::Outcome& outcome) {
+  static std::mutex library_in_use;
+  const std::scoped_lock lock{library_in_use};
+  const hdf5::Handle file = hdf5::create_in_memory();
+  write_run_attributes(file, scenario, outcome.results);
+  write_traffic(file, outcome);
+  write_ports(file, outcome.results);
+  write_series(file, outcome.results);
+  write_atomically(path, hdf5::image_of(file));
+}
+
+}  // namespace fabricsim::tools
