@@ -87,25 +87,26 @@ void check_buffers(const Scenario& scenario, const NetworkSpec& spec, const Buil
   const sim::SwitchConfig& config = network.model.switches;
   const sim::Network& wiring = network.fabric.network;
   const Bytes packet = network.model.transport.largest_frame();
-  for (const sim::Node& node : std::span{wiring.nodes}.subspan(wiring.server_count)) {
-    const Bytes headroom = sim::switch_headroom(network.model, node);
-    if (headroom + packet > config.buffer) {
-      scenario.blame(
-          spec.path(), {"switch.pfc.headroom", "switch.buffer"},
-          fmt::format(
-              "the {} ports of {} take {} of {}headroom, which leaves no room in a buffer of {}; "
-              "switch.buffer must be at least {} B",
-              node.ports.size(), node.name, readable(headroom),
-              config.pfc.headroom ? "" : "computed ", readable(config.buffer),
-              (headroom + packet).count()));
-    }
-    if (config.pfc.xoff && *config.pfc.xoff > config.buffer - headroom) {
-      scenario.blame(spec.path(), {"switch.pfc.xoff", "switch.buffer"},
-                     fmt::format("xoff ({}) could never be reached: after {} of headroom, {} has "
-                                 "{} of its buffer left",
-                                 readable(*config.pfc.xoff), readable(headroom), node.name,
-                                 readable(config.buffer - headroom)));
-    }
+  const sim::Node& node = *std::ranges::max_element(
+      wiring.nodes.begin() + wiring.server_count, wiring.nodes.end(), {},
+      [&](const sim::Node& each) { return sim::switch_headroom(network.model, each); });
+  const Bytes headroom = sim::switch_headroom(network.model, node);
+  if (headroom + packet > config.buffer) {
+    scenario.blame(
+        spec.path(), {"switch.pfc.headroom", "switch.buffer"},
+        fmt::format(
+            "the {} ports of {} take {} of {}headroom, which leaves no room in a buffer of {}; "
+            "switch.buffer must be at least {} B",
+            node.ports.size(), node.name, readable(headroom),
+            config.pfc.headroom ? "" : "computed ", readable(config.buffer),
+            (headroom + packet).count()));
+  }
+  if (config.pfc.xoff && *config.pfc.xoff > config.buffer - headroom) {
+    scenario.blame(spec.path(), {"switch.pfc.xoff", "switch.buffer"},
+                   fmt::format("xoff ({}) could never be reached: after {} of headroom, {} has "
+                               "{} of its buffer left",
+                               readable(*config.pfc.xoff), readable(headroom), node.name,
+                               readable(config.buffer - headroom)));
   }
 }
 

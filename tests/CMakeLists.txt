@@ -17,4 +17,6 @@ function(fabricsim_test name)
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" LABELS "${arg_LABEL}")
 endfunction()
 
-add_subdirectory(topology)
+foreach(folder support sim topology traffic scenarios tools validation benchmarks)
+  add_subdirectory(${folder})
+endforeach()

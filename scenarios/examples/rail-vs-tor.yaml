@@ -24,4 +24,4 @@ sweep:
     fabric.oversubscription: ["1:1", "2:1"]
     jobs.0.rank_order: [topology, shuffled]
     routing: [static, ecmp]
-  seeds: 3
+  seeds: 5

@@ -1,0 +1,5 @@
+add_executable(fabricsim_benchmark benchmark.cpp)
+fabricsim_settings(fabricsim_benchmark)
+target_link_libraries(fabricsim_benchmark PRIVATE test_support nlohmann_json::nlohmann_json)
+add_dependencies(fabricsim_benchmark fabricsim)
+set_target_properties(fabricsim_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

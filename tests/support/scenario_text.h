@@ -1,0 +1,38 @@
+// Runs scenarios that are given as text.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "scenarios/run.h"
+
+namespace fabricsim::testing {
+
+using Sets = std::vector<std::string>;  // As for --set.
+
+// Messages call the text "test.yaml".
+scenarios::Value document(const std::string& yaml, const Sets& sets = {});
+scenarios::Scenario scenario(const std::string& yaml, const Sets& sets = {});
+scenarios::Outcome run(const std::string& yaml, const Sets& sets = {},
+                       sim::Engine engine = sim::Engine::windows);
+
+// The message with which the scenario is refused, or "accepted".
+std::string refusal(const std::string& yaml, const Sets& sets = {});
+
+// The text of a file under scenarios/examples.
+std::string example(const std::string& name);
+
+inline Time flow_time(const sim::FlowRecord& flow) { return flow.finish - flow.start; }
+inline Time collective_time(const scenarios::Outcome& outcome) {
+  return outcome.jobs.at(0).collective_times.at(0);
+}
+
+// Workloads A and B of the comparison with htsim: each of 1,024 hosts writes to one under another
+// of 32 leaves. A has 32 spines, and B has 16.
+inline constexpr int kPermutationHosts = 1024;
+constexpr int permutation_partner(int host) {
+  return (host + (32 * (1 + (host % 32 % 31)))) % kPermutationHosts;
+}
+std::string permutation_scenario(int spines, Bytes size);
+
+}  // namespace fabricsim::testing

@@ -1,0 +1,7 @@
+fabricsim_test(validation_tests
+  SOURCES collective_formulas_test.cpp designs_test.cpp flow_formulas_test.cpp properties_test.cpp
+  LIBRARIES test_support)
+fabricsim_test(full_size_tests
+  SOURCES examples_test.cpp htsim_test.cpp
+  LIBRARIES test_support
+  LABEL full-size)

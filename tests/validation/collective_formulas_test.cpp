@@ -1,0 +1,121 @@
+// Ring AllReduce against closed forms.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include "tests/support/scenario_text.h"
+
+namespace fabricsim::testing {
+namespace {
+
+const std::string kJob = "fabric: {servers: 4}\njobs: [{size: 1MiB}]";
+constexpr double kNicGBps = 50.0 * 4096 / 4178;
+
+double busbw(const scenarios::Outcome& outcome) {
+  const scenarios::JobOutcome& job = outcome.jobs.at(0);
+  const auto ranks = static_cast<double>(job.ranks);
+  return 2 * (ranks - 1) / ranks * job.size.real() / collective_time(outcome).real() * 1000;
+}
+
+TEST(Ring, EachNicSendsTwiceNMinusOneOverNOfItsShare) {
+  for (const auto& [group, expected] :
+       {std::pair{"same-rank", 1_MiB * 2 * 3 / 4}, std::pair{"all", 1_MiB / 8 * 2 * 31 / 32}}) {
+    const scenarios::Outcome outcome =
+        run(kJob, {fmt::format("jobs.0.group={}", group), "jobs.0.steps=3"});
+    std::map<sim::NicId, Bytes> sent;
+    for (const sim::FlowRecord& flow : outcome.results.flows) sent[flow.source] += flow.bytes;
+    EXPECT_EQ(sent.size(), 32);
+    for (const auto& [nic, bytes] : sent) EXPECT_EQ(bytes, expected * 3) << group << " " << nic;
+    EXPECT_EQ(outcome.results.totals.sent, expected * 3 * 32);
+    EXPECT_EQ(outcome.jobs[0].bytes_per_nic, expected);
+    EXPECT_EQ(outcome.results.flows.size(), 64);  // Queue pairs persist across steps.
+  }
+}
+
+TEST(Ring, ALargeSameRankAllReduceOnRailsNearsLineRate) {
+  const double reached =
+      busbw(run(kJob, {"jobs.0.group=same-rank", "jobs.0.size=64MiB", "fabric.gpus_per_server=2"}));
+  EXPECT_GE(reached, 47);
+  EXPECT_LE(reached, kNicGBps);
+}
+
+TEST(Ring, OneServerIsBoundByNvlink) {
+  const scenarios::Outcome outcome = run(kJob, {"fabric.servers=1", "jobs.0.size=1GiB"});
+  EXPECT_THAT(busbw(outcome), ::testing::AllOf(::testing::Gt(0.99 * 367), ::testing::Le(367)));
+  EXPECT_EQ(outcome.results.totals.sent, 0_B);
+}
+
+TEST(Ring, SeveralServersReachTheLesserOfNvlinkAndTheirNics) {
+  for (const double nvlink : {100.0, 367.0, 900.0}) {
+    const double bound = std::min(nvlink, 8 * kNicGBps);
+    const double reached = busbw(run(kJob, {"fabric.servers=2", "jobs.0.size=512MiB",
+                                            fmt::format("fabric.scale_up.rate={}GB/s", nvlink)}));
+    EXPECT_LE(reached, bound);
+    EXPECT_GT(reached, 0.97 * bound) << nvlink;
+  }
+}
+
+TEST(Ring, DelayingOneRankDelaysAll) {
+  const scenarios::Outcome prompt = run(kJob);
+  const scenarios::Outcome delayed = run(kJob, {"jobs.0.straggler={rank: 13, delay: 5ms}"});
+  for (const sim::FlowRecord& flow : delayed.results.flows) EXPECT_GT(flow.finish, 5_ms);
+  EXPECT_NEAR((collective_time(delayed) - collective_time(prompt)).real(), (5_ms).real(),
+              (10_us).real());
+}
+
+TEST(Ring, ATinyAllReduceTakesItsChainOfLatencies) {
+  // On NVLink alone: the clear-to-send, then 2(n - 1) hops, then the last slice's own latency.
+  const Sets sets{"fabric.servers=1", "jobs.0.size=128B",
+                  "fabric.scale_up={rate: 16GB/s, latency: 700ns}",
+                  "nccl={launch_latency: 5us, slice_latency: 2us}"};
+  EXPECT_EQ(collective_time(run(kJob, sets)), 5_us + 700_ns + (2_us + 1_ns + 700_ns) * 14 + 2_us);
+}
+
+TEST(Ring, TheReceiversWindowLimitsALongLink) {
+  // One buffer per round trip, of two links each way.
+  const Sets sets{"fabric={servers: 2, gpus_per_server: 1, link: {latency: 250us}}",
+                  "jobs.0.size=4MiB", "nccl={channels: 1, buffer: 64KiB}", "switch.buffer=1GiB"};
+  const double window_per_round_trip = (64_KiB).real() / (1_ms).real() * 1000;
+  const double reached = busbw(run(kJob, sets));
+  EXPECT_LE(reached, window_per_round_trip);
+  EXPECT_GT(reached, 0.9 * window_per_round_trip);
+}
+
+TEST(Steps, FollowOneAnotherWithComputeAndABarrier) {
+  const scenarios::Outcome outcome =
+      run(kJob, {"jobs.0={steps: 4, start: 7us, compute: 1s, barrier_latency: 3us}"});
+  Time start = 7_us;
+  for (const sim::StepRecord& step : outcome.results.steps) {
+    EXPECT_EQ(step.times.start, start);
+    EXPECT_EQ(step.times.collective_start, start + 1000_ms);
+    EXPECT_EQ(step.times.finish, step.times.collective_finish + 3_us);
+    start = step.times.finish;
+  }
+  EXPECT_EQ(outcome.results.steps.size(), 4);
+  EXPECT_EQ(outcome.results.end, start);
+}
+
+TEST(Steps, JitterMakesEachWaitForItsSlowestRank) {
+  // The range of 32 uniform draws averages 31/33 of their width.
+  const scenarios::Outcome outcome = run(kJob, {"jobs.0={size: 1KiB, steps: 100, jitter: 1s}"});
+  Time sum;
+  for (const Time time : outcome.jobs[0].collective_times) sum += time;
+  EXPECT_NEAR((sum / 100).real() / (1000_ms).real(), 31.0 / 33, 0.015);
+}
+
+TEST(Jobs, GetServersOfTheirOwnInTheirRankOrder) {
+  const std::string yaml = R"(
+fabric: {servers: 8, gpus_per_server: 1}
+jobs:
+  - {size: 1KiB, servers: 2}
+  - {size: 1KiB, placement: [6, 0, 3], rank_order: listed}
+  - {size: 1KiB, servers: 3})";
+  std::string rings;
+  for (const sim::FlowRecord& flow : run(yaml).results.flows)
+    rings += fmt::format("{}>{} ", flow.source, flow.destination);
+  EXPECT_EQ(rings, "1>2 2>1 6>0 0>3 3>6 4>5 5>7 7>4 ");
+}
+
+}  // namespace
+}  // namespace fabricsim::testing
