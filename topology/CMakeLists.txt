@@ -8,3 +8,4 @@ add_library(fabricsim_topology
   traffic_plan.cpp)
 fabricsim_settings(fabricsim_topology)
 target_link_libraries(fabricsim_topology PUBLIC fabricsim_sim PRIVATE Boost::headers)
+add_subdirectory(readers)

@@ -1,0 +1,190 @@
+#include "topology/readers/assembly.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "sim/format.h"
+#include "topology/readers/tally.h"
+
+namespace fabricsim::topology::readers {
+namespace {
+
+// A cable as seen from one of its ends.
+struct Port {
+  std::uint32_t cable;
+  std::uint8_t side;
+};
+
+class Assembler {
+ public:
+  Assembler(Survey& survey, const WiringSource& source, const Place& file)
+      : survey_{survey},
+        source_{source},
+        file_{file},
+        node_of_(survey.boxes.size()),
+        ports_(survey.boxes.size()),
+        port_ids_(survey.cables.size()) {}
+
+  Fabric run() {
+    for (std::uint32_t cable = 0; cable < survey_.cables.size(); ++cable) {
+      for (const std::uint8_t side : {0, 1})
+        ports_[near({cable, side}).box].push_back({cable, side});
+    }
+    const std::vector<BoxId> order = node_order();
+    for (const BoxId id : order) add_node(id);
+    for (const BoxId id : order) number_ports(id);
+    for (const BoxId id : order) {
+      add_links(id);
+      if (survey_.boxes[id].is_server()) add_nics(id);
+    }
+    note_uneven_servers();
+    return std::move(fabric_);
+  }
+
+ private:
+  [[nodiscard]] const Plug& near(Port port) const {
+    return survey_.cables[port.cable].ends[port.side];
+  }
+  [[nodiscard]] const Plug& far(Port port) const {
+    return survey_.cables[port.cable].ends[1 - port.side];
+  }
+
+  [[nodiscard]] std::vector<BoxId> node_order() const {
+    std::vector<BoxId> order(survey_.boxes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](BoxId id) {
+      const Box& box = survey_.boxes[id];
+      return std::tuple{box.role, box.plane, box.is_server() ? kServerTier : box.tier};
+    });
+    return order;
+  }
+
+  void add_node(BoxId id) {
+    const Box& box = survey_.boxes[id];
+    const std::int64_t cables = std::ssize(ports_[id]);
+    check_limit(cables, sim::kMaxPorts, "cables at " + excerpt(box.name), file_);
+    Device device;
+    if (box.is_server()) {
+      // A server for which the file states no domain gets a key that no stated one has.
+      const std::int64_t domain = box.domain.value_or(-1 - std::int64_t{id});
+      device.domain = domains_.try_emplace(domain, domains_.size()).first->second;
+      device.stores = box.role == Role::storage;
+      node_of_[id] = fabric_.add_server(source_.name_prefix + box.name, device);
+      return;
+    }
+    device.tier = box.tier.value_or(kLeafTier);
+    device.plane = box.plane.value_or(0);
+    if (box.radix >= cables) {
+      device.radix = box.radix;
+    } else if (box.radix) {
+      survey_.notes.count("switches with more cables than ports, whose radix is not used",
+                          box.name);
+    }
+    node_of_[id] = fabric_.add_switch(source_.name_prefix + box.name, device);
+  }
+
+  void number_ports(BoxId id) {
+    const bool is_server = survey_.boxes[id].is_server();
+    std::ranges::stable_sort(ports_[id], [&](Port first, Port second) {
+      const auto nic_and_plane = [&](Port port) {
+        return std::pair{near(port).nic, survey_.boxes[far(port).box].plane};
+      };
+      if (is_server && nic_and_plane(first) != nic_and_plane(second)) {
+        return nic_and_plane(first) < nic_and_plane(second);
+      }
+      if (near(first).port != near(second).port) {
+        return naturally_before(near(first).port, near(second).port);
+      }
+      if (far(first).box != far(second).box)
+        return node_of_[far(first).box] < node_of_[far(second).box];
+      return naturally_before(far(first).port, far(second).port);
+    });
+    std::vector<std::string> labels;
+    bool just_numbered = true;
+    for (const Port port : ports_[id]) {
+      const std::string& label = near(port).port;
+      just_numbered &= label.empty() || label == std::to_string(labels.size());
+      port_ids_[port.cable][port.side] = static_cast<PortId>(labels.size());
+      labels.push_back(label);
+    }
+    if (!just_numbered) fabric_.devices[node_of_[id]].port_labels = std::move(labels);
+  }
+
+  void add_links(BoxId id) {
+    for (const Port port : ports_[id]) {
+      const Cable& cable = survey_.cables[port.cable];
+      fabric_.network.nodes[node_of_[id]].ports.push_back(
+          {.peer = node_of_[far(port).box],
+           .peer_port = port_ids_[port.cable][1 - port.side],
+           .rate = cable.rate.value_or(source_.default_rate),
+           .latency = cable.latency.value_or(source_.default_latency)});
+      if (port.side == 1) continue;
+      if (!cable.rate) survey_.notes.count(no_rate_, cable.place.text());
+      if (!cable.latency) survey_.notes.count(no_latency_, cable.place.text());
+    }
+  }
+
+  // Where the file counts a server's NICs, those with no cable keep their numbers.
+  void add_nics(BoxId id) {
+    const Box& box = survey_.boxes[id];
+    const std::vector<Port>& ports = ports_[id];
+    const int stated = box.nics.value_or(ports.empty() ? 1 : 0);
+    const bool rails_are_positions =
+        std::ranges::any_of(ports, [&](Port port) { return near(port).nic == near(port).rail; });
+    std::size_t next = 0;
+    for (int position = 0; position < stated || next < ports.size(); ++position) {
+      if (position >= stated) position = near(ports[next]).nic.value_or(0);
+      const std::size_t first = next;
+      while (next < ports.size() && near(ports[next]).nic.value_or(0) == position) ++next;
+      if (box.nics && position >= stated) {
+        survey_.cables[ports[first].cable].place.refuse(
+            fmt::format("{} is said to have {} NICs, numbered from 0, so it has no NIC {}",
+                        excerpt(box.name), stated, position));
+      }
+      check_limit(std::ssize(fabric_.rail_of) + 1, kMaxNicLinks, "NICs", file_);
+      fabric_.network.nics.push_back({.server = node_of_[id],
+                                      .first_port = static_cast<PortId>(first),
+                                      .port_count = static_cast<PortId>(next - first)});
+      const int rail_if_uncabled = rails_are_positions ? position : Fabric::kNoRail;
+      fabric_.rail_of.push_back(next > first ? near(ports[first]).rail : rail_if_uncabled);
+    }
+  }
+
+  void note_uneven_servers() {
+    std::vector<int> nics(fabric_.network.server_count);
+    for (const sim::Nic& nic : fabric_.network.nics) {
+      if (!fabric_.devices[nic.server].stores) ++nics[nic.server];
+    }
+    Tally<int> usual;
+    for (const int count : nics) usual.add(count, count);
+    const std::string what = fmt::format(
+        "servers whose NICs, and so GPUs, are not the usual {}, which shifts later NICs' numbers",
+        usual.winner());
+    for (NodeId id = 0; id < nics.size(); ++id) {
+      if (nics[id] > 0 && nics[id] != usual.winner())
+        survey_.notes.count(what, fabric_.node(id).name);
+    }
+  }
+
+  Survey& survey_;
+  const WiringSource& source_;
+  const Place& file_;
+  std::string no_rate_ = "cables with no rate, given " + readable(source_.default_rate);
+  std::string no_latency_ = "cables with no latency, given " + readable(source_.default_latency);
+  std::vector<NodeId> node_of_;                  // By BoxId.
+  std::vector<std::vector<Port>> ports_;         // By BoxId.
+  std::vector<std::array<PortId, 2>> port_ids_;  // By cable and side.
+  std::unordered_map<std::int64_t, std::uint32_t> domains_;
+  Fabric fabric_;
+};
+
+}  // namespace
+
+Fabric assemble(Survey& survey, const WiringSource& source, const Place& file) {
+  return Assembler{survey, source, file}.run();
+}
+
+}  // namespace fabricsim::topology::readers

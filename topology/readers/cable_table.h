@@ -1,0 +1,72 @@
+// The rows of a cabling CSV, with its separator, header and columns found.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "topology/readers/text_file.h"
+
+namespace fabricsim::topology::readers {
+
+// Each end of a cable has its own column for those before `speed`.
+enum class Column : std::uint8_t {
+  device,
+  port,
+  role,
+  plane,
+  radix,
+  domain,
+  nics,
+  nic,
+  rail,
+  rack,
+  speed,
+  latency
+};
+
+class CableTable {
+ public:
+  // Empty if none of the first rows names the devices and ports of both ends.
+  static std::optional<CableTable> find_in(const TextFile& file);
+
+  // Moves to the next row that is neither blank nor the header again.
+  bool next();
+  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] bool is_comment() const;
+
+  // `side` is 0 for the start of the cable and 1 for its end.
+  [[nodiscard]] bool has(Column column, std::size_t side = 0) const;
+  // Trimmed, and empty where the file or the row lacks the column.
+  [[nodiscard]] std::string_view cell(Column column, std::size_t side = 0) const;
+  [[nodiscard]] std::string_view heading(Column column, std::size_t side = 0) const;
+  // What the heading has in brackets or after its name, as in "Speed (Gb/s)".
+  [[nodiscard]] std::string_view unit(Column column) const;
+  [[nodiscard]] std::vector<std::string_view> unused_headings() const;
+
+ private:
+  static constexpr std::size_t kColumns = static_cast<std::size_t>(Column::latency) + 1;
+  static constexpr std::size_t kAbsent = std::string_view::npos;
+
+  CableTable(const TextFile& file, char separator, std::string_view rest, std::size_t line);
+  [[nodiscard]] std::size_t index(Column column, std::size_t side) const {
+    return index_[static_cast<std::size_t>(column)][side];
+  }
+  bool read_row();
+  std::string take_cell();
+  bool adopt_header();
+
+  char separator_;
+  std::string_view rest_;
+  std::size_t next_line_;
+  Place place_;
+  bool quote_is_open_ = false;
+  std::vector<std::string> header_;
+  std::vector<std::string> row_;
+  std::array<std::array<std::size_t, 2>, kColumns> index_{};
+};
+
+}  // namespace fabricsim::topology::readers

@@ -1,0 +1,242 @@
+// Reads cabling CSVs: one cable in each row.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "topology/readers/cable_table.h"
+#include "topology/readers/formats.h"
+#include "topology/readers/recognition.h"
+#include "topology/readers/tally.h"
+#include "topology/readers/values.h"
+
+namespace fabricsim::topology::readers {
+namespace {
+
+constexpr std::int64_t kMostPorts = sim::kMaxPorts;
+constexpr std::int64_t kMostSwitches = sim::kMaxSwitches;
+constexpr std::size_t kLongestName = 1024;
+
+// A role is voted on as a tier, or as one of these.
+constexpr std::int64_t kStorage = -1;
+constexpr std::int64_t kAnySwitch = -2;
+
+std::int64_t parse_role(std::string_view text, const Place& place) {
+  const std::string word = lower_case(text);
+  if (is_among(word, "server host")) return kServerTier;
+  if (word == "storage") return kStorage;
+  if (word == "switch") return kAnySwitch;
+  if (is_among(word, "leaf tor")) return kLeafTier;
+  if (word == "spine") return kSpineTier;
+  if (is_among(word, "superspine super-spine super_spine")) return kSuperSpineTier;
+  if (word.starts_with("tier"))
+    return parse_count(word.substr(4), "the tier", 1, kMostSwitches, place);
+  place.refuse(fmt::format(
+      "unknown role {}; valid roles: server, storage, switch, leaf, spine, superspine, tier4, ...",
+      excerpt(text)));
+}
+
+CableTable table_of(const TextFile& file) {
+  std::optional<CableTable> table = CableTable::find_in(file);
+  if (table) return std::move(*table);
+  file.whole().refuse(
+      "no header in the first 100 lines; it must name the columns StartDevice, StartPort, "
+      "EndDevice "
+      "and EndPort, set apart by commas, semicolons or tabs");
+}
+
+// Some sheets repeat the port in the device's cell: "Server 1 IB Port 3", with port "IB Port 3".
+std::string_view device_in(const CableTable& row, std::size_t side) {
+  const std::string_view device = row.cell(Column::device, side);
+  const std::string port = ' ' + lower_case(row.cell(Column::port, side));
+  const bool repeats_port =
+      std::ranges::any_of(port, is_letter) && lower_case(device).ends_with(port);
+  return repeats_port ? trimmed(device.substr(0, device.size() - port.size())) : device;
+}
+
+class CsvReader {
+ public:
+  Survey read(std::span<const TextFile> files) {
+    for (const TextFile& file : files) find_names_that_racks_share(table_of(file));
+    for (const TextFile& file : files) {
+      CableTable table = table_of(file);
+      note_columns(table);
+      while (table.next()) read_row(table);
+    }
+    for (const auto& [subject, fact] : facts_)
+      settle(survey_.boxes[subject.first], subject.second, fact);
+    recognise_roles(survey_, files.front().whole());
+    return std::move(survey_);
+  }
+
+ private:
+  // What the rows say of one device in one column.
+  struct Fact {
+    Tally<std::int64_t> votes;
+    Place dissent;
+  };
+
+  // One port of "Server 1" in two racks shows that the name is unique only within a rack.
+  void find_names_that_racks_share(CableTable table) {
+    while ((table.has(Column::rack, 0) || table.has(Column::rack, 1)) && table.next()) {
+      for (const std::size_t side : {0, 1}) {
+        const std::string rack = lower_case(table.cell(Column::rack, side));
+        const std::string device = lower_case(device_in(table, side));
+        if (rack.empty() || device.empty()) continue;
+        const std::string port = device + '\0' + lower_case(table.cell(Column::port, side));
+        if (rack_of_port_.try_emplace(port, rack).first->second != rack)
+          shared_names_.insert(device);
+      }
+    }
+  }
+
+  void note_columns(const CableTable& table) {
+    std::string unused;
+    for (const std::string_view heading : table.unused_headings()) {
+      unused += (unused.empty() ? "" : ", ") + excerpt(heading);
+    }
+    if (!unused.empty()) {
+      survey_.notes.add(
+          fmt::format("columns of {} that are not used: {}", table.place().file, unused));
+    }
+    survey_.states_rails |= table.has(Column::rail, 0) || table.has(Column::rail, 1);
+  }
+
+  void read_row(const CableTable& row) {
+    const Place& place = row.place();
+    const bool has_start = !row.cell(Column::device, 0).empty();
+    const bool has_end = !row.cell(Column::device, 1).empty();
+    if (row.is_comment() || !has_start || !has_end) {
+      const std::size_t side = has_start ? 0 : 1;
+      if (!row.is_comment() && has_start != has_end && !row.cell(Column::role, side).empty()) {
+        read_box(row, side);
+      }
+      survey_.notes.count("rows that are comments or do not name two devices, so are no cable",
+                          place.text());
+      return;
+    }
+    Cable cable{.ends = {read_plug(row, 0), read_plug(row, 1)},
+                .rate = read_rate(row),
+                .latency = {},
+                .place = place};
+    if (const std::string_view text = row.cell(Column::latency); !text.empty()) {
+      cable.latency = parse_latency(text, row.unit(Column::latency), place);
+    }
+    if (!survey_.add_cable(std::move(cable))) {
+      survey_.notes.count("rows that repeat a cable, counted once", place.text());
+    }
+  }
+
+  static std::optional<Rate> read_rate(const CableTable& row) {
+    const std::string_view text = row.cell(Column::speed);
+    if (text.empty()) return std::nullopt;
+    const std::string_view unit = row.unit(Column::speed);
+    if (unit.empty() && to_number(text).value_or(1000) < 1000) {
+      row.place().refuse(fmt::format(
+          "the speed {} has no unit, and is small for Mb/s; write it like 400Gbps or 100Mbps, or "
+          "head the column 'Speed (Gb/s)'",
+          excerpt(text)));
+    }
+    return parse_rate(text, unit.empty() ? "Mbps" : unit, row.place());
+  }
+
+  static std::optional<int> read_count(const CableTable& row, Column column, std::size_t side,
+                                       std::int64_t least, std::int64_t most) {
+    const std::string_view text = row.cell(column, side);
+    if (text.empty()) return std::nullopt;
+    return parse_count(text, row.heading(column, side), least, most, row.place());
+  }
+
+  static void check_name(const CableTable& row, Column column, std::size_t side) {
+    const std::string_view text = row.cell(column, side);
+    if (!text.empty() && text.size() <= kLongestName && !contains(text, "\n")) return;
+    row.place().refuse(fmt::format("{} is {}; it must be one line of 1 to {} bytes",
+                                   row.heading(column, side), excerpt(text), kLongestName));
+  }
+
+  Plug read_plug(const CableTable& row, std::size_t side) {
+    check_name(row, Column::port, side);
+    return {
+        .box = read_box(row, side),
+        .port = std::string{row.cell(Column::port, side)},
+        .nic = read_count(row, Column::nic, side, 0, kMostPorts - 1),
+        .rail = read_count(row, Column::rail, side, 0, kMostPorts - 1).value_or(Fabric::kNoRail)};
+  }
+
+  std::string read_name(const CableTable& row, std::size_t side) {
+    check_name(row, Column::device, side);
+    const std::string_view name = device_in(row, side);
+    if (name != row.cell(Column::device, side)) {
+      survey_.notes.count("device names that end in their port's name, read without it",
+                          excerpt(row.cell(Column::device, side)));
+    }
+    if (!shared_names_.contains(lower_case(name))) return std::string{name};
+    const std::string_view rack = row.cell(Column::rack, side);
+    if (rack.empty())
+      row.place().refuse(fmt::format("{} is in several racks; give this one's", excerpt(name)));
+    survey_.notes.add("names that recur in several racks are told apart by the rack's name");
+    return fmt::format("{} {}", rack, name);
+  }
+
+  BoxId read_box(const CableTable& row, std::size_t side) {
+    std::string name = read_name(row, side);
+    const auto [entry, is_new] = box_called_.try_emplace(lower_case(name));
+    if (is_new) entry->second = survey_.add_box({.name = std::move(name)}, row.place());
+    const BoxId box = entry->second;
+
+    const auto vote = [&](Column column, std::optional<std::int64_t> value) {
+      if (!value) return;
+      Fact& fact = facts_[{box, column}];
+      if (!fact.votes.empty() && fact.votes.votes_for(*value) == 0) fact.dissent = row.place();
+      fact.votes.add(*value);
+    };
+    if (const std::string_view role = row.cell(Column::role, side); !role.empty()) {
+      vote(Column::role, parse_role(role, row.place()));
+    }
+    if (const std::string_view domain = row.cell(Column::domain, side); !domain.empty()) {
+      vote(Column::domain, domains_.try_emplace(lower_case(domain), domains_.size()).first->second);
+    }
+    vote(Column::plane, read_count(row, Column::plane, side, 0, kMostSwitches));
+    vote(Column::radix, read_count(row, Column::radix, side, 1, kMostPorts));
+    vote(Column::nics, read_count(row, Column::nics, side, 1, kMostPorts));
+    return box;
+  }
+
+  // Whoever moves a cable edits the device and port, and may leave the cells beside them.
+  void settle(Box& box, Column column, const Fact& fact) {
+    if (!fact.votes.has_majority()) {
+      fact.dissent.refuse(fmt::format(
+          "the rows of {} disagree on its role, plane, radix, domain or NICs; make them agree",
+          excerpt(box.name)));
+    }
+    if (fact.votes.winning_votes() < fact.votes.total()) {
+      survey_.notes.count("facts about a device on which its rows disagree, taken from most rows",
+                          fmt::format("{} at {}", box.name, fact.dissent.text()));
+    }
+    const std::int64_t value = fact.votes.winner();
+    if (column == Column::plane) box.plane = value;
+    if (column == Column::radix) box.radix = value;
+    if (column == Column::domain) box.domain = value;
+    if (column == Column::nics) box.nics = value;
+    if (column != Column::role) return;
+    box.role = Role::network_switch;
+    if (value == kServerTier) box.role = Role::server;
+    if (value == kStorage) box.role = Role::storage;
+    if (value >= kLeafTier) box.tier = value;
+  }
+
+  Survey survey_;
+  std::unordered_map<std::string, BoxId> box_called_;
+  std::unordered_map<std::string, std::int64_t> domains_;
+  std::unordered_map<std::string, std::string> rack_of_port_;
+  std::unordered_set<std::string> shared_names_;
+  std::map<std::pair<BoxId, Column>, Fact> facts_;
+};
+
+}  // namespace
+
+bool is_csv(const TextFile& file) { return CableTable::find_in(file).has_value(); }
+
+Survey read_csv(std::span<const TextFile> files) { return CsvReader{}.read(files); }
+
+}  // namespace fabricsim::topology::readers

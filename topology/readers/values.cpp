@@ -1,0 +1,126 @@
+#include "topology/readers/values.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <span>
+
+namespace fabricsim::topology::readers {
+namespace {
+
+struct Unit {
+  std::string_view names;
+  double size;
+};
+
+constexpr auto kRateUnits = std::to_array<Unit>({{"bps b/s bit/s", 1},
+                                                 {"kbps kb/s kbit/s", 1e3},
+                                                 {"m mb mbps mb/s mbit mbit/s", 1e6},
+                                                 {"g gb gbps gb/s gbit gbit/s gbe ge", 1e9},
+                                                 {"t tb tbps tb/s tbit tbit/s tbe", 1e12}});
+// What one InfiniBand lane carries after line coding.
+constexpr auto kLaneRates = std::to_array<Unit>({{"sdr", 2e9},
+                                                 {"ddr", 4e9},
+                                                 {"qdr", 8e9},
+                                                 {"fdr10", 10e9},
+                                                 {"fdr", 13.64e9},
+                                                 {"edr", 25e9},
+                                                 {"hdr", 50e9},
+                                                 {"ndr", 100e9},
+                                                 {"xdr", 200e9}});
+constexpr auto kTimeUnits =
+    std::to_array<Unit>({{"ps", 1}, {"ns", 1e3}, {"us µs μs", 1e6}, {"ms", 1e9}, {"s", 1e12}});
+
+std::optional<double> size_of(std::string_view name, std::span<const Unit> units) {
+  const std::string key = lower_case(trimmed(name));
+  for (const Unit& unit : units) {
+    if (is_among(key, unit.names)) return unit.size;
+  }
+  return std::nullopt;
+}
+
+std::optional<double> take_number(std::string_view& text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || !std::isfinite(number)) return std::nullopt;
+  text.remove_prefix(end - text.data());
+  return number;
+}
+
+// Every value in range is below 2^47, so rounding the product gives the exact whole number.
+std::optional<double> quantity(std::string_view text, std::string_view bare_unit,
+                               std::span<const Unit> units) {
+  const std::optional<double> number = take_number(text);
+  const std::optional<double> unit = size_of(text.empty() ? bare_unit : text, units);
+  if (!number || !unit) return std::nullopt;
+  return std::round(*number * *unit);
+}
+
+std::optional<double> infiniband_rate(std::string_view text) {
+  double lanes = 4;
+  if (const std::optional<double> width = take_number(text)) {
+    if (!text.starts_with('x') && !text.starts_with('X')) return std::nullopt;
+    text.remove_prefix(1);
+    lanes = *width;
+  }
+  const std::optional<double> lane = size_of(text, kLaneRates);
+  if (!lane) return std::nullopt;
+  return lanes * *lane;
+}
+
+}  // namespace
+
+std::optional<double> to_number(std::string_view text) {
+  const std::optional<double> number = take_number(text);
+  return text.empty() ? number : std::nullopt;
+}
+
+std::int64_t parse_count(std::string_view text, std::string_view what, std::int64_t least,
+                         std::int64_t most, const Place& place) {
+  const std::optional<double> number = to_number(text);
+  // In "1.000" the point may set thousands apart.
+  const bool may_be_thousands = text.size() > 4 && text[text.size() - 4] == '.';
+  if (!number || may_be_thousands || *number != std::floor(*number) ||
+      *number < static_cast<double>(least) || *number > static_cast<double>(most)) {
+    place.refuse(fmt::format("{} is {}; it must be a whole number from {} to {}", what,
+                             excerpt(text), least, most));
+  }
+  return static_cast<std::int64_t>(*number);
+}
+
+Rate parse_rate(std::string_view text, std::string_view bare_unit, const Place& place) {
+  const std::string_view unit = to_number(text) ? bare_unit : text;
+  if (unit.ends_with("Bps") || unit.ends_with("B/s")) {
+    place.refuse(
+        fmt::format("the unit of {} may mean bytes; give bits, as in 400Gbps", excerpt(unit)));
+  }
+  std::optional<double> rate = quantity(text, bare_unit, kRateUnits);
+  if (!rate) rate = infiniband_rate(text);
+  if (!rate) {
+    place.refuse(
+        fmt::format("{} is not a rate; write it like 400Gbps, 2.5Gbps or 4xNDR (SDR to XDR), with "
+                    "no thousands separator",
+                    excerpt(text)));
+  }
+  if (*rate < 1e6 || *rate > 1e14) {
+    place.refuse(fmt::format("the rate {} is not within 1 Mb/s to 100 Tb/s", excerpt(text)));
+  }
+  return Rate{static_cast<std::int64_t>(*rate)};
+}
+
+Time parse_latency(std::string_view text, std::string_view bare_unit, const Place& place) {
+  const std::optional<double> time = quantity(text, bare_unit, kTimeUnits);
+  if (!time) {
+    place.refuse(
+        fmt::format("{} is not a latency; write it like 500ns, 1us or 0.001ms", excerpt(text)));
+  }
+  if (*time < 1e3 || *time > 1e12) {
+    place.refuse(fmt::format("the latency {} is not within 1 ns to 1 s", excerpt(text)));
+  }
+  return Time{static_cast<std::int64_t>(*time)};
+}
+
+}  // namespace fabricsim::topology::readers
