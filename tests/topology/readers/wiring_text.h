@@ -1,0 +1,86 @@
+// Reads wiring from text, and describes a fabric in a form that tests can compare.
+#pragma once
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "sim/input_error.h"
+#include "topology/miswiring.h"
+#include "topology/readers/read_wiring.h"
+
+namespace fabricsim::testing {
+
+inline topology::ReadWiring read_files(std::vector<std::filesystem::path> files) {
+  return topology::read_wiring({.files = std::move(files),
+                                .format = {},
+                                .default_rate = 25_Gbps,
+                                .default_latency = 3_us,
+                                .name_prefix = ""});
+}
+
+inline topology::ReadWiring read_text(std::string_view text) {
+  struct Scratch {
+    std::filesystem::path path;
+    ~Scratch() { std::filesystem::remove(path); }
+  };
+  const Scratch file{fmt::format("{}{}-wiring", ::testing::TempDir(), getpid())};
+  std::ofstream{file.path, std::ios::binary} << text;
+  return read_files({file.path});
+}
+
+inline std::string refusal_of(std::string_view text) {
+  try {
+    read_text(text);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+inline std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  EXPECT_THAT(text, ::testing::HasSubstr(std::string{from}));
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+// Everything that a Fabric holds.
+inline std::string contents(const topology::Fabric& fabric) {
+  std::string text;
+  for (sim::NodeId id = 0; id < fabric.node_count(); ++id) {
+    const topology::Device& device = fabric.devices[id];
+    text += fmt::format("{} tier {} plane {} domain {} stores {} radix {} labels {}\n",
+                        fabric.node(id).name, device.tier, device.plane, device.domain,
+                        device.stores, device.radix.value_or(0), device.port_labels.size());
+    sim::PortId port = 0;
+    for (const sim::Link& link : fabric.node(id).ports) {
+      text += fmt::format(" {} to {}:{} {} {}\n", fabric.port_label(id, port++), link.peer,
+                          link.peer_port, link.rate.count(), link.latency.count());
+    }
+  }
+  for (sim::NicId id = 0; id < fabric.rail_of.size(); ++id) {
+    const auto [server, first_port, ports] = fabric.network.nics[id];
+    text +=
+        fmt::format("NIC of {}: {}+{} rail {}\n", server, first_port, ports, fabric.rail_of[id]);
+  }
+  return text;
+}
+
+// "kind where", for each finding.
+inline std::vector<std::string> faults_of(const topology::Fabric& fabric) {
+  std::vector<std::string> faults;
+  for (const topology::Miswiring& fault : find_miswiring(fabric, topology::RouteMap{fabric})) {
+    faults.push_back(fmt::format("{} {}", name_of(fault.kind), fault.where));
+  }
+  return faults;
+}
+
+inline auto has_note(const std::string& part) {
+  return ::testing::Contains(::testing::HasSubstr(part));
+}
+
+}  // namespace fabricsim::testing
