@@ -60,8 +60,9 @@ void write_server(const Fabric& fabric, NodeId server, std::ostream& out) {
     const std::string cells =
         fmt::format("{},{},{},{}", device.domain, nics.size(), nic - nics.begin(),
                     rail == Fabric::kNoRail ? "" : std::to_string(rail));
-    for (PortId i = 0; i < nic->port_count; ++i)
+    for (PortId i = 0; i < nic->port_count; ++i) {
       write_cable(fabric, server, nic->first_port + i, cells, out);
+    }
   }
 }
 

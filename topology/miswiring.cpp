@@ -77,10 +77,12 @@ class Inspector {
     check_rails();
     check_leaf_groups();
     check_tors();
-    for (auto& [nic, detail] : misplaced_)
+    for (auto& [nic, detail] : misplaced_) {
       report(Kind::wrong_rail, fabric_.describe(nic), std::move(detail));
-    for (NodeId id = fabric_.network.server_count; id < fabric_.node_count(); ++id)
+    }
+    for (NodeId id = fabric_.network.server_count; id < fabric_.node_count(); ++id) {
       check_uplinks(id);
+    }
     check_rates();
     check_nic_cables();
     check_nic_counts();
@@ -101,8 +103,9 @@ class Inspector {
   // A leaf may serve several rails by design, but then most leaves do.
   void check_rails() {
     Tally<int> rails_per_leaf;
-    for (const Tally<int>& rails : rails_on_)
+    for (const Tally<int>& rails : rails_on_) {
       rails_per_leaf.add(rails.common_choices(), rails.total());
+    }
     for (NodeId leaf = 0; leaf < fabric_.node_count(); ++leaf) {
       const Tally<int>& rails = rails_on_[leaf];
       const bool is_undecided =
@@ -135,8 +138,9 @@ class Inspector {
     for (NicId nic = 0; nic < nics_.size(); ++nic) {
       const auto [server, first_port, port_count] = nics_[nic];
       const Pattern& own = patterns_[server];
-      if (!has_rail(nic) || differences[server] == 0 || 2 * differences[server] >= own.size())
+      if (!has_rail(nic) || differences[server] == 0 || 2 * differences[server] >= own.size()) {
         continue;
+      }
       for (int port = first_port; port < first_port + port_count; ++port) {
         const NodeId expected = (*to_follow_[server])[port];
         if (own[port] == expected) continue;
@@ -229,8 +233,9 @@ class Inspector {
     };
     for (NicId nic = 0; nic < nics_.size(); ++nic) {
       std::set<int> planes;
-      for (const sim::Link& link : fabric_.links_of(nic))
+      for (const sim::Link& link : fabric_.links_of(nic)) {
         planes.insert(fabric_.devices[link.peer].plane);
+      }
       peers_of(nic).add(reach.emplace_back(planes.size(), nics_[nic].port_count));
     }
     for (NicId nic = 0; nic < nics_.size(); ++nic) {
@@ -252,8 +257,9 @@ class Inspector {
   // of another kind, such as a login node.
   void check_nic_counts() {
     std::vector<int> counts(fabric_.network.server_count);
-    for (const sim::Nic& nic : nics_)
+    for (const sim::Nic& nic : nics_) {
       counts[nic.server] += fabric_.devices[nic.server].stores ? 0 : 1;
+    }
     Tally<int> usual;
     for (const int count : counts) usual.add(count, count);
     for (NodeId server = 0; server < counts.size(); ++server) {

@@ -30,8 +30,9 @@ class Assembler {
 
   Fabric run() {
     for (std::uint32_t cable = 0; cable < survey_.cables.size(); ++cable) {
-      for (const std::uint8_t side : {0, 1})
+      for (const std::uint8_t side : {0, 1}) {
         ports_[near({cable, side}).box].push_back({cable, side});
+      }
     }
     const std::vector<BoxId> order = node_order();
     for (const BoxId id : order) add_node(id);
@@ -55,9 +56,9 @@ class Assembler {
   [[nodiscard]] std::vector<BoxId> node_order() const {
     std::vector<BoxId> order(survey_.boxes.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](BoxId id) {
+    std::ranges::sort(order, {}, [&](BoxId id) {
       const Box& box = survey_.boxes[id];
-      return std::tuple{box.role, box.plane, box.is_server() ? kServerTier : box.tier};
+      return std::tuple{box.role, box.plane, box.is_server() ? kServerTier : box.tier, id};
     });
     return order;
   }
@@ -88,7 +89,7 @@ class Assembler {
 
   void number_ports(BoxId id) {
     const bool is_server = survey_.boxes[id].is_server();
-    std::ranges::stable_sort(ports_[id], [&](Port first, Port second) {
+    std::ranges::sort(ports_[id], [&](Port first, Port second) {
       const auto nic_and_plane = [&](Port port) {
         return std::pair{near(port).nic, survey_.boxes[far(port).box].plane};
       };
@@ -98,8 +99,10 @@ class Assembler {
       if (near(first).port != near(second).port) {
         return naturally_before(near(first).port, near(second).port);
       }
-      if (far(first).box != far(second).box)
+      if (far(first).box != far(second).box) {
         return node_of_[far(first).box] < node_of_[far(second).box];
+      }
+      if (far(first).port == far(second).port) return first.cable < second.cable;
       return naturally_before(far(first).port, far(second).port);
     });
     std::vector<std::string> labels;
@@ -164,8 +167,9 @@ class Assembler {
         "servers whose NICs, and so GPUs, are not the usual {}, which shifts later NICs' numbers",
         usual.winner());
     for (NodeId id = 0; id < nics.size(); ++id) {
-      if (nics[id] > 0 && nics[id] != usual.winner())
+      if (nics[id] > 0 && nics[id] != usual.winner()) {
         survey_.notes.count(what, fabric_.node(id).name);
+      }
     }
   }
 

@@ -30,8 +30,9 @@ std::pair<std::string_view, std::string_view> split_unit(std::string_view headin
     return {heading.substr(0, bracket), trimmed(unit.substr(0, unit.find_first_of(")]")))};
   }
   const std::size_t last = heading.find_last_of(" _") + 1;
-  if (!is_among(lower_case(heading.substr(last)), "mbps gbps mb/s gb/s ns us"))
+  if (!is_among(lower_case(heading.substr(last)), "mbps gbps mb/s gb/s ns us")) {
     return {heading, {}};
+  }
   return {heading.substr(0, last), heading.substr(last)};
 }
 
@@ -43,13 +44,13 @@ std::string key_of(std::string_view heading) {
 }
 
 bool is_heading_of(std::string_view key, Column column, std::size_t side) {
-  const std::string_view words = kColumnWords[static_cast<std::size_t>(column)];
-  if (column >= Column::rack && side == 0 && is_among(key, words)) return true;
+  const std::string_view list = kColumnWords[static_cast<std::size_t>(column)];
+  if (column >= Column::rack && side == 0 && is_among(key, list)) return true;
   if (column >= Column::speed) return false;
   for (std::string_view sides = kSideWords[side]; !sides.empty();) {
     const std::string_view end = take_until(sides, ' ');
-    if (key.starts_with(end) && is_among(key.substr(end.size()), words)) return true;
-    if (key.ends_with(end) && is_among(key.substr(0, key.size() - end.size()), words)) return true;
+    if (key.starts_with(end) && is_among(key.substr(end.size()), list)) return true;
+    if (key.ends_with(end) && is_among(key.substr(0, key.size() - end.size()), list)) return true;
   }
   return false;
 }
@@ -171,8 +172,9 @@ std::vector<std::string_view> CableTable::unused_headings() const {
   std::vector<std::string_view> unused;
   for (std::size_t at = 0; at < header_.size(); ++at) {
     const auto is_here = [&](const auto& sides) { return sides[0] == at || sides[1] == at; };
-    if (!header_[at].empty() && std::ranges::none_of(index_, is_here))
+    if (!header_[at].empty() && std::ranges::none_of(index_, is_here)) {
       unused.emplace_back(header_[at]);
+    }
   }
   return unused;
 }

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "topology/readers/cable_table.h"
@@ -29,8 +30,9 @@ std::int64_t parse_role(std::string_view text, const Place& place) {
   if (is_among(word, "leaf tor")) return kLeafTier;
   if (word == "spine") return kSpineTier;
   if (is_among(word, "superspine super-spine super_spine")) return kSuperSpineTier;
-  if (word.starts_with("tier"))
+  if (word.starts_with("tier")) {
     return parse_count(word.substr(4), "the tier", 1, kMostSwitches, place);
+  }
   place.refuse(fmt::format(
       "unknown role {}; valid roles: server, storage, switch, leaf, spine, superspine, tier4, ...",
       excerpt(text)));
@@ -43,6 +45,22 @@ CableTable table_of(const TextFile& file) {
       "no header in the first 100 lines; it must name the columns StartDevice, StartPort, "
       "EndDevice "
       "and EndPort, set apart by commas, semicolons or tabs");
+}
+
+// What people and spreadsheets put in a cell that has no value.
+bool is_blank(std::string_view cell) {
+  return cell.empty() ||
+         is_among(
+             lower_case(cell),
+             "- -- ? n/a none null nan inf tbd spare unused #n/a #ref! #name? #value! #div/0!");
+}
+
+// A spreadsheet may write port 12 as "12.0".
+std::string port_in(const CableTable& row, std::size_t side) {
+  const std::string_view port = row.cell(Column::port, side);
+  const double number = to_number(port).value_or(-1);
+  const bool is_whole = number >= 0 && number <= kMostPorts && number == std::floor(number);
+  return is_whole ? std::to_string(static_cast<int>(number)) : std::string{port};
 }
 
 // Some sheets repeat the port in the device's cell: "Server 1 IB Port 3", with port "IB Port 3".
@@ -63,8 +81,12 @@ class CsvReader {
       note_columns(table);
       while (table.next()) read_row(table);
     }
-    for (const auto& [subject, fact] : facts_)
+    if (survey_.cables.empty()) {
+      files.front().whole().refuse("no row below the header names both a start and an end device");
+    }
+    for (const auto& [subject, fact] : facts_) {
       settle(survey_.boxes[subject.first], subject.second, fact);
+    }
     recognise_roles(survey_, files.front().whole());
     return std::move(survey_);
   }
@@ -84,8 +106,9 @@ class CsvReader {
         const std::string device = lower_case(device_in(table, side));
         if (rack.empty() || device.empty()) continue;
         const std::string port = device + '\0' + lower_case(table.cell(Column::port, side));
-        if (rack_of_port_.try_emplace(port, rack).first->second != rack)
+        if (rack_of_port_.try_emplace(port, rack).first->second != rack) {
           shared_names_.insert(device);
+        }
       }
     }
   }
@@ -104,8 +127,8 @@ class CsvReader {
 
   void read_row(const CableTable& row) {
     const Place& place = row.place();
-    const bool has_start = !row.cell(Column::device, 0).empty();
-    const bool has_end = !row.cell(Column::device, 1).empty();
+    const bool has_start = !is_blank(row.cell(Column::device, 0));
+    const bool has_end = !is_blank(row.cell(Column::device, 1));
     if (row.is_comment() || !has_start || !has_end) {
       const std::size_t side = has_start ? 0 : 1;
       if (!row.is_comment() && has_start != has_end && !row.cell(Column::role, side).empty()) {
@@ -149,16 +172,20 @@ class CsvReader {
 
   static void check_name(const CableTable& row, Column column, std::size_t side) {
     const std::string_view text = row.cell(column, side);
-    if (!text.empty() && text.size() <= kLongestName && !contains(text, "\n")) return;
-    row.place().refuse(fmt::format("{} is {}; it must be one line of 1 to {} bytes",
-                                   row.heading(column, side), excerpt(text), kLongestName));
+    const bool is_printable =
+        std::ranges::all_of(text, [](unsigned char letter) { return letter >= ' '; });
+    if (!is_blank(text) && text.size() <= kLongestName && is_printable) return;
+    row.place().refuse(
+        fmt::format("{} is {}; it must be a name of 1 to {} bytes, with no tab, line break or "
+                    "other control character",
+                    row.heading(column, side), excerpt(text), kLongestName));
   }
 
   Plug read_plug(const CableTable& row, std::size_t side) {
     check_name(row, Column::port, side);
     return {
         .box = read_box(row, side),
-        .port = std::string{row.cell(Column::port, side)},
+        .port = port_in(row, side),
         .nic = read_count(row, Column::nic, side, 0, kMostPorts - 1),
         .rail = read_count(row, Column::rail, side, 0, kMostPorts - 1).value_or(Fabric::kNoRail)};
   }
@@ -172,8 +199,9 @@ class CsvReader {
     }
     if (!shared_names_.contains(lower_case(name))) return std::string{name};
     const std::string_view rack = row.cell(Column::rack, side);
-    if (rack.empty())
+    if (rack.empty()) {
       row.place().refuse(fmt::format("{} is in several racks; give this one's", excerpt(name)));
+    }
     survey_.notes.add("names that recur in several racks are told apart by the rack's name");
     return fmt::format("{} {}", rack, name);
   }

@@ -163,8 +163,9 @@ class HtsimReader {
     const std::int64_t first_tor = add_boxes("tor", tors, kLeafTier);
     const std::int64_t first_agg = add_boxes("agg", aggs, kSpineTier);
     const std::int64_t first_core = add_boxes("core", cores, kSuperSpineTier);
-    for (std::int64_t host = 0; host < hosts; ++host)
+    for (std::int64_t host = 0; host < hosts; ++host) {
       connect(host, first_tor + (host / tor.down), tor);
+    }
     for (std::int64_t id = 0; id < aggs; ++id) {
       for (std::int64_t i = 0; i < pod_tors; ++i) {
         connect(first_tor + (id / pod_aggs * pod_tors) + i, first_agg + id, agg);
@@ -245,8 +246,9 @@ class HtsimReader {
 
 bool is_htsim(const TextFile& file) {
   Lines lines{file};
-  if (!lines.next() || !is_among(lower_case(lines.words()[0]), lower_case(kHeaderKeys)))
+  if (!lines.next() || !is_among(lower_case(lines.words()[0]), lower_case(kHeaderKeys))) {
     return false;
+  }
   // An htsim connection matrix also begins with Nodes.
   return contains(lower_case(file.text), "tier");
 }

@@ -20,6 +20,7 @@ struct IbNode {
   std::optional<int> ports{};  // Unset for a peer that has no record.
   std::optional<BoxId> box{};  // Unset for a node that is left out.
   std::string adapter{};
+  bool is_cabled = false;
 
   [[nodiscard]] bool is_switch() const { return id.starts_with("S-") || id.starts_with("s-"); }
   [[nodiscard]] bool is_router() const { return id.starts_with("R-") || id.starts_with("r-"); }
@@ -88,6 +89,9 @@ class IbnetdiscoverReader {
     add_servers();
     add_switches();
     for (const PortLine& line : port_lines_) add_cable(line);
+    for (const IbNode& node : nodes_) {
+      if (!node.is_cabled) survey_.notes.count("records with no cabled port", node.place.text());
+    }
     return std::move(survey_);
   }
 
@@ -100,7 +104,7 @@ class IbnetdiscoverReader {
     } else if (is_node_line(lines)) {
       read_node(lines);
     } else if (is_among(lower_case(first_word), "switch ca hca rt")) {
-      lines.place().refuse("a node's line must be like: Switch 64 \"S-guid\" # \"name\"");
+      lines.place().refuse(R"(a node's line must be like: Switch 64 "S-guid" # "name")");
     } else if (!contains(first_word, "=")) {
       survey_.notes.count("lines that are no node or port, passed over", lines.place().text());
     }
@@ -144,6 +148,7 @@ class IbnetdiscoverReader {
       if (width == 0 || width == std::string_view::npos || (word[width] | ' ') != 'x') continue;
       line.rate = parse_rate(word, "", place);
     }
+    for (const IbPort& end : line.ends) nodes_[end.node].is_cabled = true;
     port_lines_.push_back(line);
   }
 

@@ -24,10 +24,11 @@ class NicFinder {
       if (survey.boxes[cable.ends[0].box].is_server()) cables_.push_back(&cable);
       has_planes_ |= survey.boxes[cable.ends[1].box].plane > 0;
     }
-    std::ranges::stable_sort(cables_, [](const Cable* first, const Cable* second) {
+    std::ranges::sort(cables_, [](const Cable* first, const Cable* second) {
       const Plug& left = first->ends[0];
       const Plug& right = second->ends[0];
-      return left.box != right.box ? left.box < right.box : naturally_before(left.port, right.port);
+      if (left.box != right.box) return left.box < right.box;
+      return left.port == right.port ? first < second : naturally_before(left.port, right.port);
     });
   }
 
@@ -95,6 +96,7 @@ class NicFinder {
       const bool is_similar = !is_usual && 2 * bank.size() > sizes.winner();
       if (is_similar && number_by_names(bank, static_cast<int>(sizes.winner()))) continue;
       if (!is_usual) unlike_the_rest_.insert(owner.first);
+      if (is_usual) note_odd_names(bank);
       for (int i = 0; i < std::ssize(bank); ++i) {
         for (Plug* plug : bank[i]) plug->nic = i;
       }
@@ -102,6 +104,19 @@ class NicFinder {
   }
 
   static std::string name_of(const Adapter& adapter) { return lower_case(adapter.front()->port); }
+
+  // A mistyped name sorts elsewhere, and so moves the NICs around it.
+  void note_odd_names(const Bank& bank) {
+    const auto is_unique = [&](const Adapter& adapter) {
+      return position_of_name_[name_of(adapter)].total() == 1;
+    };
+    const auto odd = std::ranges::find_if(bank, is_unique);
+    if (odd == bank.end() || std::ranges::all_of(bank, is_unique)) return;
+    const Plug& plug = *odd->front();
+    survey_.notes.count(
+        "servers with a port name that no other has, whose NICs may be out of order",
+        fmt::format("{} of {}", excerpt(plug.port), survey_.boxes[plug.box].name));
+  }
 
   // Names that the usual servers lack come after theirs. Fails if two adapters claim one position.
   bool number_by_names(const Bank& bank, int usual) {
@@ -133,8 +148,9 @@ class NicFinder {
     std::set<BoxId> rail_leaves;
     const int rails = positions.common_choices();
     for (const auto& [leaf, tally] : positions_on) {
-      if (tally.winning_votes() > 1 && 2 * tally.common_choices() <= rails)
+      if (tally.winning_votes() > 1 && 2 * tally.common_choices() <= rails) {
         rail_leaves.insert(leaf);
+      }
     }
     const auto on_rails = std::ranges::count_if(cables_, [&](const Cable* cable) {
       const auto& [plug, leaf] = cable->ends;

@@ -114,8 +114,9 @@ class Ns3Reader {
       for (const std::string_view word : words) {
         const std::size_t id = node_id(word);
         Node& node = nodes_[id];
-        if (node.kind != Kind::endpoint)
+        if (node.kind != Kind::endpoint) {
           lines_.place().refuse(fmt::format("switch {} comes twice", id));
+        }
         node.kind = seen++ < nv_switches ? Kind::nv_switch : Kind::network_switch;
         if (node.kind == Kind::nv_switch) continue;
         node.plug.box = survey_.add_box(
@@ -180,8 +181,9 @@ class Ns3Reader {
     for (const auto& [gpu, nv_switch, link] : nv_links_) {
       domains.union_set(gpu - (gpu % per_server), nv_switch);
       rates[gpu] += link.rate;
-      if (rates[gpu] > kFastest)
+      if (rates[gpu] > kFastest) {
         header_place_.refuse("a GPU's NVLinks may sum to 100 Tb/s at most");
+      }
       latency = std::max(latency, link.latency);
     }
     for (std::int64_t gpu = 0; gpu < gpus; gpu += per_server) {

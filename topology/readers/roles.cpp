@@ -92,8 +92,9 @@ class RoleFinder {
     for (const Cable& cable : survey_.cables) {
       for (const std::size_t side : {0, 1}) {
         const Plug& end = cable.ends[side];
-        if (end.box != cable.ends[1 - side].box)
+        if (end.box != cable.ends[1 - side].box) {
           peers_[end.box].push_back(cable.ends[1 - side].box);
+        }
         if (survey_.boxes[end.box].role != Role::unknown) continue;
         by_ports[end.box].add(end.nic ? Role::server : role_by_port(end.port));
       }

@@ -80,15 +80,16 @@ std::vector<std::vector<BoxId>> Survey::switch_neighbours() const {
   }
   for (std::vector<BoxId>& list : neighbours) {
     std::ranges::sort(list);
-    list.erase(std::unique(list.begin(), list.end()), list.end());
+    list.erase(std::ranges::unique(list).begin(), list.end());
   }
   return neighbours;
 }
 
 void check_limit(std::int64_t count, std::int64_t limit, std::string_view what,
                  const Place& place) {
-  if (count > limit)
+  if (count > limit) {
     place.refuse(fmt::format("{} {} are too many; the limit is {}", count, what, limit));
+  }
 }
 
 }  // namespace fabricsim::topology::readers

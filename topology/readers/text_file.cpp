@@ -12,6 +12,7 @@
 namespace fabricsim::topology::readers {
 namespace {
 
+constexpr std::size_t kMaxLineBytes = std::size_t{16} << 20;
 constexpr std::string_view kBlanks = " \t\n\v\f";
 
 char lower(char letter) { return is_letter(letter) ? static_cast<char>(letter | ' ') : letter; }
@@ -98,6 +99,9 @@ bool Lines::next() {
   while (!rest_.empty()) {
     ++place_.line;
     line_ = trimmed(take_until(rest_, '\n'));
+    if (line_.size() > kMaxLineBytes) {
+      place_.refuse(fmt::format("a line may have {} MiB", kMaxLineBytes >> 20));
+    }
     if (!line_.empty() && line_.front() != '#') return true;
   }
   return false;

@@ -131,6 +131,12 @@ TEST(Recognition, StrayServersMakeNoLeafAndAnEmptyLeafNoSuperSpine) {
   EXPECT_EQ(count_tier(fabric, kSuperSpineTier), 8 * 4);
 }
 
+TEST(Recognition, NotesAMistypedPortName) {
+  const std::string csv = plain_csv_of(plain_design(Wiring::rail, 4));
+  EXPECT_THAT(read_text(replaced(csv, "server2,0,", "server2,O,")).notes,
+              has_note("'O' of server2"));
+}
+
 TEST(Miswiring, SwappedNicCablesAreThoseTwoNics) {
   for (const auto write : {+[](const Design& design) { return csv_of(design); }, plain_csv_of}) {
     const std::string rail = write(plain_design(Wiring::rail, 64));

@@ -9,10 +9,7 @@ namespace fabricsim::topology {
 namespace {
 
 using namespace fabricsim::testing;
-using ::testing::Each;
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::IsEmpty;
+using namespace ::testing;
 
 constexpr const char* kCsv = R"(StartDevice,StartPort,EndDevice,EndPort,Speed
 node10,ib0,leaf2,1,200000
@@ -77,8 +74,9 @@ std::vector<std::int64_t> census(const Fabric& fabric) {
     const std::size_t at = 2 * static_cast<std::size_t>(fabric.tier(id));
     counts.resize(std::max(counts.size(), at + 1));
     ++counts[at - 1];
-    for (const sim::Link& link : fabric.node(id).ports)
+    for (const sim::Link& link : fabric.node(id).ports) {
       counts[at] += is_above(fabric, id, link.peer) ? 1 : 0;
+    }
   }
   return counts;
 }
@@ -103,7 +101,8 @@ TEST(Csv, ReadsSheetsAsPeopleKeepThem) {
         replaced(csv, "leaf1,2", "LEAF1,2"), replaced(csv, "StartDevice", "#Fields:start device"),
         replaced(csv, "200000", "200 Gb/s"), replaced(csv, "400000", "4xNDR"),
         replaced(replaced(csv, "000\n", "\n"), "Speed", "Speed (Gbps)"), csv + csv,
-        csv + "spine1,1,leaf1,2,400000\n", csv + "#leaf1,3,spine1,3,400000\n"}) {
+        csv + "spine1,1,leaf1,2,400000\n", replaced(csv, ",2,", ",2.0,"), csv + "leaf1,9,N/A,-\n",
+        csv + "#leaf1,3,spine1,3,400000\n"}) {
     EXPECT_EQ(contents_of(variant), contents_of(csv)) << variant;
   }
 }
@@ -178,6 +177,9 @@ TEST(WiringFile, ARefusalNamesTheLineAndTheCause) {
       {replaced(csv, "400000", "101Tbps"), ":4: the rate '101Tbps' is not within"},
       {replaced(csv, "Speed", "Speed,Bandwidth"), ":1: the columns 'Speed' and 'Bandwidth'"},
       {csv + "leaf1,3,\"spine1,3\n", ":6: a quote opens"},
+      {csv + "leaf1,#REF!,spine1,3\n", ":6: StartPort is '#REF!'"},
+      {csv + "leaf\t1,3,spine1,3\n", ":6: StartDevice is 'leaf 1'"},
+      {csv.substr(0, csv.find('\n')), "no row below the header"},
       {csv + "leaf1,3,spine1\n", ":6: EndPort is ''"},
       {csv + "node9,ib0,leaf2,3\n", ":6: port 'ib0' of the server 'node9' has two cables"},
       {csv + "spine1,1,leaf1,2,100000\n", ":6: this cable has another rate"},
