@@ -26,6 +26,8 @@ function(fabricsim_settings target)
   # Fused multiply-adds round differently, and digests must not depend on the processor.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow
                          $<$<BOOL:${FABRICSIM_WERROR}>:-Werror>)
+  # g++ 12 sees overlapping copies in std::string's operator+ where there are none.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endfunction()
 
 # Each folder is one library, and may use only those before it (docs/architecture.md).

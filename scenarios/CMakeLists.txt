@@ -23,6 +23,7 @@ add_library(fabricsim_scenarios
   scenario.cpp
   sweep_plan.cpp
   traffic_keys.cpp
+  wiring_files.cpp
   workload.cpp
   yaml.cpp)
 fabricsim_settings(fabricsim_scenarios)

@@ -11,10 +11,6 @@
 namespace fabricsim::scenarios {
 namespace {
 
-std::string name_prefix(const NetworkSpec& spec) {
-  return spec.name.empty() ? "" : spec.name + "/";
-}
-
 // Such keys are not errors, because a sweep over the wiring keeps them in one file.
 void note_unused(const Scenario& scenario, const NetworkSpec& spec,
                  std::initializer_list<std::string_view> keys, std::string_view why,
@@ -34,16 +30,17 @@ BuiltNetwork build_design(const Scenario& scenario, const NetworkSpec& spec,
   topology::Design design = spec.design;
   design.servers = spec.extras.servers.value_or(default_servers.value_or(0));
   if (design.servers == 0)
-    scenario.blame(where, {"servers"}, "is missing; give the number of servers");
+    scenario.blame(where, {"servers"},
+                   "is missing; give the number of servers, or a wiring in fabric.file");
 
   const bool rail_only = design.wiring == topology::Wiring::rail_only;
-  BuiltNetwork network{
-      .fabric = {}, .model = spec.model, .pxn = spec.extras.pxn.value_or(rail_only), .notes = {}};
+  BuiltNetwork network{.fabric = {}, .model = spec.model, .notes = {}};
   try {
-    network.fabric = topology::build_fabric(design, name_prefix(spec));
+    network.fabric = topology::build_fabric(design, spec.name_prefix());
   } catch (const topology::DesignError& error) {
     scenario.blame(where, {error.key()}, error.what());
   }
+  note_unused(scenario, spec, {"format"}, "without fabric.file", network);
   if (rail_only && !design.rail_spines) {
     note_unused(scenario, spec, {"spines", "leaf_uplinks"}, "without rail_spines", network);
   }
@@ -77,7 +74,9 @@ std::vector<BuiltNetwork> build_networks(const Scenario& scenario) {
   std::optional<std::int64_t> default_servers;
   for (const NetworkSpec& spec : scenario.networks) {
     check_thresholds(scenario, spec);
-    networks.push_back(build_design(scenario, spec, default_servers));
+    networks.push_back(spec.wiring
+                           ? BuiltNetwork{spec.wiring->fabric, spec.model, spec.wiring->notes}
+                           : build_design(scenario, spec, default_servers));
     default_servers = compute_servers(networks.front().fabric);
   }
   return networks;

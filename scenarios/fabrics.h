@@ -12,7 +12,7 @@ namespace fabricsim::scenarios {
 struct BuiltNetwork {
   topology::Fabric fabric;
   sim::ModelConfig model;
-  bool pxn = false;
+
   // What the user should know: keys without effect, and what a wiring file says that is not
   // modelled.
   std::vector<std::string> notes;

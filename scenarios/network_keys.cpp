@@ -21,6 +21,20 @@ Form<std::int64_t> how_many() { return integer(1, topology::kMaxNicLinks); }
 Form<Time> link_latency() { return duration(1_ns, 1000_ms); }
 Form<Time> delay() { return duration(0_ps, 1000_ms); }
 
+void add_file(Table& keys) {
+  using topology::WiringFormat;
+  keys.add("fabric.file", kUnset, list_of(Form<std::string>{"a path", text_of}),
+           "A real wiring, in place of a design: see [Wiring files](wiring-files.md).", kExtras,
+           &FabricExtras::files)
+      .add("fabric.format", kUnset,
+           one_of<WiringFormat>({{"ibnetdiscover", WiringFormat::ibnetdiscover},
+                                 {"csv", WiringFormat::csv},
+                                 {"htsim", WiringFormat::htsim},
+                                 {"simai", WiringFormat::simai},
+                                 {"hpcc", WiringFormat::hpcc}}),
+           "Of `file`. Default: told from its content.", kExtras, &FabricExtras::format);
+}
+
 void add_servers(Table& keys) {
   using topology::Wiring;
   keys.add("fabric.wiring", "rail",
@@ -30,8 +44,9 @@ void add_servers(Table& keys) {
            "`rail-only`: rail leaves and no spine between rails.",
            kDesign, &Design::wiring)
       .add("fabric.servers", kUnset, how_many(),
-           "Required for the main network. Other networks default to its number.", kExtras,
-           &FabricExtras::servers)
+           "Required for the main network, unless it has a `file`. Other networks default to its "
+           "number.",
+           kExtras, &FabricExtras::servers)
       .add("fabric.gpus_per_server", "8", integer(1, 1024),
            "One NIC each; also the number of rails.", kDesign, &Design::gpus_per_server)
       .add("fabric.planes", "1", integer(1, 16), "Each NIC has one link into each plane.", kDesign,
@@ -60,8 +75,8 @@ void add_tiers(Table& keys) {
            &Design::leaf_downlinks)
       .add("fabric.oversubscription", "1:1", ratio(),
            "A leaf's downlink capacity to its uplink capacity.", kDesign, &Design::oversubscription)
-      .add("fabric.leaf_uplinks", kUnset, ports(), "A leaf's ports toward spines.", kDesign,
-           &Design::leaf_uplinks)
+      .add("fabric.leaf_uplinks", kUnset, integer(0, sim::kMaxPorts),
+           "A leaf's ports toward spines.", kDesign, &Design::leaf_uplinks)
       .either()
       .add("fabric.spines", kUnset, ports(),
            "Per plane; with pods or rail spines, per pod or rail. Default: one per leaf uplink. "
@@ -220,7 +235,8 @@ const KeyTable<NetworkSpec>& network_keys() {
     Table keys;
     keys.add("profile", kBaseProfile, list_of(position_among(profile_names())),
              "Named sets of defaults. In a list, later ones win.");
-    for (const auto add : {add_servers, add_tiers, add_links, add_switch, add_transport, add_nccl})
+    for (const auto add :
+         {add_file, add_servers, add_tiers, add_links, add_switch, add_transport, add_nccl})
       add(keys);
     return keys;
   }();

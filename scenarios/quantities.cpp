@@ -131,8 +131,7 @@ constexpr auto kRateUnits = std::to_array<Unit>({{"bps", 1},
                                                  {"GB/s", 8 * kGiga},
                                                  {"TB/s", 8 * kTera},
                                                  {"GiB/s", 8LL << 30}});
-// Light in fibre takes 5.05 ns a metre, as in SONiC's headroom calculation.
-constexpr std::int64_t kPicosecondsPerMetre = 5050;
+constexpr std::int64_t kPicosecondsPerMetre = topology::kTimePerMetre.count();
 constexpr auto kLengthUnits =
     std::to_array<Unit>({{"m", kPicosecondsPerMetre}, {"km", kPicosecondsPerMetre* kKilo}});
 

@@ -75,7 +75,7 @@ Outcome Run::execute(sim::Engine engine, std::function<void(Time, double)> on_pr
     try {
       subnet.plan = topology::plan_traffic(fabric, routes, subnet.jobs,
                                            {.routing = scenario_.networks[i].routing,
-                                            .pxn = networks_[i].pxn,
+                                            .pxn = scenario_.networks[i].extras.pxn,
                                             .seed = scenario_.run.seed});
     } catch (const topology::NoRoute& error) {
       if (no_route.empty()) no_route = error.what();

@@ -9,6 +9,7 @@
 #include "scenarios/keys.h"
 #include "scenarios/layers.h"
 #include "scenarios/profiles.h"
+#include "scenarios/wiring_files.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -43,7 +44,8 @@ void derive_links(NetworkSpec& network) {
   design.nic_link.latency = cable.value_or(design.nic_link.latency);
 }
 
-NetworkSpec read_network(Value& section, const std::string& name) {
+NetworkSpec read_network(Value& section, const std::string& name,
+                         const std::filesystem::path& folder) {
   const std::string where = name.empty() ? "" : "networks." + name;
   Value layered = expand_profiles(section.find("profile"), join_path(where, "profile"));
   layered.key = section.key;
@@ -54,11 +56,16 @@ NetworkSpec read_network(Value& section, const std::string& name) {
   NetworkSpec network = network_keys().read(section, where);
   settle_xon(section, where);
   network.name = name;
-  derive_links(network);
+  if (network.extras.files.empty()) {
+    derive_links(network);
+  } else {
+    read_wiring_files(network, section, folder);
+  }
   return network;
 }
 
-void read_other_networks(Value& networks, std::vector<NetworkSpec>& specs) {
+void read_other_networks(Value& networks, const std::filesystem::path& folder,
+                         std::vector<NetworkSpec>& specs) {
   if (networks.kind == Value::Kind::scalar || networks.kind == Value::Kind::list) {
     refuse(networks.origin, "networks",
            "expected networks by name, such as 'storage: {fabric: ...}'");
@@ -71,7 +78,7 @@ void read_other_networks(Value& networks, std::vector<NetworkSpec>& specs) {
           in_quotes(section.key) + " is not a name; use a letter, then letters, digits, - and _");
     }
     check_keys(section, "networks." + section.key, network_keys().paths());
-    specs.push_back(read_network(section, std::string{section.key}));
+    specs.push_back(read_network(section, std::string{section.key}, folder));
   }
 }
 
@@ -146,10 +153,11 @@ Scenario read_scenario(Value document) {
   check_top_keys(document);
   document.erase("sweep");
   Scenario scenario;
-  scenario.networks.push_back(read_network(document, ""));
+  const auto folder = std::filesystem::path{*document.origin.source}.parent_path();
+  scenario.networks.push_back(read_network(document, "", folder));
   scenario.run = run_keys().read(document, "");
   if (Value* networks = document.find("networks"))
-    read_other_networks(*networks, scenario.networks);
+    read_other_networks(*networks, folder, scenario.networks);
   scenario.jobs = read_list(document, "jobs", job_keys());
   scenario.flows = read_list(document, "flows", flow_keys());
   scenario.resolved = std::move(document);

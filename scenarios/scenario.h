@@ -9,6 +9,7 @@
 #include "scenarios/document.h"
 #include "sim/config.h"
 #include "topology/design.h"
+#include "topology/readers/read_wiring.h"
 #include "topology/traffic_plan.h"
 #include "traffic/placement.h"
 #include "traffic/plain_flows.h"
@@ -18,6 +19,8 @@ namespace fabricsim::scenarios {
 
 // The keys under `fabric` that the builder does not take as they are.
 struct FabricExtras {
+  std::vector<std::string> files;
+  std::optional<topology::WiringFormat> format;
   std::optional<std::int64_t> servers;
   std::optional<Rate> uplink_rate;
   std::optional<Time> uplink_latency;
@@ -34,12 +37,15 @@ struct NetworkSpec {
   std::string name;  // Empty for the main network.
   topology::Design design;
   FabricExtras extras;
+  std::optional<topology::ReadWiring> wiring;  // In place of the design.
   sim::ModelConfig model;
   topology::Routing routing = topology::Routing::ecmp;
   traffic::NcclConfig nccl;
 
   // Where its keys are in the scenario.
   [[nodiscard]] std::string path() const { return name.empty() ? "" : "networks." + name; }
+  // Of its nodes' names.
+  [[nodiscard]] std::string name_prefix() const { return name.empty() ? "" : name + "/"; }
 };
 
 struct ServerChoice {
@@ -80,6 +86,7 @@ struct Scenario {
 };
 
 // Applies profiles and defaults to a document that has had its overrides, and checks each value.
+// Paths in it are relative to the file that it was read from.
 Scenario read_scenario(Value document);
 
 }  // namespace fabricsim::scenarios

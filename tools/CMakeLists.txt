@@ -1,11 +1,14 @@
 add_library(fabricsim_tools
   analysis/comparison.cpp
+  analysis/fabric_summary.cpp
   analysis/run_summary.cpp
   analysis/statistics.cpp
   commands/command.cpp
   commands/export.cpp
   commands/run.cpp
+  commands/size.cpp
   commands/sweep.cpp
+  commands/topo.cpp
   store/atomic_file.cpp
   store/csv.cpp
   store/hdf5.cpp

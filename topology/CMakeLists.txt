@@ -1,9 +1,13 @@
 add_library(fabricsim_topology
   builder.cpp
+  census.cpp
   design.cpp
   edge_colouring.cpp
   fabric.cpp
+  graph_files.cpp
   routing.cpp
+  sizing.cpp
+  slurm_conf.cpp
   static_paths.cpp
   traffic_plan.cpp)
 fabricsim_settings(fabricsim_topology)

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cassert>
+#include <numeric>
 
 namespace fabricsim::topology {
 
@@ -34,6 +36,13 @@ void Fabric::connect(NodeId first, NodeId second, LinkSpec link) {
   const auto second_port = static_cast<PortId>(node(second).ports.size());
   network.nodes[first].ports.push_back({second, second_port, link.rate, link.latency});
   network.nodes[second].ports.push_back({first, first_port, link.rate, link.latency});
+}
+
+std::vector<NodeId> Fabric::bottom_up() const {
+  std::vector<NodeId> order(node_count());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](NodeId id) { return tier(id); });
+  return order;
 }
 
 std::span<const sim::Link> Fabric::links_of(NicId nic) const {

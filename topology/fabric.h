@@ -25,6 +25,9 @@ inline constexpr int kLeafTier = 1;
 inline constexpr int kSpineTier = 2;
 inline constexpr int kSuperSpineTier = 3;
 
+// Light in fibre, as in SONiC's headroom calculation.
+inline constexpr Time kTimePerMetre = 5050_ps;
+
 struct LinkSpec {
   Rate rate;
   Time latency;
@@ -62,6 +65,8 @@ struct Fabric {
   [[nodiscard]] const sim::Node& node(NodeId id) const { return network.nodes[id]; }
   [[nodiscard]] NodeId node_count() const { return static_cast<NodeId>(network.nodes.size()); }
   [[nodiscard]] int tier(NodeId id) const { return devices[id].tier; }
+  // All nodes, lower tiers first.
+  [[nodiscard]] std::vector<NodeId> bottom_up() const;
   [[nodiscard]] std::span<const sim::Link> links_of(NicId nic) const;
   [[nodiscard]] std::string port_label(NodeId id, PortId port) const;
   // Such as "NIC 9 (server1)".

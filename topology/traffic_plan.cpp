@@ -11,10 +11,24 @@
 namespace fabricsim::topology {
 namespace {
 
+bool rails_are_apart(const Fabric& fabric, const RouteMap& routes) {
+  for (NicId nic = 1; nic < fabric.network.nics.size(); ++nic) {
+    const auto before = fabric.links_of(nic - 1);
+    const auto links = fabric.links_of(nic);
+    if (fabric.rail_of[nic] == fabric.rail_of[nic - 1] || before.empty() || links.empty()) continue;
+    if (routes.switch_hops(before[0].peer, links[0].peer)) return false;
+  }
+  return true;
+}
+
 class Planner {
  public:
   Planner(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options)
-      : fabric_{fabric}, nics_{fabric.network.nics}, routes_{routes}, options_{options} {}
+      : fabric_{fabric},
+        nics_{fabric.network.nics},
+        routes_{routes},
+        options_{options},
+        pxn_{options.pxn.value_or(rails_are_apart(fabric, routes))} {}
 
   void add(const sim::Connection& connection) {
     const NicId to = connection.destination;
@@ -42,8 +56,7 @@ class Planner {
   [[nodiscard]] NicId relay_for(const sim::Connection& connection) const {
     const int rail = fabric_.rail_of[connection.destination];
     const int own_rail = fabric_.rail_of[connection.exit];
-    if (!options_.pxn || rail == own_rail || rail == Fabric::kNoRail ||
-        own_rail == Fabric::kNoRail) {
+    if (!pxn_ || rail == own_rail || rail == Fabric::kNoRail || own_rail == Fabric::kNoRail) {
       return connection.exit;
     }
     const NodeId server = nics_[connection.exit].server;
@@ -124,6 +137,7 @@ class Planner {
   const std::vector<sim::Nic>& nics_;
   const RouteMap& routes_;
   const PlanOptions& options_;
+  bool pxn_;
   sim::TrafficPlan plan_;
   std::unordered_map<std::uint64_t, std::uint32_t> pairs_between_;
 };

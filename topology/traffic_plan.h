@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <stdexcept>
 
@@ -16,7 +17,8 @@ enum class Routing : std::uint8_t { ecmp, pinned };
 struct PlanOptions {
   Routing routing = Routing::ecmp;
   // Cross-rail traffic first crosses the scale-up domain to the GPU on the destination's rail.
-  bool pxn = false;
+  // Unset: only where the network does not join the rails.
+  std::optional<bool> pxn;
   std::uint64_t seed = 0;
 };
 

@@ -3,14 +3,11 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "tests/support/draws.h"
 #include "tests/support/scenario_text.h"
 
 namespace fabricsim::testing {
 namespace {
-
-int between(int least, int most) {
-  return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
-}
 
 // Shrinks toward the first.
 std::string any_of(const std::vector<std::string>& choices) {

@@ -22,9 +22,11 @@ scenarios::Outcome execute_with_progress(scenarios::Run run, sim::Engine engine)
       engine, [&](Time now, double share) { bar.update(share, readable(now) + " simulated"); });
 }
 
-void check_output(const std::filesystem::path& output,
-                  const std::vector<std::filesystem::path>& inputs) {
-  for (const std::filesystem::path& input : inputs) {
+void check_output(const std::filesystem::path& output, const scenarios::Scenario& scenario) {
+  std::vector<std::string> inputs{*scenario.resolved.origin.source};
+  for (const scenarios::NetworkSpec& network : scenario.networks)
+    std::ranges::copy(network.extras.files, std::back_inserter(inputs));
+  for (const std::string& input : inputs) {
     std::error_code missing;
     if (equivalent(output, input, missing)) {
       throw InputError{output.string() +
@@ -48,7 +50,7 @@ Status run_command(const Arguments& arguments) {
   const scenarios::Scenario scenario = scenarios::read_scenario(line.scenario_document());
   scenarios::Run run{scenario};
   log_notes(run.networks());
-  if (line.has("output")) check_output(line.text("output"), {line.operand()});
+  if (line.has("output")) check_output(line.text("output"), scenario);
 
   const scenarios::Outcome outcome = execute_with_progress(std::move(run), engine);
   if (line.has("output")) write_result_file(line.text("output"), scenario, outcome);

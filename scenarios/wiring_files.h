@@ -1,0 +1,14 @@
+// Brings `fabric.file` into a scenario.
+#pragma once
+
+#include <filesystem>
+
+#include "scenarios/scenario.h"
+
+namespace fabricsim::scenarios {
+
+// Reads the network's wiring files, whose paths are relative to `folder`. `section` is left so
+// that it gives the same network from anywhere: with absolute paths, and with what the files state.
+void read_wiring_files(NetworkSpec& network, Value& section, const std::filesystem::path& folder);
+
+}  // namespace fabricsim::scenarios
