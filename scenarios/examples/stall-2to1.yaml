@@ -4,8 +4,8 @@
 #   fabricsim export stall.h5 --table steps
 #   fabricsim sweep scenarios/examples/stall-2to1.yaml -o results/stall    # beside its 1:1 twin
 #
-# Routing is static, so no hash collision is to blame: about 90% of a leaf's traffic leaves it,
-# over uplinks that carry 50%.
+# Routing is static, so no hash collision is to blame: most of a leaf's traffic leaves it,
+# over uplinks that carry half.
 fabric:
   wiring: tor
   servers: 32
