@@ -12,9 +12,12 @@ add_library(fabricsim_scenarios
   ${CMAKE_CURRENT_BINARY_DIR}/built_in_profiles.cpp
   document.cpp
   fabrics.cpp
+  failures.cpp
   forms.cpp
   key_table.cpp
   layers.cpp
+  model_keys.cpp
+  model_settings.cpp
   network_keys.cpp
   profiles.cpp
   quantities.cpp

@@ -21,7 +21,10 @@ struct BuiltNetwork {
 // One for each of the scenario's networks. Throws InputError for an impossible design.
 std::vector<BuiltNetwork> build_networks(const Scenario& scenario);
 
-// Throws InputError unless every switch has room for its headroom and thresholds.
-void check_buffers(const Scenario& scenario, const NetworkSpec& spec, const BuiltNetwork& network);
+// Notes those of the network's `keys` that the user gave. They are not errors, because a sweep
+// keeps the keys of all its points in one file.
+void note_unused(const Scenario& scenario, const NetworkSpec& spec,
+                 std::initializer_list<std::string_view> keys, std::string_view why,
+                 BuiltNetwork& network);
 
 }  // namespace fabricsim::scenarios

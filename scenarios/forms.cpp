@@ -58,6 +58,8 @@ Form<Bytes> size(Bytes least, Bytes most) { return quantity("a size", parse_byte
 
 Form<Time> duration(Time least, Time most) { return quantity("a time", parse_time, least, most); }
 
+Form<Time> delay() { return duration(0_ps, 1000_ms); }
+
 Form<Time> cable_length() {
   return ranged<Time>("a length from 0.2 m to 10000 km", parse_cable, parse_cable("0.2m"),
                       parse_cable("10000km"));

@@ -27,6 +27,7 @@ Form<std::uint64_t> any_seed();
 Form<double> real(double least, double most);
 Form<Bytes> size(Bytes least, Bytes most);
 Form<Time> duration(Time least, Time most);
+Form<Time> delay();
 Form<Time> cable_length();
 Form<Rate> rate();
 Form<topology::Ratio> ratio();

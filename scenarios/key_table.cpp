@@ -26,8 +26,9 @@ void check_keys(const Value& section, std::string_view where,
     }
     std::vector<std::string_view> below;
     for (const std::string_view path : paths) {
-      if (first_part(path) == child.key && path != child.key)
+      if (first_part(path) == child.key && path != child.key) {
         below.push_back(path.substr(child.key.size() + 1));
+      }
     }
     if (!below.empty()) check_keys(child, join_path(where, child.key), below);
   }

@@ -50,16 +50,21 @@ class KeyTable {
   template <class T>
   KeyTable& add(std::string_view path, std::string_view fallback, const Form<T>& form,
                 std::string_view help, auto... members) {
+    return add_with(path, fallback, form, help,
+                    [=]([[maybe_unused]] Section& section, [[maybe_unused]] T value) {
+                      if constexpr (sizeof...(members) > 0)
+                        (section.*....*members) = std::move(value);
+                    });
+  }
+
+  template <class T>
+  KeyTable& add_with(std::string_view path, std::string_view fallback, const Form<T>& form,
+                     std::string_view help, const auto& store) {
     keys_.push_back({path, fallback, form.description, help, {}});
     paths_.push_back(path);
-    readers_.emplace_back(
-        [=, read = form.read]([[maybe_unused]] Section& section, const Value& value) {
-          if constexpr (sizeof...(members) == 0) {
-            read(value);
-          } else {
-            (section.*....*members) = read(value);
-          }
-        });
+    readers_.emplace_back([store, read = form.read](Section& section, const Value& value) {
+      store(section, read(value));
+    });
     return *this;
   }
 

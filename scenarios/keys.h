@@ -7,12 +7,17 @@
 namespace fabricsim::scenarios {
 
 inline constexpr std::int64_t kMaxSeeds = 100'000;
+inline constexpr std::size_t kMaxFailures = 1000;
 
 const KeyTable<RunSpec>& run_keys();
 // These stand at the top for the main network, and under `networks.NAME` for others.
 const KeyTable<NetworkSpec>& network_keys();
 const KeyTable<JobSpec>& job_keys();
 const KeyTable<FlowSpec>& flow_keys();
+const KeyTable<FailureSpec>& failure_keys();
+
+// The part of network_keys() under `switch`, `routing` and `transport`.
+void add_model_keys(KeyTable<NetworkSpec>& keys);
 
 // The Markdown of docs/scenario-reference.md.
 std::string reference_page();

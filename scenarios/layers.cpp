@@ -12,8 +12,9 @@ Override parse_assignment(std::string_view option, std::string_view assignment, 
   std::string shown = in_quotes(assignment);
   const Origin origin = Origin::of(fmt::format("{} {}", option, shown), layer);
   const std::size_t equals = assignment.find('=');
-  if (equals == std::string_view::npos)
+  if (equals == std::string_view::npos) {
     refuse(origin, "", "expected KEY=VALUE, such as jobs.0.size=64MiB");
+  }
   std::string text{assignment.substr(equals + 1)};
   if (layer == kVaryLayer) text = "[" + text + "]";
   return {.key = boost::to_lower_copy(boost::trim_copy(std::string{assignment.substr(0, equals)})),
@@ -29,8 +30,9 @@ Value& descend(Value& parent, const std::string& part, std::string_view where,
     parent.kind = is_position(part) ? Value::Kind::list : Value::Kind::map;
   }
   if (Value* child = parent.find(part)) return *child;
-  if (parent.kind == Value::Kind::scalar)
+  if (parent.kind == Value::Kind::scalar) {
     refuse(origin, where, "is a single value, with no keys below it");
+  }
   const bool is_list = parent.kind == Value::Kind::list;
   if (is_list && part != std::to_string(parent.children.size())) {
     refuse(origin, where,

@@ -13,13 +13,11 @@ using Table = KeyTable<NetworkSpec>;
 constexpr auto kDesign = &NetworkSpec::design;
 constexpr auto kExtras = &NetworkSpec::extras;
 constexpr auto kModel = &NetworkSpec::model;
-constexpr Bytes kLargestBuffer = 1_MiB * 1024 * 1024;
 
 Form<std::int64_t> ports() { return integer(1, sim::kMaxPorts); }
 Form<std::int64_t> how_many() { return integer(1, topology::kMaxNicLinks); }
 // Windows rely on every link taking some time.
 Form<Time> link_latency() { return duration(1_ns, 1000_ms); }
-Form<Time> delay() { return duration(0_ps, 1000_ms); }
 
 void add_file(Table& keys) {
   using topology::WiringFormat;
@@ -53,9 +51,13 @@ void add_servers(Table& keys) {
            &Design::planes)
       .add("fabric.pxn", kUnset, flag(),
            "Cross-rail traffic first crosses the scale-up domain to the right rail. Default: only "
-           "on `rail-only`. "
-           "No effect on `tor`.",
-           kExtras, &FabricExtras::pxn)
+           "where no spine joins the rails. No effect on `tor`.",
+           &NetworkSpec::plan, &topology::PlanOptions::pxn)
+      .add("fabric.convergence", "100us", delay(),
+           "From a link's failure or repair until routes follow.", &NetworkSpec::convergence)
+      .add("fabric.detours", "false", flag(),
+           "Routes take any shortest path, even down and up again. PFC can then deadlock.", kModel,
+           &ModelConfig::detours)
       .add("fabric.scale_up.rate", "367GB/s", rate(),
            "NVLink payload per GPU and direction. The default is an H100 ring's.", kModel,
            &ModelConfig::scale_up, &sim::ScaleUpConfig::rate)
@@ -111,6 +113,9 @@ void add_links(Table& keys) {
            "The latency as a cable's length, at 5.05 ns a metre.", kDesign, &Design::nic_link,
            &LinkSpec::latency)
       .either()
+      .add("fabric.link.loss", "0", real(0, 1),
+           "The share of packets that every link loses, at random.", kModel,
+           &ModelConfig::link_loss)
       .add("fabric.nic_cables.tor", kUnset, cable_length(),
            "With `tor`, the length of NIC links, in place of `link`'s latency.", kExtras,
            &FabricExtras::tor_cable)
@@ -132,83 +137,6 @@ void add_links(Table& keys) {
       .either();
 }
 
-void add_switch(Table& keys) {
-  using sim::AckClass;
-  using sim::BufferRelease;
-  using sim::PfcConfig;
-  using sim::SwitchConfig;
-  constexpr auto kSwitch = &ModelConfig::switches;
-  constexpr auto kPfc = &SwitchConfig::pfc;
-  keys.add("switch.flow_control", kUnset, position_among({"pfc"}),
-           "How a switch keeps its buffer from overflowing.")
-      .add("switch.buffer", kUnset, size(1_B, kLargestBuffer), "Per switch, headroom included.",
-           kModel, kSwitch, &SwitchConfig::buffer)
-      .add("switch.latency", kUnset, delay(), "The pipeline's delay for each packet.", kModel,
-           kSwitch, &SwitchConfig::latency)
-      .add("switch.release", kUnset,
-           one_of<BufferRelease>({{"start", BufferRelease::start_of_sending},
-                                  {"end", BufferRelease::end_of_sending}}),
-           "Whether a packet's buffer is freed at the start or the end of its sending.", kModel,
-           kSwitch, &SwitchConfig::release)
-      .add("switch.ack_class", kUnset,
-           one_of<AckClass>({{"data", AckClass::data}, {"priority", AckClass::priority}}),
-           "ACKs and clear-to-sends queue and pause with data, or overtake it and never pause.",
-           kModel, kSwitch, &SwitchConfig::ack_class)
-      .add("switch.pfc.alpha", kUnset, real(0.0001, 10000),
-           "Dynamic threshold: pause an ingress that holds more than this times the free shared "
-           "buffer.",
-           kModel, kSwitch, kPfc, &PfcConfig::alpha)
-      .add("switch.pfc.xoff", kUnset, size(1_B, kLargestBuffer),
-           "Static threshold: pause an ingress that holds more than this.", kModel, kSwitch, kPfc,
-           &PfcConfig::xoff)
-      .either()
-      .add("switch.pfc.xon", kUnset, size(1_B, kLargestBuffer),
-           "With `xoff`: resume below this. Default: `xoff` less `resume_offset`.", kModel, kSwitch,
-           kPfc, &PfcConfig::xon)
-      .add("switch.pfc.resume_offset", kUnset, size(0_B, kLargestBuffer),
-           "Resume this far below the pause threshold.", kModel, kSwitch, kPfc,
-           &PfcConfig::resume_offset)
-      .add("switch.pfc.headroom", kUnset, size(0_B, kLargestBuffer),
-           "Per port, for what arrives after a PAUSE. Default: enough for each link's worst case.",
-           kModel, kSwitch, kPfc, &PfcConfig::headroom)
-      .add("switch.pfc.frame", kUnset, size(0_B, 1_KiB),
-           "A PAUSE frame. At 0B it neither waits for the link nor uses it.", kModel, kSwitch, kPfc,
-           &PfcConfig::frame)
-      .add("switch.pfc.response_time", kUnset, delay(),
-           "From a PAUSE frame's arrival until it is obeyed.", kModel, kSwitch, kPfc,
-           &PfcConfig::response_time);
-}
-
-void add_transport(Table& keys) {
-  using sim::TransportConfig;
-  using topology::Routing;
-  constexpr auto kTransport = &ModelConfig::transport;
-  const Form<Bytes> mtu{
-      "payload bytes from 64 to 32768, with or without a unit", [](const Value& value) {
-        const bool bare = text_of(value).find_first_not_of("+-0123456789.") == std::string::npos;
-        return size(64_B, 32_KiB).read(Value::scalar(value.text + (bare ? "B" : ""), value.origin));
-      }};
-  keys.add("routing", "ecmp",
-           one_of<Routing>({{"ecmp", Routing::ecmp}, {"static", Routing::pinned}}),
-           "`ecmp` hashes each queue pair at each switch. `static` pins queue pairs to paths as "
-           "evenly as possible.",
-           &NetworkSpec::routing)
-      .add("transport.mtu", kUnset, mtu, "Of a full packet.", kModel, kTransport,
-           &TransportConfig::mtu)
-      .add("transport.header", kUnset, size(1_B, 1_KiB), "A data packet's headers and checksums.",
-           kModel, kTransport, &TransportConfig::header)
-      .add("transport.framing", kUnset, size(0_B, 1_KiB),
-           "Preamble and gap of every frame: on the wire, but not in buffers.", kModel, kTransport,
-           &TransportConfig::framing)
-      .add("transport.ack", kUnset, size(1_B, 1_KiB), "An ACK, without framing.", kModel,
-           kTransport, &TransportConfig::ack)
-      .add("transport.ack_every", kUnset, integer(1, 1 << 20),
-           "One ACK per this many packets, and one at the end of each message.", kModel, kTransport,
-           &TransportConfig::ack_every)
-      .add("transport.congestion_control", "none", position_among({"none"}),
-           "NICs send at line rate unless paused.");
-}
-
 void add_nccl(Table& keys) {
   using traffic::NcclConfig;
   keys.add("nccl.channels", kUnset, integer(1, 1024),
@@ -218,6 +146,10 @@ void add_nccl(Table& keys) {
       .add("nccl.buffer", "4MiB", size(4_KiB, 1024_MiB),
            "A connection's window, of four slices (NCCL_BUFFSIZE).", &NetworkSpec::nccl,
            &NcclConfig::buffer)
+      .add("nccl.split", "false", flag(),
+           "A connection's queue pairs share each slice, and do not take slices in turn "
+           "(NCCL_IB_SPLIT_DATA_ON_QPS).",
+           &NetworkSpec::plan, &topology::PlanOptions::split)
       .add("nccl.launch_latency", "8.4us", delay(),
            "From the end of compute until a rank's channels run. The default is NCCL's figure for "
            "a Simple ring.",
@@ -235,9 +167,9 @@ const KeyTable<NetworkSpec>& network_keys() {
     Table keys;
     keys.add("profile", kBaseProfile, list_of(position_among(profile_names())),
              "Named sets of defaults. In a list, later ones win.");
-    for (const auto add :
-         {add_file, add_servers, add_tiers, add_links, add_switch, add_transport, add_nccl})
+    for (const auto add : {add_file, add_servers, add_tiers, add_links, add_model_keys, add_nccl}) {
       add(keys);
+    }
     return keys;
   }();
   return table;

@@ -131,7 +131,7 @@ constexpr auto kRateUnits = std::to_array<Unit>({{"bps", 1},
                                                  {"GB/s", 8 * kGiga},
                                                  {"TB/s", 8 * kTera},
                                                  {"GiB/s", 8LL << 30}});
-constexpr std::int64_t kPicosecondsPerMetre = topology::kTimePerMetre.count();
+constexpr std::int64_t kPicosecondsPerMetre = kTimePerMetre.count();
 constexpr auto kLengthUnits =
     std::to_array<Unit>({{"m", kPicosecondsPerMetre}, {"km", kPicosecondsPerMetre* kKilo}});
 

@@ -42,6 +42,9 @@ std::string reference_page() {
               network_keys().keys());
   page += section("Jobs", "Each item of `jobs` is a training job.", job_keys().keys());
   page += section("Flows", "Each item of `flows` is one RDMA write.", flow_keys().keys());
+  page +=
+      section("Failures", "Each item of `failures` has one target: see [Failures](failures.md).",
+              failure_keys().keys());
   page += "\n## Profiles\n";
   for (const Profile& profile : built_in_profiles()) {
     page += fmt::format("\n### {}\n\n```yaml\n{}```\n", profile.name, profile.yaml);

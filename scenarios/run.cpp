@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scenarios/model_settings.h"
 #include "topology/routing.h"
 #include "traffic/ideal_time.h"
 
@@ -60,6 +61,7 @@ Run::Run(const Scenario& scenario) : scenario_{scenario}, networks_{build_networ
   for (std::size_t i = 0; i < networks_.size(); ++i) {
     check_buffers(scenario, scenario.networks[i], networks_[i]);
     workloads_.push_back(place_workload(scenario, scenario.networks[i], networks_[i].fabric));
+    failures_.push_back(find_failures(scenario, scenario.networks[i], networks_[i]));
   }
 }
 
@@ -68,15 +70,18 @@ Outcome Run::execute(sim::Engine engine, std::function<void(Time, double)> on_pr
   std::string no_route;
   for (std::size_t i = 0; i < networks_.size(); ++i) {
     const topology::Fabric& fabric = networks_[i].fabric;
-    const topology::RouteMap routes{fabric};
+    const NetworkSpec& spec = scenario_.networks[i];
+    const topology::RouteMap routes{fabric, {.detours = spec.model.detours}};
     sim::Subnet& subnet =
         subnets.emplace_back(fabric.network, networks_[i].model, workloads_[i].all());
     subnet.network.routes = routes.routes();
+    topology::PlanOptions options = spec.plan;
+    options.pinned = spec.model.balancer.name() == sim::Pinned::kName;
+    options.seed = scenario_.run.seed;
     try {
-      subnet.plan = topology::plan_traffic(fabric, routes, subnet.jobs,
-                                           {.routing = scenario_.networks[i].routing,
-                                            .pxn = scenario_.networks[i].extras.pxn,
-                                            .seed = scenario_.run.seed});
+      subnet.plan = topology::plan_traffic(fabric, routes, subnet.jobs, options);
+      subnet.faults = topology::plan_faults(fabric, subnet.plan, failures_[i],
+                                            {spec.convergence, spec.model.detours});
     } catch (const topology::NoRoute& error) {
       if (no_route.empty()) no_route = error.what();
     }
@@ -86,6 +91,7 @@ Outcome Run::execute(sim::Engine engine, std::function<void(Time, double)> on_pr
     for (sim::Subnet& subnet : subnets) {
       subnet.jobs.clear();
       subnet.plan = {};
+      subnet.faults = {};
     }
   }
 

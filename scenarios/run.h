@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scenarios/fabrics.h"
+#include "scenarios/failures.h"
 #include "scenarios/scenario.h"
 #include "scenarios/workload.h"
 #include "sim/simulate.h"
@@ -47,6 +48,7 @@ class Run {
   const Scenario& scenario_;
   std::vector<BuiltNetwork> networks_;
   std::vector<Workload> workloads_;
+  std::vector<std::vector<topology::Failure>> failures_;  // By network.
 };
 
 }  // namespace fabricsim::scenarios

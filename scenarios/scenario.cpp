@@ -17,7 +17,7 @@ namespace {
 void check_top_keys(const Value& document) {
   std::vector<std::string_view> paths = network_keys().paths();
   std::ranges::copy(run_keys().paths(), std::back_inserter(paths));
-  paths.insert(paths.end(), {"jobs", "flows", "networks", "sweep.vary", "sweep.seeds"});
+  paths.insert(paths.end(), {"jobs", "flows", "failures", "networks", "sweep.vary", "sweep.seeds"});
   check_keys(document, "", paths);
 }
 
@@ -104,13 +104,13 @@ void check_networks_exist(const Scenario& scenario, std::string_view key,
                           const std::vector<Spec>& specs) {
   for (std::size_t i = 0; i < specs.size(); ++i) {
     if (std::ranges::count(scenario.networks, specs[i].network, &NetworkSpec::name) > 0) continue;
-    std::string names;
-    for (const NetworkSpec& network : std::span{scenario.networks}.subspan(1))
+    std::string names = scenario.networks.size() > 1 ? "valid values: " : "add it under networks, ";
+    for (const NetworkSpec& network : std::span{scenario.networks}.subspan(1)) {
       names += network.name + ", ";
-    scenario.blame(
-        fmt::format("{}.{}", key, i), {"network"},
-        fmt::format("there is no network {}; valid values: {}or leave the key out for the main one",
-                    in_quotes(specs[i].network), names));
+    }
+    scenario.blame(fmt::format("{}.{}", key, i), {"network"},
+                   fmt::format("there is no network {}; {}or leave the key out for the main one",
+                               in_quotes(specs[i].network), names));
   }
 }
 
@@ -156,15 +156,23 @@ Scenario read_scenario(Value document) {
   const auto folder = std::filesystem::path{*document.origin.source}.parent_path();
   scenario.networks.push_back(read_network(document, "", folder));
   scenario.run = run_keys().read(document, "");
-  if (Value* networks = document.find("networks"))
+  if (Value* networks = document.find("networks")) {
     read_other_networks(*networks, folder, scenario.networks);
+  }
   scenario.jobs = read_list(document, "jobs", job_keys());
   scenario.flows = read_list(document, "flows", flow_keys());
+  scenario.failures = read_list(document, "failures", failure_keys());
   scenario.resolved = std::move(document);
+  if (scenario.failures.size() > kMaxFailures) {
+    scenario.blame(
+        "", {"failures"},
+        fmt::format("there are {}; the limit is {}", scenario.failures.size(), kMaxFailures));
+  }
 
   name_jobs(scenario);
   check_networks_exist(scenario, "jobs", scenario.jobs);
   check_networks_exist(scenario, "flows", scenario.flows);
+  check_networks_exist(scenario, "failures", scenario.failures);
   return scenario;
 }
 

@@ -30,7 +30,15 @@ struct FabricExtras {
   std::optional<Time> rail_cable;
   std::optional<std::int64_t> servers_per_unit;
   std::optional<std::int64_t> spines_per_cabinet;
-  std::optional<bool> pxn;
+};
+
+// The keys of the model whose defaults depend on other keys: see model_settings.h.
+struct ModelChoices {
+  std::optional<sim::Recovery> recovery;
+  std::optional<Bytes> ecn_kmin;
+  std::optional<Bytes> ecn_kmax;
+  std::optional<double> ecn_pmax;
+  std::optional<Rate> ecn_rate;
 };
 
 struct NetworkSpec {
@@ -39,7 +47,9 @@ struct NetworkSpec {
   FabricExtras extras;
   std::optional<topology::ReadWiring> wiring;  // In place of the design.
   sim::ModelConfig model;
-  topology::Routing routing = topology::Routing::ecmp;
+  ModelChoices choices;
+  topology::PlanOptions plan;
+  Time convergence;
   traffic::NcclConfig nccl;
 
   // Where its keys are in the scenario.
@@ -59,10 +69,28 @@ struct JobSpec {
   std::optional<std::int64_t> servers;
   ServerChoice choice;
   traffic::RankOrder rank_order = traffic::RankOrder::topology;
+  sim::Priority priority = 0;
 };
 
 struct FlowSpec {
   traffic::Flow flow;
+  std::string network;
+};
+
+// Names one target, with the keys that say what becomes of it.
+struct FailureSpec {
+  Time at;
+  std::optional<Time> repair_at;
+  std::optional<std::int64_t> leaf;
+  std::optional<std::int64_t> spine;
+  std::optional<std::string> switch_name;
+  std::vector<std::string> link;
+  std::optional<std::int64_t> cage;
+  std::optional<std::int64_t> stuck_nic;
+  std::optional<std::int64_t> plane;
+  std::optional<std::int64_t> cable;
+  std::optional<Rate> rate;
+  std::optional<double> loss;
   std::string network;
 };
 
@@ -77,6 +105,7 @@ struct Scenario {
   std::vector<NetworkSpec> networks;  // The main one first.
   std::vector<JobSpec> jobs;
   std::vector<FlowSpec> flows;
+  std::vector<FailureSpec> failures;
   // Every key with its final value and origin. As YAML, it reruns to the same digest.
   Value resolved;
 

@@ -68,15 +68,17 @@ void SweepPlan::check_profile_shows(const Override& axis) const {
   const std::string network =
       axis.key.substr(0, axis.key.size() - std::string_view{"profile"}.size());
   std::vector<Value> profiles;
-  for (const Value& names : axis.value.children)
+  for (const Value& names : axis.value.children) {
     profiles.push_back(expand_profiles(&names, axis.key));
+  }
   for (const KeyInfo& key : network_keys().keys()) {
     const auto setting = [&](const Value& profile) {
       const std::string text = text_at(profile, key.path);
       return text.empty() ? std::string{key.fallback} : text;
     };
-    if (std::ranges::count(profiles, setting(profiles.front()), setting) == std::ssize(profiles))
+    if (std::ranges::count(profiles, setting(profiles.front()), setting) == std::ssize(profiles)) {
       continue;
+    }
     for (const std::string_view path : {key.path, key.alternative}) {
       const Value* mask = path.empty() ? nullptr : document_.find(network + std::string{path});
       if (mask == nullptr) continue;

@@ -1,4 +1,4 @@
-// The keys of the run as a whole, of jobs and of flows.
+// The keys of the run as a whole, of jobs, of flows and of failures.
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "scenarios/keys.h"
@@ -9,12 +9,15 @@ namespace {
 constexpr Time kDay = 1000_ms * 86'400;
 constexpr std::string_view kNetworkHelp = "A name under `networks`. Default: the main network.";
 
+constexpr std::string_view kUsualPriority = "3";  // RoCE's, by convention.
+constexpr std::string_view kPriorityHelp = "Each has queues and flow control of its own.";
+
 Form<Bytes> message_size() { return size(1_B, 1_MiB * 1024 * 1024); }
 Form<Time> within_a_day() { return duration(0_ps, kDay); }
 
 template <class Id>
-Form<Id> numbered() {
-  const Form<std::int64_t> number = integer(0, topology::kMaxNicLinks - 1);
+Form<Id> numbered(std::int64_t count = topology::kMaxNicLinks) {
+  const Form<std::int64_t> number = integer(0, count - 1);
   return {number.description,
           [=](const Value& value) { return static_cast<Id>(number.read(value)); }};
 }
@@ -104,7 +107,9 @@ const KeyTable<JobSpec>& job_keys() {
                                   {"shuffled", RankOrder::shuffled},
                                   {"listed", RankOrder::listed}}),
                "The order of the servers in the ring: by number, random, or as in `placement`.",
-               &JobSpec::rank_order);
+               &JobSpec::rank_order)
+          .add("priority", kUsualPriority, numbered<sim::Priority>(sim::kPriorities), kPriorityHelp,
+               &JobSpec::priority);
   return table;
 }
 
@@ -118,7 +123,48 @@ const KeyTable<FlowSpec>& flow_keys() {
                &Flow::destination)
           .add("size", kRequired, message_size(), "Payload.", &FlowSpec::flow, &Flow::size)
           .add("start", "0us", within_a_day(), "When it is posted.", &FlowSpec::flow, &Flow::start)
-          .add("network", kUnset, label(), kNetworkHelp, &FlowSpec::network);
+          .add("network", kUnset, label(), kNetworkHelp, &FlowSpec::network)
+          .add("priority", kUsualPriority, numbered<sim::Priority>(sim::kPriorities), kPriorityHelp,
+               &FlowSpec::flow, &Flow::priority);
+  return table;
+}
+
+const KeyTable<FailureSpec>& failure_keys() {
+  const Form<std::int64_t> number = numbered<std::int64_t>();
+  const Form<std::string> name{"a name", text_of};
+  const Form<std::vector<std::string>> ends{
+      "two names, such as [leaf0, spine1]", [=](const Value& value) {
+        if (value.kind != Value::Kind::list || value.children.size() != 2) {
+          throw BadValue{"expected the names of its two ends, such as [leaf0, spine1]"};
+        }
+        return list_of(name).read(value);
+      }};
+  static const auto table =
+      KeyTable<FailureSpec>{}
+          .add("at", kRequired, within_a_day(), "At 0us, routes avoid it from the start.",
+               &FailureSpec::at)
+          .add("repair_at", kUnset, within_a_day(), "Default: never.", &FailureSpec::repair_at)
+          .add("leaf", kUnset, number, "Target: a leaf, counted within its plane.",
+               &FailureSpec::leaf)
+          .add("spine", kUnset, number, "Target: a spine, likewise.", &FailureSpec::spine)
+          .add("switch", kUnset, name, "Target: any switch, as `topo` names it.",
+               &FailureSpec::switch_name)
+          .add("link", kUnset, ends,
+               "Target: a cable between two switches, or a server and a leaf.", &FailureSpec::link)
+          .add("cage", kUnset, number, "Target: this NIC's links in all planes.",
+               &FailureSpec::cage)
+          .add("stuck_nic", kUnset, number,
+               "Target: this NIC sends PAUSE without end, or returns no credits.",
+               &FailureSpec::stuck_nic)
+          .add("plane", kUnset, number, "Of the target. Default: 0, but all for `stuck_nic`.",
+               &FailureSpec::plane)
+          .add("cable", kUnset, number,
+               "With `link`, which of several between its ends. Default: 0.", &FailureSpec::cable)
+          .add("rate", kUnset, rate(), "The target's links stay up, at this lower rate.",
+               &FailureSpec::rate)
+          .add("loss", kUnset, real(0, 1),
+               "The target's links stay up, and lose this share of packets.", &FailureSpec::loss)
+          .add("network", kUnset, label(), kNetworkHelp, &FailureSpec::network);
   return table;
 }
 

@@ -69,8 +69,9 @@ void read_wiring_files(NetworkSpec& network, Value& section, const std::filesyst
     adopt(section, "fabric.scale_up.latency", wiring.scale_up->latency, "ps",
           network.model.scale_up.latency);
   }
-  if (wiring.switch_latency)
+  if (wiring.switch_latency) {
     adopt(section, "switch.latency", *wiring.switch_latency, "ps", network.model.switches.latency);
+  }
   if (design.switch_ports) {
     apply_switch_ports(wiring.fabric, *design.switch_ports,
                        section.find("fabric.switch_ports")->origin, path_of("fabric.switch_ports"));

@@ -41,6 +41,7 @@ class JobPlacer {
     for (const NodeId server : chosen) members.push_back(servers_[server]);
     traffic::TrainingConfig config = spec.training;
     config.nccl = network_.nccl;
+    config.nccl.priority = spec.priority;
     check(job, config, members);
     return std::make_unique<traffic::TrainingJob>(config, members, scenario_.run.seed, job);
   }
@@ -117,10 +118,11 @@ class JobPlacer {
             "their compute adds up to more than the 26 days that the clock can count");
     }
     const traffic::Group group = traffic::form_groups(members, config.grouping).front();
-    connections_ += ranks * traffic::channel_count(group, config.size, config.nccl.channels);
+    connections_ += ranks * traffic::channel_count(group, config.size, config.nccl.channels) *
+                    network_.plan.queue_pairs;
     if (connections_ > kMaxConnections) {
       blame(job, "",
-            fmt::format("ranks times channels come to {} connections; the limit is {}",
+            fmt::format("ranks times channels times queue pairs come to {}; the limit is {}",
                         connections_, kMaxConnections));
     }
   }
@@ -140,11 +142,13 @@ void check_flow(const Scenario& scenario, std::size_t position, const topology::
   const std::size_t nics = fabric.network.nics.size();
   for (const auto& [key, nic] :
        {std::pair{"src", flow.source}, std::pair{"dst", flow.destination}}) {
-    if (nic >= nics)
+    if (nic >= nics) {
       blame(key, fmt::format("there is no NIC {}; valid NICs: 0 to {}", nic, nics - 1));
+    }
   }
-  if (flow.source == flow.destination)
+  if (flow.source == flow.destination) {
     blame("dst", fmt::format("NIC {} cannot send to itself", flow.source));
+  }
 }
 
 }  // namespace
@@ -166,8 +170,9 @@ Workload place_workload(const Scenario& scenario, const NetworkSpec& network,
     flows.push_back(scenario.flows[position].flow);
     workload.flow_positions.push_back(position);
   }
-  if (!flows.empty())
+  if (!flows.empty()) {
     workload.flows = std::make_unique<traffic::PlainFlows>(std::move(flows), fabric.network.nics);
+  }
 
   JobPlacer placer{scenario, network, fabric};
   for (std::size_t position = 0; position < scenario.jobs.size(); ++position) {

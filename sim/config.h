@@ -1,9 +1,13 @@
 // The parameters of the model. Their defaults live in `scenarios/`, beside their descriptions.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
+#include "sim/model/balancing/all.h"
+#include "sim/model/congestion/all.h"
 #include "sim/units.h"
 
 namespace fabricsim::sim {
@@ -17,6 +21,7 @@ struct TransportConfig {
 
   // NCCL's clear-to-send is an RDMA write of one 64-byte record (ncclIbSendFifo).
   [[nodiscard]] Bytes clear_to_send() const { return header + 64_B; }
+  [[nodiscard]] Bytes cnp() const { return header + 16_B; }
   [[nodiscard]] Bytes largest_frame() const {
     return std::max({mtu + header, ack, clear_to_send()});
   }
@@ -24,26 +29,62 @@ struct TransportConfig {
   [[nodiscard]] double efficiency() const { return mtu.real() / (mtu + header + framing).real(); }
 };
 
+enum class Recovery : std::uint8_t { go_back_n, selective };
+
+struct RecoveryConfig {
+  Recovery kind = Recovery::go_back_n;
+  std::optional<Time> timeout;  // Unset: computed for each path.
+  std::int64_t retries = 0;
+  std::optional<Time> reorder_window;  // Unset: none, or one round trip if the routing reorders.
+};
+
+enum class HeadroomRule : std::uint8_t { worst_case, spectrum };
+
 struct PfcConfig {
   // Thresholds are static when `xoff` is set, and dynamic otherwise.
   std::optional<Bytes> xoff;
   std::optional<Bytes> xon;
   double alpha = 0;
   Bytes resume_offset;
-  std::optional<Bytes> headroom;  // Per port. Unset: computed for each link.
-  Bytes frame;                    // Zero: a PAUSE neither waits nor uses the link.
+  Bytes reserve;                  // Per ingress port and lane, as is `headroom`.
+  std::optional<Bytes> pool;      // A cap on the shared part of the buffer.
+  std::optional<Bytes> headroom;  // Unset: by `headroom_rule`, for each link.
+  HeadroomRule headroom_rule = HeadroomRule::worst_case;
+  std::optional<Bytes> headroom_pool;  // A cap on the headroom of all ports together.
+  Bytes frame;                         // Zero: a PAUSE neither waits nor uses the link.
   Time response_time;
+  std::optional<Time> watchdog;
 };
 
+enum class FlowControl : std::uint8_t { pfc, credits, none };
+enum class Scheduling : std::uint8_t { strict, weighted };
 enum class BufferRelease : std::uint8_t { start_of_sending, end_of_sending };
 enum class AckClass : std::uint8_t { data, priority };
 
 struct SwitchConfig {
+  FlowControl flow_control = FlowControl::pfc;
   Bytes buffer;
+  Bytes egress_reserve;
   Time latency;
   BufferRelease release = BufferRelease::end_of_sending;
   AckClass ack_class = AckClass::data;
   PfcConfig pfc;
+  std::optional<Bytes> credits;  // Per ingress port and lane. Unset: computed for each link.
+  double drop_alpha = 0;
+  std::optional<EcnCurve> ecn;  // Unset: nothing is marked.
+
+  // Whether a packet passes all lanes, and is outside flow control and the buffer's accounts.
+  [[nodiscard]] bool overtakes(const Packet& packet) const {
+    return !packet.is_data() && (ack_class == AckClass::priority || packet.kind == PacketKind::cnp);
+  }
+};
+
+struct ClassConfig {
+  std::vector<Priority> priorities{0};  // Those that the traffic uses, in order: one for each Lane.
+  Scheduling scheduling = Scheduling::strict;
+  std::array<std::int64_t, kPriorities> weights{1, 1, 1, 1, 1, 1, 1, 1};  // By priority.
+
+  [[nodiscard]] Lane lanes() const { return static_cast<Lane>(priorities.size()); }
 };
 
 struct ScaleUpConfig {
@@ -53,7 +94,13 @@ struct ScaleUpConfig {
 
 struct ModelConfig {
   TransportConfig transport;
+  RecoveryConfig recovery;
+  CongestionControls congestion;
   SwitchConfig switches;
+  ClassConfig classes;
+  Balancers balancer;
+  bool detours = false;  // Routes may descend and climb again, so buffers may wait in a cycle.
+  double link_loss = 0;
   ScaleUpConfig scale_up;
 };
 

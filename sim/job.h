@@ -20,6 +20,9 @@ struct Connection {
   Medium medium = Medium::network;
   // The NIC by which it enters the network: the source's own, or another in its scale-up domain.
   NicId exit = 0;
+  Priority priority = 0;
+  // Then several queue pairs can share its work only by splitting the message.
+  bool carries_one_message = false;
 };
 
 // A job's note to itself. The job alone gives meaning to the fields.

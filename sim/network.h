@@ -18,6 +18,9 @@ using PortId = std::uint16_t;
 using NicId = std::uint32_t;  // Also names the GPU beside that NIC.
 using ConnectionId = std::uint32_t;
 using QueuePairId = std::uint32_t;
+using Priority = std::uint8_t;
+
+inline constexpr std::size_t kPriorities = 8;
 
 // The widths of a packet's fields set these limits.
 inline constexpr std::size_t kMaxSwitches = std::numeric_limits<SwitchId>::max();
@@ -73,22 +76,24 @@ struct Routes {
   }
 };
 
+// One port of a NIC, or of any node.
+struct Endpoint {
+  NodeId node = 0;
+  PortId port = 0;
+  auto operator<=>(const Endpoint&) const = default;
+};
+
 struct Network {
   std::vector<Node> nodes;
   std::uint32_t server_count = 0;
   std::vector<Nic> nics;
   Routes routes;
 
+  [[nodiscard]] const Link& link_at(Endpoint end) const { return nodes[end.node].ports[end.port]; }
   [[nodiscard]] bool is_server(NodeId node) const { return node < server_count; }
   [[nodiscard]] SwitchId switch_id(NodeId node) const {
     return static_cast<SwitchId>(node - server_count);
   }
-};
-
-// One port of one NIC.
-struct Endpoint {
-  NodeId server = 0;
-  PortId port = 0;
 };
 
 // The port taken at each switch in turn.
@@ -100,6 +105,7 @@ struct QueuePairPlan {
   Endpoint receiver;
   std::uint16_t entropy = 0;  // The UDP source port, which ECMP hashes.
   std::uint8_t switch_hops = 0;
+  Priority priority = 0;
 };
 
 // How a connection's bytes travel: across the scale-up domain from `source` to `relay` where those
@@ -111,12 +117,20 @@ struct ConnectionPlan {
   NicId destination = 0;
   QueuePairId first_queue_pair = 0;
   std::uint32_t queue_pair_count = 0;
+  // The queue pairs form this many equal sets, which take whole messages in turn.
+  std::uint32_t turns = 1;
+
+  [[nodiscard]] std::uint32_t stripes() const { return queue_pair_count / turns; }
+  [[nodiscard]] QueuePairId first_stripe(std::int64_t message) const {
+    return first_queue_pair + (static_cast<std::uint32_t>(message % turns) * stripes());
+  }
 };
 
 struct TrafficPlan {
   std::vector<ConnectionPlan> connections;
   std::vector<QueuePairPlan> queue_pairs;
-  // Per queue pair, the path of its data and then that of its replies. Empty under ECMP.
+  // Per queue pair, the path of its data and then that of its replies. Empty unless routing is
+  // static.
   std::vector<PinnedPath> pinned_paths;
 };
 

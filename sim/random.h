@@ -31,7 +31,18 @@ constexpr std::uint64_t hash_below(std::uint64_t hash, std::uint64_t bound) {
 }
 
 // Append only: the numbers are part of every draw.
-enum class Purpose : std::uint8_t { port_order, hash_salt, entropy, placement, rank_order, jitter };
+enum class Purpose : std::uint8_t {
+  port_order,
+  hash_salt,
+  entropy,
+  placement,
+  rank_order,
+  jitter,
+  balancing,
+  marking,
+  loss,
+  drop
+};
 
 class RandomStream {
  public:
@@ -43,6 +54,10 @@ class RandomStream {
 
   constexpr std::uint64_t next() { return fold(key_, count_++); }
   constexpr std::uint64_t below(std::uint64_t bound) { return hash_below(next(), bound); }
+
+  constexpr bool chance(double probability) {
+    return static_cast<double>(next() >> 11) * 0x1p-53 < probability;
+  }
 
   // std::shuffle gives another order with each standard library.
   template <class T>

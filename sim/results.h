@@ -1,6 +1,7 @@
 // What a run yields: totals and tables, free of any file format.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -25,7 +26,15 @@ struct StepRecord {
   std::uint32_t job = 0;
   std::uint32_t step = 0;
   StepTimes times;
-  std::int64_t pfc_pauses = 0;  // Sent by any switch of the job's network during the step.
+  std::int64_t pfc_pauses = 0;    // Sent by any switch of the job's network during the step.
+  std::int64_t switch_drops = 0;  // Likewise.
+};
+
+// What a switch notes with its time, to be counted by step.
+struct Incident {
+  enum class Kind : std::uint8_t { pause, drop };
+  Time at;
+  Kind kind;
 };
 
 struct PortCounters {
@@ -33,7 +42,9 @@ struct PortCounters {
   std::int64_t pauses_sent = 0;
   Time paused;  // How long the peer held this port's sender.
   Bytes peak_queue;
-  std::int64_t drops = 0;  // Packets that came in by this port and found no room.
+  // At the way in for want of headroom or a route, or by a bad link; else at the way out.
+  std::int64_t drops = 0;
+  std::int64_t ecn_marks = 0;
 };
 
 struct PortRecord {
@@ -41,6 +52,7 @@ struct PortRecord {
   PortId port = 0;
   std::uint32_t peer = 0;
   Rate rate;
+  Bytes headroom;  // Per lane.
   PortCounters counters;
 };
 
@@ -53,13 +65,38 @@ struct Series {
   std::vector<std::int64_t> queue_bytes;
 };
 
+enum class DropCause : std::uint8_t { buffer, corruption, failure, watchdog };
+inline constexpr std::array kDropCauseNames{"buffer", "corruption", "failure", "watchdog"};
+
 struct Totals {
-  Bytes sent;  // Payload, as are `delivered` and `through_spines`.
-  Bytes delivered;
+  Bytes sent;       // Payload, as are the next two.
+  Bytes delivered;  // Each byte once.
   Bytes through_spines;
   std::int64_t data_packet_hops = 0;
   std::int64_t drops = 0;
+  std::array<std::int64_t, kDropCauseNames.size()> drops_by_cause{};
   std::int64_t pfc_pauses = 0;
+  std::int64_t watchdog_trips = 0;
+  std::int64_t ecn_marks = 0;
+  std::int64_t cnps = 0;
+  std::int64_t rate_cuts = 0;
+  std::int64_t out_of_order = 0;  // Packets that arrived beyond a gap.
+  std::int64_t retransmissions = 0;
+  std::int64_t timeouts = 0;
+
+  void add(const Totals& other);
+
+  // What congestion control and recovery did, under the names that results give them.
+  [[nodiscard]] auto reactions() const {
+    return std::to_array<std::pair<const char*, std::int64_t>>(
+        {{"ecn_marks", ecn_marks},
+         {"cnps", cnps},
+         {"rate_cuts", rate_cuts},
+         {"out_of_order", out_of_order},
+         {"retransmissions", retransmissions},
+         {"timeouts", timeouts},
+         {"watchdog_trips", watchdog_trips}});
+  }
 };
 
 struct Results {
@@ -76,6 +113,9 @@ struct Results {
 
   [[nodiscard]] bool completed() const { return failure.empty(); }
 };
+
+// Such as "5 (buffer 3, failure 2)".
+std::string describe_drops(const Totals& totals);
 
 // Sixteen hexadecimal digits that cover every simulated number but the series.
 std::string digest(const Results& results);

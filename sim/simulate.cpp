@@ -1,13 +1,10 @@
 #include "sim/simulate.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <set>
 
-#include "sim/engine/reference_executor.h"
-#include "sim/engine/window_executor.h"
-#include "sim/format.h"
 #include "sim/model/cluster.h"
+#include "sim/record/diagnosis.h"
 #include "sim/record/recorder.h"
 
 namespace fabricsim::sim {
@@ -16,89 +13,90 @@ namespace {
 // Often enough for a progress bar, and for the switches' logs of pauses to stay short.
 constexpr std::int64_t kWindowsPerStretch = 256;
 
-void start_jobs(const Cluster& cluster, auto& executor) {
-  for (const Cluster::Part& part : cluster.parts()) {
-    for (std::uint32_t job = 0; job < part.endpoints.jobs.size(); ++job) {
-      for (const NodeId server : part.endpoints.jobs[job].job->servers()) {
-        executor.seed(part.endpoints.first_unit + server,
-                      {.kind = Message::Kind::start_job, .subject = job});
+// When the last flow and step finished. Empty until all have.
+std::optional<Time> traffic_end(const Cluster& cluster) {
+  Time end;
+  for (std::size_t part = 0; part < cluster.parts().size(); ++part) {
+    for (const auto& [job, first_connection] : cluster.parts()[part].jobs) {
+      if (!job->finished()) return std::nullopt;
+      if (!job->steps().empty()) end = std::max(end, job->steps().back().finish);
+      for (ConnectionId id = 0; id < job->connections().size(); ++id) {
+        const Time finish = cluster.finish_of(part, first_connection + id);
+        if (finish == kNotReached) return std::nullopt;
+        end = std::max(end, finish);
       }
     }
   }
-}
-
-struct Stop {
-  Time time;
-  bool at_limit = false;
-};
-
-Stop drive(auto& executor, Recorder& recorder, Time window, const RunOptions& options) {
-  const Time limit = options.time_limit + 1_ps;
-  Time reached;
-  while (const std::optional<Time> next = executor.next_time()) {
-    if (*next >= limit || reached == limit) return {.time = options.time_limit, .at_limit = true};
-    const Time window_start = window * (next->count() / window.count());
-    const Time bin_end = recorder.catch_up(window_start);
-    reached = std::min({bin_end, window_start + (window * kWindowsPerStretch), limit});
-    executor.run_until(reached);
-    if (options.on_progress) options.on_progress(reached, recorder.progress());
-  }
-  return {.time = executor.last_event_time()};
-}
-
-bool jobs_finished(std::span<const Subnet> subnets) {
-  return std::ranges::all_of(subnets, [](const Subnet& subnet) {
-    return std::ranges::all_of(subnet.jobs, &Job::finished);
-  });
-}
-
-std::string name_cause(const Results& results, Stop stop) {
-  const auto stranded = std::ranges::count(results.flows, kNotReached, &FlowRecord::finish);
-  const std::string state =
-      fmt::format("{} of {} flows are unfinished", stranded, results.flows.size());
-  if (results.totals.drops > 0) {
-    const PortRecord& worst = *std::ranges::max_element(
-        results.ports, {}, [](const PortRecord& port) { return port.counters.drops; });
-    return fmt::format(
-        "{}{} packets were dropped for lack of PFC headroom, most at {} port {} (from {}), and "
-        "lost packets are not sent again; {}",
-        stop.at_limit ? "the time limit was reached; " : "", results.totals.drops,
-        results.node_names[worst.node], worst.port, results.node_names[worst.peer], state);
-  }
-  if (stop.at_limit) {
-    return fmt::format("the time limit of {} was reached; {}", readable(stop.time), state);
-  }
-  return fmt::format("deadlock at {}: nothing can move, and {}", readable(stop.time), state);
-}
-
-Time traffic_end(const Results& results) {
-  Time end;
-  for (const FlowRecord& flow : results.flows) end = std::max(end, flow.finish);
-  for (const StepRecord& step : results.steps) end = std::max(end, step.times.finish);
   return end;
 }
+
+class Driver {
+ public:
+  Driver(std::span<const Subnet> subnets, const RunOptions& options)
+      : subnets_{subnets},
+        options_{options},
+        cluster_{make_cluster(subnets, options.seed)},
+        plan_{plan_windows(cluster_->lookahead())},
+        recorder_{*cluster_, plan_.window, options.series_cells} {
+    for (const Subnet& subnet : subnets) {
+      for (const PortChange& change : subnet.faults.changes) halts_.insert(window_of(change.at));
+    }
+  }
+
+  Results run() {
+    const Stop stop = drive(*cluster_->start(options_.engine, plan_));
+    Results results = recorder_.finish(stop.time);
+    const std::optional<Time> end = traffic_end(*cluster_);
+    results.end = end.value_or(stop.time);
+    if (!end) results.failure = name_cause(subnets_, *cluster_, results, stop.at_limit);
+    return results;
+  }
+
+ private:
+  struct Stop {
+    Time time;
+    bool at_limit = false;
+  };
+
+  [[nodiscard]] Time window_of(Time time) const {
+    return plan_.window * (time.count() / plan_.window.count());
+  }
+
+  Stop drive(Executor& executor) {
+    const Time limit = options_.time_limit + 1_ps;
+    Time reached;
+    Time start;
+    while (true) {
+      // Alarms and failures that come after the traffic must not lengthen the series.
+      if (const std::optional<Time> end = traffic_end(*cluster_)) {
+        if (const auto rest = cluster_->at_rest_since()) return {std::max({*end, *rest, start})};
+      }
+      const std::optional<Time> next = executor.next_time();
+      if (!next) return {.time = executor.last_event_time()};
+      if (*next >= limit || reached == limit) {
+        return {.time = options_.time_limit, .at_limit = true};
+      }
+      start = window_of(*next);
+      reached = std::min({recorder_.catch_up(start), start + (plan_.window * kWindowsPerStretch),
+                          *halts_.upper_bound(start), limit});
+      executor.run_until(reached);
+      if (options_.on_progress) options_.on_progress(reached, recorder_.progress());
+    }
+  }
+
+  std::span<const Subnet> subnets_;
+  const RunOptions& options_;
+  std::unique_ptr<Cluster> cluster_;
+  WindowPlan plan_;
+  Recorder recorder_;
+  // A stretch ends before each failure, so whether that still happens does not depend on the bins.
+  std::set<Time> halts_{kEndOfTime};
+};
 
 }  // namespace
 
 Results simulate(std::span<const Subnet> subnets, const RunOptions& options) {
-  Cluster cluster{subnets, options.seed};
-  WindowPlan plan = plan_windows(cluster.lookahead());
-  const Time window = plan.window;
-  Recorder recorder{cluster, window, options.series_cells};
-  const auto run = [&](auto executor) {
-    start_jobs(cluster, executor);
-    return drive(executor, recorder, window, options);
-  };
-  const Stop stop = options.engine == Engine::windows
-                        ? run(WindowExecutor{cluster, std::move(plan)})
-                        : run(ReferenceExecutor{cluster, cluster.lookahead().units});
-
-  Results results = recorder.finish(stop.time);
-  const bool completed = jobs_finished(subnets) &&
-                         std::ranges::count(results.flows, kNotReached, &FlowRecord::finish) == 0;
-  results.end = completed ? traffic_end(results) : stop.time;
-  if (!completed) results.failure = name_cause(results, stop);
-  return results;
+  return Driver{subnets, options}.run();
 }
 
 }  // namespace fabricsim::sim

@@ -6,22 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "sim/config.h"
-#include "sim/job.h"
-#include "sim/network.h"
+#include "sim/engine/executor.h"
 #include "sim/results.h"
+#include "sim/subnet.h"
 
 namespace fabricsim::sim {
-
-// One network with its traffic. The networks of a run share nothing but the clock.
-struct Subnet {
-  Network network;
-  ModelConfig config;
-  std::vector<Job*> jobs;
-  TrafficPlan plan{};  // Of the jobs' connections, in the jobs' order.
-};
-
-enum class Engine : std::uint8_t { windows, reference };
 
 struct RunOptions {
   Engine engine = Engine::windows;

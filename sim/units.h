@@ -76,4 +76,7 @@ constexpr Rate operator""_Gbps(LiteralDigits n) {
 }
 }  // namespace literals
 
+// Light in fibre, as in SONiC's headroom calculation.
+inline constexpr Time kTimePerMetre = 5050_ps;
+
 }  // namespace fabricsim

@@ -17,6 +17,6 @@ function(fabricsim_test name)
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" LABELS "${arg_LABEL}")
 endfunction()
 
-foreach(folder support sim topology traffic scenarios tools validation benchmarks)
+foreach(folder support sim topology traffic scenarios model tools validation benchmarks)
   add_subdirectory(${folder})
 endforeach()

@@ -4,6 +4,7 @@ add_library(fabricsim_topology
   design.cpp
   edge_colouring.cpp
   fabric.cpp
+  failures.cpp
   graph_files.cpp
   routing.cpp
   sizing.cpp

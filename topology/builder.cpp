@@ -69,8 +69,9 @@ class Builder {
   void add_nic(std::int64_t server, int rail, std::int64_t leaf) {
     std::vector<std::pair<NodeId, LinkSpec>> leaves;
     leaves.reserve(planes_.size());
-    for (const Plane& plane : planes_)
+    for (const Plane& plane : planes_) {
       leaves.emplace_back(plane.first_leaf + leaf, design_.nic_link);
+    }
     fabric_.add_nic(static_cast<NodeId>(server), rail, leaves);
   }
 

@@ -38,8 +38,9 @@ void count_switch(const Fabric& fabric, NodeId id, TierCensus& tier) {
     ++tier.downlinks;
     tier.downlink_bits_per_second += link.rate.real();
   }
-  if (capacity.up > 0 && capacity.down > 0)
+  if (capacity.up > 0 && capacity.down > 0) {
     keep_worst(tier.oversubscription, capacity.down / capacity.up);
+  }
   if (const std::optional<int> radix = fabric.devices[id].radix) {
     const int unused = *radix - static_cast<int>(fabric.node(id).ports.size());
     tier.unused_ports = std::min(unused, tier.unused_ports.value_or(unused));
@@ -74,8 +75,9 @@ void follow_load_upward(const Fabric& fabric, const RouteMap& routes, Census& ce
     if (!is_server) keep_worst(census.end_to_end_oversubscription, offered[id] / up);
     carried_out_of_tier[fabric.tier(id)] += std::min(offered[id], up);
     for (const sim::Link& link : fabric.node(id).ports) {
-      if (fabric.tier(link.peer) > fabric.tier(id))
+      if (fabric.tier(link.peer) > fabric.tier(id)) {
         offered[link.peer] += offered[id] * link.rate.real() / up;
+      }
     }
   }
   const std::optional<int> top = highest_tier_used(fabric, routes);

@@ -86,8 +86,9 @@ void lay_out_spines(const Design& design, Layout& layout) {
 }
 
 void lay_out_pods(const Design& design, std::int64_t leaves_per_pod, Layout& layout) {
-  if (layout.leaf_uplinks == 0)
+  if (layout.leaf_uplinks == 0) {
     throw DesignError{"leaf_uplinks", "the leaves of a pod need uplinks"};
+  }
   layout.blocks = divide_up(layout.leaves, leaves_per_pod);
   layout.leaves_per_block = leaves_per_pod;
   const std::int64_t spines = layout.spines_per_block;

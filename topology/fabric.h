@@ -25,9 +25,6 @@ inline constexpr int kLeafTier = 1;
 inline constexpr int kSpineTier = 2;
 inline constexpr int kSuperSpineTier = 3;
 
-// Light in fibre, as in SONiC's headroom calculation.
-inline constexpr Time kTimePerMetre = 5050_ps;
-
 struct LinkSpec {
   Rate rate;
   Time latency;
@@ -68,6 +65,9 @@ struct Fabric {
   // All nodes, lower tiers first.
   [[nodiscard]] std::vector<NodeId> bottom_up() const;
   [[nodiscard]] std::span<const sim::Link> links_of(NicId nic) const;
+  [[nodiscard]] sim::Endpoint port_of(NicId nic, std::size_t index) const {
+    return {network.nics[nic].server, static_cast<PortId>(network.nics[nic].first_port + index)};
+  }
   [[nodiscard]] std::string port_label(NodeId id, PortId port) const;
   // Such as "NIC 9 (server1)".
   [[nodiscard]] std::string describe(NicId nic) const;

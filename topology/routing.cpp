@@ -12,8 +12,7 @@ namespace {
 using sim::PortGroup;
 using sim::SwitchId;
 
-// Switches, with an edge from each to those cabled above it.
-using UpGraph = boost::adjacency_list<boost::setS, boost::vecS, boost::directedS>;
+using SwitchGraph = boost::adjacency_list<boost::setS, boost::vecS, boost::directedS>;
 
 constexpr std::uint8_t kUnreachable = 255;
 constexpr std::uint32_t kNoFamily = std::numeric_limits<std::uint32_t>::max();
@@ -25,19 +24,26 @@ struct Family {
   std::vector<PortGroup> next_hops;  // By switch. Unused at the leaves' parents.
 };
 
+// A working link from one switch to another.
+struct Trunk {
+  PortId port;
+  SwitchId peer;
+  bool leads_up;
+};
+
 class RouteBuilder {
  public:
-  explicit RouteBuilder(const Fabric& fabric)
-      : fabric_{fabric},
-        first_switch_{fabric.network.server_count},
-        switches_{fabric.node_count() - first_switch_},
-        graph_(switches_) {
-    for (std::size_t id = 0; id < switches_; ++id) {
-      for (const sim::Link& link : ports(id)) {
-        if (leads_up(id, link)) add_edge(id, link.peer - first_switch_, graph_);
-      }
+  RouteBuilder(const Fabric& fabric, const RouteOptions& options)
+      : detours_{options.detours},
+        switches_{fabric.node_count() - fabric.network.server_count},
+        trunks_(switches_),
+        has_nics_(switches_),
+        upward_(switches_),
+        both_ways_(detours_ ? switches_ : 0) {
+    for (NodeId node = fabric.network.server_count; node < fabric.node_count(); ++node) {
+      add_switch(fabric, node, options.down);
     }
-    boost::topological_sort(graph_, std::back_inserter(top_down_));
+    boost::topological_sort(upward_, std::back_inserter(top_down_));
     find_families();
   }
 
@@ -50,26 +56,31 @@ class RouteBuilder {
   }
 
  private:
-  [[nodiscard]] const std::vector<sim::Link>& ports(std::size_t id) const {
-    return fabric_.node(static_cast<NodeId>(first_switch_ + id)).ports;
-  }
-  [[nodiscard]] bool leads_up(std::size_t id, const sim::Link& link) const {
-    return is_above(fabric_, link.peer, static_cast<NodeId>(first_switch_ + id));
-  }
-  [[nodiscard]] bool leads_to_switch(const sim::Link& link) const {
-    return link.peer >= first_switch_;
+  void add_switch(const Fabric& fabric, NodeId node, const std::set<sim::Endpoint>& down) {
+    const SwitchId id = fabric.network.switch_id(node);
+    for (std::size_t index = 0; index < fabric.node(node).ports.size(); ++index) {
+      const auto port = static_cast<PortId>(index);
+      const NodeId peer = fabric.node(node).ports[port].peer;
+      if (fabric.network.is_server(peer)) {
+        has_nics_[id] = true;
+      } else if (!down.contains({node, port})) {
+        trunks_[id].push_back({port, fabric.network.switch_id(peer), is_above(fabric, peer, node)});
+      }
+    }
+    for (const Trunk& trunk : trunks_[id]) {
+      if (trunk.leads_up) add_edge(id, trunk.peer, upward_);
+      if (detours_) add_edge(id, trunk.peer, both_ways_);
+    }
   }
 
   void find_families() {
     family_of_.assign(switches_, kNoFamily);
     std::map<std::vector<std::size_t>, std::uint32_t> by_parents;
     for (std::size_t id = 0; id < switches_; ++id) {
-      if (std::ranges::all_of(ports(id), [&](auto& link) { return leads_to_switch(link); }))
-        continue;
-      const auto [first, last] = adjacent_vertices(id, graph_);
+      if (!has_nics_[id]) continue;
+      const auto [first, last] = adjacent_vertices(id, upward_);
       std::vector<std::size_t> parents{first, last};
-      const bool has_switch_below = std::ranges::any_of(
-          ports(id), [&](auto& link) { return leads_to_switch(link) && !leads_up(id, link); });
+      const bool has_switch_below = !std::ranges::all_of(trunks_[id], &Trunk::leads_up);
       if (has_switch_below) parents = {id, id};  // No set of parents looks like this.
       const auto [entry, is_new] = by_parents.try_emplace(parents, families_.size());
       if (is_new) families_.emplace_back();
@@ -81,27 +92,30 @@ class RouteBuilder {
   // Fills in the next hops toward the family, and returns each switch's distance in links.
   std::vector<std::uint8_t> search(Family& family) {
     const SwitchId target = family.leaves.front();
-    std::vector<int> descent(switches_, kUnreachable);
-    descent[target] = 0;
-    boost::breadth_first_search(graph_, target,
+    // Links to the target: on the way down, or with detours on any way.
+    std::vector<int> direct(switches_, kUnreachable);
+    direct[target] = 0;
+    boost::breadth_first_search(detours_ ? both_ways_ : upward_, target,
                                 boost::visitor(boost::make_bfs_visitor(boost::record_distances(
-                                    descent.data(), boost::on_tree_edge{}))));
+                                    direct.data(), boost::on_tree_edge{}))));
 
     std::vector<std::uint8_t> distance(switches_, kUnreachable);
     family.next_hops.resize(switches_);
     for (const std::size_t id : top_down_) {
       // The target stands in for its siblings, so it too needs the way to them.
-      const bool descends = descent[id] < kUnreachable && id != target;
+      const bool descends = direct[id] < kUnreachable && id != target;
+      const auto links_beyond = [&](const Trunk& trunk) -> int {
+        if (detours_) return direct[trunk.peer];
+        if (trunk.leads_up == descends) return kUnreachable;
+        return descends || trunk.peer == target ? direct[trunk.peer] : distance[trunk.peer];
+      };
       int best = kUnreachable;
       std::vector<PortId> best_ports;
-      for (std::size_t port = 0; port < ports(id).size(); ++port) {
-        const sim::Link& link = ports(id)[port];
-        if (!leads_to_switch(link) || leads_up(id, link) == descends) continue;
-        const std::size_t peer = link.peer - first_switch_;
-        const int through = 1 + (descends || peer == target ? descent[peer] : distance[peer]);
+      for (const Trunk& trunk : trunks_[id]) {
+        const int through = 1 + links_beyond(trunk);
         if (through < best) best_ports.clear();
         best = std::min(best, through);
-        if (through == best && best < kUnreachable) best_ports.push_back(static_cast<PortId>(port));
+        if (through == best && best < kUnreachable) best_ports.push_back(trunk.port);
       }
       distance[id] = static_cast<std::uint8_t>(best);
       family.next_hops[id] = intern(best_ports);
@@ -118,19 +132,15 @@ class RouteBuilder {
     return entry->second;
   }
 
-  // An empty group stands for a leaf that no packet will ask this switch for.
+  // An empty group stands for a leaf out of reach. A packet for it is dropped, here or above.
   std::vector<PortGroup> next_hops_by_leaf(std::size_t id) {
     std::vector<PortGroup> by_leaf(switches_);
     for (const Family& family : families_) {
       for (const SwitchId leaf : family.leaves) by_leaf[leaf] = family.next_hops[id];
     }
     std::map<std::size_t, std::vector<PortId>> children;
-    for (std::size_t port = 0; port < ports(id).size(); ++port) {
-      const sim::Link& link = ports(id)[port];
-      if (leads_to_switch(link) && !leads_up(id, link) &&
-          family_of_[link.peer - first_switch_] != kNoFamily) {
-        children[link.peer - first_switch_].push_back(static_cast<PortId>(port));
-      }
+    for (const Trunk& trunk : trunks_[id]) {
+      if (!trunk.leads_up && has_nics_[trunk.peer]) children[trunk.peer].push_back(trunk.port);
     }
     for (const auto& [leaf, group] : children) by_leaf[leaf] = intern(group);
     by_leaf[id] = {};
@@ -140,8 +150,8 @@ class RouteBuilder {
   sim::ForwardingTable table_for(std::size_t id) {
     const std::vector<PortGroup> by_leaf = next_hops_by_leaf(id);
     std::vector<PortId> uplinks;
-    for (std::size_t port = 0; port < ports(id).size(); ++port) {
-      if (leads_up(id, ports(id)[port])) uplinks.push_back(static_cast<PortId>(port));
+    for (const Trunk& trunk : trunks_[id]) {
+      if (trunk.leads_up) uplinks.push_back(trunk.port);
     }
     sim::ForwardingTable table{.otherwise = intern(uplinks)};
     const auto needs_entry = [&](PortGroup group) {
@@ -158,10 +168,12 @@ class RouteBuilder {
     return table;
   }
 
-  const Fabric& fabric_;
-  NodeId first_switch_;
+  bool detours_;
   std::size_t switches_;
-  UpGraph graph_;
+  std::vector<std::vector<Trunk>> trunks_;  // By switch, in the order of its ports.
+  std::vector<bool> has_nics_;
+  SwitchGraph upward_;
+  SwitchGraph both_ways_;
   std::vector<std::size_t> top_down_;
   std::vector<Family> families_;
   std::vector<std::uint32_t> family_of_;
@@ -172,8 +184,9 @@ class RouteBuilder {
 
 }  // namespace
 
-RouteMap::RouteMap(const Fabric& fabric) : first_switch_{fabric.network.server_count} {
-  RouteBuilder{fabric}.build(routes_, family_of_, links_);
+RouteMap::RouteMap(const Fabric& fabric, const RouteOptions& options)
+    : first_switch_{fabric.network.server_count} {
+  RouteBuilder{fabric, options}.build(routes_, family_of_, links_);
 }
 
 std::optional<int> RouteMap::switch_hops(NodeId from, NodeId to) const {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "topology/fabric.h"
@@ -15,9 +16,15 @@ inline bool is_above(const Fabric& fabric, NodeId upper, NodeId lower) {
   return std::pair{fabric.tier(upper), upper} > std::pair{fabric.tier(lower), lower};
 }
 
+struct RouteOptions {
+  // Takes any shortest path, even one that descends and climbs again. PFC can then deadlock.
+  bool detours = false;
+  std::set<sim::Endpoint> down{};  // Both ends of each link that routes must avoid.
+};
+
 class RouteMap {
  public:
-  explicit RouteMap(const Fabric& fabric);
+  explicit RouteMap(const Fabric& fabric, const RouteOptions& options = {});
 
   [[nodiscard]] const sim::Routes& routes() const { return routes_; }
 

@@ -37,16 +37,18 @@ void write_slurm_conf(const Fabric& fabric, std::ostream& out) {
     // A line has either nodes or switches, so only the tier just below counts.
     std::set<NodeId> children;
     for (const sim::Link& link : fabric.node(id).ports) {
-      if (fabric.tier(link.peer) == fabric.tier(id) - 1 && listed_as.contains(link.peer))
+      if (fabric.tier(link.peer) == fabric.tier(id) - 1 && listed_as.contains(link.peer)) {
         children.insert(listed_as[link.peer]);
+      }
     }
     if (children.empty()) continue;
     const auto [first, is_new] = by_children.try_emplace(children, id);
     listed_as[id] = first->second;
     if (!is_new) continue;
     out << "SwitchName=" << names[id] << (fabric.tier(id) == kLeafTier ? " Nodes=" : " Switches=");
-    for (const NodeId child : children)
+    for (const NodeId child : children) {
       out << names[child] << (child == *children.rbegin() ? '\n' : ',');
+    }
   }
 }
 

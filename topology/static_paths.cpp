@@ -22,18 +22,15 @@ class Pinner {
   }
 
   std::vector<sim::PinnedPath> pin() {
-    for (int tier = 0; tier < static_cast<int>(sim::kMaxSwitchHops / 2); ++tier)
+    for (int tier = 0; tier < static_cast<int>(sim::kMaxSwitchHops / 2); ++tier) {
       climb_one_tier(tier);
-    const auto met = [&](std::size_t id) {
-      return climbs_[id].reached[0] == climbs_[id].reached[1];
-    };
-    for (std::size_t id = 0; id < climbs_.size(); ++id) {
-      if (met(id)) walk(id, [&](NodeId, int hop) { return paths_[2 * id][hop]; });
     }
-    for (std::size_t id = 0; id < climbs_.size(); ++id) {
-      if (!met(id)) walk(id, [&](NodeId at, int) { return least_used(at, climbs_[id].leaves[1]); });
-    }
-    return std::move(paths_);
+    return settle([&](std::size_t id) { return climbs_[id].reached[0] == climbs_[id].reached[1]; });
+  }
+
+  std::vector<sim::PinnedPath> repin(std::vector<sim::PinnedPath> paths) {
+    paths_ = std::move(paths);
+    return settle([&](std::size_t id) { return is_allowed(id); });
   }
 
  private:
@@ -44,7 +41,9 @@ class Pinner {
     bool regular = true;
   };
 
-  [[nodiscard]] NodeId leaf_of(sim::Endpoint end) const { return link(end.server, end.port).peer; }
+  [[nodiscard]] NodeId leaf_of(sim::Endpoint end) const {
+    return fabric_.network.link_at(end).peer;
+  }
   [[nodiscard]] const sim::Link& link(NodeId node, PortId port) const {
     return fabric_.node(node).ports[port];
   }
@@ -55,6 +54,33 @@ class Pinner {
   }
   [[nodiscard]] std::span<const PortId> choices(const Climb& climb, int side) const {
     return choices(climb.reached[side], climb.leaves[1 - side]);
+  }
+
+  [[nodiscard]] bool is_allowed(std::size_t id) const {
+    const Climb& climb = climbs_[id];
+    NodeId at = climb.leaves[0];
+    for (int hop = 0; hop + 1 < climb.hops; ++hop) {
+      const PortId port = paths_[2 * id][hop];
+      if (!std::ranges::binary_search(choices(at, climb.leaves[1]), port)) return false;
+      at = link(at, port).peer;
+    }
+    return true;
+  }
+
+  // The queue pairs that have a path keep it. The others then take the least used links.
+  std::vector<sim::PinnedPath> settle(const auto& has_path) {
+    std::vector<std::size_t> without;
+    for (std::size_t id = 0; id < climbs_.size(); ++id) {
+      if (has_path(id)) {
+        walk(id, [&](NodeId, int hop) { return paths_[2 * id][hop]; });
+      } else {
+        without.push_back(id);
+      }
+    }
+    for (const std::size_t id : without) {
+      walk(id, [&](NodeId at, int) { return least_used(at, climbs_[id].leaves[1]); });
+    }
+    return std::move(paths_);
   }
 
   void climb_one_tier(int tier) {
@@ -125,6 +151,12 @@ class Pinner {
 std::vector<sim::PinnedPath> pin_paths(const Fabric& fabric, const RouteMap& routes,
                                        std::span<const sim::QueuePairPlan> queue_pairs) {
   return Pinner{fabric, routes, queue_pairs}.pin();
+}
+
+std::vector<sim::PinnedPath> repin_paths(const Fabric& fabric, const RouteMap& routes,
+                                         std::span<const sim::QueuePairPlan> queue_pairs,
+                                         std::vector<sim::PinnedPath> paths) {
+  return Pinner{fabric, routes, queue_pairs}.repin(std::move(paths));
 }
 
 }  // namespace fabricsim::topology

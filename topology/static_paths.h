@@ -15,4 +15,10 @@ namespace fabricsim::topology {
 std::vector<sim::PinnedPath> pin_paths(const Fabric& fabric, const RouteMap& routes,
                                        std::span<const sim::QueuePairPlan> queue_pairs);
 
+// After a failure: keeps each of `paths` that `routes` still allows, and moves the others to the
+// least used links. A queue pair with no switch hops has no route, and is left alone.
+std::vector<sim::PinnedPath> repin_paths(const Fabric& fabric, const RouteMap& routes,
+                                         std::span<const sim::QueuePairPlan> queue_pairs,
+                                         std::vector<sim::PinnedPath> paths);
+
 }  // namespace fabricsim::topology

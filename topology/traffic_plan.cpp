@@ -11,16 +11,6 @@
 namespace fabricsim::topology {
 namespace {
 
-bool rails_are_apart(const Fabric& fabric, const RouteMap& routes) {
-  for (NicId nic = 1; nic < fabric.network.nics.size(); ++nic) {
-    const auto before = fabric.links_of(nic - 1);
-    const auto links = fabric.links_of(nic);
-    if (fabric.rail_of[nic] == fabric.rail_of[nic - 1] || before.empty() || links.empty()) continue;
-    if (routes.switch_hops(before[0].peer, links[0].peer)) return false;
-  }
-  return true;
-}
-
 class Planner {
  public:
   Planner(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options)
@@ -38,15 +28,12 @@ class Planner {
             connection.medium == sim::Connection::Medium::scale_up ? to : relay_for(connection),
         .destination = to,
         .first_queue_pair = static_cast<sim::QueuePairId>(plan_.queue_pairs.size())};
-    if (route.relay != to) {
-      route.queue_pair_count = add_queue_pairs(route.relay, to);
-      if (route.queue_pair_count == 0) throw NoRoute{explain_no_route(connection, route.relay)};
-    }
+    if (route.relay != to) add_queue_pairs(connection, route);
     plan_.connections.push_back(route);
   }
 
   sim::TrafficPlan finish() {
-    if (options_.routing == Routing::pinned) {
+    if (options_.pinned) {
       plan_.pinned_paths = pin_paths(fabric_, routes_, plan_.queue_pairs);
     }
     return std::move(plan_);
@@ -71,30 +58,22 @@ class Planner {
     return connection.exit;
   }
 
-  // One for each port of the sender from which the receiver can be reached, so one per plane.
-  std::uint32_t add_queue_pairs(NicId from, NicId to) {
-    const std::span<const sim::Link> out = fabric_.links_of(from);
-    const std::span<const sim::Link> in = fabric_.links_of(to);
-    const std::size_t before = plan_.queue_pairs.size();
-    for (std::size_t port = 0; port < out.size(); ++port) {
-      for (std::size_t shift = 0; shift < in.size(); ++shift) {
-        const std::size_t far_port = (port + shift) % in.size();
-        const std::optional<int> hops = routes_.switch_hops(out[port].peer, in[far_port].peer);
-        if (!hops || !routes_.switch_hops(in[far_port].peer, out[port].peer)) continue;
-        plan_.queue_pairs.push_back(
-            {.connection = static_cast<sim::ConnectionId>(plan_.connections.size()),
-             .sender = endpoint(from, port),
-             .receiver = endpoint(to, far_port),
-             .entropy = draw_entropy(from, to),
-             .switch_hops = static_cast<std::uint8_t>(*hops)});
-        break;
-      }
+  void add_queue_pairs(const sim::Connection& connection, sim::ConnectionPlan& route) {
+    const std::vector<Way> ways = ways_between(fabric_, routes_, route.relay, route.destination);
+    if (ways.empty()) throw NoRoute{explain_no_route(connection, route.relay)};
+    const auto sets = static_cast<std::uint32_t>(options_.queue_pairs);
+    route.queue_pair_count = sets * static_cast<std::uint32_t>(ways.size());
+    route.turns = options_.split || connection.carries_one_message ? 1 : sets;
+    for (std::uint32_t pair = 0; pair < route.queue_pair_count; ++pair) {
+      const Way& way = ways[pair % ways.size()];
+      plan_.queue_pairs.push_back(
+          {.connection = static_cast<sim::ConnectionId>(plan_.connections.size()),
+           .sender = way.sender,
+           .receiver = way.receiver,
+           .entropy = draw_entropy(route.relay, route.destination),
+           .switch_hops = way.switch_hops,
+           .priority = connection.priority});
     }
-    return static_cast<std::uint32_t>(plan_.queue_pairs.size() - before);
-  }
-
-  [[nodiscard]] sim::Endpoint endpoint(NicId nic, std::size_t port) const {
-    return {.server = nics_[nic].server, .port = static_cast<PortId>(nics_[nic].first_port + port)};
   }
 
   // Keyed by the two NICs, so that traffic between others leaves this path where it is.
@@ -118,7 +97,9 @@ class Planner {
         fmt::format("{} and {}", fabric_.node(fabric_.links_of(from)[0].peer).name,
                     fabric_.node(fabric_.links_of(to)[0].peer).name);
     const int rail = fabric_.rail_of[from];
-    if (rail == Fabric::kNoRail || fabric_.rail_of[to] == Fabric::kNoRail) {
+    const bool has_spines = std::ranges::count(fabric_.devices, kSpineTier, &Device::tier) > 0;
+    if (rail == Fabric::kNoRail || fabric_.rail_of[to] == Fabric::kNoRail ||
+        (has_spines && !rails_are_apart(fabric_, routes_))) {
       return fmt::format("no up-down path of at most {} switches joins {}", sim::kMaxSwitchHops,
                          leaves);
     }
@@ -143,6 +124,38 @@ class Planner {
 };
 
 }  // namespace
+
+std::vector<Way> ways_between(const Fabric& fabric, const RouteMap& routes, NicId from, NicId to,
+                              const std::set<sim::Endpoint>& down) {
+  const std::span<const sim::Link> out = fabric.links_of(from);
+  const std::span<const sim::Link> in = fabric.links_of(to);
+  std::vector<Way> ways;
+  for (std::size_t port = 0; port < out.size(); ++port) {
+    for (std::size_t shift = 0; shift < in.size(); ++shift) {
+      const std::size_t far_port = (port + shift) % in.size();
+      const sim::Endpoint sender = fabric.port_of(from, port);
+      const sim::Endpoint receiver = fabric.port_of(to, far_port);
+      const std::optional<int> hops = routes.switch_hops(out[port].peer, in[far_port].peer);
+      if (!hops || !routes.switch_hops(in[far_port].peer, out[port].peer)) continue;
+      if (down.contains(sender) || down.contains(receiver)) continue;
+      ways.push_back({sender, receiver, static_cast<std::uint8_t>(*hops)});
+      break;
+    }
+  }
+  return ways;
+}
+
+bool rails_are_apart(const Fabric& fabric, const RouteMap& routes) {
+  bool has_rails = false;
+  for (NicId nic = 1; nic < fabric.network.nics.size(); ++nic) {
+    const auto before = fabric.links_of(nic - 1);
+    const auto links = fabric.links_of(nic);
+    if (fabric.rail_of[nic] == fabric.rail_of[nic - 1] || before.empty() || links.empty()) continue;
+    if (routes.switch_hops(before[0].peer, links[0].peer)) return false;
+    has_rails = true;
+  }
+  return has_rails;
+}
 
 sim::TrafficPlan plan_traffic(const Fabric& fabric, const RouteMap& routes,
                               std::span<sim::Job* const> jobs, const PlanOptions& options) {

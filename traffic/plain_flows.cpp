@@ -10,8 +10,11 @@ PlainFlows::PlainFlows(std::vector<Flow> flows, std::span<const sim::Nic> nics)
     const sim::NodeId server = nics[flow.source].server;
     if (!flows_from_.contains(server)) servers_.push_back(server);
     flows_from_[server].push_back(static_cast<sim::ConnectionId>(connections_.size()));
-    connections_.push_back(
-        {.source = flow.source, .destination = flow.destination, .exit = flow.source});
+    connections_.push_back({.source = flow.source,
+                            .destination = flow.destination,
+                            .exit = flow.source,
+                            .priority = flow.priority,
+                            .carries_one_message = true});
     total_bytes_ += flow.size.real();
   }
 }

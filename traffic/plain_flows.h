@@ -15,6 +15,7 @@ struct Flow {
   sim::NicId destination = 0;
   Bytes size;
   Time start;
+  sim::Priority priority = 0;
 };
 
 class PlainFlows final : public sim::Job {

@@ -20,7 +20,8 @@ RingAllReduce::RingAllReduce(std::span<const Group> groups, Bytes size, const Nc
 }
 
 void RingAllReduce::add_channel(const Group& group, std::int64_t channel, Bytes size) {
-  const std::vector<sim::Connection> ring = ring_of(group, channel);
+  std::vector<sim::Connection> ring = ring_of(group, channel);
+  for (sim::Connection& connection : ring) connection.priority = config_.priority;
   const auto first = static_cast<std::uint32_t>(workers_.size());
   const auto ranks = static_cast<std::uint32_t>(ring.size());
   for (std::uint32_t rank = 0; rank < ranks; ++rank) {

@@ -18,6 +18,7 @@ struct NcclConfig {
   Bytes buffer;                          // Per connection.
   Time launch_latency;
   Time slice_latency;
+  sim::Priority priority = 0;
 };
 
 // Each rank of each channel is a worker. Worker w sends on connection w.

@@ -4,30 +4,29 @@
 #include <optional>
 
 #include "sim/engine/event.h"
+#include "sim/engine/executor.h"
 
 namespace fabricsim::sim {
 
 template <class Model>
-class ReferenceExecutor {
+class ReferenceExecutor final : public Executor {
  public:
   using Packet = Model::Packet;
   using Message = Model::Message;
 
   ReferenceExecutor(Model& model, std::size_t units) : model_{model}, stamps_{units} {}
 
-  // Before the run: gives a unit a message at time zero.
-  void seed(UnitId unit, const Message& message) {
-    Outbox{*this, unit}.post(Time{}, unit, message);
+  // Before the run: gives a unit a message.
+  void seed(Time time, UnitId unit, const Message& message) {
+    Outbox{*this, unit}.post(time, unit, message);
   }
 
-  // No event is earlier than this. Empty when no event is left.
-  [[nodiscard]] std::optional<Time> next_time() const {
+  [[nodiscard]] std::optional<Time> next_time() const override {
     return events_.empty() ? std::nullopt : std::optional{events_.top().time};
   }
-  [[nodiscard]] Time last_event_time() const { return last_event_time_; }
+  [[nodiscard]] Time last_event_time() const override { return last_event_time_; }
 
-  // Runs every event before `limit`.
-  void run_until(Time limit) {
+  void run_until(Time limit) override {
     while (!events_.empty() && events_.top().time < limit) {
       const Event<Model> event = pop_earliest(events_);
       Outbox outbox{*this, event.unit};

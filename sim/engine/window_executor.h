@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sim/engine/event.h"
+#include "sim/engine/executor.h"
 #include "sim/engine/inbox.h"
 #include "sim/engine/timer_queue.h"
 #include "sim/engine/window_plan.h"
@@ -17,7 +18,7 @@
 namespace fabricsim::sim {
 
 template <class Model>
-class WindowExecutor {
+class WindowExecutor final : public Executor {
  public:
   using Packet = Model::Packet;
   using Message = Model::Message;
@@ -36,13 +37,12 @@ class WindowExecutor {
         sorter_{static_cast<int>(std::bit_width<std::uint64_t>(plan_.window.count() - 1)) +
                 plan_.inlet_bits} {}
 
-  // Before the run: gives a unit a message at time zero.
-  void seed(UnitId unit, const Message& message) {
-    overflow_.push(Event<Model>::posted(Time{}, unit, stamps_.next(unit), message));
+  // Before the run: gives a unit a message.
+  void seed(Time time, UnitId unit, const Message& message) {
+    overflow_.push(Event<Model>::posted(time, unit, stamps_.next(unit), message));
   }
 
-  // No event is earlier than this. Empty when no event is left.
-  [[nodiscard]] std::optional<Time> next_time() const {
+  [[nodiscard]] std::optional<Time> next_time() const override {
     if (cut_short_) return start_;
     std::optional<Time> next;
     if (!overflow_.empty()) next = plan_.window * (overflow_.top().time.count() / window_ps());
@@ -53,10 +53,9 @@ class WindowExecutor {
     }
     return next;
   }
-  [[nodiscard]] Time last_event_time() const { return last_event_time_; }
+  [[nodiscard]] Time last_event_time() const override { return last_event_time_; }
 
-  // Runs every event before `limit`. A limit within a window ends the run for good.
-  void run_until(Time limit) {
+  void run_until(Time limit) override {
     for (auto next = next_time(); next && *next < limit && !cut_short_; next = next_time()) {
       current_ = (current_ + ((*next - start_).count() / window_ps())) % ring_.size();
       start_ = *next;

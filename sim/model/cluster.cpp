@@ -1,9 +1,7 @@
 #include "sim/model/cluster.h"
 
+#include <algorithm>
 #include <numeric>
-
-#include "sim/headroom.h"
-#include "sim/random.h"
 
 namespace fabricsim::sim {
 namespace {
@@ -31,19 +29,12 @@ Time packet_delay(const Subnet& subnet, const Link& link) {
 
 }  // namespace
 
-Cluster::Cluster(std::span<const Subnet> subnets, std::uint64_t seed) {
-  for (const Subnet& subnet : subnets) add(subnet, seed);
-  lookahead_.units = units_.size();
-}
-
-void Cluster::add(const Subnet& subnet, std::uint64_t seed) {
+std::vector<NodeSetup> Cluster::add_part(const Subnet& subnet, std::uint64_t seed) {
   const Network& network = subnet.network;
-  const ModelConfig& config = subnet.config;
-  const auto first_unit = static_cast<UnitId>(units_.size());
-  Part& part =
-      parts_.emplace_back(Part{.endpoints = {network, config, subnet.plan, subnet.jobs, first_unit},
-                               .servers = {},
-                               .switches = {}});
+  const auto first_unit = static_cast<UnitId>(lookahead_.units);
+  parts_.emplace_back(subnet, first_unit);
+  lookahead_.units += network.nodes.size();
+  add_lookahead(subnet, first_unit);
 
   std::vector<PortOrder> orders;
   orders.reserve(network.nodes.size());
@@ -52,39 +43,21 @@ void Cluster::add(const Subnet& subnet, std::uint64_t seed) {
                         RandomStream{seed, Purpose::port_order, {node}});
   }
   const auto wire = [&](const Link& link) {
-    return Wire{.clock = ByteClock{link.rate},
-                .packet_delay = packet_delay(subnet, link),
-                .peer = first_unit + link.peer,
-                .inlet = orders[link.peer].inlet_of[link.peer_port],
-                .framing_bytes = static_cast<std::uint16_t>(config.transport.framing.count())};
+    return Wire{
+        .clock = ByteClock{link.rate},
+        .packet_delay = packet_delay(subnet, link),
+        .peer = first_unit + link.peer,
+        .inlet = orders[link.peer].inlet_of[link.peer_port],
+        .framing_bytes = static_cast<std::uint16_t>(subnet.config.transport.framing.count())};
   };
-
+  std::vector<NodeSetup> setups;
   for (NodeId id = 0; id < network.nodes.size(); ++id) {
-    const Node& node = network.nodes[id];
-    port_count_ += node.ports.size();
-    if (network.is_server(id)) {
-      std::vector<Wire> wires;
-      std::ranges::transform(node.ports, std::back_inserter(wires), wire);
-      part.servers.emplace_back(part.endpoints, id, wires, orders[id].port_at);
-      continue;
-    }
-    std::vector<Switch::PortSetup> ports;
-    ports.reserve(node.ports.size());
-    for (const Link& link : node.ports) {
-      ports.push_back({.wire = wire(link),
-                       .pfc_delay = link.latency + config.switches.pfc.response_time,
-                       .headroom = port_headroom(config, link)});
-    }
-    const Router router{network.routes, network.switch_id(id), subnet.plan.pinned_paths,
-                        RandomStream{seed, Purpose::hash_salt, {id}}.next()};
-    part.switches.emplace_back(config, router,
-                               config.switches.buffer - switch_headroom(config, node), ports,
-                               orders[id].port_at);
+    std::vector<Wire> wires;
+    std::ranges::transform(network.nodes[id].ports, std::back_inserter(wires), wire);
+    port_count_ += wires.size();
+    setups.push_back({subnet, id, first_unit + id, seed, std::move(wires), orders[id].port_at});
   }
-  for (Server& server : part.servers) units_.push_back({.server = &server});
-  for (Switch& network_switch : part.switches)
-    units_.push_back({.network_switch = &network_switch});
-  add_lookahead(subnet, first_unit);
+  return setups;
 }
 
 void Cluster::add_lookahead(const Subnet& subnet, UnitId first_unit) {
@@ -123,15 +96,24 @@ void Cluster::add_lookahead(const Subnet& subnet, UnitId first_unit) {
   }
 }
 
-void Cluster::read_ports(Time now, std::vector<PortCounters>& counters) {
-  counters.clear();
-  for (UnitId id = 0; id < units_.size(); ++id) {
-    with_unit(id, [&](auto& unit) {
-      for (std::size_t port = 0; port < unit.port_count(); ++port) {
-        counters.push_back(unit.read_port(static_cast<PortId>(port), now));
-      }
-    });
+Time Cluster::finish_of(std::size_t part, ConnectionId connection) const {
+  const ConnectionState& state = parts_[part].connections[connection];
+  if (state.messages_posted == 0 || state.messages_received < state.messages_posted) {
+    return kNotReached;
   }
+  const ConnectionPlan& route = parts_[part].plan.connections[connection];
+  Time finish = state.last_received;
+  for (std::uint32_t i = 0; i < route.queue_pair_count; ++i) {
+    const Time last_ack = queue_pair_finish(part, route.first_queue_pair + i);
+    if (last_ack == kNotReached) return kNotReached;
+    finish = std::max(finish, last_ack);
+  }
+  return finish;
+}
+
+std::unique_ptr<Cluster> make_cluster(std::span<const Subnet> subnets, std::uint64_t seed) {
+  return std::ranges::all_of(subnets, &Subnet::is_plain) ? make_plain_cluster(subnets, seed)
+                                                         : make_full_cluster(subnets, seed);
 }
 
 }  // namespace fabricsim::sim

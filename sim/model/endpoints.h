@@ -1,4 +1,4 @@
-// The state of one network's queue pairs, connections and GPUs, in arrays by id. Each field is
+// The state of one network's connections and GPUs, in arrays by id. Each field is
 // written by one server only, so servers still share nothing.
 #pragma once
 
@@ -8,9 +8,9 @@
 #include "sim/config.h"
 #include "sim/engine/event.h"
 #include "sim/job.h"
-#include "sim/model/queue_pair.h"
+#include "sim/model/ring_queue.h"
 #include "sim/model/scale_up.h"
-#include "sim/network.h"
+#include "sim/subnet.h"
 
 namespace fabricsim::sim {
 
@@ -22,6 +22,8 @@ struct ConnectionState {
   std::int64_t messages_posted = 0;
   RingQueue<Bytes> waiting_for_scale_up;
   bool copying = false;
+  // Written at the relay.
+  std::int64_t messages_forwarded = 0;
   // Written at the destination.
   std::int64_t messages_received = 0;
   Time last_received;
@@ -33,12 +35,9 @@ struct JobEntry {
 };
 
 struct Endpoints {
-  Endpoints(const Network& net, const ModelConfig& model, const TrafficPlan& traffic,
-            std::span<Job* const> all_jobs, UnitId first);
+  Endpoints(const Subnet& subnet, UnitId first);
 
   [[nodiscard]] UnitId unit_of(NicId gpu) const { return first_unit + network.nics[gpu].server; }
-  // When the last ACK came back, or kNotReached if something is still under way or lost.
-  [[nodiscard]] Time finish_of(ConnectionId connection) const;
 
   const Network& network;
   const ModelConfig& config;
@@ -46,8 +45,7 @@ struct Endpoints {
   UnitId first_unit;
   std::vector<JobEntry> jobs;
   std::vector<ConnectionState> connections;
-  std::vector<SendQueue> send_queues;
-  std::vector<ReceiveQueue> receive_queues;
+
   std::vector<ScaleUpPort> gpus;
 };
 

@@ -1,14 +1,30 @@
-// What crosses links, and what passes between servers by other means.
+// What crosses links. The model is a template over these, so a run pays only for the fields it
+// uses.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <span>
 
-#include "sim/job.h"
 #include "sim/network.h"
 
 namespace fabricsim::sim {
 
-enum class PacketKind : std::uint8_t { data, ack, clear_to_send, pause, resume };
+// One of the priorities that a network uses, counted from the lowest. Each has its own queues.
+using Lane = std::uint8_t;
+using LaneMask = std::uint8_t;
+constexpr LaneMask mask_of(Lane lane) { return static_cast<LaneMask>(1U << lane); }
+
+enum class PacketKind : std::uint8_t {
+  data,
+  ack,
+  nak,
+  clear_to_send,
+  clear_to_send_ack,
+  cnp,
+  pause,   // Its `sequence` is the mask of the lanes that must wait. The others resume.
+  credit,  // Its `sequence` counts the blocks that have become free.
+};
 
 struct Packet {
   // As wide as RoCE's packet sequence number.
@@ -27,30 +43,50 @@ struct Packet {
 
   [[nodiscard]] Bytes size() const { return Bytes{buffer_bytes}; }
   [[nodiscard]] bool is_data() const { return kind == PacketKind::data; }
-  [[nodiscard]] bool is_pfc_frame() const { return kind >= PacketKind::pause; }
+  [[nodiscard]] bool goes_to_receiver() const {
+    return is_data() || kind == PacketKind::clear_to_send_ack;
+  }
+  // It is for the port at the other end of the link, and goes no further.
+  [[nodiscard]] bool is_flow_control() const { return kind >= PacketKind::pause; }
+
+  void set_size(Bytes size) { buffer_bytes = static_cast<std::uint16_t>(size.count()); }
+  void set_sequence(std::int64_t count) { sequence = count & kSequenceMask; }
 };
 static_assert(sizeof(Packet) == 16);
 
-// A message, or the part of one that is handled at a time.
-struct Piece {
-  Bytes size;
-  bool ends_message = false;
+// The count that is nearest to `near` and ends in the bits of `sequence`.
+constexpr std::int64_t unwrap(std::uint32_t sequence, std::int64_t near) {
+  constexpr std::int64_t kHalf = (Packet::kSequenceMask + 1) / 2;
+  return near + ((sequence - near + kHalf) & Packet::kSequenceMask) - kHalf;
+}
+
+struct FullPacket : Packet {
+  Time sent_at{};  // An ACK echoes it, as it does `marked`.
+  // In an ACK: so many packets in a row have arrived beyond the gap, up to the sequence `run_last`.
+  std::uint32_t run_length = 0;
+  std::uint32_t run_last : 24 = 0;
+  Lane lane : 3 = 0;
+  bool marked : 1 = false;
+};
+static_assert(sizeof(FullPacket) == 32);
+
+// The state of a switch's port as a packet left by it.
+struct HopRecord {
+  Time time;
+  std::uint32_t port;      // Tells it from any other port of the network.
+  std::uint32_t tx_bytes;  // Wraps.
+  float queue_bytes;
+  float bytes_per_ps;
 };
 
-struct Message {
-  enum class Kind : std::uint8_t {
-    start_job,
-    signal,
-    copy_left,      // A slice has left its GPU, and the next one may follow.
-    copy_arriving,  // Its first byte has reached the other GPU.
-    copy_arrived,
-    clear_to_send,
-  };
-
-  Kind kind = Kind::start_job;
-  std::uint32_t subject = 0;  // The job for the first two kinds, else the connection.
-  Piece piece{};
-  Signal signal{};
+struct TelemetryPacket : FullPacket {
+  std::uint8_t hop_count = 0;
+  std::array<HopRecord, kMaxSwitchHops> hops{};
 };
+
+inline std::span<const HopRecord> telemetry_of(const FullPacket& /*packet*/) { return {}; }
+inline std::span<const HopRecord> telemetry_of(const TelemetryPacket& packet) {
+  return {packet.hops.data(), packet.hop_count};
+}
 
 }  // namespace fabricsim::sim

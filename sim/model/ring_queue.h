@@ -13,6 +13,10 @@ class RingQueue {
   [[nodiscard]] bool empty() const { return head_ == tail_; }
   [[nodiscard]] std::uint32_t size() const { return tail_ - head_; }
   T& front() { return slots_[head_ & (capacity_ - 1)]; }
+  T& operator[](std::uint32_t place) { return slots_[(head_ + place) & (capacity_ - 1)]; }
+  const T& operator[](std::uint32_t place) const {
+    return slots_[(head_ + place) & (capacity_ - 1)];
+  }
   T pop() { return slots_[head_++ & (capacity_ - 1)]; }
 
   void push(const T& item) {

@@ -6,42 +6,30 @@
 
 #include "sim/job.h"
 #include "sim/model/endpoints.h"
-#include "sim/model/nic_port.h"
+#include "sim/model/message.h"
+#include "sim/model/nic/news.h"
+#include "sim/model/node_setup.h"
 #include "sim/results.h"
 
 namespace fabricsim::sim {
 
+template <class Nics>
 class Server {
  public:
-  // `port_at` gives the port behind each pair of inlets.
-  Server(Endpoints& endpoints, NodeId id, std::span<const Wire> wires, std::vector<PortId> port_at)
-      : shared_{&endpoints},
-        transport_{endpoints.config.transport},
-        port_at_{std::move(port_at)},
-        id_{id} {
-    ports_.reserve(wires.size());
-    for (const Wire& wire : wires) {
-      ports_.emplace_back(wire, static_cast<PortId>(ports_.size()),
-                          endpoints.config.switches.ack_class);
+  Server(const NodeSetup& setup, Endpoints& endpoints, Nics::QueuePairs& pairs)
+      : nics_{setup, pairs}, shared_{&endpoints}, id_{setup.id} {}
+
+  [[nodiscard]] const Nics& nics() const { return nics_; }
+
+  void on_arrival(auto& outbox, Time now, Inlet inlet, const auto& packet) {
+    const News news = nics_.on_arrival(outbox, now, inlet, packet);
+    if (news.message_arrived) receive_stripes(outbox, now, connection_of(packet));
+    for (std::int64_t i = 0; i < news.clear_to_sends; ++i) {
+      receive_clear_to_send(outbox, now, connection_of(packet));
     }
   }
 
-  void on_arrival(auto& outbox, Time now, Inlet inlet, const Packet& packet) {
-    NicPort& port = ports_[port_at_[inlet / 2]];
-    if (packet.is_data()) {
-      receive_data(outbox, now, port, packet);
-    } else if (packet.kind == PacketKind::ack) {
-      shared_->send_queues[packet.queue_pair].on_ack(now, packet);
-    } else if (packet.is_pfc_frame()) {
-      port.obey(outbox, now, packet.kind);
-    } else {
-      receive_clear_to_send(outbox, now, shared_->plan.queue_pairs[packet.queue_pair].connection);
-    }
-  }
-
-  void on_timer(auto& outbox, Time now, PortId port) {
-    ports_[port].on_free(outbox, now, shared_->send_queues, transport_);
-  }
+  void on_timer(auto& outbox, Time now, TimerId timer) { nics_.on_timer(outbox, now, timer); }
 
   void on_message(auto& outbox, Time now, const Message& message) {
     switch (message.kind) {
@@ -59,27 +47,18 @@ class Server {
         return forward(outbox, now, message.subject, message.piece);
       case Message::Kind::clear_to_send:
         return tell_job(outbox, now, message.subject, &Job::on_clear_to_send);
+      default:
+        return nics_.on_message(outbox, now, message);
     }
   }
 
-  [[nodiscard]] std::size_t port_count() const { return ports_.size(); }
-
+  [[nodiscard]] std::size_t port_count() const { return nics_.port_count(); }
   [[nodiscard]] PortCounters read_port(PortId port, Time now) const {
-    PortCounters counters;
-    counters.tx_bytes = ports_[port].transmitter().tx_bytes();
-    counters.paused = ports_[port].transmitter().paused_time(now);
-    return counters;
-  }
-
-  void add_to(Totals& totals) const {
-    for (const NicPort& port : ports_) totals.sent += port.payload_sent();
-    totals.delivered += delivered_;
-    totals.through_spines += through_spines_;
-    totals.data_packet_hops += data_packet_hops_;
+    return nics_.read_port(port, now);
   }
 
   // Payload that has reached its destination here, by either medium.
-  [[nodiscard]] Bytes bytes_arrived() const { return delivered_ + copied_in_; }
+  [[nodiscard]] Bytes bytes_arrived() const { return nics_.delivered() + copied_in_; }
 
  private:
   template <class Outbox>
@@ -172,36 +151,38 @@ class Server {
       if (piece.ends_message) complete_message(outbox, now, id);
       return;
     }
-    for (std::uint32_t stripe = 0; stripe < route.queue_pair_count; ++stripe) {
-      const Bytes share{divide_up(piece.size.count(), route.queue_pair_count - stripe)};
+    ConnectionState& state = shared_->connections[id];
+    const QueuePairId first = route.first_stripe(state.messages_forwarded);
+    const QueuePairId end = first + route.stripes();
+    state.messages_forwarded += piece.ends_message ? 1 : 0;
+    // One that has fled to another's plane takes no share, unless all have.
+    std::int64_t sharers = 0;
+    for (QueuePairId pair = first; pair < end; ++pair) sharers += nics_.has_moved(pair) ? 0 : 1;
+    const bool all_moved = sharers == 0;
+    if (all_moved) sharers = route.stripes();
+    for (QueuePairId pair = first; pair < end; ++pair) {
+      const bool shares = all_moved || !nics_.has_moved(pair);
+      const Bytes share{shares ? divide_up(piece.size.count(), sharers--) : 0};
       piece.size -= share;
-      const QueuePairId pair = route.first_queue_pair + stripe;
-      ports_[shared_->plan.queue_pairs[pair].sender.port].post(
-          outbox, now, shared_->send_queues, pair,
-          {.size = share, .ends_message = piece.ends_message});
+      nics_.post(outbox, now, pair, {.size = share, .ends_message = piece.ends_message});
     }
   }
 
-  void receive_data(auto& outbox, Time now, NicPort& port, const Packet& packet) {
-    const Bytes payload = packet.size() - transport_.header;
-    data_packet_hops_ += packet.switch_hops + 1;
-    through_spines_ += packet.switch_hops > 1 ? payload : Bytes{};
-    ReceiveQueue& queue = shared_->receive_queues[packet.queue_pair];
-    if (!queue.accept(packet)) return;
-    delivered_ += payload;
-    if (packet.wants_ack) port.reply(outbox, now, queue.reply(PacketKind::ack, transport_.ack));
-    if (packet.ends_message) {
-      receive_stripe(outbox, now, shared_->plan.queue_pairs[packet.queue_pair].connection);
-    }
+  [[nodiscard]] ConnectionId connection_of(const Packet& packet) const {
+    return shared_->plan.queue_pairs[packet.queue_pair].connection;
   }
 
-  [[gnu::noinline]] void receive_stripe(auto& outbox, Time now, ConnectionId id) {
+  // Messages complete in order, each when all its stripes are in.
+  [[gnu::noinline]] void receive_stripes(auto& outbox, Time now, ConnectionId id) {
     const ConnectionPlan& route = shared_->plan.connections[id];
-    for (const ReceiveQueue& queue : std::span{shared_->receive_queues}.subspan(
-             route.first_queue_pair, route.queue_pair_count)) {
-      if (queue.messages() == shared_->connections[id].messages_received) return;
+    while (true) {
+      const std::int64_t message = shared_->connections[id].messages_received;
+      const QueuePairId first = route.first_stripe(message);
+      for (QueuePairId pair = first; pair < first + route.stripes(); ++pair) {
+        if (nics_.messages_received(pair) <= message / route.turns) return;
+      }
+      complete_message(outbox, now, id);
     }
-    complete_message(outbox, now, id);
   }
 
   void complete_message(auto& outbox, Time now, ConnectionId id) {
@@ -214,10 +195,7 @@ class Server {
   void send_clear_to_send(auto& outbox, Time now, ConnectionId id) {
     const ConnectionPlan& route = shared_->plan.connections[id];
     if (route.queue_pair_count == 0) return receive_clear_to_send(outbox, now, id);
-    const QueuePairId pair = route.first_queue_pair;
-    ports_[shared_->plan.queue_pairs[pair].receiver.port].reply(
-        outbox, now,
-        shared_->receive_queues[pair].reply(PacketKind::clear_to_send, transport_.clear_to_send()));
+    nics_.send_clear_to_send(outbox, now, route.first_queue_pair);
   }
 
   [[gnu::noinline]] void receive_clear_to_send(auto& outbox, Time now, ConnectionId id) {
@@ -227,13 +205,8 @@ class Server {
                 {.kind = Message::Kind::clear_to_send, .subject = id});
   }
 
+  Nics nics_;
   Endpoints* shared_;
-  TransportConfig transport_;
-  std::vector<PortId> port_at_;
-  std::vector<NicPort> ports_;
-  std::int64_t data_packet_hops_ = 0;
-  Bytes delivered_;
-  Bytes through_spines_;
   Bytes copied_in_;
   NodeId id_;
 };

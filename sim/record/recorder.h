@@ -24,14 +24,14 @@ class Recorder {
 
  private:
   void close_bin(Time now);
-  void count_pauses_by_step();
-  void add_traffic(const Cluster::Part& part, Results& results) const;
-  void add_ports(const Cluster::Part& part, Results& results) const;
+  void count_by_step();
+  void add_traffic(std::size_t part, Results& results) const;
+  void add_ports(const Endpoints& part, Results& results) const;
 
   Cluster& cluster_;
   SeriesRecorder series_;
   std::vector<PortCounters> readings_;
-  std::vector<std::vector<std::int64_t>> pauses_;  // By job, then step.
+  std::vector<std::vector<StepRecord>> by_step_;  // By job, then step.
 };
 
 }  // namespace fabricsim::sim

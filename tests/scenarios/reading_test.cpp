@@ -40,12 +40,15 @@ TEST(Quantities, ThatAreAmbiguousOrInexactAreRefused) {
        {"8Mb", "8mb", "8", "1,5MB", "0.5B", "MB", "", "1e99B", "8MB8", "0x10B", "nanB"}) {
     EXPECT_THROW(parse_bytes(text), BadValue) << text;
   }
-  for (const char* text : {"400GBps", "400GBPS", "400G", "400us"})
+  for (const char* text : {"400GBps", "400GBPS", "400G", "400us"}) {
     EXPECT_THROW(parse_rate(text), BadValue) << text;
-  for (const char* text : {"0", "2:0", "-2:1", "2:1:1", "2/1"})
+  }
+  for (const char* text : {"0", "2:0", "-2:1", "2:1:1", "2/1"}) {
     EXPECT_THROW(parse_ratio(text), BadValue) << text;
-  for (const char* text : {"1.5", "1.000", "1,000", "0x10"})
+  }
+  for (const char* text : {"1.5", "1.000", "1,000", "0x10"}) {
     EXPECT_THROW(parse_integer(text), BadValue) << text;
+  }
 }
 
 TEST(Layers, LaterOnesWin) {
@@ -123,7 +126,7 @@ TEST(SweepPlan, VariesTheFilesKeysAndThoseOfTheCommandLine) {
   EXPECT_EQ(plan.points(), 12);
   EXPECT_EQ(plan.seeds(), 3);
   const Scenario last = plan.scenario(11, 2);
-  EXPECT_EQ(last.networks[0].routing, topology::Routing::pinned);
+  EXPECT_EQ(last.networks[0].model.balancer.name(), "static");
   EXPECT_EQ(last.networks[0].design.oversubscription.down, 2);
   EXPECT_EQ(last.jobs[0].training.steps, 7);
   EXPECT_EQ(last.run.seed, 9);

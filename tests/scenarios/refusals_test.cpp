@@ -22,6 +22,42 @@ void expect_refusals(std::initializer_list<std::pair<std::string, std::string>> 
   }
 }
 
+TEST(Refusals, OfModelsThatCannotRun) {
+  expect_refusals({
+      {"switch: {flow_control: credits, credits: 4kB}", "switch.credits: no full packet"},
+      {"switch: {pfc: {pool: 1kB}}", "switch.pfc.pool: holds no full packet"},
+      {"switch: {egress_reserve: 8MiB}", "switch.egress_reserve: the 34 ports"},
+      {"switch: {weights: [1, 2]}", "switch.weights: expected 8 weights"},
+      {"transport: {dcqcn: {cut_timer: 0us}}", "transport.dcqcn.cut_timer: "},
+      {"transport: {hpcc: {telemetry: 1MiB}}", "transport.hpcc.telemetry: "},
+      {"  - {src: 0, dst: 1, size: 1B, priority: 8}", "flows.1.priority: "},
+  });
+  EXPECT_THAT(refusal(kValid, {"transport.congestion_control=dcqcn", "switch.ecn.kmax=1kB"}),
+              HasSubstr("switch.ecn.kmax: kmin (1600000 B) is above kmax"));
+}
+
+TEST(Refusals, OfFailures) {
+  expect_refusals({
+      {"failures: [{spine: 0}]", "failures.0.at: is missing"},
+      {"failures: [{at: 1ms}]", "failures.0: give exactly one target"},
+      {"failures: [{at: 1ms, leaf: 0, spine: 0}]", "failures.0: give exactly one target"},
+      {"failures: [{at: 1ms, spine: 32}]",
+       "failures.0.spine: there is no spine 32; valid numbers: 0 to 31"},
+      {"failures: [{at: 1ms, leaf: 0, plane: 1}]", "failures.0.plane: there is no plane 1"},
+      {"failures: [{at: 1ms, leaf: 0, repair_at: 1ms}]", "failures.0.repair_at: must be later"},
+      {"failures: [{at: 1ms, link: leaf0}]", "failures.0.link: expected the names of its two ends"},
+      {"failures: [{at: 1ms, link: [leaf0, leaf1]}]",
+       "failures.0.link: no cable joins leaf0 to leaf1"},
+      {"failures: [{at: 1ms, link: [leaf0, spin1]}]", "failures.0.link: 'spin1' is not the name"},
+      {"failures: [{at: 1ms, link: [leaf0, spine1], cable: 1}]",
+       "failures.0.cable: there is no cable 1"},
+      {"failures: [{at: 1ms, switch: server0}]", "failures.0.switch: 'server0' is not the name"},
+      {"failures: [{at: 1ms, cage: 16}]", "failures.0.cage: there is no NIC 16"},
+      {"failures: [{at: 1ms, cage: 1, rate: 800Gbps}]", "failures.0.rate: is above the link's own"},
+      {"failures: [{at: 1ms, leaf: 0, network: disks}]", "failures.0.network: there is no network"},
+  });
+}
+
 TEST(Refusals, OfKeys) {
   ASSERT_EQ(refusal(kValid), "accepted");
   expect_refusals({
@@ -66,8 +102,8 @@ TEST(Refusals, OfWhatTheFabricCannotDo) {
        "flows.1.network: there is no network 'san'"},
       {"switch: {pfc: {xoff: 1kB, xon: 2kB}}",
        "switch.pfc.xon: xon (2000 B) is above xoff (1000 B)"},
-      {"switch: {pfc: {headroom: 65MiB}}", "switch.pfc.headroom: the 34 ports of leaf0 take"},
-      {"switch: {buffer: 1MiB}", "switch.buffer: the 34 ports of leaf0 take"},
+      {"switch: {pfc: {headroom: 65MiB}}", "switch.pfc.headroom: the 34 ports of leaf0,"},
+      {"switch: {buffer: 1MiB}", "switch.buffer: the 34 ports of leaf0,"},
       {"switch: {pfc: {xoff: 64MiB}}", "switch.pfc.xoff: xoff (64 MiB) could never be reached"},
       {"  switch_ports: 63", "fabric.switch_ports: a leaf needs 32 down + 32 up = 64 ports"},
       {"  oversubscription: 3",
@@ -116,8 +152,9 @@ TEST(Refusals, PastTheLimits) {
   EXPECT_THAT(refusal(kValid, {"fabric.servers=1000000"}),
               HasSubstr("8000000 NIC links; the limit is 1048576"));
   std::string doubling = "a0: &a0 " + std::string(100'000, 'x') + "\n";
-  for (int level = 1; level < 25; ++level)
+  for (int level = 1; level < 25; ++level) {
     doubling += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", level, level - 1);
+  }
   EXPECT_THAT(refusal(doubling), HasSubstr("more than 4000000 values"));
 }
 

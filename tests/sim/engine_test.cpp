@@ -39,11 +39,13 @@ TEST(InboxSorter, SortsEverySizeAndKeyWidth) {
     InboxSorter sorter{key_bits};
     for (const int count : {0, 1, 31, 32, 399, 400, 5000}) {
       Inbox<int> inbox(count);
-      for (auto& arrival : inbox)
+      for (auto& arrival : inbox) {
         arrival.key = static_cast<std::uint32_t>(random.below(1ULL << key_bits));
+      }
       std::vector<std::uint32_t> keys;
-      for (const auto entry : sorter.sort(inbox))
+      for (const auto entry : sorter.sort(inbox)) {
         keys.push_back(inbox[InboxSorter::position(entry)].key);
+      }
       std::ranges::sort(inbox, {}, &Arrival<int>::key);
       EXPECT_TRUE(std::ranges::equal(keys, inbox, {}, {}, &Arrival<int>::key)) << count;
     }
@@ -121,7 +123,7 @@ struct Gossip {
 
 std::uint64_t gossip(Gossip model, Time limit, const auto& make_executor) {
   auto executor = make_executor(model);
-  for (const Gossip::Unit& unit : model.units) executor.seed(unit.self, 0);
+  for (const Gossip::Unit& unit : model.units) executor.seed(Time{}, unit.self, 0);
   executor.run_until(limit);
   std::uint64_t hash = fold(executor.last_event_time().count(), executor.next_time() ? 1 : 0);
   for (const Gossip::Unit& unit : model.units) hash = fold(hash, unit.seen);
@@ -133,13 +135,15 @@ TEST(WindowExecutor, GivesEachUnitTheEventsOfTheReferenceInTheSameOrder) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     RandomStream random = random_for(seed);
     std::vector<Time> latencies(2 + random.below(12));
-    for (Time& latency : latencies)
+    for (Time& latency : latencies) {
       latency = std::array{1_ns, 50_ns, 1_us, 1_us, 1_us, 100_us}[random.below(6)];
+    }
     Lookahead lookahead = circle(latencies);
     lookahead.message_latency = 1_us;
     Gossip model;
-    for (const Coupling& link : lookahead.couplings)
+    for (const Coupling& link : lookahead.couplings) {
       model.units.push_back({link.first, link.second, link.least, 1_us});
+    }
     const WindowPlan plan = plan_windows(lookahead);
     plans_with_groups += plan.groups.empty() ? 0 : 1;
     const Time limit = seed % 2 == 0 ? kEndOfTime : draw(random, 30_us);

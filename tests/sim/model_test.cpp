@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "sim/model/queue_pair.h"
-#include "sim/model/shared_buffer.h"
-#include "sim/model/transmitter.h"
+#include "sim/model/link/transmitter.h"
+#include "sim/model/nic/queue_pair.h"
+#include "sim/model/switch/shared_buffer.h"
 #include "sim/random.h"
 #include "sim/record/series_recorder.h"
 
@@ -91,10 +91,10 @@ TEST(QueuePair, SequenceNumbersWrap) {
   ReceiveQueue receiver{header};
   sender.post({.size = 400_B, .ends_message = true});
   const TransportConfig transport{.mtu = 100_B, .header = 10_B, .framing = {}, .ack = {}};
-  while (sender.has_data()) ASSERT_TRUE(receiver.accept(sender.next_packet(transport)));
-  EXPECT_FALSE(sender.all_acknowledged());
+  while (sender.has_data()) receiver.accept(sender.next_packet(transport));
+  EXPECT_EQ(sender.finish(), kNotReached);
   sender.on_ack(1_us, receiver.reply(PacketKind::ack, 66_B));
-  EXPECT_TRUE(sender.all_acknowledged());
+  EXPECT_EQ(sender.finish(), 1_us);
 }
 
 TEST(SeriesRecorder, DoublesItsBinsToStayWithinTheBudget) {

@@ -37,16 +37,45 @@ std::string refusal(const std::string& yaml, const Sets& sets) {
 
 std::string example(const std::string& name) { return read_file(FABRICSIM_EXAMPLES "/" + name); }
 
-std::string permutation_scenario(int spines, Bytes size) {
-  std::string yaml = fmt::format(
-      "profile: htsim\nfabric: {{wiring: tor, servers: {}, gpus_per_server: 1, leaf_uplinks: "
-      "{}}}\nflows:\n",
-      kPermutationHosts, spines);
-  for (int host = 0; host < kPermutationHosts; ++host) {
-    yaml += fmt::format("- {{src: {}, dst: {}, size: {}B}}\n", host, permutation_partner(host),
-                        size.count());
+std::string flows(const std::vector<Write>& writes) {
+  std::string yaml = "flows:\n";
+  for (const auto& [source, destination, size, start] : writes) {
+    yaml += fmt::format("- {{src: {}, dst: {}, size: {}B, start: {}ps}}\n", source, destination,
+                        size.count(), start.count());
   }
   return yaml;
+}
+
+std::string clos(int leaves, int hosts_per_leaf, int spines) {
+  return fmt::format(
+      "fabric: {{wiring: tor, gpus_per_server: 1, servers: {}, leaf_downlinks: {}, leaf_uplinks: "
+      "{}}}\n",
+      leaves * hosts_per_leaf, hosts_per_leaf, spines);
+}
+
+double sending_rate(const sim::Results& results, std::string_view node, std::string_view peer,
+                    Time from) {
+  const sim::Series& series = results.series;
+  const std::int64_t first = divide_up(from.count(), series.bin_width.count());
+  const std::int64_t last = results.end.count() / series.bin_width.count();
+  Bytes sent;
+  for (std::size_t port = 0; port < results.ports.size(); ++port) {
+    if (results.node_names[results.ports[port].node] != node) continue;
+    if (!peer.empty() && results.node_names[results.ports[port].peer] != peer) continue;
+    for (std::int64_t bin = first; bin < last; ++bin) {
+      sent += Bytes{series.tx_bytes[(bin * results.ports.size()) + port]};
+    }
+  }
+  return sent.real() * 8000 / (series.bin_width * (last - first)).real();
+}
+
+std::string permutation_scenario(int spines, Bytes size) {
+  std::vector<Write> writes;
+  writes.reserve(kPermutationHosts);
+  for (int host = 0; host < kPermutationHosts; ++host) {
+    writes.push_back({host, permutation_partner(host), size});
+  }
+  return "profile: htsim\n" + clos(32, 32, spines) + flows(writes);
 }
 
 }  // namespace fabricsim::testing

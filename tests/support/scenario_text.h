@@ -22,6 +22,24 @@ std::string refusal(const std::string& yaml, const Sets& sets = {});
 // The text of a file under scenarios/examples.
 std::string example(const std::string& name);
 
+struct Write {
+  int source;
+  int destination;
+  Bytes size;
+  Time start{};
+};
+
+// A scenario's `flows`.
+std::string flows(const std::vector<Write>& writes);
+// A scenario's `fabric`, of hosts with one NIC that are numbered leaf by leaf.
+std::string clos(int leaves, int hosts_per_leaf, int spines);
+
+// What `node` sent from `from` until the last whole bin of the series, in Gb/s on the wire; to
+// `peer` alone unless that is empty.
+double sending_rate(const sim::Results& results, std::string_view node, std::string_view peer,
+                    Time from);
+
+inline double microseconds(Time time) { return time.real() / 1e6; }
 inline Time flow_time(const sim::FlowRecord& flow) { return flow.finish - flow.start; }
 inline Time collective_time(const scenarios::Outcome& outcome) {
   return outcome.jobs.at(0).collective_times.at(0);

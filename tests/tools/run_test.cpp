@@ -83,7 +83,7 @@ TEST_F(Program, StuckTrafficEndsWithStatusThreeAndItsResults) {
   EXPECT_EQ(summary["jobs"][0]["steps"], 1);
   EXPECT_THAT(shell("fabricsim run job.yaml --set time_limit=1us").err,
               HasSubstr("time limit of 1 us"));
-  EXPECT_THAT(output("fabricsim export r.h5 --table steps"), HasSubstr(",-1,0,-1,-1\n"));
+  EXPECT_THAT(output("fabricsim export r.h5 --table steps"), HasSubstr(",-1,0,-1,-1,0\n"));
 }
 
 TEST_F(Program, BadCommandLinesGetStatusTwo) {

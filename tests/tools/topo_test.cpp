@@ -160,8 +160,9 @@ TEST_F(Program, SizeFabricWritesAScenarioThatHasItsCountsAndRuns) {
                              "1000 --radix 8 --port-rate 800Gbps --nic-rate 400Gbps"}) {
     const auto sized = json(std::string{"fabricsim size fabric -o sized.yaml --gpus "} + demand);
     const auto built = json("fabricsim topo sized.yaml");
-    for (const char* key : {"leaves", "spines", "super_spines"})
+    for (const char* key : {"leaves", "spines", "super_spines"}) {
       EXPECT_EQ(built[key], sized[key]) << demand;
+    }
     EXPECT_EQ(built["gpus"], std::stoi(demand));
     EXPECT_LE(built["end_to_end_oversubscription"], 1);
     EXPECT_EQ(json("fabricsim run sized.yaml --set jobs.0.size=1KiB")["completed"], true);

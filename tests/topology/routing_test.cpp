@@ -8,7 +8,7 @@
 #include <numeric>
 #include <set>
 
-#include "sim/model/router.h"
+#include "sim/model/switch/router.h"
 #include "tests/support/designs.h"
 #include "tests/support/draws.h"
 #include "topology/census.h"
@@ -78,8 +78,9 @@ RC_GTEST_PROP(AnyDesign, HasPortsThatAddUp, ()) {
             census.nic_links + census.spines.downlinks + census.super_spines.downlinks);
   for (NodeId id = 0; id < fabric.node_count(); ++id) {
     const std::vector<sim::Link>& ports = fabric.node(id).ports;
-    if (fabric.tier(id) == kLeafTier)
+    if (fabric.tier(id) == kLeafTier) {
       RC_ASSERT(std::ssize(ports) <= design.leaf_downlinks + layout.leaf_uplinks);
+    }
     for (std::size_t port = 0; port < ports.size(); ++port) {
       const sim::Link& back = fabric.node(ports[port].peer).ports.at(ports[port].peer_port);
       RC_ASSERT(back.peer == id);
@@ -131,8 +132,9 @@ RC_GTEST_PROP(Ecmp, SpreadsEvenlyAtEveryTier, ()) {
   // Each of the four stages has as many links as a leaf has uplinks. Then comes the NIC's.
   RC_ASSERT(std::ssize(loads) == (4 * *design.leaf_uplinks) + 1);
   const double fair = kFlows / static_cast<double>(*design.leaf_uplinks);
-  for (const auto& [port, load] : loads)
+  for (const auto& [port, load] : loads) {
     RC_ASSERT(load == kFlows || std::abs(load - fair) < 6 * std::sqrt(fair));
+  }
 }
 
 TEST(Ecmp, PutsThreeAndAHalfOfThirtyTwoFlowsOnTheBusiestOfThirtyTwoUplinks) {
@@ -161,17 +163,19 @@ TEST(Routes, DoNotGrowAsEndpointsTimesSwitches) {
 RC_GTEST_PROP(EdgeColouring, IsEvenAtEveryVertex, ()) {
   const auto colours = static_cast<std::uint32_t>(between(1, 7));
   std::vector<BipartiteEdge> edges(between(0, 80));
-  for (BipartiteEdge& edge : edges)
+  for (BipartiteEdge& edge : edges) {
     edge = {.left = static_cast<unsigned>(between(0, 4)),
             .right = static_cast<unsigned>(between(5, 9))};
+  }
   const std::vector<std::uint32_t> colour_of = colour_evenly(edges, colours);
   std::vector counts(10, std::vector<int>(colours));
   for (std::size_t i = 0; i < edges.size(); ++i) {
     ++counts[edges[i].left].at(colour_of[i]);
     ++counts[edges[i].right].at(colour_of[i]);
   }
-  for (const std::vector<int>& at_vertex : counts)
+  for (const std::vector<int>& at_vertex : counts) {
     RC_ASSERT(std::ranges::max(at_vertex) - std::ranges::min(at_vertex) <= 1);
+  }
 }
 
 // The most queue pairs on any link, when every NIC sends to one other and receives from one.
@@ -219,20 +223,24 @@ TEST(IrregularFabric, RoutesUpAndThenDownOnly) {
   Fabric fabric;
   const LinkSpec link{.rate = 400_Gbps, .latency = 1_us};
   for (int server = 0; server < 4; ++server) fabric.add_server("server", {});
-  for (const int tier : {1, 1, 1, 2, 2})
+  for (const int tier : {1, 1, 1, 2, 2}) {
     fabric.devices[fabric.add_switch("switch", {})].tier = tier;
-  for (NodeId server = 0; server < 4; ++server)
+  }
+  for (NodeId server = 0; server < 4; ++server) {
     fabric.add_nic(server, Fabric::kNoRail, std::array{std::pair{server + 4, link}});
-  for (const auto& [leaf, spine] : {std::pair{4, 7}, {5, 7}, {5, 8}, {6, 8}})
+  }
+  for (const auto& [leaf, spine] : {std::pair{4, 7}, {5, 7}, {5, 8}, {6, 8}}) {
     fabric.connect(leaf, spine, link);
+  }
   EXPECT_EQ(RouteMap{fabric}.switch_hops(4, 5), 3);
   EXPECT_EQ(RouteMap{fabric}.switch_hops(4, 7), 2);
   EXPECT_EQ(RouteMap{fabric}.switch_hops(7, 5), 2);
   EXPECT_EQ(RouteMap{fabric}.switch_hops(4, 6), std::nullopt);
   fabric.connect(7, 8, link);
   EXPECT_EQ(RouteMap{fabric}.switch_hops(4, 6), 4);
-  for (std::uint64_t seed = 0; seed < 20; ++seed)
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
     EXPECT_LE(busiest_link_of_pinned_permutation(fabric, seed), 2);
+  }
 }
 
 }  // namespace

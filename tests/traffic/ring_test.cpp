@@ -48,16 +48,18 @@ class SymbolicRing {
     if (operation.receives) {
       ASSERT_FALSE(rank.inbox.empty());
       const Slice& slice = rank.inbox.front();
-      for (std::size_t i = 0; i < slice.data.size(); ++i)
+      for (std::size_t i = 0; i < slice.data.size(); ++i) {
         rank.data[slice.extent.offset.count() + i] |= slice.data[i];
+      }
       received_offset = slice.extent.offset;
       rank.inbox.pop_front();
     }
     if (!operation.sends) return;
     Slice slice{.extent = schedule_.extent(id, rank.slices_sent++), .data = {}};
     EXPECT_EQ(slice.extent.offset, received_offset.value_or(slice.extent.offset));
-    for (int i = 0; i < slice.extent.size.count(); ++i)
+    for (int i = 0; i < slice.extent.size.count(); ++i) {
       slice.data.push_back(rank.data.at(slice.extent.offset.count() + i));
+    }
     sent_ += slice.extent.size;
     ranks_[(id + 1) % ranks_.size()].inbox.push_back(slice);
   }
@@ -80,8 +82,9 @@ TEST(RingSchedule, IsAnAllReduceForAnyRanksAndSize) {
 TEST(RingSchedule, LargeSizesUseNcclsSlicesOfOneMebibyte) {
   const RingSchedule schedule{64_MiB, 4, 4_MiB};
   EXPECT_EQ(schedule.slices(), 2 * 3 * 16);
-  for (std::int64_t slice = 0; slice < schedule.slices(); ++slice)
+  for (std::int64_t slice = 0; slice < schedule.slices(); ++slice) {
     EXPECT_EQ(schedule.extent(1, slice).size, 1_MiB);
+  }
 }
 
 std::vector<Member> servers_of_eight(std::uint32_t count, std::uint32_t per_domain) {

@@ -112,8 +112,9 @@ jobs:
   - {size: 1KiB, placement: [6, 0, 3], rank_order: listed}
   - {size: 1KiB, servers: 3})";
   std::string rings;
-  for (const sim::FlowRecord& flow : run(yaml).results.flows)
+  for (const sim::FlowRecord& flow : run(yaml).results.flows) {
     rings += fmt::format("{}>{} ", flow.source, flow.destination);
+  }
   EXPECT_EQ(rings, "1>2 2>1 6>0 0>3 3>6 4>5 5>7 7>4 ");
 }
 

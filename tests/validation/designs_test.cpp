@@ -82,8 +82,9 @@ fabric: {wiring: tor, servers: 48, gpus_per_server: 1, leaf_downlinks: 6, oversu
          leaves_per_pod: 4, pod_oversubscription: 2}
 flows:
 )";
-  for (int nic = 0; nic < 24; ++nic)
+  for (int nic = 0; nic < 24; ++nic) {
     yaml += fmt::format("- {{src: {}, dst: {}, size: 1MiB}}\n", nic, nic + 24);
+  }
   const sim::Results results = run(yaml).results;
   EXPECT_EQ(results.flows[0].switch_hops, 5);
   EXPECT_EQ(results.end, kPacket * (6 * 256 + 5) + kPerLink * 6);

@@ -20,8 +20,9 @@ flows: [{src: 0, dst: 2, size: 1MiB, start: 3us}])";
 // Senders 1 to n, all to NIC 0, under one leaf.
 std::string incast(int senders) {
   std::string yaml = "fabric: {wiring: tor, servers: 32, gpus_per_server: 1}\nflows:\n";
-  for (int sender = 1; sender <= senders; ++sender)
+  for (int sender = 1; sender <= senders; ++sender) {
     yaml += fmt::format("- {{src: {}, dst: 0, size: 1MiB}}\n", sender);
+  }
   return yaml;
 }
 const Sets kSmallThresholds{"switch.pfc={xoff: 60KiB, xon: 48KiB}"};
@@ -92,14 +93,13 @@ TEST(Incast, LowPortNumbersWinNothing) {
   EXPECT_NEAR(first_wins, 100, 25);
 }
 
-TEST(Incast, HeadroomBelowTheBytesInFlightDropsAndSaysSo) {
+TEST(Incast, HeadroomBelowTheBytesInFlightDropsAndRecovers) {
   // 2 us there and back hold 100 kB.
   const sim::Results results =
       run(incast(31), {kSmallThresholds[0], "switch.pfc.headroom=80kB"}).results;
   EXPECT_GT(results.totals.drops, 0);
-  EXPECT_LT(results.totals.delivered, results.totals.sent);
-  EXPECT_THAT(results.failure,
-              AllOf(HasSubstr("dropped"), HasSubstr("headroom"), HasSubstr("leaf0")));
+  EXPECT_GE(results.totals.retransmissions, results.totals.drops);
+  EXPECT_EQ(results.failure, "");
 }
 
 TEST(Incast, PriorityAcksPassItsQueue) {
@@ -115,8 +115,9 @@ TEST(Oversubscription, EightDownlinksOverFourUplinksCarryHalf) {
   std::string yaml =
       "routing: static\nfabric: {wiring: tor, servers: 2, leaf_downlinks: 8, leaf_uplinks: "
       "4}\nflows:\n";
-  for (int nic = 0; nic < 8; ++nic)
+  for (int nic = 0; nic < 8; ++nic) {
     yaml += fmt::format("- {{src: {}, dst: {}, size: 4MiB}}\n", nic, nic + 8);
+  }
   const Time path = kPacket * 3 + (2_us + kAck) * 4;
   EXPECT_EQ(run(yaml).results.end, kPacket * 2048 + path);
   EXPECT_EQ(run(yaml, {"fabric.leaf_uplinks=8"}).results.end, kPacket * 1024 + path);

@@ -137,8 +137,9 @@ std::string FabricSummary::text() const {
   }
   text += labelled({{"miswired", miswired.empty() ? "nothing" : std::to_string(miswired.size())}});
   Rows faults;
-  for (const topology::Miswiring& fault : miswired)
+  for (const topology::Miswiring& fault : miswired) {
     faults.push_back({std::string{name_of(fault.kind)}, fault.where, fault.detail});
+  }
   return text + text_table(faults, "    ");
 }
 

@@ -75,10 +75,18 @@ std::string job_text(const JobOutcome& job) {
          '\n';
 }
 
+// One that is set for after the traffic's end has done nothing.
+std::int64_t failures_begun(const scenarios::Scenario& scenario, const sim::Results& results) {
+  return std::ranges::count_if(scenario.failures,
+                               [&](const auto& failure) { return failure.at <= results.end; });
+}
+
+// Under credits a port is held without any PAUSE.
 std::string pause_text(const sim::Results& results) {
-  if (results.totals.pfc_pauses == 0) return "0";
+  if (results.ports.empty()) return "0";
   const sim::PortRecord& worst = *std::ranges::max_element(
       results.ports, {}, [](const sim::PortRecord& port) { return port.counters.paused; });
+  if (worst.counters.paused == Time{}) return std::to_string(results.totals.pfc_pauses);
   return fmt::format("{}; held longest: {} toward {}, for {}", results.totals.pfc_pauses,
                      results.node_names[worst.node], results.node_names[worst.peer],
                      readable(worst.counters.paused));
@@ -113,6 +121,11 @@ ordered_json summary_json(const scenarios::Scenario& scenario, const scenarios::
                     {"spine_bytes", results.totals.through_spines.count()},
                     {"flow_ps", as_json(spread_of(flow_times(scenario, results)))},
                     {"jobs", ordered_json::array()}};
+  for (const auto& [name, count] : results.totals.reactions()) json[name] = count;
+  for (std::size_t cause = 0; cause < sim::kDropCauseNames.size(); ++cause) {
+    json["drops_by_cause"][sim::kDropCauseNames[cause]] = results.totals.drops_by_cause[cause];
+  }
+  json["failures_begun"] = failures_begun(scenario, results);
   for (const JobOutcome& job : outcome.jobs) json["jobs"].push_back(job_json(job));
   return json;
 }
@@ -128,18 +141,30 @@ std::string summary_text(const scenarios::Scenario& scenario, const scenarios::O
     text += '\n';
   }
   const sim::Totals& totals = results.totals;
+  std::vector<std::pair<std::string, std::string>> rows{
+      {"delivered", fmt::format("{} of {} sent, in {} data-packet hops", readable(totals.delivered),
+                                readable(totals.sent), totals.data_packet_hops)},
+      {"left the leaf", fmt::format("{:.1f}% of the bytes", 100 * share_leaving_leaf(totals))},
+      {"PFC pauses", pause_text(results)},
+      {"drops", sim::describe_drops(totals)},
+      {"ECN marks", fmt::format("{}; {}", totals.ecn_marks, counted(totals.cnps, "CNP"))},
+      {"rate cuts", std::to_string(totals.rate_cuts)},
+      {"retransmissions",
+       fmt::format("{}; {}, {} out of order", totals.retransmissions,
+                   counted(totals.timeouts, "timeout"), counted(totals.out_of_order, "packet"))}};
+  if (totals.watchdog_trips > 0) {
+    rows.emplace_back("watchdog trips", std::to_string(totals.watchdog_trips));
+  }
+  if (!scenario.failures.empty()) {
+    rows.emplace_back(
+        "failures", fmt::format("{} of {} began before the end", failures_begun(scenario, results),
+                                scenario.failures.size()));
+  }
+  rows.emplace_back("digest", fmt::format("{} (seed {})", sim::digest(results), scenario.run.seed));
   return text +
          fmt::format("Network: {} after {}\n", results.completed() ? "done" : "STOPPED UNFINISHED",
                      readable(results.end)) +
-         labelled(
-             {{"delivered",
-               fmt::format("{} of {} sent, in {} data-packet hops", readable(totals.delivered),
-                           readable(totals.sent), totals.data_packet_hops)},
-              {"left the leaf",
-               fmt::format("{:.1f}% of the bytes", 100 * share_leaving_leaf(totals))},
-              {"PFC pauses", pause_text(results)},
-              {"drops", std::to_string(totals.drops)},
-              {"digest", fmt::format("{} (seed {})", sim::digest(results), scenario.run.seed)}});
+         labelled(rows);
 }
 
 }  // namespace fabricsim::tools

@@ -76,8 +76,9 @@ bool CommandLine::parse(const Arguments& arguments) {
   }
   const std::size_t expected = operand_name_.empty() ? 0 : 1;
   if (operands.size() < expected) refuse(operand_name_ + " is missing");
-  if (operands.size() > expected)
+  if (operands.size() > expected) {
     refuse("unexpected argument " + scenarios::in_quotes(operands[expected]));
+  }
   if (expected > 0) operand_ = operands.front();
   return true;
 }
@@ -99,8 +100,9 @@ std::string CommandLine::text(const std::string& name) const {
 
 scenarios::Value CommandLine::scenario_document() const {
   scenarios::Value document = scenarios::read_yaml_file(operand_);
-  for (const std::string& assignment : all("set"))
+  for (const std::string& assignment : all("set")) {
     scenarios::apply(document, scenarios::parse_set_option(assignment));
+  }
   return document;
 }
 

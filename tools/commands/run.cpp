@@ -24,8 +24,9 @@ scenarios::Outcome execute_with_progress(scenarios::Run run, sim::Engine engine)
 
 void check_output(const std::filesystem::path& output, const scenarios::Scenario& scenario) {
   std::vector<std::string> inputs{*scenario.resolved.origin.source};
-  for (const scenarios::NetworkSpec& network : scenario.networks)
+  for (const scenarios::NetworkSpec& network : scenario.networks) {
     std::ranges::copy(network.extras.files, std::back_inserter(inputs));
+  }
   for (const std::string& input : inputs) {
     std::error_code missing;
     if (equivalent(output, input, missing)) {

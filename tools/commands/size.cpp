@@ -38,8 +38,9 @@ UplinkDemand read_demand(const CommandLine& line) {
   demand.downlinks = line.required("downlinks", bundle());
   demand.uplink = line.required("uplink", scenarios::rate());
   demand.synchronized = line.has("synchronized");
-  if (line.has("peak") || !demand.synchronized)
+  if (line.has("peak") || !demand.synchronized) {
     demand.peak = line.required("peak", scenarios::rate());
+  }
   demand.local_share = line.optional("local", scenarios::real(0, 1)).value_or(0);
   demand.headroom = line.optional("headroom", scenarios::real(0, 4)).value_or(0);
   demand.lost_spines = line.optional("survive", integer(0, 1000)).value_or(0);
@@ -156,8 +157,9 @@ std::string scenario_text(const FabricDemand& demand, const topology::NonBlockin
       demand.rate.count() / (in_gigabits ? (1_Gbps).count() : 1), in_gigabits ? "Gbps" : "bps",
       half, fabric.tiers > 1 ? half : 0);
   if (fabric.tiers == 2) text += fmt::format("  spines: {}\n", fabric.spines);
-  if (fabric.tiers == 3)
+  if (fabric.tiers == 3) {
     text += fmt::format("  leaves_per_pod: {}\n  super_spines: {}\n", half, fabric.super_spines);
+  }
   return text +
          fmt::format("jobs:\n  - {{name: train, group: same-rank, size: 1MiB, servers: {}}}\n",
                      std::min<std::int64_t>(servers, 64));

@@ -95,8 +95,9 @@ void check_every_point(const SweepPlan& plan, const CommandLine& line) {
     const scenarios::Scenario scenario = plan.scenario(point, 0);
     const scenarios::Run run{scenario};
     compared_job(scenario, line);
-    for (const scenarios::BuiltNetwork& network : run.networks())
+    for (const scenarios::BuiltNetwork& network : run.networks()) {
       notes.insert(network.notes.begin(), network.notes.end());
+    }
   }
   for (const std::string& note : notes) spdlog::warn("{}", note);
 }

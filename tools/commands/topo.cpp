@@ -71,8 +71,9 @@ Status topo_command(const Arguments& arguments) {
                                                          {"csv", topology::write_cabling_csv},
                                                          {"slurm", topology::write_slurm_conf},
                                                          {"nics", write_nic_list}}));
-  if (writer && line.has("json"))
+  if (writer && line.has("json")) {
     throw InputError{"topo: give either --json or --format, not both"};
+  }
 
   const scenarios::Scenario scenario = scenarios::read_scenario(line.scenario_document());
   const std::vector<scenarios::BuiltNetwork> networks = build_networks(scenario);

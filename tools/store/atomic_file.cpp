@@ -50,8 +50,9 @@ class Draft {
   };
 
   void require(bool succeeded) const {
-    if (!succeeded)
+    if (!succeeded) {
       throw std::system_error{errno, std::generic_category(), "cannot write " + shown_.string()};
+    }
   }
 
   fs::path shown_;

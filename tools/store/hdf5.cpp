@@ -75,8 +75,9 @@ hsize_t cell_count(const Handle& dataset) {
 }
 
 void read_cells(const Handle& dataset, hid_t type, void* cells) {
-  if (cell_count(dataset) > 0)
+  if (cell_count(dataset) > 0) {
     checked(H5Dread(dataset.id(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, cells));
+  }
 }
 
 }  // namespace

@@ -30,8 +30,9 @@ Table read_series(const hdf5::Handle& file) {
     table.push_back(repeated(hdf5::read_column(file, "ports", name), 1, times.size()));
   }
   for (const std::string& name : hdf5::member_names(file, "series")) {
-    if (name != "time_ps" && name != "port")
+    if (name != "time_ps" && name != "port") {
       table.push_back(hdf5::read_column(file, "series", name));
+    }
   }
   return table;
 }
@@ -51,16 +52,18 @@ Table read_group(const std::filesystem::path& path, const std::string& name) {
   }
   if (name == "series") return read_series(file);
   Table table;
-  for (const std::string& column : hdf5::member_names(file, name))
+  for (const std::string& column : hdf5::member_names(file, name)) {
     table.push_back(hdf5::read_column(file, name, column));
+  }
   return table;
 }
 
 }  // namespace
 
 Table read_table(const std::filesystem::path& path, const std::string& name) {
-  if (!std::filesystem::is_regular_file(path))
+  if (!std::filesystem::is_regular_file(path)) {
     throw InputError{path.string() + ": there is no such file"};
+  }
   try {
     Table table = read_group(
         path, boost::to_lower_copy(boost::trim_left_copy_if(name, boost::is_any_of("/"))));

@@ -54,8 +54,10 @@ void write_traffic(const hdf5::Handle& file, const scenarios::Outcome& outcome) 
       .column("start_ps", "ps", [](auto& row) { return row.times.start; })
       .column("finish_ps", "ps", [](auto& row) { return row.times.finish; })
       .column("pfc_pauses", "count", &StepRecord::pfc_pauses)
+
       .column("collective_start_ps", "ps", [](auto& row) { return row.times.collective_start; })
-      .column("collective_finish_ps", "ps", [](auto& row) { return row.times.collective_finish; });
+      .column("collective_finish_ps", "ps", [](auto& row) { return row.times.collective_finish; })
+      .column("switch_drops", "count", &StepRecord::switch_drops);
   TableWriter{file, "jobs", outcome.jobs}
       .column("job", "name", &JobOutcome::name)
       .column("groups", "count", &JobOutcome::groups)
@@ -76,7 +78,9 @@ void write_ports(const hdf5::Handle& file, const sim::Results& results) {
       .column("paused_ps", "ps", [](auto& row) { return row.counters.paused; })
       .column("peak_queue_bytes", "B", [](auto& row) { return row.counters.peak_queue; })
       .column("drops", "count", [](auto& row) { return row.counters.drops; })
-      .column("rate_bps", "b/s", &PortRecord::rate);
+      .column("rate_bps", "b/s", &PortRecord::rate)
+      .column("ecn_marks", "count", [](auto& row) { return row.counters.ecn_marks; })
+      .column("headroom_bytes", "B", &PortRecord::headroom);
 }
 
 void write_series(const hdf5::Handle& file, const sim::Results& results) {
@@ -112,6 +116,13 @@ void write_run_attributes(const hdf5::Handle& file, const scenarios::Scenario& s
   hdf5::write_attribute(file, "bytes_sent", results.totals.sent.count());
   hdf5::write_attribute(file, "bytes_delivered", results.totals.delivered.count());
   hdf5::write_attribute(file, "spine_bytes", results.totals.through_spines.count());
+  for (const auto& [name, count] : results.totals.reactions()) {
+    hdf5::write_attribute(file, name, count);
+  }
+  for (std::size_t cause = 0; cause < sim::kDropCauseNames.size(); ++cause) {
+    hdf5::write_attribute(file, std::string{"drops_by_"} + sim::kDropCauseNames[cause],
+                          results.totals.drops_by_cause[cause]);
+  }
 }
 
 }  // namespace

@@ -1,51 +1,33 @@
-// A store-and-forward switch with output queues, a shared buffer and PFC.
+// FullSwitch, cut down for speed to one lossless lane under PFC, with ECMP or static routes.
 //
 // A packet that finds its port idle costs no timer. Its buffer is then freed late: when the port
 // next sends, or just before a decision that could depend on it (settle()). Until then the
 // accounts overstate use, so a packet that fits by them truly fits.
 #pragma once
 
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
-#include "sim/config.h"
+#include "sim/buffers.h"
+#include "sim/model/link/flow_control_sender.h"
+#include "sim/model/message.h"
+#include "sim/model/node_setup.h"
 #include "sim/model/ring_queue.h"
-#include "sim/model/router.h"
-#include "sim/model/shared_buffer.h"
-#include "sim/model/transmitter.h"
+#include "sim/model/switch/router.h"
+#include "sim/model/switch/shared_buffer.h"
 #include "sim/results.h"
 
 namespace fabricsim::sim {
 
-class Switch {
+class PlainSwitch {
  public:
-  struct PortSetup {
-    Wire wire;
-    Time pfc_delay;  // From the end of a PFC frame until the peer obeys it.
-    Bytes headroom;
-  };
-
-  // `port_at` gives the port behind each pair of inlets.
-  Switch(const ModelConfig& config, const Router& router, Bytes shared_pool,
-         std::span<const PortSetup> ports, std::vector<PortId> port_at)
-      : router_{router},
-        buffer_{shared_pool, config.switches.pfc},
-        port_at_{std::move(port_at)},
-        acks_have_priority_{config.switches.ack_class == AckClass::priority},
-        releases_at_start_{config.switches.release == BufferRelease::start_of_sending},
-        pfc_frame_{config.switches.pfc.frame} {
-    egress_.reserve(ports.size());
-    for (const PortSetup& port : ports) {
-      egress_.emplace_back(port.wire);
-      accounts_.emplace_back().headroom_limit = port.headroom;
-      ledgers_.emplace_back().pfc_delay = port.pfc_delay;
-    }
-  }
+  explicit PlainSwitch(const NodeSetup& setup) : PlainSwitch{setup, setup.subnet.config} {}
 
   void on_arrival(auto& outbox, Time now, Inlet inlet, Packet packet) {
     const PortId in = port_at_[inlet / 2];
-    if (packet.is_pfc_frame()) [[unlikely]] {
-      egress_[in].transmitter.obey(now, packet.kind);
+    if (packet.is_flow_control()) [[unlikely]] {
+      egress_[in].transmitter.set_paused(now, packet.sequence != 0);
       return await_if_needed(outbox, now, in);
     }
     const PortId out = router_.port_for(packet);
@@ -56,8 +38,8 @@ class Switch {
     }
     if (buffer_.fits_quietly(accounts_[in], packet.size())) [[likely]] {
       buffer_.charge(accounts_[in], packet.size());
-    } else if (!admit_under_pressure(outbox, now, in, packet)) {
-      return;
+    } else {
+      admit_under_pressure(outbox, now, in, packet.size());
     }
     Egress& egress = egress_[out];
     if (egress.transmitter.idle(now) && !egress.transmitter.paused()) {
@@ -73,7 +55,7 @@ class Switch {
   // The port has become free.
   void on_timer(auto& outbox, Time now, PortId port) {
     Egress& egress = egress_[port];
-    finish_sending(outbox, now, egress);
+    finish_sending(outbox, now, egress, port);
     egress.transmitter.on_free();
     if (egress.owes_pfc_frame) [[unlikely]] {
       send_pfc_frame(outbox, now, port);
@@ -98,15 +80,11 @@ class Switch {
     return {.tx_bytes = egress.transmitter.tx_bytes(),
             .pauses_sent = ledgers_[port].pauses_sent,
             .paused = egress.transmitter.paused_time(now),
-            .peak_queue = std::exchange(egress.recent_peak, egress.queued),
-            .drops = ledgers_[port].drops};
+            .peak_queue = std::exchange(egress.recent_peak, egress.queued)};
   }
 
-  // When each PAUSE since the last call was sent.
-  std::vector<Time> take_pause_times() { return std::exchange(pause_times_, {}); }
-
-  // Links crossed by the data packets that it dropped. Receivers count those of the others.
-  [[nodiscard]] std::int64_t dropped_packet_hops() const { return dropped_packet_hops_; }
+  // Those since the last call.
+  std::vector<Incident> take_incidents() { return std::exchange(incidents_, {}); }
 
  private:
   struct Buffered {
@@ -128,13 +106,26 @@ class Switch {
     RingQueue<Packet> priority_queue;  // Never paused, and outside the accounts.
   };
 
-  // What is needed of a port only when it pauses or drops.
+  // What is needed of a port only when it pauses.
   struct Ledger {
-    Time pfc_delay;
-    Time last_pfc_frame = kNotReached;
+    FlowControlSender sender;
     std::int64_t pauses_sent = 0;
-    std::int64_t drops = 0;
   };
+
+  PlainSwitch(const NodeSetup& setup, const ModelConfig& config)
+      : router_{setup.router()},
+        buffer_{shared_pool(config, setup.node()), config.switches.pfc},
+        port_at_{setup.port_at},
+        acks_have_priority_{config.switches.ack_class == AckClass::priority},
+        releases_at_start_{config.switches.release == BufferRelease::start_of_sending},
+        pfc_frame_{config.switches.pfc.frame} {
+    egress_.reserve(setup.wires.size());
+    for (std::size_t port = 0; port < setup.wires.size(); ++port) {
+      egress_.emplace_back(setup.wires[port]);
+      accounts_.emplace_back().headroom_limit = port_headroom(config, setup.node().ports[port]);
+      ledgers_.push_back({.sender = FlowControlSender{setup.flow_control_delay(port)}});
+    }
+  }
 
   void await_if_needed(auto& outbox, Time now, PortId port) {
     Egress& egress = egress_[port];
@@ -149,7 +140,7 @@ class Switch {
     egress.unreleased_bytes = buffered.packet.buffer_bytes;
     egress.unreleased_ingress = buffered.ingress;
     if (releases_at_start_) {
-      finish_sending(outbox, now, egress);
+      finish_sending(outbox, now, egress, port);
     } else if (accounts_[buffered.ingress].pausing) {
       egress.transmitter.await(outbox, now, port);  // The resume must not be late.
     }
@@ -160,41 +151,38 @@ class Switch {
                     Bytes{std::exchange(egress.unreleased_bytes, 0)});
   }
 
-  void finish_sending(auto& outbox, Time now, Egress& egress) {
+  void finish_sending(auto& outbox, Time now, Egress& egress, PortId port) {
     if (egress.unreleased_bytes == 0) return;
     release_sent(egress);
     const PortId in = egress.unreleased_ingress;
     IngressAccount& account = accounts_[in];
     if (!account.pausing || account.headroom > Bytes{}) return;
-    if (buffer_.dynamic() && !buffer_.may_resume(account)) settle(now);
+    if (buffer_.dynamic() && !buffer_.may_resume(account)) settle(now, port);
     if (!buffer_.may_resume(account)) return;
     account.pausing = false;
     announce(outbox, now, in);
   }
 
   // Makes the accounts exact. The packets of a pausing ingress have timers, so this resumes none.
-  [[gnu::noinline]] void settle(Time now) {
-    for (Egress& egress : egress_) {
-      if (egress.unreleased_bytes != 0 && egress.transmitter.idle(now)) release_sent(egress);
+  // Of the ports that finish just now, it takes those whose timers would have run before `turn`'s.
+  [[gnu::noinline]] void settle(Time now, std::size_t turn) {
+    for (std::size_t port = 0; port < egress_.size(); ++port) {
+      Egress& egress = egress_[port];
+      if (egress.unreleased_bytes != 0 && egress.transmitter.idle(port < turn ? now : now - 1_ps)) {
+        release_sent(egress);
+      }
     }
   }
 
-  // False if the packet is dropped.
-  [[gnu::noinline]] bool admit_under_pressure(auto& outbox, Time now, PortId in,
-                                              const Packet& packet) {
+  [[gnu::noinline]] void admit_under_pressure(auto& outbox, Time now, PortId in, Bytes size) {
     IngressAccount& account = accounts_[in];
     const bool was_pausing = account.pausing;
-    if (!was_pausing) settle(now);
-    if (buffer_.fits_quietly(account, packet.size())) {
-      buffer_.charge(account, packet.size());
-      return true;
+    if (!was_pausing) settle(now, egress_.size());
+    if (buffer_.fits_quietly(account, size)) return buffer_.charge(account, size);
+    if (!buffer_.charge_and_pause(account, size)) {
+      throw std::logic_error{"a packet overflowed headroom that covers the worst case"};
     }
-    if (!buffer_.charge_and_pause(account, packet.size())) {
-      ++ledgers_[in].drops;
-      if (packet.is_data()) dropped_packet_hops_ += packet.switch_hops;
-      return false;
-    }
-    if (was_pausing) return true;
+    if (was_pausing) return;
     for (std::size_t port = 0; port < egress_.size(); ++port) {
       Egress& egress = egress_[port];
       if (egress.unreleased_bytes != 0 && egress.unreleased_ingress == in) {
@@ -202,7 +190,6 @@ class Switch {
       }
     }
     announce(outbox, now, in);
-    return true;
   }
 
   // Tells the peer that this ingress has begun or ceased to pause.
@@ -218,19 +205,12 @@ class Switch {
     Egress& egress = egress_[port];
     Ledger& ledger = ledgers_[port];
     egress.owes_pfc_frame = false;
-    if (pfc_frame_ == Bytes{}) {
-      // Frames of no length still arrive in the order in which they left.
-      ledger.last_pfc_frame = std::max(now, ledger.last_pfc_frame + 1_ps);
-    } else {
-      egress.transmitter.occupy(now, pfc_frame_);
-      ledger.last_pfc_frame = egress.transmitter.free_at();
-    }
     const bool pause = accounts_[port].pausing;
-    egress.transmitter.deliver_pfc_frame(outbox, ledger.last_pfc_frame + ledger.pfc_delay,
-                                         pause ? PacketKind::pause : PacketKind::resume);
+    ledger.sender.send(outbox, now, egress.transmitter,
+                       flow_control_frame<Packet>(PacketKind::pause, pfc_frame_, pause ? 1 : 0));
     if (!pause) return;
     ++ledger.pauses_sent;
-    pause_times_.push_back(now);
+    incidents_.push_back({now, Incident::Kind::pause});
   }
 
   Router router_;
@@ -242,8 +222,7 @@ class Switch {
   bool releases_at_start_;
   Bytes pfc_frame_;
   std::vector<Ledger> ledgers_;
-  std::vector<Time> pause_times_;
-  std::int64_t dropped_packet_hops_ = 0;
+  std::vector<Incident> incidents_;
 };
 
 }  // namespace fabricsim::sim

@@ -65,6 +65,8 @@ class SharedBuffer {
                     : account.shared < xon_;
   }
 
+  [[nodiscard]] Bytes free() const { return free_; }
+
   // Whether one ingress's thresholds depend on what the others hold.
   [[nodiscard]] bool dynamic() const { return dynamic_; }
 

@@ -1,4 +1,4 @@
-// A switch's choice of the port by which a packet leaves.
+// A switch's routes: the ports by which a packet may leave.
 #pragma once
 
 #include <span>
@@ -21,13 +21,30 @@ class Router {
         salt_{salt},
         self_{self} {}
 
+  // For ECMP and static routing on a fabric that never fails.
   [[nodiscard]] PortId port_for(const Packet& packet) const {
-    if (packet.leaf == self_) return packet.leaf_port;
-    if (!pinned_paths_.empty()) {
-      const std::size_t path = (2 * std::size_t{packet.queue_pair}) + (packet.is_data() ? 0 : 1);
-      return pinned_paths_[path][packet.switch_hops];
-    }
-    const std::span<const PortId> ports = routes_->toward(table_, packet.leaf);
+    if (is_last_hop(packet)) return packet.leaf_port;
+    return pinned_paths_.empty() ? hashed(packet, choices(packet)) : pinned(packet);
+  }
+
+  void reroute(const Routes& routes, std::span<const PinnedPath> pinned_paths) {
+    *this = {routes, self_, pinned_paths, salt_};
+    rerouted_ = true;
+  }
+  [[nodiscard]] bool rerouted() const { return rerouted_; }
+
+  [[nodiscard]] bool is_last_hop(const Packet& packet) const { return packet.leaf == self_; }
+  [[nodiscard]] std::span<const PortId> choices(const Packet& packet) const {
+    return routes_->toward(table_, packet.leaf);
+  }
+
+  [[nodiscard]] PortId pinned(const Packet& packet) const {
+    const std::size_t path =
+        (2 * std::size_t{packet.queue_pair}) + (packet.goes_to_receiver() ? 0 : 1);
+    return pinned_paths_[path][packet.switch_hops];
+  }
+
+  [[nodiscard]] PortId hashed(const Packet& packet, std::span<const PortId> ports) const {
     const std::uint64_t header = packet.leaf | (std::uint64_t{packet.leaf_port} << 16) |
                                  (std::uint64_t{packet.entropy} << 32);
     return ports[hash_below(scramble(header ^ salt_), ports.size())];
@@ -39,6 +56,7 @@ class Router {
   std::span<const PinnedPath> pinned_paths_;
   std::uint64_t salt_;
   SwitchId self_;
+  bool rerouted_ = false;
 };
 
 }  // namespace fabricsim::sim

@@ -1,24 +1,41 @@
-// The two ends of a reliable RDMA connection. They cut and check packets; the NIC sends them.
+// The two ends of an RDMA connection that loses nothing. They cut and count packets; the NIC sends.
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 
 #include "sim/config.h"
+#include "sim/model/message.h"
 #include "sim/model/packet.h"
 #include "sim/model/ring_queue.h"
 
 namespace fabricsim::sim {
 
+inline void address(Packet& header, const Network& network, Endpoint to) {
+  const Link& link = network.link_at(to);
+  header.leaf = network.switch_id(link.peer);
+  header.leaf_port = link.peer_port;
+}
+
+// The fields that all of a queue pair's packets toward one end share.
+inline Packet header_for(const Network& network, QueuePairId id, std::uint16_t entropy,
+                         Endpoint to) {
+  Packet header{};
+  header.queue_pair = id;
+  header.entropy = entropy;
+  address(header, network, to);
+  return header;
+}
+
 class SendQueue {
  public:
-  // `header` holds the fields that all of its packets share.
   explicit SendQueue(const Packet& header) : next_{header} {}
 
   [[nodiscard]] bool has_data() const { return !writes_.empty(); }
-  [[nodiscard]] bool all_acknowledged() const {
-    return !has_data() && acknowledged_ == next_.sequence;
+  // When the last ACK came back, or kNotReached if one is still to come.
+  [[nodiscard]] Time finish() const {
+    return !has_data() && acknowledged_ == next_.sequence ? last_ack_ : kNotReached;
   }
-  [[nodiscard]] Time last_ack() const { return last_ack_; }
 
   void post(Piece write) { writes_.push(write); }
 
@@ -27,7 +44,7 @@ class SendQueue {
     const Bytes payload = std::min(write.size, transport.mtu);
     write.size -= payload;
     Packet packet = next_;
-    packet.buffer_bytes = static_cast<std::uint16_t>((payload + transport.header).count());
+    packet.set_size(payload + transport.header);
     next_.sequence = (next_.sequence + 1U) & Packet::kSequenceMask;
     const bool ends_write = write.size == Bytes{};
     if (ends_write) packet.ends_message = writes_.pop().ends_message;
@@ -55,20 +72,17 @@ class ReceiveQueue {
  public:
   explicit ReceiveQueue(const Packet& reply_header) : reply_{reply_header} {}
 
-  // Everything after a gap is discarded, and nothing is sent again.
-  [[nodiscard]] bool accept(const Packet& packet) {
-    broken_ = broken_ || packet.sequence != reply_.sequence;
-    if (broken_) return false;
+  void accept(const Packet& packet) {
+    assert(packet.sequence == reply_.sequence);
     reply_.sequence = (reply_.sequence + 1U) & Packet::kSequenceMask;
     messages_ += packet.ends_message ? 1 : 0;
-    return true;
   }
 
   // Its sequence number is the next one expected.
   [[nodiscard]] Packet reply(PacketKind kind, Bytes size) const {
     Packet packet = reply_;
     packet.kind = kind;
-    packet.buffer_bytes = static_cast<std::uint16_t>(size.count());
+    packet.set_size(size);
     return packet;
   }
 
@@ -77,7 +91,6 @@ class ReceiveQueue {
  private:
   Packet reply_;
   std::int64_t messages_ = 0;
-  bool broken_ = false;  // Or the gap would seem to close when sequence numbers wrap.
 };
 
 }  // namespace fabricsim::sim

@@ -1,11 +1,12 @@
-// One port of a NIC: replies go first, then queue pairs take turns, a packet each, at line rate.
+// One port of a plain NIC: replies go first, then queue pairs take turns, a packet each, at line
+// rate.
 #pragma once
 
 #include <span>
 
 #include "sim/config.h"
-#include "sim/model/queue_pair.h"
-#include "sim/model/transmitter.h"
+#include "sim/model/link/transmitter.h"
+#include "sim/model/nic/queue_pair.h"
 
 namespace fabricsim::sim {
 
@@ -29,8 +30,8 @@ class NicPort {
     await_if_needed(outbox, now);
   }
 
-  void obey(auto& outbox, Time now, PacketKind pfc_frame) {
-    transmitter_.obey(now, pfc_frame);
+  void obey(auto& outbox, Time now, const Packet& pause) {
+    transmitter_.set_paused(now, pause.sequence != 0);
     await_if_needed(outbox, now);
   }
 

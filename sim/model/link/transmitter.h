@@ -36,7 +36,7 @@ struct Wire {
   ByteClock clock;
   Time packet_delay;
   UnitId peer = 0;
-  Inlet inlet = 0;  // For packets. PFC frames, which skip a switch's pipeline, use the next.
+  Inlet inlet = 0;  // For packets. Flow control, which skips a switch's pipeline, uses the next.
   std::uint16_t framing_bytes = 0;
 };
 
@@ -50,12 +50,13 @@ class Transmitter {
   // Whether a frame may start now without overtaking one that waits.
   [[nodiscard]] bool idle(Time now) const { return !awaited_ && free_at_ <= now; }
 
+  [[nodiscard]] const Wire& wire() const { return wire_; }
   [[nodiscard]] Bytes tx_bytes() const { return tx_bytes_; }
   [[nodiscard]] Time paused_time(Time now) const {
     return paused_ ? paused_time_ + (now - paused_since_) : paused_time_;
   }
 
-  void send(auto& outbox, Time now, const Packet& packet) {
+  void send(auto& outbox, Time now, const auto& packet) {
     occupy(now, packet.size());
     outbox.send(free_at_ + wire_.packet_delay, wire_.peer, wire_.inlet, packet);
   }
@@ -66,11 +67,7 @@ class Transmitter {
     tx_bytes_ += on_wire;
   }
 
-  void deliver_pfc_frame(auto& outbox, Time arrival, PacketKind kind) const {
-    Packet frame{};
-    frame.kind = kind;
-    outbox.send(arrival, wire_.peer, static_cast<Inlet>(wire_.inlet + 1), frame);
-  }
+  void set_rate(Rate rate) { wire_.clock = ByteClock{rate}; }
 
   // Sets the port's one timer for when it is free. Its handler calls on_free().
   void await(auto& outbox, Time now, PortId port) {
@@ -81,10 +78,10 @@ class Transmitter {
   void on_free() { awaited_ = false; }
 
   // The frame on the wire is finished; only the next one waits.
-  void obey(Time now, PacketKind pfc_frame) {
+  void set_paused(Time now, bool paused) {
     paused_time_ = paused_time(now);
     paused_since_ = now;
-    paused_ = pfc_frame == PacketKind::pause;
+    paused_ = paused;
   }
 
  private:

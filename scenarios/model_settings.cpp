@@ -1,0 +1,165 @@
+#include "scenarios/model_settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "sim/buffers.h"
+#include "sim/format.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+using sim::FlowControl;
+
+std::vector<sim::Priority> priorities_in_use(const Scenario& scenario, const NetworkSpec& spec) {
+  std::set<sim::Priority> used;
+  for (const JobSpec& job : scenario.jobs) {
+    if (job.network == spec.name) used.insert(job.priority);
+  }
+  for (const FlowSpec& flow : scenario.flows) {
+    if (flow.network == spec.name) used.insert(flow.flow.priority);
+  }
+  if (used.empty()) used.insert(0);
+  return {used.begin(), used.end()};
+}
+
+Rate fastest_nic_link(const sim::Network& network) {
+  Rate fastest;
+  for (const sim::Node& server : std::span{network.nodes}.first(network.server_count)) {
+    for (const sim::Link& link : server.ports) fastest = std::max(fastest, link.rate);
+  }
+  return fastest;
+}
+
+// The scheme's own curve, with the user's values in place of its own.
+sim::EcnCurve marking(const Scenario& scenario, const NetworkSpec& spec, const sim::EcnCurve& own,
+                      Rate nic_rate) {
+  const ModelChoices& given = spec.choices;
+  const Rate rate = given.ecn_rate.value_or(nic_rate);
+  const auto scaled = [&](Bytes depth) {
+    return Bytes{std::llround(depth.real() * rate.real() / own.for_rate.real())};
+  };
+  const sim::EcnCurve curve{.kmin = given.ecn_kmin.value_or(scaled(own.kmin)),
+                            .kmax = given.ecn_kmax.value_or(scaled(own.kmax)),
+                            .pmax = given.ecn_pmax.value_or(own.pmax),
+                            .for_rate = rate};
+  if (curve.kmin > curve.kmax) {
+    scenario.blame(
+        join_path(spec.path(), "switch.ecn"), {"kmin", "kmax"},
+        fmt::format("kmin ({} B) is above kmax ({} B); give both, with kmin at most kmax",
+                    curve.kmin.count(), curve.kmax.count()));
+  }
+  return curve;
+}
+
+void check_thresholds(const Scenario& scenario, const NetworkSpec& spec) {
+  const sim::PfcConfig& pfc = spec.model.switches.pfc;
+  if (pfc.xoff && pfc.xon && *pfc.xon > *pfc.xoff) {
+    scenario.blame(join_path(spec.path(), "switch.pfc"), {"xon", "xoff"},
+                   fmt::format("xon ({} B) is above xoff ({} B); it must be at most that",
+                               pfc.xon->count(), pfc.xoff->count()));
+  }
+}
+
+void note_idle_keys(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwork& network) {
+  const sim::ModelConfig& model = network.model;
+  const auto needs = [&](bool met, std::string_view key, std::string_view what) {
+    if (!met) note_unused(scenario, spec, {key}, fmt::format("without {}", what), network);
+  };
+  const FlowControl control = model.switches.flow_control;
+  needs(control == FlowControl::pfc, "switch.pfc", "flow_control: pfc");
+  needs(control == FlowControl::credits, "switch.credits", "flow_control: credits");
+  needs(control == FlowControl::none, "switch.drop_alpha", "flow_control: none");
+  needs(control != FlowControl::credits, "switch.egress_reserve", "a shared buffer");
+  needs(model.switches.ecn.has_value(), "switch.ecn", "a congestion control that reads marks");
+  needs(model.classes.lanes() > 1, "switch.scheduling", "traffic of several priorities");
+  needs(model.classes.scheduling == sim::Scheduling::weighted, "switch.weights",
+        "scheduling: weighted");
+  needs(model.recovery.kind == sim::Recovery::selective, "transport.reorder_window",
+        "recovery: selective");
+  needs(spec.plan.queue_pairs > 1, "nccl.split", "several transport.queue_pairs");
+  for (const std::string_view name : sim::CongestionControls::kNames) {
+    needs(name == model.congestion.name(), join_path("transport", name),
+          fmt::format("congestion_control: {}", name));
+  }
+  for (const std::string_view name : sim::Balancers::kNames) {
+    needs(name == model.balancer.name(), join_path("switch", name),
+          fmt::format("routing: {}", name));
+  }
+}
+
+void check_credits(const Scenario& scenario, const NetworkSpec& spec,
+                   const sim::ModelConfig& model) {
+  const Bytes packet = sim::kCreditBlock * sim::credit_blocks(model.transport.largest_frame());
+  if (model.switches.credits.value_or(packet) >= packet) return;
+  scenario.blame(spec.path(), {"switch.credits", "transport.mtu"},
+                 fmt::format("no full packet could be sent; switch.credits must be at least {} B",
+                             packet.count()));
+}
+
+}  // namespace
+
+void settle_model(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwork& network) {
+  check_thresholds(scenario, spec);
+  sim::ModelConfig& model = network.model;
+  model.classes.priorities = priorities_in_use(scenario, spec);
+  // NICs that are sold for spraying accept packets out of order.
+  const bool sprays = model.balancer.traits() == sim::Reordering::constant;
+  model.recovery.kind =
+      spec.choices.recovery.value_or(sprays ? sim::Recovery::selective : sim::Recovery::go_back_n);
+
+  const sim::Feedback feedback = model.congestion.traits();
+  model.transport.header += feedback.telemetry;
+  model.transport.ack += feedback.telemetry;
+  if (feedback.marking) {
+    model.switches.ecn =
+        marking(scenario, spec, *feedback.marking, fastest_nic_link(network.fabric.network));
+  }
+  note_idle_keys(scenario, spec, network);
+}
+
+void check_buffers(const Scenario& scenario, const NetworkSpec& spec, const BuiltNetwork& network) {
+  const sim::ModelConfig& model = network.model;
+  const sim::SwitchConfig& config = model.switches;
+  const bool credits = config.flow_control == FlowControl::credits;
+  if (credits) check_credits(scenario, spec, model);
+
+  const sim::Network& wiring = network.fabric.network;
+  const sim::Node& node =
+      *std::ranges::max_element(std::span{wiring.nodes}.subspan(wiring.server_count), {},
+                                [&](const sim::Node& each) { return sim::set_aside(model, each); });
+  const Bytes aside = sim::set_aside(model, node);
+  const Bytes packet = model.transport.largest_frame();
+  const Bytes needed = credits ? aside : aside + packet;
+  if (needed > config.buffer) {
+    const Time longest = std::ranges::max(node.ports, {}, &sim::Link::latency).latency;
+    scenario.blame(
+        spec.path(),
+        {"switch.buffer", "switch.pfc.headroom", "switch.pfc.headroom_pool", "switch.pfc.reserve",
+         "switch.egress_reserve", "switch.credits"},
+        fmt::format(
+            "the {} ports of {}, with links of up to {}, set aside {} for {}, which leaves no "
+            "room in a buffer of {}; switch.buffer must be at least {} B",
+            node.ports.size(), node.name, readable(longest), readable(aside),
+            credits ? "credits" : "headroom and reserves", readable(config.buffer),
+            needed.count()));
+  }
+  if (config.flow_control != FlowControl::pfc) return;
+  const Bytes pool = sim::shared_pool(model, node);
+  if (pool < packet) {
+    scenario.blame(spec.path(), {"switch.pfc.pool"},
+                   fmt::format("holds no full packet; it must be at least {} B", packet.count()));
+  }
+  if (config.pfc.xoff && *config.pfc.xoff > pool) {
+    scenario.blame(
+        spec.path(), {"switch.pfc.xoff", "switch.buffer"},
+        fmt::format("xoff ({}) could never be reached: after {} of headroom and reserves, {} has "
+                    "{} to share",
+                    readable(*config.pfc.xoff), readable(aside), node.name, readable(pool)));
+  }
+}
+
+}  // namespace fabricsim::scenarios

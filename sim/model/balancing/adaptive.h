@@ -1,0 +1,35 @@
+// Each packet takes the port with the least backlog. The switch sees only its own queues.
+#pragma once
+
+#include "sim/model/balancing/fork.h"
+
+namespace fabricsim::sim {
+
+class Adaptive {
+ public:
+  static constexpr std::string_view kName = "adaptive";
+  using Settings = NoSettings;
+  static Reordering traits(const Settings& /*settings*/) { return Reordering::constant; }
+
+  Adaptive(const Settings& /*settings*/, RandomStream random) : random_{random} {}
+
+  // Ties are drawn, or equal streams would fall into step with the ports and keep one path each.
+  PortId choose(const Fork& fork, const auto& backlog) {
+    PortId best = 0;
+    Time least = kEndOfTime + 1_ps;
+    std::uint64_t ties = 0;
+    for (const PortId port : fork.ports) {
+      const Time wait = backlog(port);
+      if (wait > least) continue;
+      ties = wait < least ? 1 : ties + 1;
+      least = wait;
+      if (ties == 1 || random_.below(ties) == 0) best = port;
+    }
+    return best;
+  }
+
+ private:
+  RandomStream random_;
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,20 @@
+// A hash of the packet's header picks the port, so a queue pair keeps one path.
+#pragma once
+
+#include "sim/model/balancing/fork.h"
+
+namespace fabricsim::sim {
+
+struct Ecmp {
+  static constexpr std::string_view kName = "ecmp";
+  using Settings = NoSettings;
+  static Reordering traits(const Settings& /*settings*/) { return Reordering::never; }
+
+  Ecmp(const Settings& /*settings*/, RandomStream /*random*/) {}
+
+  static PortId choose(const Fork& fork, const auto& /*backlog*/) {
+    return fork.router.hashed(fork.packet, fork.ports);
+  }
+};
+
+}  // namespace fabricsim::sim

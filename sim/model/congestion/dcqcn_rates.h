@@ -1,0 +1,50 @@
+// The state that both variants of DCQCN have. Their timers are not events: each variant catches up
+// with its ticks when it is next asked, so nothing runs while a queue pair is idle.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "sim/units.h"
+
+namespace fabricsim::sim {
+
+struct DcqcnRates {
+  explicit DcqcnRates(Rate line_rate) : line{line_rate.real()}, current{line}, target{line} {}
+
+  void cut(Rate least) {
+    current = std::max(std::min(least.real(), line), current * (1 - alpha / 2));
+  }
+
+  void raise(Rate step) {
+    // Halving the distance never arrives, and the timer must stop some time.
+    constexpr double kAsGoodAsLineRate = 1 - 1e-6;
+    target = std::min(line, target + step.real());
+    current = (current + target) / 2;
+    if (current > line * kAsGoodAsLineRate) current = line;
+  }
+
+  // By squaring, as std::pow rounds differently from library to library.
+  void decay_alpha(double g, std::int64_t ticks) {
+    for (double factor = 1 - g; ticks > 0; ticks /= 2, factor *= factor) {
+      if (ticks % 2 == 1) alpha *= factor;
+    }
+  }
+
+  [[nodiscard]] bool at_line_rate() const { return current == line; }
+
+  double line;
+  double current;
+  double target;
+  double alpha = 1;
+};
+
+// Moves a periodic timer past `now`, and returns how often it has ticked.
+inline std::int64_t ticks_until(Time now, Time& next, Time period) {
+  if (next > now) return 0;
+  const std::int64_t ticks = ((now - next).count() / period.count()) + 1;
+  next += period * ticks;
+  return ticks;
+}
+
+}  // namespace fabricsim::sim

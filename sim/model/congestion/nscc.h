@@ -1,0 +1,143 @@
+// Ultra Ethernet's NSCC: a window steered by queueing delay and ECN together. Its constants are
+// those of the consortium's simulator (ultraethernet/uet-htsim at 40ccb05), without trimming.
+#pragma once
+
+#include <algorithm>
+
+#include "sim/model/congestion/line_rate.h"
+
+namespace fabricsim::sim {
+
+class Nscc : public LineRate {
+ public:
+  static constexpr std::string_view kName = "nscc";
+
+  struct Settings {
+    double target_delay = 0;
+    double gamma = 0;
+
+    static void describe(const auto& key) {
+      key("target_delay", &Settings::target_delay, "100%",
+          "The queueing delay to hold, as a share of the longest unloaded round trip.", 100.0);
+      key("gamma", &Settings::gamma, "0.8", "How much of the excess delay one cut removes.");
+    }
+  };
+
+  // Marks from 20% to 80% of the reference network's bandwidth-delay product.
+  static Feedback traits(const Settings& /*settings*/) {
+    return {.marking = EcnCurve{30'000_B, 120'000_B, 1, 100_Gbps}, .acks_every_packet = true};
+  }
+
+  Nscc(const Settings& settings, const PathFacts& path)
+      : gamma_{settings.gamma},
+        packet_{path.packet.real()},
+        scale_{bytes_in(path.longest_rtt, path.line_rate).real() / kReferenceBdp},
+        target_{settings.target_delay * path.longest_rtt.real()},
+        base_rtt_{path.base_rtt},
+        longest_rtt_{path.longest_rtt},
+        largest_{std::max(packet_, 1.5 * bytes_in(base_rtt_, path.line_rate).real())},
+        window_{largest_} {}
+
+  [[nodiscard]] Allowance allowance(Time /*now*/) const { return {.window_bytes = window_}; }
+
+  void on_ack(const AckFacts& ack) {
+    const double bytes = ack.newly_acknowledged.real();
+    const double delay = std::max(Time{}, ack.rtt - base_rtt_).real();
+    // A delay that was not marked is that of one path, and counts for little.
+    const double sample = !ack.marked && delay > target_ ? base_rtt_.real() / 4 : delay;
+    mean_delay_ += kDelayWeight * (sample - mean_delay_);
+    achieved_ += bytes;
+    unadjusted_ += bytes;
+    to_ignore_ -= bytes;
+    if (adapt_quickly(ack, delay)) {
+      growth_ = unadjusted_ = 0;
+      return;
+    }
+    if (!ack.marked) {
+      grow(bytes, delay);
+    } else if (delay >= target_) {
+      shrink(ack.now);
+    }
+    adjust(ack.now);
+  }
+
+  void on_loss(Bytes size) { resize(window_ - size.real()); }
+
+ private:
+  // The constants are for 100 Gb/s and 12 us, and scale from there.
+  static constexpr double kReferenceBdp = 150'000;
+  static constexpr Time kReferenceRtt = 12_us;
+  static constexpr double kDelayWeight = 0.0125;
+
+  void resize(double window) { window_ = std::clamp(window, packet_, largest_); }
+
+  // In a heavy incast the window drops at once to what has got through.
+  bool adapt_quickly(const AckFacts& ack, double delay) {
+    if (to_ignore_ > 0 && ack.marked) return true;
+    if (ack.now <= period_end_) return false;
+    const bool collapsed = period_end_ > Time{} && delay > 4 * target_ && achieved_ < largest_ / 8;
+    if (collapsed) {
+      resize(achieved_);
+      count_cut();
+      to_ignore_ = ack.in_flight.real();
+    }
+    achieved_ = 0;
+    period_end_ = ack.now + base_rtt_ + Time{static_cast<std::int64_t>(target_)};
+    return collapsed;
+  }
+
+  void grow(double bytes, double delay) {
+    if (delay >= target_) {
+      growth_ += 5 * packet_ * scale_ * bytes;
+      return;
+    }
+    const bool unqueued = delay < (1_us).real();
+    unqueued_bytes_ = unqueued ? unqueued_bytes_ + bytes : 0;
+    growing_fast_ = unqueued && (growing_fast_ || unqueued_bytes_ > window_);
+    if (growing_fast_) {
+      resize(window_ + (bytes * scale_ / 4));
+    } else {
+      growth_ += 4 * packet_ * scale_ * bytes * (target_ - delay) / kReferenceRtt.real();
+    }
+  }
+
+  void shrink(Time now) {
+    growing_fast_ = false;
+    unqueued_bytes_ = 0;
+    if (mean_delay_ <= target_ || now - last_cut_ <= base_rtt_) return;
+    resize(window_ * std::max(0.5, 1 - (gamma_ * (mean_delay_ - target_) / mean_delay_)));
+    count_cut();
+    last_cut_ = now;
+  }
+
+  // Growth is saved up, and applied every eight packets or round trip.
+  void adjust(Time now) {
+    const bool round_over = now - last_round_ > longest_rtt_;
+    if (unadjusted_ <= 8 * packet_ && !round_over) return;
+    resize(window_ + (growth_ / window_) + (round_over ? 0.15 * packet_ * scale_ : 0));
+    if (round_over) last_round_ = now;
+    growth_ = unadjusted_ = 0;
+  }
+
+  double gamma_;
+  double packet_;
+  double scale_;
+  double target_;  // In picoseconds, as are all delays.
+  Time base_rtt_;
+  Time longest_rtt_;
+  double largest_;
+  double window_;
+
+  double mean_delay_ = 0;
+  double growth_ = 0;  // Times the window.
+  double unadjusted_ = 0;
+  double unqueued_bytes_ = 0;
+  bool growing_fast_ = false;
+  double achieved_ = 0;
+  double to_ignore_ = 0;  // Sent before the window collapsed.
+  Time period_end_;
+  Time last_cut_;
+  Time last_round_;
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,67 @@
+#include "sim/model/cluster_of.h"
+#include "sim/model/nic/full_nics.h"
+#include "sim/model/switch/full_switch.h"
+
+namespace fabricsim::sim {
+namespace {
+
+template <class P>
+class FullCluster final : public ClusterOf<P, FullNics<P>, FullSwitch<P>> {
+ public:
+  using ClusterOf<P, FullNics<P>, FullSwitch<P>>::ClusterOf;
+
+  [[nodiscard]] Totals totals() const override {
+    auto totals = sum_over_units<Totals>();
+    for (const auto& part : this->hardware()) {
+      for (const Sender& sender : part.pairs.senders) totals.rate_cuts += sender.rate_cuts();
+    }
+    return totals;
+  }
+
+  [[nodiscard]] std::optional<Time> at_rest_since() const override {
+    const auto will_send = [](const ReceivingEnd& end) { return end.deadline() != kEndOfTime; };
+    for (const auto& part : this->hardware()) {
+      if (std::ranges::any_of(part.pairs.receivers, will_send)) return std::nullopt;
+    }
+    const auto activity = sum_over_units<Activity>();
+    return activity.pending == 0 ? std::optional{activity.last_arrival} : std::nullopt;
+  }
+
+  [[nodiscard]] Stall stall(std::size_t index) const override {
+    const auto& part = this->hardware()[index];
+    Stall stall;
+    for (const auto& each : part.switches) each.add_to(stall);
+    for (QueuePairId id = 0; id < part.pairs.senders.size(); ++id) {
+      for (const RetryTimer& timer :
+           {part.pairs.senders[id].timer(), part.pairs.receivers[id].clear_to_send_timer}) {
+        if (!timer.gave_up()) continue;
+        stall.surrenders.push_back({.time = timer.gave_up_at(), .queue_pair = id});
+        break;
+      }
+    }
+    return stall;
+  }
+
+ private:
+  template <class Sum>
+  [[nodiscard]] Sum sum_over_units() const {
+    Sum sum;
+    for (const auto& part : this->hardware()) {
+      for (const auto& server : part.servers) server.nics().add_to(sum);
+      for (const auto& each : part.switches) each.add_to(sum);
+    }
+    return sum;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Cluster> make_full_cluster(std::span<const Subnet> subnets, std::uint64_t seed) {
+  const bool needs_telemetry = std::ranges::any_of(subnets, [](const Subnet& subnet) {
+    return subnet.config.congestion.traits().telemetry > Bytes{};
+  });
+  if (needs_telemetry) return std::make_unique<FullCluster<TelemetryPacket>>(subnets, seed);
+  return std::make_unique<FullCluster<FullPacket>>(subnets, seed);
+}
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,144 @@
+// One end of a link in the full model, on a NIC or a switch: lanes, credits and failures.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "sim/buffers.h"
+#include "sim/model/link/flow_control_sender.h"
+#include "sim/model/link/lane_scheduler.h"
+#include "sim/model/message.h"
+#include "sim/model/node_setup.h"
+#include "sim/results.h"
+
+namespace fabricsim::sim {
+
+// Summed over all units, it tells whether the network has come to rest.
+struct Activity {
+  std::int64_t pending = 0;  // Frames on wires, and whatever waits to be sent.
+  Time last_arrival;
+
+  void on_arrival(Time now) {
+    --pending;
+    last_arrival = now;
+  }
+  void add(const Activity& other) {
+    pending += other.pending;
+    last_arrival = std::max(last_arrival, other.last_arrival);
+  }
+};
+
+class LinkEnd {
+ public:
+  LinkEnd(const NodeSetup& setup, PortId port)
+      : transmitter{setup.wires[port]},
+        scheduler_{setup.subnet.config.classes},
+        loss_{setup.subnet.config.link_loss},
+        usual_loss_{loss_},
+        random_{setup.seed, Purpose::loss, {setup.id, port}},
+        flow_control_{setup.flow_control_delay(port)},
+        rate_{setup.node().ports[port].rate} {
+    const ModelConfig& config = setup.subnet.config;
+    const Link& link = setup.node().ports[port];
+    // A NIC takes in whatever arrives.
+    if (config.switches.flow_control != FlowControl::credits ||
+        setup.subnet.network.is_server(link.peer)) {
+      return;
+    }
+    credits_.fill(port_credits(config, link).count() / kCreditBlock.count());
+    credits_to_send_ = credit_blocks(config.transport.largest_frame());
+  }
+
+  Transmitter transmitter;
+  PortCounters counters;  // But for those that the transmitter keeps.
+
+  [[nodiscard]] bool down() const { return down_; }
+  [[nodiscard]] Rate rate() const { return rate_; }
+  [[nodiscard]] bool holds(Lane lane) const { return (held() & mask_of(lane)) != 0; }
+  [[nodiscard]] LaneMask ready_among(LaneMask waiting) const { return waiting & ~held(); }
+  [[nodiscard]] Lane choose(LaneMask ready) const { return scheduler_.choose(ready); }
+  [[nodiscard]] std::int64_t frames_sent() const { return frames_sent_; }
+
+  void send_ahead(auto& outbox, Time now, const auto& packet) {
+    ++frames_sent_;
+    transmitter.send(outbox, now, packet);
+  }
+
+  void send_in_lane(auto& outbox, Time now, const auto& packet) {
+    send_ahead(outbox, now, packet);
+    scheduler_.on_sent(packet.lane, packet.size());
+    if (credits_to_send_ > 0) add_credits(now, packet.lane, -credit_blocks(packet.size()));
+  }
+
+  // These pass even while the link is down, which stands for the two ends' resynchronising.
+  void send_flow_control(auto& outbox, Time now, const auto& frame) {
+    ++frames_sent_;
+    flow_control_.send(outbox, now, transmitter, frame);
+  }
+
+  void obey(Time now, const FullPacket& frame) {
+    if (frame.kind == PacketKind::credit) return add_credits(now, frame.lane, frame.sequence);
+    paused_ = static_cast<LaneMask>(frame.sequence);
+    transmitter.set_paused(now, held() != 0);
+  }
+
+  // Why a packet that has just crossed the link is lost, if it is.
+  std::optional<DropCause> spoils_arrival() {
+    if (down_) return DropCause::failure;
+    if (loss_ > 0 && random_.chance(loss_)) return DropCause::corruption;
+    return std::nullopt;
+  }
+
+  void change(Time now, const PortChange& change) {
+    down_ = change.down;
+    loss_ = usual_loss_ + change.loss - (usual_loss_ * change.loss);
+    rate_ = change.rate;
+    transmitter.set_rate(rate_);
+    transmitter.set_paused(now, held() != 0);
+  }
+
+  void count_drop(DropCause cause, Totals& totals) {
+    ++counters.drops;
+    ++totals.drops_by_cause[static_cast<std::size_t>(cause)];
+  }
+
+  [[nodiscard]] PortCounters read(Time now) const {
+    PortCounters reading = counters;
+    reading.tx_bytes = transmitter.tx_bytes();
+    reading.paused = transmitter.paused_time(now);
+    return reading;
+  }
+
+ private:
+  // A dead link holds nothing back: it loses it.
+  [[nodiscard]] LaneMask held() const { return down_ ? 0 : paused_ | starved_; }
+
+  void add_credits(Time now, Lane lane, std::int64_t blocks) {
+    credits_[lane] += blocks;
+    starved_ =
+        (starved_ & ~mask_of(lane)) | (credits_[lane] < credits_to_send_ ? mask_of(lane) : 0);
+    transmitter.set_paused(now, held() != 0);
+  }
+
+  bool down_ = false;
+  LaneMask paused_ = 0;
+  LaneMask starved_ = 0;
+  std::int32_t credits_to_send_ = 0;  // Those of a full packet. Zero without credits.
+  std::int64_t frames_sent_ = 0;
+  LaneScheduler scheduler_;
+  double loss_;
+  double usual_loss_;
+  RandomStream random_;
+  FlowControlSender flow_control_;
+  Rate rate_;
+  std::array<std::int64_t, kPriorities> credits_{};
+};
+
+// Posts a unit its next rerouting, if there is one. Seeding them all would take units x failures.
+void await_rerouting(auto& outbox, UnitId self, const FaultPlan& faults, std::uint32_t index) {
+  if (index == faults.reroutings.size()) return;
+  outbox.post(faults.reroutings[index].at, self,
+              {.kind = Message::Kind::rerouting, .subject = index});
+}
+
+}  // namespace fabricsim::sim

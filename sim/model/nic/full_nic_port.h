@@ -1,0 +1,100 @@
+// One port of a NIC in the full model. In each lane, replies go first, and then queue pairs take
+// turns, a packet each.
+#pragma once
+
+#include <vector>
+
+#include "sim/model/link/link_end.h"
+#include "sim/model/ring_queue.h"
+
+namespace fabricsim::sim {
+
+template <class P>
+class FullNicPort {
+ public:
+  FullNicPort(const NodeSetup& setup, PortId id)
+      : link{setup, id},
+        config_{&setup.subnet.config.switches},
+        lanes_(setup.subnet.config.classes.lanes()),
+        id_{id} {}
+
+  LinkEnd link;
+
+  [[nodiscard]] bool has_waiting() const { return waiting_ != 0; }
+
+  void give_turn(QueuePairId id, Lane lane) {
+    lanes_[lane].turns.push(id);
+    waiting_ |= mask_of(lane);
+  }
+
+  void reply(auto& outbox, Time now, const P& packet, Totals& totals) {
+    const bool overtakes = config_->overtakes(packet);
+    if (link.transmitter.idle(now) && (overtakes || !link.holds(packet.lane))) {
+      return transmit(outbox, now, packet, totals);
+    }
+    (overtakes ? ahead_ : lanes_[packet.lane].replies).push(packet);
+    if (!overtakes) waiting_ |= mask_of(packet.lane);
+    await_if_needed(outbox, now);
+  }
+
+  void transmit(auto& outbox, Time now, const P& packet, Totals& totals) {
+    if (link.down()) [[unlikely]] {
+      link.transmitter.occupy(now, packet.size());
+      link.count_drop(DropCause::failure, totals);
+    } else if (config_->overtakes(packet)) {
+      link.send_ahead(outbox, now, packet);
+    } else {
+      link.send_in_lane(outbox, now, packet);
+    }
+  }
+
+  // Calls take_turn(queue pair) until one has sent.
+  void on_free(auto& outbox, Time now, Totals& totals, const auto& take_turn) {
+    if (!ahead_.empty()) transmit(outbox, now, ahead_.pop(), totals);
+    while (link.transmitter.free_at() <= now && link.ready_among(waiting_) != 0) {
+      const Lane id = link.choose(link.ready_among(waiting_));
+      Waiting& lane = lanes_[id];
+      if (lane.replies.empty()) {
+        take_turn(lane.turns.pop());
+      } else {
+        transmit(outbox, now, lane.replies.pop(), totals);
+      }
+      if (lane.replies.empty() && lane.turns.empty()) waiting_ &= ~mask_of(id);
+    }
+    link.transmitter.on_free();
+    await_if_needed(outbox, now);
+  }
+
+  void await_if_needed(auto& outbox, Time now) {
+    if (!ahead_.empty() || link.ready_among(waiting_) != 0) {
+      link.transmitter.await(outbox, now, id_);
+    }
+  }
+
+  void change(auto& outbox, Time now, const PortChange& change) {
+    link.change(now, change);
+    await_if_needed(outbox, now);
+    // A switch without flow control ignores PAUSE.
+    const bool stuck = change.stuck_pausing && config_->flow_control != FlowControl::none;
+    if (stuck == std::exchange(stuck_, stuck)) return;
+    link.counters.pauses_sent += stuck ? 1 : 0;
+    const int all_lanes = (1 << lanes_.size()) - 1;
+    link.send_flow_control(outbox, now,
+                           flow_control_frame<P>(PacketKind::pause, {}, stuck ? all_lanes : 0));
+  }
+
+ private:
+  struct Waiting {
+    RingQueue<P> replies;
+    RingQueue<QueuePairId> turns;
+  };
+
+  const SwitchConfig* config_;
+  std::vector<Waiting> lanes_;
+  RingQueue<P> ahead_;  // Replies that overtake the lanes.
+  LaneMask waiting_ = 0;
+  bool stuck_ = false;
+  PortId id_;
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,24 @@
+// What a server's NICs tell it of a packet that has arrived.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/model/packet.h"
+#include "sim/results.h"
+
+namespace fabricsim::sim {
+
+struct News {
+  bool message_arrived = false;     // One or more, on the packet's queue pair.
+  std::int64_t clear_to_sends = 0;  // One packet may stand for lost ones too.
+};
+
+// Returns the packet's payload.
+inline Bytes count_arrival(const Packet& data, Bytes header, Totals& totals) {
+  const Bytes payload = data.size() - header;
+  totals.data_packet_hops += data.switch_hops + 1;
+  totals.through_spines += data.switch_hops > 1 ? payload : Bytes{};
+  return payload;
+}
+
+}  // namespace fabricsim::sim

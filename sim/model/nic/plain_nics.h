@@ -1,0 +1,105 @@
+// FullNics, cut down for speed to one lane at line rate on a network that loses nothing.
+#pragma once
+
+#include <vector>
+
+#include "sim/model/nic/news.h"
+#include "sim/model/nic/nic_port.h"
+#include "sim/model/node_setup.h"
+
+namespace fabricsim::sim {
+
+class PlainNics {
+ public:
+  // Those of one network, by id. Each end is written by one server only.
+  struct QueuePairs {
+    explicit QueuePairs(const Subnet& subnet) : plans{subnet.plan.queue_pairs} {
+      senders.reserve(plans.size());
+      receivers.reserve(plans.size());
+      for (QueuePairId id = 0; id < plans.size(); ++id) {
+        const QueuePairPlan& pair = plans[id];
+        senders.emplace_back(header_for(subnet.network, id, pair.entropy, pair.receiver));
+        receivers.emplace_back(header_for(subnet.network, id, pair.entropy, pair.sender));
+      }
+    }
+
+    std::span<const QueuePairPlan> plans;
+    std::vector<SendQueue> senders;
+    std::vector<ReceiveQueue> receivers;
+  };
+
+  PlainNics(const NodeSetup& setup, QueuePairs& pairs)
+      : pairs_{&pairs}, transport_{setup.subnet.config.transport}, port_at_{setup.port_at} {
+    ports_.reserve(setup.wires.size());
+    for (const Wire& wire : setup.wires) {
+      ports_.emplace_back(wire, static_cast<PortId>(ports_.size()),
+                          setup.subnet.config.switches.ack_class);
+    }
+  }
+
+  void post(auto& outbox, Time now, QueuePairId id, Piece write) {
+    ports_[pairs_->plans[id].sender.port].post(outbox, now, pairs_->senders, id, write);
+  }
+
+  void send_clear_to_send(auto& outbox, Time now, QueuePairId id) {
+    ports_[pairs_->plans[id].receiver.port].reply(
+        outbox, now,
+        pairs_->receivers[id].reply(PacketKind::clear_to_send, transport_.clear_to_send()));
+  }
+
+  News on_arrival(auto& outbox, Time now, Inlet inlet, const Packet& packet) {
+    NicPort& port = ports_[port_at_[inlet / 2]];
+    if (packet.is_data()) {
+      totals_.delivered += count_arrival(packet, transport_.header, totals_);
+      ReceiveQueue& queue = pairs_->receivers[packet.queue_pair];
+      queue.accept(packet);
+      if (packet.wants_ack) port.reply(outbox, now, queue.reply(PacketKind::ack, transport_.ack));
+      return {.message_arrived = packet.ends_message};
+    }
+    if (packet.kind == PacketKind::ack) {
+      pairs_->senders[packet.queue_pair].on_ack(now, packet);
+    } else if (packet.is_flow_control()) {
+      port.obey(outbox, now, packet);
+    } else {
+      return {.clear_to_sends = 1};
+    }
+    return {};
+  }
+
+  void on_timer(auto& outbox, Time now, PortId port) {
+    ports_[port].on_free(outbox, now, pairs_->senders, transport_);
+  }
+
+  // Nothing fails, and nothing has an alarm.
+  void on_message(auto& /*outbox*/, Time /*now*/, const Message& /*message*/) {}
+
+  [[nodiscard]] std::int64_t messages_received(QueuePairId id) const {
+    return pairs_->receivers[id].messages();
+  }
+  [[nodiscard]] static bool has_moved(QueuePairId /*id*/) { return false; }
+
+  [[nodiscard]] std::size_t port_count() const { return ports_.size(); }
+
+  [[nodiscard]] PortCounters read_port(PortId port, Time now) const {
+    PortCounters counters;
+    counters.tx_bytes = ports_[port].transmitter().tx_bytes();
+    counters.paused = ports_[port].transmitter().paused_time(now);
+    return counters;
+  }
+
+  [[nodiscard]] Bytes delivered() const { return totals_.delivered; }
+
+  void add_to(Totals& totals) const {
+    totals.add(totals_);
+    for (const NicPort& port : ports_) totals.sent += port.payload_sent();
+  }
+
+ private:
+  QueuePairs* pairs_;
+  TransportConfig transport_;
+  std::vector<PortId> port_at_;
+  std::vector<NicPort> ports_;
+  Totals totals_;
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,65 @@
+// The sending end of a reliable queue pair: what to send next, and when (docs/transport.md).
+// It does no I/O. Its NIC asks it for packets, and wakes it at its deadline.
+#pragma once
+
+#include <span>
+
+#include "sim/config.h"
+#include "sim/model/nic/queue_pair.h"
+#include "sim/model/nic/retry_timer.h"
+#include "sim/model/nic/scoreboard.h"
+#include "sim/results.h"
+
+namespace fabricsim::sim {
+
+class Sender {
+ public:
+  // `config` must outlive it.
+  Sender(const ModelConfig& config, const FullPacket& first_header, const PathFacts& path,
+         RetryTimer timer);
+
+  FullPacket header;  // The fields that all of its packets share.
+
+  void post(Piece write) { unsent_.post(write); }
+
+  // When to ask again, or at most `now` if a packet may go. kEndOfTime until something happens.
+  Time ready_at(Time now);
+  FullPacket next_packet(Time now, Totals& totals);
+
+  // For an ACK or a NAK.
+  void on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> hops);
+  void on_cnp(Time now);
+
+  [[nodiscard]] Time deadline() const { return std::min(timer_.deadline(), loss_deadline_); }
+  void on_deadline(Time now, Totals& totals);
+
+  // When the last ACK came back, or kNotReached if one is still to come.
+  [[nodiscard]] Time finish() const;
+  [[nodiscard]] const RetryTimer& timer() const { return timer_; }
+  [[nodiscard]] std::int64_t rate_cuts() const;
+
+ private:
+  void detect_losses(Time now);
+  void declare_oldest_lost();
+  void declare_all_lost();
+  void run_timer_if_needed(Time now);
+
+  const ModelConfig* config_;
+  SendQueue unsent_;
+  Scoreboard board_;
+  CongestionControls::Any control_;
+  RetryTimer timer_;
+  double line_rate_;
+  bool acks_every_packet_;
+  bool reordered_;  // By the routing, as a matter of course.
+  Time last_sent_;
+  Bytes last_size_;  // On the wire.
+  Time last_progress_;
+
+  // When the latest packet known to have arrived was sent, and its round trip.
+  Time newest_arrived_ = kNotReached;
+  Time rtt_;
+  Time loss_deadline_ = kEndOfTime;
+};
+
+}  // namespace fabricsim::sim

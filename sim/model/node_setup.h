@@ -1,0 +1,33 @@
+// What a server or switch is built from.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/model/link/transmitter.h"
+#include "sim/random.h"
+#include "sim/subnet.h"
+
+namespace fabricsim::sim {
+
+struct NodeSetup {
+  const Subnet& subnet;
+  NodeId id;
+  UnitId unit;
+  std::uint64_t seed;
+  std::vector<Wire> wires;      // By port.
+  std::vector<PortId> port_at;  // The port behind each pair of inlets.
+
+  [[nodiscard]] const Node& node() const { return subnet.network.nodes[id]; }
+  [[nodiscard]] RandomStream random(Purpose purpose) const { return {seed, purpose, {id}}; }
+
+  [[nodiscard]] Time flow_control_delay(std::size_t port) const {
+    return node().ports[port].latency + subnet.config.switches.pfc.response_time;
+  }
+  [[nodiscard]] Router router() const {
+    return {subnet.network.routes, subnet.network.switch_id(id), subnet.plan.pinned_paths,
+            random(Purpose::hash_salt).next()};
+  }
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,26 @@
+// One network with its traffic. The networks of a run share nothing but the clock.
+#pragma once
+
+#include <vector>
+
+#include "sim/config.h"
+#include "sim/faults.h"
+#include "sim/job.h"
+#include "sim/network.h"
+
+namespace fabricsim::sim {
+
+struct Subnet {
+  Network network;
+  ModelConfig config;
+  std::vector<Job*> jobs;
+  TrafficPlan plan{};  // Of the jobs' connections, in the jobs' order.
+  FaultPlan faults{};
+
+  // Whether a packet may fail to reach its receiver, or be discarded there.
+  [[nodiscard]] bool can_lose_packets() const;
+  // Whether the plain model gives the same result as the full one (docs/architecture.md).
+  [[nodiscard]] bool is_plain() const;
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,122 @@
+// What must hold when every feature of the model is drawn together.
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include "tests/validation/scenario_draw.h"
+
+namespace fabricsim::testing {
+namespace {
+
+// Schemes that are registered later join in by themselves.
+template <class Schemes>
+std::vector<std::string> names_of() {
+  return {Schemes::kNames.begin(), Schemes::kNames.end()};
+}
+
+struct FullDraw : Draw {
+  // These lose no packet, though go-back-N discards those that arrive out of order.
+  FullDraw() {
+    set("switch.flow_control", {"pfc", "credits"});
+    set("switch", {"{egress_reserve: 0B}", "{egress_reserve: 9kB}", "{pfc: {reserve: 5kB}}",
+                   "{credits: 9kB}"});
+    set("switch",
+        {"{scheduling: strict}", "{scheduling: weighted, weights: [1, 5, 1, 2, 1, 1, 1, 9]}"});
+    set("routing", names_of<sim::Balancers>());
+    set("switch.flowlet.gap", {"256us", "200ns"});
+    set("transport.recovery", {"go-back-n", "selective"});
+    set("transport.congestion_control", names_of<sim::CongestionControls>());
+    set("switch.ecn", {"{pmax: 20%}", "{kmin: 2kB, kmax: 20kB}"});
+    for (const std::string& each : Sets{sets}) {
+      if (each.starts_with("flows.")) {
+        set(each.substr(0, each.find('=')) + ".priority", {"3", "1", "7"});
+      }
+    }
+  }
+
+  void draw_losses() {
+    set("switch",
+        {"{drop_alpha: 1}", "{flow_control: none, drop_alpha: 0.0001}", "{pfc: {headroom: 0B}}",
+         "{pfc: {headroom_pool: 20kB}}", "{pfc: {watchdog: 5us}}"});
+    set("fabric.link.loss", {"0", "0.5%"});
+    set("fabric.convergence", {"100us", "0us", "3us"});
+  }
+
+  void draw_failures(bool all_repaired) {
+    const scenarios::Scenario typed = scenario(yaml, sets);
+    const scenarios::BuiltNetwork built = build_networks(typed)[0];
+    const sim::Network& network = built.fabric.network;
+    const auto any_in = [](const auto& list) {
+      return between(0, static_cast<int>(list.size()) - 1);
+    };
+    for (int failure = 0, count = between(0, 3); failure < count; ++failure) {
+      const sim::Node& node =
+          network.nodes[between(network.server_count, network.nodes.size() - 1)];
+      const std::string& peer = network.nodes[node.ports[any_in(node.ports)].peer].name;
+      const int nic = any_in(network.nics);
+      std::vector<std::string> targets{fmt::format("{{link: [{}, {}]}}", node.name, peer),
+                                       fmt::format("{{switch: {}}}", node.name),
+                                       fmt::format("{{cage: {}}}", nic),
+                                       fmt::format("{{switch: {}, rate: 10Gbps}}", node.name),
+                                       fmt::format("{{cage: {}, loss: 2%}}", nic)};
+      if (built.model.switches.flow_control != sim::FlowControl::none) {
+        targets.push_back(fmt::format("{{stuck_nic: {}}}", nic));
+      }
+      const std::string path = fmt::format("failures.{}", failure);
+      const int at = 700 * between(0, 30);
+      set(path, targets);
+      set(path + ".at", {fmt::format("{}ns", at)});
+      if (all_repaired || between(0, 1) == 0) {
+        set(path + ".repair_at", {fmt::format("{}ns", at + between(1, 300'000))});
+      }
+    }
+  }
+};
+
+void assert_each_byte_arrives_once(const sim::Results& results) {
+  Bytes posted;
+  for (const sim::FlowRecord& flow : results.flows) {
+    if (flow.switch_hops > 0) posted += flow.bytes;
+  }
+  RC_ASSERT(results.failure == std::string{});
+  RC_ASSERT(results.totals.delivered == posted);
+  RC_ASSERT(results.totals.sent >= posted);
+  RC_ASSERT(results.totals.retransmissions > 0 || results.totals.sent == posted);
+}
+
+RC_GTEST_PROP(AnyModel, DropsNothingUnderFlowControl, ()) {
+  const FullDraw draw;
+  const scenarios::Outcome outcome = draw.run();
+  assert_each_byte_arrives_once(outcome.results);
+  RC_ASSERT(outcome.results.totals.drops == 0);
+  for (const scenarios::JobOutcome& job : outcome.jobs) {
+    for (const Time time : job.collective_times) RC_ASSERT(time >= job.ideal);
+  }
+}
+
+RC_GTEST_PROP(AnyModel, RecoversFromLossesAndRepairedFailures, ()) {
+  FullDraw draw;
+  draw.draw_losses();
+  draw.draw_failures(true);
+  draw.set("transport.retries", {"100"});
+  assert_each_byte_arrives_once(draw.run().results);
+}
+
+RC_GTEST_PROP(AnyModel, FinishesOrNamesItsCauseAlikeUnderBothExecutors, ()) {
+  FullDraw draw;
+  draw.draw_losses();
+  draw.draw_failures(false);
+  draw.set("fabric.detours", {"false", "true"});
+  draw.set("transport", {"{retries: 7}", "{retries: 1, timeout: 9us}", "{reorder_window: 0us}"});
+  draw.set("time_limit", {"1000s", "1000s", fmt::format("{}ns", between(1, 60'000))});
+  const sim::Results results = draw.run().results;
+  RC_LOG() << results.failure;
+  assert_executors_agree(draw, results);
+  if (results.completed()) assert_each_byte_arrives_once(results);
+  RC_ASSERT(!results.failure.starts_with("nothing can move"));
+  RC_ASSERT(results.end < 1'000'000_ms);
+  draw.set("series_cells", {"100000"});
+  RC_ASSERT(digest(draw.run().results) == digest(results));
+}
+
+}  // namespace
+}  // namespace fabricsim::testing

@@ -1,0 +1,15 @@
+add_library(validation_table
+  balancing.cpp
+  dcqcn_paper.cpp
+  headroom.cpp
+  htsim.cpp
+  losses.cpp
+  ns3.cpp
+  row.cpp)
+fabricsim_settings(validation_table)
+target_link_libraries(validation_table PUBLIC test_support)
+
+add_executable(fabricsim_validation main.cpp)
+fabricsim_settings(fabricsim_validation)
+target_link_libraries(fabricsim_validation PRIVATE validation_table)
+set_target_properties(fabricsim_validation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,35 @@
+// Works out what failures do to links, routes and queue pairs (docs/failures.md).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/faults.h"
+#include "topology/fabric.h"
+
+namespace fabricsim::topology {
+
+struct Failure {
+  enum class Effect : std::uint8_t { down, degraded, stuck_pausing };
+
+  Time at;
+  std::optional<Time> repair_at;
+  // One end of each link: with `stuck_pausing`, the one that sends the PAUSE.
+  std::vector<sim::Endpoint> links;
+  Effect effect = Effect::down;
+  std::optional<Rate> rate;  // With `degraded`, as is `loss`.
+  double loss = 0;
+};
+
+struct Convergence {
+  Time
+      delay;  // From a link's change until routes follow. One at time zero is known from the start.
+  bool detours = false;
+};
+
+sim::FaultPlan plan_faults(const Fabric& fabric, const sim::TrafficPlan& traffic,
+                           std::span<const Failure> failures, Convergence convergence);
+
+}  // namespace fabricsim::topology
