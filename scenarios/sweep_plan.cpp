@@ -31,9 +31,19 @@ SweepPlan::SweepPlan(Value document, const std::vector<Override>& vary,
       refuse(listed->origin, "sweep.vary",
              "expected keys with lists of values, such as {fabric.wiring: [rail, tor]}");
     }
-    for (const Value& values : listed->children) add_axis({.key = values.key, .value = values});
+    for (const Value& values : listed->children) {
+      // The command line wins over the file.
+      const Value* fixed = document_.find(values.key);
+      if (fixed != nullptr && fixed->origin.layer > values.origin.layer) continue;
+      add_axis({.key = values.key, .value = values});
+    }
   }
-  for (const Override& axis : vary) add_axis(axis);
+  for (const Override& axis : vary) {
+    if (std::ranges::count(vary, axis.key, &Override::key) > 1) {
+      refuse(axis.value.origin, axis.key, "is varied twice; give all its values to one --vary");
+    }
+    add_axis(axis);
+  }
 
   const Value* in_file = document_.find("sweep.seeds");
   seeds_ = seeds.value_or(

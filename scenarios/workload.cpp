@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 namespace fabricsim::scenarios {
 namespace {
@@ -24,6 +25,7 @@ class JobPlacer {
            .domain = fabric.devices[server].domain,
            .first_gpu = static_cast<sim::NicId>(nics.begin() - fabric.network.nics.begin()),
            .gpus = static_cast<std::uint32_t>(nics.size())});
+      domains_.push_back(servers_.back().domain);
     }
     // Listed servers are spoken for, wherever their job stands in the list.
     taken_.resize(servers_.size());
@@ -35,7 +37,7 @@ class JobPlacer {
   std::unique_ptr<traffic::TrainingJob> place(std::size_t job) {
     const JobSpec& spec = scenario_.jobs[job];
     std::vector<NodeId> chosen = spec.choice.listed.empty() ? choose(job) : spec.choice.listed;
-    traffic::order_ranks(chosen, spec.rank_order, scenario_.run.seed, job);
+    traffic::order_ranks(chosen, spec.rank_order, scenario_.run.seed, job, domains_);
     std::vector<traffic::Member> members;
     members.reserve(chosen.size());
     for (const NodeId server : chosen) members.push_back(servers_[server]);
@@ -71,6 +73,15 @@ class JobPlacer {
     for (const NodeId server : listed) taken_[server] = true;
   }
 
+  // In a real cluster some servers lack a cable, and a scheduler would pass them over.
+  [[nodiscard]] std::uint32_t usual_nic_count() const {
+    std::map<std::uint32_t, std::size_t> servers_with;
+    for (const traffic::Member& server : servers_) ++servers_with[server.gpus];
+    const auto commonest = std::ranges::max_element(
+        servers_with, {}, [](const auto& each) { return std::pair{each.second, each.first}; });
+    return commonest == servers_with.end() ? 0 : commonest->first;
+  }
+
   std::vector<NodeId> choose(std::size_t job) {
     const JobSpec& spec = scenario_.jobs[job];
     if (spec.rank_order == traffic::RankOrder::listed) {
@@ -79,16 +90,17 @@ class JobPlacer {
     }
     // A job on every server shares them with the others.
     const bool everywhere = spec.servers.value_or(std::ssize(servers_)) == std::ssize(servers_);
+    const std::uint32_t usual = usual_nic_count();
     std::vector<NodeId> free;
     for (NodeId server = 0; server < servers_.size(); ++server) {
-      if (everywhere || !taken_[server]) free.push_back(server);
+      if (everywhere || (!taken_[server] && servers_[server].gpus == usual)) free.push_back(server);
     }
     const std::int64_t count = spec.servers.value_or(std::ssize(free));
     if (count > std::ssize(free) || count == 0) {
       blame(job, "servers",
             fmt::format(
-                "needs {} servers, but {} of the fabric's {} are free{}", count, free.size(),
-                servers_.size(),
+                "needs {} servers, but {} of the fabric's {} are free and have {} NICs{}", count,
+                free.size(), servers_.size(), usual,
                 free.size() < servers_.size() ? "; to share servers, list them in placement" : ""));
     }
     if (everywhere) return free;
@@ -103,7 +115,7 @@ class JobPlacer {
     if (fewest.gpus != most.gpus || fewest.gpus == 0) {
       blame(job, "placement",
             fmt::format("a job's servers need equally many NICs, but server {} has {} and server "
-                        "{} has {}; list equal ones",
+                        "{} has {}; give a number of servers, or list equal ones",
                         fewest.server, fewest.gpus, most.server, most.gpus));
     }
     const std::int64_t ranks = std::ssize(members) * most.gpus;
@@ -130,6 +142,7 @@ class JobPlacer {
   const Scenario& scenario_;
   const NetworkSpec& network_;
   std::vector<traffic::Member> servers_;
+  std::vector<std::uint32_t> domains_;  // By server.
   std::vector<bool> taken_;
   std::int64_t connections_ = 0;
 };

@@ -159,7 +159,7 @@ class RouteBuilder {
     };
     const auto first = std::ranges::find_if(by_leaf, needs_entry);
     if (first == by_leaf.end()) return table;
-    const auto last = std::find_if(by_leaf.rbegin(), by_leaf.rend(), needs_entry).base();
+    const auto last = std::ranges::find_if(by_leaf.rbegin(), by_leaf.rend(), needs_entry).base();
     const auto [list, is_new] = lists_.try_emplace({first, last}, routes_.entries.size());
     if (is_new) routes_.entries.insert(routes_.entries.end(), first, last);
     table.first_leaf = static_cast<std::uint32_t>(first - by_leaf.begin());

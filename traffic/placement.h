@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "sim/network.h"
@@ -16,7 +17,9 @@ enum class RankOrder : std::uint8_t { topology, shuffled, listed };
 std::vector<sim::NodeId> place(std::vector<sim::NodeId> free, std::size_t count,
                                Placement placement, std::uint64_t seed, std::uint64_t job);
 
+// Shuffling keeps each scale-up domain together, as NCCL does. `domain_of` is by server; without
+// it, each server is a domain.
 void order_ranks(std::vector<sim::NodeId>& servers, RankOrder order, std::uint64_t seed,
-                 std::uint64_t job);
+                 std::uint64_t job, std::span<const std::uint32_t> domain_of = {});
 
 }  // namespace fabricsim::traffic

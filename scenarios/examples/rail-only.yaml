@@ -10,6 +10,6 @@ fabric:
   wiring: rail-only
   servers: 32
 jobs:
-  - {name: train, group: all, size: 64MiB}
+  - {name: train, group: same-rank, size: 16MiB}
 flows:
   - {src: 0, dst: 13, size: 16MiB}   # from rail 0 to rail 5: it leaves by NIC 5

@@ -3,8 +3,8 @@
 #   fabricsim topo scenarios/examples/superpod.yaml
 #   fabricsim run scenarios/examples/superpod.yaml
 #
-# The real compute fabric is InfiniBand. Here it is RoCE at the same 400 Gb/s. The sizes of the
-# storage and management networks are assumptions.
+# The compute fabric is InfiniBand. The sizes of the storage and management networks are assumptions.
+profile: [infiniband, quantum2]
 fabric:
   wiring: rail
   servers: 32
@@ -32,7 +32,7 @@ networks:
       storage: {servers: 1}
     transport: {mtu: 1024}
 jobs:
-  - {name: train, group: all, size: 64MiB, steps: 2, compute: 1ms}
+  - {name: train, group: same-rank, size: 16MiB, steps: 2, compute: 1ms}
 flows:
   - {network: storage, src: 0, dst: 64, size: 64MiB}    # checkpoints
   - {network: storage, src: 34, dst: 66, size: 64MiB}

@@ -119,7 +119,7 @@ TEST(SweepPlan, VariesTheFilesKeysAndThoseOfTheCommandLine) {
       document(
           kSmallest +
               "seed: 7\nsweep: {vary: {routing: [ecmp, static], jobs.0.steps: [1, 2]}, seeds: 3}",
-          {"routing=ecmp"}),
+          {"fabric.oversubscription=4"}),
       {parse_vary_option("jobs.0.steps=5,6,7"),
        parse_vary_option("fabric.oversubscription=1:1,2:1")},
       {}};
@@ -131,6 +131,13 @@ TEST(SweepPlan, VariesTheFilesKeysAndThoseOfTheCommandLine) {
   EXPECT_EQ(last.jobs[0].training.steps, 7);
   EXPECT_EQ(last.run.seed, 9);
   EXPECT_EQ(last.resolved.find("seed")->text, "9");
+}
+
+TEST(SweepPlan, TakesASetKeyOutOfTheFilesGrid) {
+  const SweepPlan plan{
+      document(kSmallest + "sweep: {vary: {routing: [ecmp, static]}}", {"routing=spray"}), {}, {}};
+  EXPECT_EQ(plan.points(), 1);
+  EXPECT_EQ(plan.scenario(0, 0).networks[0].model.balancer.name(), "spray");
 }
 
 TEST(SweepPlan, RefusesAVariedProfileThatTheFileMasks) {

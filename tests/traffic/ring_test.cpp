@@ -136,6 +136,16 @@ TEST(Placement, RandomPicksEachServerEquallyOften) {
   EXPECT_THAT(picked, ::testing::Each(::testing::DoubleNear(3000, 200)));
 }
 
+TEST(Placement, AShuffledRingVisitsEachScaleUpDomainOnce) {
+  const std::vector<std::uint32_t> domain_of{0, 0, 0, 1, 1, 1, 2, 2, 2};
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    std::vector<sim::NodeId> ring(9);
+    std::iota(ring.begin(), ring.end(), 0);
+    order_ranks(ring, RankOrder::shuffled, seed, 0, domain_of);
+    for (std::size_t i = 0; i < 9; ++i) EXPECT_EQ(ring[i] / 3, ring[i / 3 * 3] / 3);
+  }
+}
+
 TEST(Placement, AShuffledRingLeavesTheLeafAsOftenAsChanceHasIt) {
   // Of N = 32 servers with m = 4 to a leaf, (N - m) / (N - 1) of the neighbours are elsewhere.
   double leaving = 0;

@@ -86,7 +86,7 @@ TEST(Examples, AllRunToTheirPinnedDigests) {
     const scenarios::Scenario typed = read_scenario(scenarios::read_yaml_file(entry.path()));
     const sim::Results results = scenarios::Run{typed}.execute(sim::Engine::windows).results;
     const std::string name = entry.path().stem();
-    EXPECT_EQ(results.failure, "") << name;
+    EXPECT_EQ(results.completed(), name != "deadlock") << name << ' ' << results.failure;
     EXPECT_EQ(digest(results), kPinnedDigests.contains(name) ? kPinnedDigests.at(name) : "none")
         << name;
   }

@@ -52,7 +52,7 @@ struct Draw {
     set("switch.latency", {"0ns", "600ns"});
     set("switch.release", {"end", "start"});
     set("switch.ack_class", {"data", "priority"});
-    set("switch.buffer", {"1GiB"});
+    set("switch.buffer", {"2GiB"});
     set("transport.mtu", {"4096", "1000"});
     set("transport.queue_pairs", {"1", "1", "3"});
     set("nccl.split", {"false", "true"});
