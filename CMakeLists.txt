@@ -28,6 +28,11 @@ function(fabricsim_settings target)
                          $<$<BOOL:${FABRICSIM_WERROR}>:-Werror>)
   # g++ 12 sees overlapping copies in std::string's operator+ where there are none.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # With CMAKE_UNITY_BUILD, as in the debug preset, a target is one file, which compiles and lints
+  # several times faster. Clang's analyzer follows included sources only under this name.
+  get_target_property(sources ${target} SOURCES)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP UnifiedSource)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
 # Each folder is one library, and may use only those before it (docs/architecture.md).

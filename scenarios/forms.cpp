@@ -68,7 +68,7 @@ Form<Time> cable_length() {
 Form<Rate> rate() { return quantity("a rate", parse_rate, Rate{1'000'000}, 100'000_Gbps); }
 
 Form<topology::Ratio> ratio() {
-  return {"a ratio, such as \"2:1\", 2 or \"1:2\"",
+  return {R"(a ratio, such as "2:1", 2 or "1:2")",
           [](const Value& value) { return parse_ratio(text_of(value)); }};
 }
 

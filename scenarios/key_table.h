@@ -51,9 +51,10 @@ class KeyTable {
   KeyTable& add(std::string_view path, std::string_view fallback, const Form<T>& form,
                 std::string_view help, auto... members) {
     return add_with(path, fallback, form, help,
-                    [=]([[maybe_unused]] Section& section, [[maybe_unused]] T value) {
-                      if constexpr (sizeof...(members) > 0)
-                        (section.*....*members) = std::move(value);
+                    [=]([[maybe_unused]] Section& section, [[maybe_unused]] const T& value) {
+                      if constexpr (sizeof...(members) > 0) {
+                        (section.*....*members) = value;
+                      }
                     });
   }
 

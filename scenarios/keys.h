@@ -9,6 +9,8 @@ namespace fabricsim::scenarios {
 inline constexpr std::int64_t kMaxSeeds = 100'000;
 inline constexpr std::size_t kMaxFailures = 1000;
 
+inline constexpr auto kModel = &NetworkSpec::model;
+
 const KeyTable<RunSpec>& run_keys();
 // These stand at the top for the main network, and under `networks.NAME` for others.
 const KeyTable<NetworkSpec>& network_keys();

@@ -13,7 +13,6 @@ using sim::ModelConfig;
 using sim::SwitchConfig;
 using Table = KeyTable<NetworkSpec>;
 
-constexpr auto kModel = &NetworkSpec::model;
 constexpr auto kChoices = &NetworkSpec::choices;
 constexpr auto kSwitch = &ModelConfig::switches;
 constexpr Bytes kLargestBuffer = 1_MiB * 1024 * 1024;
@@ -204,13 +203,11 @@ void add_recovery(Table& keys) {
            "Default: `selective` with `adaptive` and `spray`, and otherwise `go-back-n`.", kChoices,
            &ModelChoices::recovery)
       .add("transport.timeout", kUnset, duration(1_us, 60'000_ms),
-           "The first wait for an ACK; each retry doubles it. Default: the round trip and the time "
-           "to "
-           "drain a full buffer, and at least 100us.",
-           kModel, kRecovery, &RecoveryConfig::timeout)
+           "The wait for an ACK. Default: about 1ms at first, doubling up to NCCL's 4.29s.", kModel,
+           kRecovery, &RecoveryConfig::timeout)
       .add("transport.retries", "7", integer(0, 1000),
-           "Timeouts in a row that a queue pair survives (NCCL_IB_RETRY_CNT).", kModel, kRecovery,
-           &RecoveryConfig::retries)
+           "Full timeouts in a row that a queue pair survives (NCCL_IB_RETRY_CNT).", kModel,
+           kRecovery, &RecoveryConfig::retries)
       .add("transport.reorder_window", kUnset, delay(),
            "With `selective`, how long an overtaken packet may take before it counts as lost. "
            "Default: a round trip if the routing reorders, and otherwise none.",

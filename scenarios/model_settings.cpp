@@ -91,6 +91,25 @@ void note_idle_keys(const Scenario& scenario, const NetworkSpec& spec, BuiltNetw
   }
 }
 
+// A profile's headroom is for its own rate and cables.
+void note_short_headroom(BuiltNetwork& network) {
+  const sim::ModelConfig& model = network.model;
+  const sim::Network& wiring = network.fabric.network;
+  if (model.switches.flow_control != FlowControl::pfc) return;
+  for (const sim::Node& node : std::span{wiring.nodes}.subspan(wiring.server_count)) {
+    if (!sim::can_overflow(model, node)) continue;
+    Bytes needed;
+    for (const sim::Link& link : node.ports) {
+      needed = std::max(needed, sim::worst_case_headroom(model, link));
+    }
+    network.notes.push_back(
+        fmt::format("PFC may drop packets: the links of {} need up to {} B each, more than "
+                    "switch.pfc.headroom or headroom_pool gives them",
+                    node.name, needed.count()));
+    return;
+  }
+}
+
 void check_credits(const Scenario& scenario, const NetworkSpec& spec,
                    const sim::ModelConfig& model) {
   const Bytes packet = sim::kCreditBlock * sim::credit_blocks(model.transport.largest_frame());
@@ -119,6 +138,7 @@ void settle_model(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwor
         marking(scenario, spec, *feedback.marking, fastest_nic_link(network.fabric.network));
   }
   note_idle_keys(scenario, spec, network);
+  note_short_headroom(network);
 }
 
 void check_buffers(const Scenario& scenario, const NetworkSpec& spec, const BuiltNetwork& network) {

@@ -12,7 +12,6 @@ using Table = KeyTable<NetworkSpec>;
 
 constexpr auto kDesign = &NetworkSpec::design;
 constexpr auto kExtras = &NetworkSpec::extras;
-constexpr auto kModel = &NetworkSpec::model;
 
 Form<std::int64_t> ports() { return integer(1, sim::kMaxPorts); }
 Form<std::int64_t> how_many() { return integer(1, topology::kMaxNicLinks); }

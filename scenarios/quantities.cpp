@@ -205,7 +205,7 @@ Time parse_cable(std::string_view text) {
 }
 
 topology::Ratio parse_ratio(std::string_view text) {
-  constexpr std::string_view kExample = "a positive ratio such as \"2:1\", \"1:2\" or 1.5";
+  constexpr std::string_view kExample = R"(a positive ratio such as "2:1", "1:2" or 1.5)";
   constexpr Int128 kMost = 1'000'000'000;
   const Number number = read_quotient(text, ':', kExample);
   if (!number.rest.empty() || number.numerator <= 0 ||

@@ -78,6 +78,7 @@ void SweepPlan::check_profile_shows(const Override& axis) const {
   const std::string network =
       axis.key.substr(0, axis.key.size() - std::string_view{"profile"}.size());
   std::vector<Value> profiles;
+  profiles.reserve(axis.value.children.size());
   for (const Value& names : axis.value.children) {
     profiles.push_back(expand_profiles(&names, axis.key));
   }

@@ -33,7 +33,7 @@ enum class Recovery : std::uint8_t { go_back_n, selective };
 
 struct RecoveryConfig {
   Recovery kind = Recovery::go_back_n;
-  std::optional<Time> timeout;  // Unset: computed for each path.
+  std::optional<Time> timeout;  // Unset: it grows from a first guess to NCCL's.
   std::int64_t retries = 0;
   std::optional<Time> reorder_window;  // Unset: none, or one round trip if the routing reorders.
 };

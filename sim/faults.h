@@ -29,7 +29,8 @@ struct Rerouting {
   Time at;
   Routes routes;
   std::vector<PinnedPath> pinned_paths;
-  std::vector<Move> moves;  // Since the rerouting before.
+  std::vector<Move> moves;            // Since the rerouting before.
+  std::vector<QueuePairId> stranded;  // Those that have no route.
 };
 
 // Each list is in order of time.

@@ -6,14 +6,18 @@
 
 namespace fabricsim::sim {
 
-bool Subnet::can_lose_packets() const {
+Time Subnet::first_possible_loss() const {
   const auto loses = [](const PortChange& change) { return change.down || change.loss > 0; };
   const auto overflows = [&](const Node& node) { return can_overflow(config, node); };
   const bool discards =
       config.recovery.kind == Recovery::go_back_n && config.balancer.traits() != Reordering::never;
-  return discards || config.link_loss > 0 || config.switches.pfc.watchdog ||
-         std::ranges::any_of(faults.changes, loses) ||
-         std::ranges::any_of(std::span{network.nodes}.subspan(network.server_count), overflows);
+  if (discards || config.link_loss > 0 ||
+      std::ranges::any_of(std::span{network.nodes}.subspan(network.server_count), overflows)) {
+    return {};
+  }
+  const auto failure = std::ranges::find_if(faults.changes, loses);
+  return std::min(config.switches.pfc.watchdog.value_or(kEndOfTime),
+                  failure == faults.changes.end() ? kEndOfTime : failure->at);
 }
 
 bool Subnet::is_plain() const {
@@ -23,7 +27,7 @@ bool Subnet::is_plain() const {
          switches.pfc.reserve == Bytes{} && config.classes.lanes() == 1 &&
          config.congestion.name() == LineRate::kName &&
          (routing == Ecmp::kName || routing == Pinned::kName) && !config.detours &&
-         faults.changes.empty() && !can_lose_packets();
+         faults.changes.empty() && first_possible_loss() == kEndOfTime;
 }
 
 }  // namespace fabricsim::sim

@@ -17,8 +17,8 @@ struct Subnet {
   TrafficPlan plan{};  // Of the jobs' connections, in the jobs' order.
   FaultPlan faults{};
 
-  // Whether a packet may fail to reach its receiver, or be discarded there.
-  [[nodiscard]] bool can_lose_packets() const;
+  // From when a packet may fail to reach its receiver, or be discarded there. Else kEndOfTime.
+  [[nodiscard]] Time first_possible_loss() const;
   // Whether the plain model gives the same result as the full one (docs/architecture.md).
   [[nodiscard]] bool is_plain() const;
 };

@@ -60,13 +60,15 @@ class Rerouter {
 
   sim::Rerouting reroute(Time at, const RouteOptions& options) {
     const RouteMap routes{fabric_, options};
-    sim::Rerouting result{.at = at, .routes = routes.routes(), .pinned_paths = {}, .moves = {}};
+    sim::Rerouting result{
+        .at = at, .routes = routes.routes(), .pinned_paths = {}, .moves = {}, .stranded = {}};
     for (sim::QueuePairId id = 0; id < pairs_.size(); ++id) {
       sim::QueuePairPlan& pair = pairs_[id];
       const Way way = find_way(id, routes, options.down);
       if (way.sender != pair.sender || way.receiver != pair.receiver) {
         result.moves.push_back({id, way.sender, way.receiver});
       }
+      if (way.switch_hops == 0) result.stranded.push_back(id);
       pair.sender = way.sender;
       pair.receiver = way.receiver;
       pair.switch_hops = way.switch_hops;

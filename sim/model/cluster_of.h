@@ -88,7 +88,7 @@ class ClusterOf : public Cluster {
   }
 
   // Failures come first, so that one at time zero precedes all traffic.
-  std::unique_ptr<Executor> seeded(auto executor) const {
+  [[nodiscard]] std::unique_ptr<Executor> seeded(auto executor) const {
     for (std::size_t part = 0; part < subnets_.size(); ++part) {
       const auto seed = [&](Time time, NodeId node, Message::Kind kind, std::uint32_t subject) {
         executor->seed(time, parts()[part].first_unit + node, {.kind = kind, .subject = subject});

@@ -20,8 +20,9 @@ class RingQueue {
   T pop() { return slots_[head_++ & (capacity_ - 1)]; }
 
   void push(const T& item) {
-    if (size() == capacity_) [[unlikely]]
+    if (size() == capacity_) [[unlikely]] {
       grow();
+    }
     slots_[tail_++ & (capacity_ - 1)] = item;
   }
 

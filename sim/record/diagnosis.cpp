@@ -103,6 +103,13 @@ void name_surrender(const Subnet& subnet, const Stall& stall, std::vector<std::s
     return fmt::format("NIC {} ({})", id,
                        subnet.network.nodes[subnet.network.nics[id].server].name);
   };
+  const std::vector<Rerouting>& reroutings = subnet.faults.reroutings;
+  const auto later = std::ranges::upper_bound(reroutings, first.time, {}, &Rerouting::at);
+  if (later != reroutings.begin() &&
+      std::ranges::count(std::prev(later)->stranded, first.queue_pair) > 0) {
+    causes.push_back(fmt::format("failures leave no route from {} to {}", nic(route.relay),
+                                 nic(route.destination)));
+  }
   causes.push_back(
       fmt::format("retries were exhausted (transport.retries is {}) on {} of the queue pairs, "
                   "first at {} from {} to {}",
@@ -121,7 +128,7 @@ std::string name_drops(const Results& results) {
 std::string name_unfinished(const Results& results) {
   const auto step = std::ranges::find(results.steps, kNotReached,
                                       [](const StepRecord& each) { return each.times.finish; });
-  const std::string flows = fmt::format(
+  std::string flows = fmt::format(
       "{} of {} flows are unfinished",
       std::ranges::count(results.flows, kNotReached, &FlowRecord::finish), results.flows.size());
   if (step == results.steps.end()) return flows;

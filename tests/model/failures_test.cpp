@@ -110,6 +110,7 @@ TEST(Deadlock, IsReportedAsItsCycleAndBrokenByTheWatchdog) {
   const sim::Results watched = run(yaml, {"switch.pfc.watchdog=200us"}).results;
   EXPECT_EQ(watched.failure, "");
   EXPECT_GT(watched.totals.watchdog_trips, 0);
+  EXPECT_EQ(run(yaml, {"switch.pfc.watchdog=200ms"}).results.failure, "");
 }
 
 }  // namespace

@@ -32,18 +32,49 @@ TEST_P(Recovery, DeliversOnceWhenTheAckIsLost) {
   EXPECT_EQ(results.totals.delivered, 4_KiB);
 }
 
-TEST_P(Recovery, WaitsTwiceAsLongAfterALostRetransmission) {
+TEST_P(Recovery, WaitsAgainAfterALostRetransmission) {
   const sim::Results results =
       one_packet(GetParam(), "[{at: 0us, repair_at: 60us, cage: 0, loss: 1}]");
-  EXPECT_NEAR(finish_us(results, 0), 50 + 100 + 4.17, 0.1);
+  EXPECT_NEAR(finish_us(results, 0), 50 + 50 + 4.17, 0.1);
   EXPECT_EQ(results.totals.timeouts, 2);
 }
 
 TEST_P(Recovery, GivesUpAfterItsRetries) {
   const sim::Results results = one_packet(GetParam(), "[{at: 0us, cage: 0}]");
   EXPECT_THAT(results.failure, HasSubstr("retries were exhausted"));
+  EXPECT_THAT(results.failure, HasSubstr("no route from NIC 1"));
   EXPECT_EQ(results.totals.retransmissions, 7);
   EXPECT_EQ(results.totals.delivered, 0_B);
+}
+
+// The first wait is 1 ms and a round trip, so the probe after 511 of them finds the link up.
+TEST_P(Recovery, ByDefaultDoublesItsWaitAndIsAsPatientAsNccl) {
+  const std::string yaml = one_leaf_incast(1, 4_KiB) + "failures: [{at: 0us, cage: 0}]";
+  const std::string chosen = "transport.recovery=" + GetParam();
+  EXPECT_NEAR(finish_us(run(yaml, {chosen, "failures.0.repair_at=500ms"}).results, 0),
+              511 * 1004.17, 10);
+  EXPECT_GT(run(yaml, {chosen}).results.end, 4290_ms * 8);
+}
+
+TEST_P(Recovery, ALossyIncastFinishesWithTheDefaultRetries) {
+  const sim::Results results =
+      run(one_leaf_incast(31, 2_MiB),
+          {"transport.recovery=" + GetParam(), "switch={flow_control: none, buffer: 1MiB}"})
+          .results;
+  EXPECT_EQ(results.totals.delivered, 62_MiB);
+}
+
+TEST_P(Recovery, PacketsThatAreOnlyHeldUpCostOneProbeEach) {
+  const std::string yaml = one_leaf_incast(16, 1_MiB);
+  const Sets impatient{"transport={timeout: 20us, retries: 100, recovery: " + GetParam() + "}"};
+  const sim::Results healthy = run(yaml, impatient).results;
+  const sim::Results later = run(yaml + "failures: [{at: 10s, cage: 0}]", impatient).results;
+  EXPECT_EQ(digest(later), digest(healthy));
+  const sim::Results armed =
+      run(yaml + "failures: [{at: 0us, cage: 0, loss: 0.000000001}]", impatient).results;
+  EXPECT_GT(armed.totals.timeouts, 0);
+  EXPECT_LE(armed.totals.retransmissions, armed.totals.timeouts);
+  EXPECT_LE(microseconds(armed.end - healthy.end), wire_us(4_KiB * armed.totals.timeouts) + 1);
 }
 
 INSTANTIATE_TEST_SUITE_P(Both, Recovery, ::testing::Values("go-back-n", "selective"));

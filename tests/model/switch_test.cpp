@@ -92,6 +92,16 @@ TEST(Marking, BeginsAtAThresholdThatScalesWithThePortsRate) {
   EXPECT_GT(marks("400Gbps", 1'200'000_B), 0);
 }
 
+TEST(Profiles, WarnWhereTheirHeadroomIsTooSmallForTheLinks) {
+  const auto notes = [](const std::string& rate) {
+    return build_networks(scenario(one_leaf_incast(2, 1_B),
+                                   {"profile=ns3-hpcc", "fabric.link.rate=" + rate}))[0]
+        .notes;
+  };
+  EXPECT_THAT(notes("100Gbps"), ::testing::IsEmpty());
+  EXPECT_THAT(notes("400Gbps"), ::testing::ElementsAre(::testing::HasSubstr("PFC may drop")));
+}
+
 TEST(Profiles, EachRunsAnIncastWithoutLossUnderEachCongestionControl) {
   for (const std::string profile :
        {"infiniband", "tomahawk5", "spectrum4", "quantum2", "ns3-hpcc"}) {

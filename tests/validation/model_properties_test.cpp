@@ -97,7 +97,7 @@ RC_GTEST_PROP(AnyModel, RecoversFromLossesAndRepairedFailures, ()) {
   FullDraw draw;
   draw.draw_losses();
   draw.draw_failures(true);
-  draw.set("transport.retries", {"100"});
+
   assert_each_byte_arrives_once(draw.run().results);
 }
 

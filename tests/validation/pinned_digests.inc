@@ -1,7 +1,7 @@
 {"cabling", "bfae891be06f5c2c"},
 {"deadlock", "bb8f62cf16e6eea8"},
 {"dual-plane", "1a55a54ef0c00ac2"},
-{"failures", "3d35a5b66e785396"},
+{"failures", "e7f07b798b8c5582"},
 {"incast-victim", "cc78ebaed613b071"},
 {"mixed-links", "e1cdf0cbcff74e0e"},
 {"objections", "fba11eff23fa6845"},

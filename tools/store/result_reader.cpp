@@ -52,8 +52,8 @@ Table read_group(const std::filesystem::path& path, const std::string& name) {
   }
   if (name == "series") return read_series(file);
   Table table;
-  for (const std::string& column : hdf5::member_names(file, name)) {
-    table.push_back(hdf5::read_column(file, name, column));
+  for (const std::string& member : hdf5::member_names(file, name)) {
+    table.push_back(hdf5::read_column(file, name, member));
   }
   return table;
 }

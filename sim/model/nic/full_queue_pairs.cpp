@@ -32,12 +32,17 @@ Route measure(const Subnet& subnet, const QueuePairPlan& pair) {
   return route;
 }
 
-// A packet that has waited behind a whole buffer is not yet overdue.
-Time timeout_for(const ModelConfig& config, const Route& route) {
-  constexpr Time kShortest = 100_us;
-  constexpr Time kLongest = 1000_ms * 60;
-  const Time longest_wait = route.rtt + transmit_time(config.switches.buffer, route.slowest);
-  return config.recovery.timeout.value_or(std::clamp(longest_wait, kShortest, kLongest));
+RetryTimer::Rule timer_rule(const ModelConfig& config, const Route& route, Time first_loss) {
+  // NCCL_IB_TIMEOUT is 20, which stands for 4.096 us x 2^20.
+  constexpr Time kNcclTimeout = 4096_ns * (1 << 20);
+  // A packet that has waited behind a whole buffer is not yet overdue.
+  const Time queueing =
+      std::clamp(transmit_time(config.switches.buffer, route.slowest), 100_us, 1_ms);
+  const Time first = config.recovery.timeout.value_or(route.rtt + queueing);
+  return {.first = first,
+          .longest = config.recovery.timeout.value_or(std::max(first, kNcclTimeout)),
+          .retries = config.recovery.retries,
+          .not_before = first_loss};
 }
 
 }  // namespace
@@ -50,7 +55,7 @@ FullQueuePairs::FullQueuePairs(const Subnet& subnet) {
   for (const QueuePairPlan& pair : plans) {
     longest_rtt = std::max(longest_rtt, routes.emplace_back(measure(subnet, pair)).rtt);
   }
-  const bool can_lose = subnet.can_lose_packets();
+  const Time first_loss = subnet.first_possible_loss();
   senders.reserve(plans.size());
   receivers.reserve(plans.size());
   for (QueuePairId id = 0; id < plans.size(); ++id) {
@@ -65,8 +70,7 @@ FullQueuePairs::FullQueuePairs(const Subnet& subnet) {
                          .packet = config.transport.mtu + config.transport.header,
                          .base_rtt = routes[id].rtt,
                          .longest_rtt = longest_rtt};
-    const RetryTimer timer{can_lose ? timeout_for(config, routes[id]) : kEndOfTime,
-                           config.recovery.retries};
+    const RetryTimer timer{timer_rule(config, routes[id], first_loss)};
     senders.push_back({Sender{config, header_to(pair.receiver), path, timer}, pair.sender.port});
     receivers.push_back(
         {Receiver{header_to(pair.sender), config.recovery.kind}, timer, pair.receiver.port});

@@ -1,5 +1,5 @@
-// The timeout of something that must be acknowledged. It doubles each time in a row that it
-// expires.
+// The timeout of something that must be acknowledged. It doubles from `first` to `longest`, and
+// only waits of that length use up retries.
 #pragma once
 
 #include <algorithm>
@@ -11,36 +11,48 @@ namespace fabricsim::sim {
 
 class RetryTimer {
  public:
-  // With a timeout of kEndOfTime it never runs.
-  RetryTimer(Time timeout, std::int64_t retries) : timeout_{timeout}, retries_{retries} {}
+  struct Rule {
+    Time first;
+    Time longest;
+    std::int64_t retries = 0;
+    Time not_before;  // Nothing can be lost until then. With kEndOfTime the timer never runs.
+  };
 
-  [[nodiscard]] bool enabled() const { return timeout_ != kEndOfTime; }
+  explicit RetryTimer(const Rule& rule) : rule_{rule}, wait_{rule.first} {}
+
+  [[nodiscard]] bool enabled() const { return rule_.not_before != kEndOfTime; }
   [[nodiscard]] Time deadline() const { return deadline_; }
-  [[nodiscard]] bool retrying() const { return expiries_ > 0; }
+  [[nodiscard]] bool retrying() const { return retrying_; }
   [[nodiscard]] Time gave_up_at() const { return gave_up_at_; }
   [[nodiscard]] bool gave_up() const { return gave_up_at_ != kNotReached; }
 
   void start_unless_running(Time now) {
-    constexpr std::int64_t kMostDoublings = 7;
     if (!enabled() || gave_up() || deadline_ != kEndOfTime) return;
-    deadline_ = now + (timeout_ * (std::int64_t{1} << std::min(expiries_, kMostDoublings)));
+    deadline_ = std::max(now + wait_, rule_.not_before);
   }
   void stop() { deadline_ = kEndOfTime; }
-  void on_progress() {
+
+  // Where queues make round trips long, it waits longer from the start.
+  void on_progress(Time round_trip = {}) {
     stop();
-    expiries_ = 0;
+    wait_ = std::clamp(round_trip * 2, rule_.first, rule_.longest);
+    retrying_ = false;
+    retries_used_ = 0;
   }
 
   void expire(Time now) {
     stop();
-    if (++expiries_ > retries_) gave_up_at_ = now;
+    retrying_ = true;
+    if (wait_ == rule_.longest && ++retries_used_ > rule_.retries) gave_up_at_ = now;
+    wait_ = std::min(wait_ * 2, rule_.longest);
   }
 
  private:
-  Time timeout_;
-  std::int64_t retries_;
+  Rule rule_;
+  Time wait_;
   Time deadline_ = kEndOfTime;
-  std::int64_t expiries_ = 0;
+  bool retrying_ = false;
+  std::int64_t retries_used_ = 0;
   Time gave_up_at_ = kNotReached;
 };
 

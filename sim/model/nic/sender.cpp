@@ -22,6 +22,7 @@ Sender::Sender(const ModelConfig& config, const FullPacket& first_header, const 
       reordered_{config.balancer.traits() == Reordering::constant} {}
 
 Time Sender::ready_at(Time now) {
+  if (probe_due_) return now;
   const bool has_new = unsent_.has_data() && board_.end() - board_.first() < kMostUnacknowledged;
   if (timer_.gave_up() || (!has_new && !board_.next_lost())) return kEndOfTime;
   // After a timeout one packet tries the path, and the rest wait for its ACK.
@@ -37,7 +38,8 @@ Time Sender::ready_at(Time now) {
 
 FullPacket Sender::next_packet(Time now, Totals& totals) {
   const TransportConfig& transport = config_->transport;
-  const std::optional<std::int64_t> lost = board_.next_lost();
+  const bool probes = std::exchange(probe_due_, false);
+  const std::optional<std::int64_t> lost = probes ? board_.first() : board_.next_lost();
   Scoreboard::Entry entry;
   if (lost) {
     entry = board_.at(*lost);
@@ -53,7 +55,7 @@ FullPacket Sender::next_packet(Time now, Totals& totals) {
   entry.wants_ack = entry.wants_ack || acks_every_packet_ || timer_.retrying() ||
                     (lost && config_->recovery.kind == Recovery::selective);
   const std::int64_t number = lost.value_or(board_.end());
-  board_.on_sent(number, entry);
+  if (!probes) board_.on_sent(number, entry);
   run_timer_if_needed(now);
 
   FullPacket packet = header;
@@ -76,7 +78,8 @@ void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> 
   acknowledged += board_.acknowledge_run(unwrap(ack.run_last, board_.first()), ack.run_length);
   if (acknowledged > Bytes{}) {
     last_progress_ = now;
-    timer_.on_progress();
+    timer_.on_progress(now - ack.sent_at);
+    probe_due_ = false;
   }
   if (ack.sent_at > newest_arrived_) {
     newest_arrived_ = ack.sent_at;
@@ -89,7 +92,12 @@ void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> 
                        .marked = ack.marked,
                        .hops = hops};
   std::visit([&](auto& control) { control.on_ack(facts); }, control_);
-  if (ack.kind == PacketKind::nak && expected == board_.first()) declare_all_lost();
+  // Under go-back-N, the answer to a probe shows a gap as a NAK does.
+  const bool shows_gap = ack.kind == PacketKind::nak
+                             ? expected == board_.first()
+                             : config_->recovery.kind == Recovery::go_back_n &&
+                                   board_.oldest_in_flight().value_or(kEndOfTime) < ack.sent_at;
+  if (shows_gap) declare_all_lost();
   detect_losses(now);
   run_timer_if_needed(now);
 }
@@ -102,7 +110,8 @@ void Sender::on_deadline(Time now, Totals& totals) {
   if (timer_.deadline() <= now) {
     ++totals.timeouts;
     timer_.expire(now);
-    declare_all_lost();
+    // The packets may only be held up. A copy of the first finds out, at the cost of one packet.
+    probe_due_ = !timer_.gave_up();
   }
   detect_losses(now);
   run_timer_if_needed(now);
@@ -137,7 +146,7 @@ void Sender::declare_all_lost() {
 
 // As in InfiniBand, it runs only while a packet that asked for an ACK is in flight.
 void Sender::run_timer_if_needed(Time now) {
-  board_.awaits_ack() ? timer_.start_unless_running(now) : timer_.stop();
+  board_.awaits_ack() && !probe_due_ ? timer_.start_unless_running(now) : timer_.stop();
 }
 
 Time Sender::finish() const {

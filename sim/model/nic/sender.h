@@ -52,6 +52,7 @@ class Sender {
   double line_rate_;
   bool acks_every_packet_;
   bool reordered_;  // By the routing, as a matter of course.
+  bool probe_due_ = false;
   Time last_sent_;
   Bytes last_size_;  // On the wire.
   Time last_progress_;

@@ -315,7 +315,7 @@ class FullSwitch {
     queue.watchdog.observe(now, *config_->pfc.watchdog, ports_[id].link.holds(lane),
                            !queue.packets.empty());
     queue.alarm.set(outbox, unit_, queue.watchdog.deadline(), Message::Kind::watchdog_alarm,
-                    (id * lanes_) + lane);
+                    (std::uint32_t{id} * lanes_) + lane);
   }
 
   void on_watchdog_alarm(auto& outbox, Time now, PortId id, Lane lane) {
@@ -338,7 +338,7 @@ class FullSwitch {
   bool balances_replies_;
   Admission admission_;
   std::vector<PortId> port_at_;
-  std::uint32_t lanes_;
+  Lane lanes_;
   std::vector<Port> ports_;
   std::vector<Queue> queues_;  // By port, then lane.
   RandomStream marking_;

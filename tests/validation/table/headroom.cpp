@@ -43,8 +43,7 @@ Rows headroom() {
           static_cast<double>(spectrum.totals.drops + incast(gbps, kMetres[i], {}).totals.drops);
 
       const double round_trip_bytes = 2 * kMetres[i] * 5.05 * gbps / 8;
-      const Sets too_little{fmt::format("switch.pfc.headroom={:.0f}B", 0.8 * round_trip_bytes),
-                            "transport.retries=100"};
+      const Sets too_little{fmt::format("switch.pfc.headroom={:.0f}B", 0.8 * round_trip_bytes)};
       if (incast(gbps, kMetres[i], too_little).totals.drops > 0) ++cases_that_drop;
     }
   }

@@ -13,7 +13,7 @@ namespace {
 
 using namespace testing;
 
-constexpr int kSeeds = 5;
+constexpr int kNs3Seeds = 5;
 
 struct Flow {
   int source, destination, megabytes, start_us;
@@ -146,16 +146,16 @@ struct Means {
 
 Means over_seeds(const std::string& yaml, std::string_view control) {
   Means means;
-  for (int seed = 1; seed <= kSeeds; ++seed) {
+  for (int seed = 1; seed <= kNs3Seeds; ++seed) {
     const sim::Results results =
         run(yaml,
             {fmt::format("seed={}", seed), fmt::format("transport.congestion_control={}", control)})
             .results;
     for (const sim::FlowRecord& flow : results.flows) {
       means.flow_us +=
-          microseconds(flow_time(flow)) / kSeeds / static_cast<double>(results.flows.size());
+          microseconds(flow_time(flow)) / kNs3Seeds / static_cast<double>(results.flows.size());
     }
-    means.last_us += microseconds(results.end) / kSeeds;
+    means.last_us += microseconds(results.end) / kNs3Seeds;
   }
   return means;
 }
