@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "tests/tools/program.h"
 #include "tools/analysis/statistics.h"
 
@@ -20,7 +22,8 @@ TEST(Statistics, PercentilesAreNearestRank) {
 
 TEST(Statistics, ARatiosIntervalIsStudents) {
   // Logarithms -1, 0 and 1 have a standard deviation of 1, and t is 4.3027 at two degrees.
-  const auto estimate = tools::estimate_ratio(std::vector{std::exp(-1.0), 1.0, std::exp(1.0)});
+  const auto estimate =
+      tools::estimate_ratio(std::vector{1 / std::numbers::e, 1.0, std::numbers::e});
   EXPECT_NEAR(estimate.mean, 1, 1e-12);
   EXPECT_NEAR(std::log(estimate.interval->high), 4.3027 / std::sqrt(3), 1e-4);
   EXPECT_FALSE(tools::estimate_ratio(std::vector{2.0}).interval);

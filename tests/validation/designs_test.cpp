@@ -87,7 +87,7 @@ flows:
   }
   const sim::Results results = run(yaml).results;
   EXPECT_EQ(results.flows[0].switch_hops, 5);
-  EXPECT_EQ(results.end, kPacketTime * (6 * 256 + 5) + kPerLink * 6);
+  EXPECT_EQ(results.end, kPacketTime * ((6 * 256) + 5) + kPerLink * 6);
 }
 
 TEST(MixedLinks, EachTierHasItsOwnRateAndLength) {

@@ -41,6 +41,16 @@ TEST(RailVsTor, ShuffledTorPaysForTheRatioAndSeparatelyForTheHash) {
   }
 }
 
+TEST(Objections, SprayingRemovesTheHashsCostButNotTheRatios) {
+  const auto slowdown = [](const Sets& sets) {
+    const scenarios::Outcome outcome = run(example("objections.yaml"), sets);
+    return collective_time(outcome).real() / outcome.jobs[0].ideal.real();
+  };
+  EXPECT_GT(slowdown({"transport.congestion_control=dcqcn"}), 2);
+  EXPECT_LT(slowdown({"routing=spray"}), 1.15);
+  EXPECT_GT(slowdown({"routing=spray", "fabric.oversubscription=2"}), 1.5);
+}
+
 TEST(Stall, PausesInEveryStepDropsNothingAndAddsUp) {
   const sim::Results stalled = run(example("stall-2to1.yaml")).results;
   const sim::Results twin = run(example("stall-2to1.yaml"), {"fabric.oversubscription=1"}).results;

@@ -68,7 +68,7 @@ TEST(Incast, DrainsAtLineRate) {
   for (const int senders : {2, 8, 31}) {
     for (const Sets& thresholds : {Sets{}, Sets{"switch.pfc={xoff: 200KiB, xon: 150KiB}"}}) {
       const sim::Results results = run(incast(senders), thresholds).results;
-      EXPECT_EQ(results.end, kPacket * (256 * senders + 1) + (2_us + kAck) * 2);
+      EXPECT_EQ(results.end, kPacket * ((256 * senders) + 1) + (2_us + kAck) * 2);
       EXPECT_EQ(results.totals.drops, 0);
     }
   }

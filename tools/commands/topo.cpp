@@ -81,7 +81,8 @@ Status topo_command(const Arguments& arguments) {
   log_notes(networks);
   if (writer) {
     std::ostringstream text;
-    (*writer)(networks[chosen.front()].fabric, text);
+    const Writer write = *writer;
+    write(networks[chosen.front()].fabric, text);
     print(text.view());
     return Status::done;
   }

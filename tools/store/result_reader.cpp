@@ -37,7 +37,7 @@ Table read_series(const hdf5::Handle& file) {
   return table;
 }
 
-Table read_group(const std::filesystem::path& path, const std::string& name) {
+Table read_group(const std::filesystem::path& path, const std::string& group) {
   const hdf5::Handle file = hdf5::open_file(path);
   const std::uint64_t version = hdf5::read_number_attribute(file, "format_version");
   if (version > kFormatVersion) {
@@ -46,14 +46,14 @@ Table read_group(const std::filesystem::path& path, const std::string& name) {
                     path.string(), version, kFormatVersion)};
   }
   const std::vector<std::string> tables = hdf5::member_names(file, "/");
-  if (std::ranges::count(tables, name) == 0) {
-    throw InputError{fmt::format("{}: has no table '{}'; valid tables: {}", path.string(), name,
+  if (std::ranges::count(tables, group) == 0) {
+    throw InputError{fmt::format("{}: has no table '{}'; valid tables: {}", path.string(), group,
                                  fmt::join(tables, ", "))};
   }
-  if (name == "series") return read_series(file);
+  if (group == "series") return read_series(file);
   Table table;
-  for (const std::string& member : hdf5::member_names(file, name)) {
-    table.push_back(hdf5::read_column(file, name, member));
+  for (const std::string& name : hdf5::member_names(file, group)) {
+    table.push_back(hdf5::read_column(file, group, name));
   }
   return table;
 }
