@@ -54,6 +54,11 @@ struct Value {
   [[nodiscard]] std::vector<Value> as_items() const;
 };
 
+// Whether there is a value, and it comes from the user: not from a default or a profile.
+inline bool given(const Value* value) {
+  return value != nullptr && value->origin.layer >= kFileLayer;
+}
+
 // Throws InputError as "origin: path: why".
 [[noreturn]] void refuse(const Origin& origin, std::string_view path, std::string_view why);
 

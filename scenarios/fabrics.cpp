@@ -12,9 +12,9 @@ namespace {
 
 const Value* first_given(const Value* value) {
   if (value == nullptr) return nullptr;
-  if (value->kind != Value::Kind::map) return value->origin.layer >= kFileLayer ? value : nullptr;
+  if (value->kind != Value::Kind::map) return given(value) ? value : nullptr;
   for (const Value& child : value->children) {
-    if (const Value* given = first_given(&child)) return given;
+    if (const Value* found = first_given(&child)) return found;
   }
   return nullptr;
 }
@@ -86,6 +86,14 @@ void note_unused(const Scenario& scenario, const NetworkSpec& spec,
           fmt::format("{}: {} has no effect {}", value->origin.describe(), path, why));
     }
   }
+}
+
+void check_nic(const Scenario& scenario, std::string_view parent, std::string_view key,
+               sim::NicId nic, const topology::Fabric& fabric) {
+  const std::int64_t nics = std::ssize(fabric.network.nics);
+  if (nic < nics) return;
+  scenario.blame(parent, {key},
+                 fmt::format("there is no NIC {}; valid NICs: 0 to {}", nic, nics - 1));
 }
 
 }  // namespace fabricsim::scenarios

@@ -27,4 +27,8 @@ void note_unused(const Scenario& scenario, const NetworkSpec& spec,
                  std::initializer_list<std::string_view> keys, std::string_view why,
                  BuiltNetwork& network);
 
+// Throws InputError at `key`, under `parent`, unless the fabric has that NIC.
+void check_nic(const Scenario& scenario, std::string_view parent, std::string_view key,
+               sim::NicId nic, const topology::Fabric& fabric);
+
 }  // namespace fabricsim::scenarios

@@ -151,11 +151,8 @@ class FailureFinder {
 
   [[nodiscard]] std::vector<Endpoint> ports_of_nic(std::string_view key,
                                                    std::int64_t number) const {
-    const std::int64_t nics = std::ssize(fabric_.network.nics);
-    if (number >= nics) {
-      blame(key, fmt::format("there is no NIC {}; valid NICs: 0 to {}", number, nics - 1));
-    }
     const auto nic = static_cast<sim::NicId>(number);
+    check_nic(scenario_, where_, key, nic, fabric_);
     std::vector<Endpoint> ports;
     for (std::size_t port = 0; port < fabric_.links_of(nic).size(); ++port) {
       const int its_plane = fabric_.devices[fabric_.links_of(nic)[port].peer].plane;

@@ -20,13 +20,12 @@ constexpr Bytes kLargestBuffer = 1_MiB * 1024 * 1024;
 Form<Bytes> amount() { return size(0_B, kLargestBuffer); }
 Form<Bytes> positive_amount() { return size(1_B, kLargestBuffer); }
 Form<double> alpha() { return real(0.0001, 10000); }
-Form<Time> timer() { return duration(1_ns, 60'000_ms); }
 
 // The form of a scheme's setting follows from its type and its upper limit.
 Form<double> form_for(double /*type*/, double most = 1) { return real(1e-9, most); }
 Form<Bytes> form_for(Bytes /*type*/, Bytes most = kLargestBuffer) { return size(1_B, most); }
 Form<std::int64_t> form_for(std::int64_t /*type*/) { return integer(0, 1'000'000); }
-Form<Time> form_for(Time /*type*/) { return timer(); }
+Form<Time> form_for(Time /*type*/) { return duration(1_ns, 60'000_ms); }
 Form<Rate> form_for(Rate /*type*/) { return rate(); }
 Form<bool> form_for(bool /*type*/) { return flag(); }
 

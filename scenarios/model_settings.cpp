@@ -94,9 +94,9 @@ void note_idle_keys(const Scenario& scenario, const NetworkSpec& spec, BuiltNetw
 // A profile's headroom is for its own rate and cables.
 void note_short_headroom(BuiltNetwork& network) {
   const sim::ModelConfig& model = network.model;
-  const sim::Network& wiring = network.fabric.network;
+
   if (model.switches.flow_control != FlowControl::pfc) return;
-  for (const sim::Node& node : std::span{wiring.nodes}.subspan(wiring.server_count)) {
+  for (const sim::Node& node : network.fabric.network.switches()) {
     if (!sim::can_overflow(model, node)) continue;
     Bytes needed;
     for (const sim::Link& link : node.ports) {
@@ -147,9 +147,8 @@ void check_buffers(const Scenario& scenario, const NetworkSpec& spec, const Buil
   const bool credits = config.flow_control == FlowControl::credits;
   if (credits) check_credits(scenario, spec, model);
 
-  const sim::Network& wiring = network.fabric.network;
   const sim::Node& node =
-      *std::ranges::max_element(std::span{wiring.nodes}.subspan(wiring.server_count), {},
+      *std::ranges::max_element(network.fabric.network.switches(), {},
                                 [&](const sim::Node& each) { return sim::set_aside(model, each); });
   const Bytes aside = sim::set_aside(model, node);
   const Bytes packet = model.transport.largest_frame();

@@ -80,8 +80,8 @@ Outcome Run::execute(sim::Engine engine, std::function<void(Time, double)> on_pr
     options.seed = scenario_.run.seed;
     try {
       subnet.plan = topology::plan_traffic(fabric, routes, subnet.jobs, options);
-      subnet.faults = topology::plan_faults(fabric, subnet.plan, failures_[i],
-                                            {spec.convergence, spec.model.detours});
+      subnet.faults = topology::plan_faults(fabric, subnet.plan, failures_[i], spec.convergence,
+                                            spec.model.detours);
     } catch (const topology::NoRoute& error) {
       if (no_route.empty()) no_route = error.what();
     }

@@ -131,7 +131,7 @@ void name_jobs(Scenario& scenario) {
 // The value at `path` if the user gave it, or else the nearest above it that the user gave.
 const Value& nearest_given(const Value& root, std::string_view path) {
   const Value* value = root.find(path);
-  if (path.empty() || (value != nullptr && value->origin.layer >= kFileLayer)) return *value;
+  if (path.empty() || given(value)) return *value;
   const std::size_t dot = path.rfind('.');
   return nearest_given(root, dot == std::string_view::npos ? "" : path.substr(0, dot));
 }
@@ -142,8 +142,7 @@ void Scenario::blame(std::string_view parent, std::initializer_list<std::string_
                      std::string_view why) const {
   const auto layer = [&](std::string_view key) {
     const Value* value = resolved.find(join_path(parent, key));
-    return value != nullptr && value->origin.layer >= kFileLayer ? value->origin.layer
-                                                                 : kDefaultLayer;
+    return given(value) ? value->origin.layer : kDefaultLayer;
   };
   const std::string path = join_path(parent, std::ranges::max(keys, {}, layer));
   refuse(nearest_given(resolved, path).origin, path, why);

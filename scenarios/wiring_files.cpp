@@ -14,8 +14,6 @@ constexpr std::array kDesignKeys{
     "spines",       "rail_spines",    "leaves_per_pod",   "pod_oversubscription",
     "super_spines", "nic_cables",     "uplink",           "pod_link"};
 
-bool given(const Value* value) { return value != nullptr && value->origin.layer >= kFileLayer; }
-
 // The wiring file wins over defaults and profiles, and loses to the user.
 template <class T>
 void adopt(Value& section, std::string_view path, T stated, std::string_view unit, T& setting) {

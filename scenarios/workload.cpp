@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "scenarios/fabrics.h"
+
 namespace fabricsim::scenarios {
 namespace {
 
@@ -25,7 +27,6 @@ class JobPlacer {
            .domain = fabric.devices[server].domain,
            .first_gpu = static_cast<sim::NicId>(nics.begin() - fabric.network.nics.begin()),
            .gpus = static_cast<std::uint32_t>(nics.size())});
-      domains_.push_back(servers_.back().domain);
     }
     // Listed servers are spoken for, wherever their job stands in the list.
     taken_.resize(servers_.size());
@@ -37,7 +38,7 @@ class JobPlacer {
   std::unique_ptr<traffic::TrainingJob> place(std::size_t job) {
     const JobSpec& spec = scenario_.jobs[job];
     std::vector<NodeId> chosen = spec.choice.listed.empty() ? choose(job) : spec.choice.listed;
-    traffic::order_ranks(chosen, spec.rank_order, scenario_.run.seed, job, domains_);
+    traffic::order_ranks(chosen, spec.rank_order, scenario_.run.seed, job, servers_);
     std::vector<traffic::Member> members;
     members.reserve(chosen.size());
     for (const NodeId server : chosen) members.push_back(servers_[server]);
@@ -142,25 +143,18 @@ class JobPlacer {
   const Scenario& scenario_;
   const NetworkSpec& network_;
   std::vector<traffic::Member> servers_;
-  std::vector<std::uint32_t> domains_;  // By server.
+
   std::vector<bool> taken_;
   std::int64_t connections_ = 0;
 };
 
 void check_flow(const Scenario& scenario, std::size_t position, const topology::Fabric& fabric) {
   const traffic::Flow& flow = scenario.flows[position].flow;
-  const auto blame = [&](std::string_view key, const std::string& why) {
-    scenario.blame(fmt::format("flows.{}", position), {key}, why);
-  };
-  const std::size_t nics = fabric.network.nics.size();
-  for (const auto& [key, nic] :
-       {std::pair{"src", flow.source}, std::pair{"dst", flow.destination}}) {
-    if (nic >= nics) {
-      blame(key, fmt::format("there is no NIC {}; valid NICs: 0 to {}", nic, nics - 1));
-    }
-  }
+  const std::string where = fmt::format("flows.{}", position);
+  check_nic(scenario, where, "src", flow.source, fabric);
+  check_nic(scenario, where, "dst", flow.destination, fabric);
   if (flow.source == flow.destination) {
-    blame("dst", fmt::format("NIC {} cannot send to itself", flow.source));
+    scenario.blame(where, {"dst"}, fmt::format("NIC {} cannot send to itself", flow.source));
   }
 }
 

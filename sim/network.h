@@ -90,6 +90,13 @@ struct Network {
   Routes routes;
 
   [[nodiscard]] const Link& link_at(Endpoint end) const { return nodes[end.node].ports[end.port]; }
+  [[nodiscard]] std::span<const Node> switches() const {
+    return std::span{nodes}.subspan(server_count);
+  }
+  // Such as "NIC 9 (server1)".
+  [[nodiscard]] std::string describe(NicId nic) const {
+    return "NIC " + std::to_string(nic) + " (" + nodes[nics[nic].server].name + ")";
+  }
   [[nodiscard]] bool is_server(NodeId node) const { return node < server_count; }
   [[nodiscard]] SwitchId switch_id(NodeId node) const {
     return static_cast<SwitchId>(node - server_count);

@@ -11,8 +11,7 @@ Time Subnet::first_possible_loss() const {
   const auto overflows = [&](const Node& node) { return can_overflow(config, node); };
   const bool discards =
       config.recovery.kind == Recovery::go_back_n && config.balancer.traits() != Reordering::never;
-  if (discards || config.link_loss > 0 ||
-      std::ranges::any_of(std::span{network.nodes}.subspan(network.server_count), overflows)) {
+  if (discards || config.link_loss > 0 || std::ranges::any_of(network.switches(), overflows)) {
     return {};
   }
   const auto failure = std::ranges::find_if(faults.changes, loses);

@@ -1,7 +1,5 @@
 #include "topology/fabric.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cassert>
 #include <numeric>
@@ -53,10 +51,6 @@ std::span<const sim::Link> Fabric::links_of(NicId nic) const {
 std::string Fabric::port_label(NodeId id, PortId port) const {
   const std::vector<std::string>& labels = devices[id].port_labels;
   return labels.empty() ? std::to_string(port) : labels[port];
-}
-
-std::string Fabric::describe(NicId nic) const {
-  return fmt::format("NIC {} ({})", nic, node(network.nics[nic].server).name);
 }
 
 }  // namespace fabricsim::topology

@@ -69,8 +69,7 @@ struct Fabric {
     return {network.nics[nic].server, static_cast<PortId>(network.nics[nic].first_port + index)};
   }
   [[nodiscard]] std::string port_label(NodeId id, PortId port) const;
-  // Such as "NIC 9 (server1)".
-  [[nodiscard]] std::string describe(NicId nic) const;
+  [[nodiscard]] std::string describe(NicId nic) const { return network.describe(nic); }
 };
 
 }  // namespace fabricsim::topology

@@ -100,11 +100,11 @@ class Rerouter {
 }  // namespace
 
 sim::FaultPlan plan_faults(const Fabric& fabric, const sim::TrafficPlan& traffic,
-                           std::span<const Failure> failures, Convergence convergence) {
+                           std::span<const Failure> failures, Time convergence, bool detours) {
   sim::FaultPlan plan{.changes = port_changes(fabric, failures), .reroutings = {}};
   if (plan.changes.empty()) return plan;
   Rerouter rerouter{fabric, traffic};
-  RouteOptions options{.detours = convergence.detours};
+  RouteOptions options{.detours = detours};
   for (auto change = plan.changes.begin(); change != plan.changes.end();) {
     const Time now = change->at;
     bool changed = false;
@@ -112,7 +112,7 @@ sim::FaultPlan plan_faults(const Fabric& fabric, const sim::TrafficPlan& traffic
       changed |= change->down ? options.down.insert(change->port).second
                               : options.down.erase(change->port) > 0;
     }
-    const Time known_at = now == Time{} ? now : now + convergence.delay;
+    const Time known_at = now == Time{} ? now : now + convergence;
     if (changed) plan.reroutings.push_back(rerouter.reroute(known_at, options));
   }
   return plan;

@@ -23,13 +23,9 @@ struct Failure {
   double loss = 0;
 };
 
-struct Convergence {
-  Time
-      delay;  // From a link's change until routes follow. One at time zero is known from the start.
-  bool detours = false;
-};
-
+// `convergence` runs from a link's change until routes follow. A change at time zero is known from
+// the start.
 sim::FaultPlan plan_faults(const Fabric& fabric, const sim::TrafficPlan& traffic,
-                           std::span<const Failure> failures, Convergence convergence);
+                           std::span<const Failure> failures, Time convergence, bool detours);
 
 }  // namespace fabricsim::topology

@@ -11,6 +11,19 @@
 namespace fabricsim::topology {
 namespace {
 
+// Whether the fabric has rails, and no route from any to another.
+bool rails_are_apart(const Fabric& fabric, const RouteMap& routes) {
+  bool has_rails = false;
+  for (NicId nic = 1; nic < fabric.network.nics.size(); ++nic) {
+    const auto before = fabric.links_of(nic - 1);
+    const auto links = fabric.links_of(nic);
+    if (fabric.rail_of[nic] == fabric.rail_of[nic - 1] || before.empty() || links.empty()) continue;
+    if (routes.switch_hops(before[0].peer, links[0].peer)) return false;
+    has_rails = true;
+  }
+  return has_rails;
+}
+
 class Planner {
  public:
   Planner(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options)
@@ -143,18 +156,6 @@ std::vector<Way> ways_between(const Fabric& fabric, const RouteMap& routes, NicI
     }
   }
   return ways;
-}
-
-bool rails_are_apart(const Fabric& fabric, const RouteMap& routes) {
-  bool has_rails = false;
-  for (NicId nic = 1; nic < fabric.network.nics.size(); ++nic) {
-    const auto before = fabric.links_of(nic - 1);
-    const auto links = fabric.links_of(nic);
-    if (fabric.rail_of[nic] == fabric.rail_of[nic - 1] || before.empty() || links.empty()) continue;
-    if (routes.switch_hops(before[0].peer, links[0].peer)) return false;
-    has_rails = true;
-  }
-  return has_rails;
 }
 
 sim::TrafficPlan plan_traffic(const Fabric& fabric, const RouteMap& routes,

@@ -38,9 +38,6 @@ struct Way {
 std::vector<Way> ways_between(const Fabric& fabric, const RouteMap& routes, NicId from, NicId to,
                               const std::set<sim::Endpoint>& down = {});
 
-// Whether the fabric has rails, and no route from any to another.
-bool rails_are_apart(const Fabric& fabric, const RouteMap& routes);
-
 sim::TrafficPlan plan_traffic(const Fabric& fabric, const RouteMap& routes,
                               std::span<sim::Job* const> jobs, const PlanOptions& options);
 

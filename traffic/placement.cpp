@@ -15,16 +15,18 @@ std::vector<sim::NodeId> place(std::vector<sim::NodeId> free, std::size_t count,
 }
 
 void order_ranks(std::vector<sim::NodeId>& servers, RankOrder order, std::uint64_t seed,
-                 std::uint64_t job, std::span<const std::uint32_t> domain_of) {
+                 std::uint64_t job, std::span<const Member> members) {
   if (order == RankOrder::listed) return;
   std::ranges::sort(servers);
   if (order != RankOrder::shuffled) return;
   RandomStream{seed, Purpose::rank_order, {job}}.shuffle(servers);
-  if (domain_of.empty()) return;
+
   std::map<std::uint32_t, std::size_t> place_of;
-  for (const sim::NodeId server : servers) place_of.try_emplace(domain_of[server], place_of.size());
+  for (const sim::NodeId server : servers) {
+    place_of.try_emplace(members[server].domain, place_of.size());
+  }
   std::ranges::stable_sort(servers, {},
-                           [&](sim::NodeId server) { return place_of[domain_of[server]]; });
+                           [&](sim::NodeId server) { return place_of[members[server].domain]; });
 }
 
 }  // namespace fabricsim::traffic

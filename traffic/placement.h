@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/network.h"
+#include "traffic/rings.h"
 
 namespace fabricsim::traffic {
 
@@ -17,9 +18,8 @@ enum class RankOrder : std::uint8_t { topology, shuffled, listed };
 std::vector<sim::NodeId> place(std::vector<sim::NodeId> free, std::size_t count,
                                Placement placement, std::uint64_t seed, std::uint64_t job);
 
-// Shuffling keeps each scale-up domain together, as NCCL does. `domain_of` is by server; without
-// it, each server is a domain.
+// Shuffling keeps each scale-up domain together, as NCCL does. `members` is by server.
 void order_ranks(std::vector<sim::NodeId>& servers, RankOrder order, std::uint64_t seed,
-                 std::uint64_t job, std::span<const std::uint32_t> domain_of = {});
+                 std::uint64_t job, std::span<const Member> members);
 
 }  // namespace fabricsim::traffic

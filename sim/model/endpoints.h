@@ -45,7 +45,6 @@ struct Endpoints {
   UnitId first_unit;
   std::vector<JobEntry> jobs;
   std::vector<ConnectionState> connections;
-
   std::vector<ScaleUpPort> gpus;
 };
 

@@ -99,22 +99,18 @@ void name_surrender(const Subnet& subnet, const Stall& stall, std::vector<std::s
   const Surrender first = std::ranges::min(stall.surrenders);
   const ConnectionPlan& route =
       subnet.plan.connections[subnet.plan.queue_pairs[first.queue_pair].connection];
-  const auto nic = [&](NicId id) {
-    return fmt::format("NIC {} ({})", id,
-                       subnet.network.nodes[subnet.network.nics[id].server].name);
-  };
+  const std::string ends = fmt::format("from {} to {}", subnet.network.describe(route.relay),
+                                       subnet.network.describe(route.destination));
   const std::vector<Rerouting>& reroutings = subnet.faults.reroutings;
   const auto later = std::ranges::upper_bound(reroutings, first.time, {}, &Rerouting::at);
   if (later != reroutings.begin() &&
       std::ranges::count(std::prev(later)->stranded, first.queue_pair) > 0) {
-    causes.push_back(fmt::format("failures leave no route from {} to {}", nic(route.relay),
-                                 nic(route.destination)));
+    causes.push_back("failures leave no route " + ends);
   }
-  causes.push_back(
-      fmt::format("retries were exhausted (transport.retries is {}) on {} of the queue pairs, "
-                  "first at {} from {} to {}",
-                  subnet.config.recovery.retries, stall.surrenders.size(), readable(first.time),
-                  nic(route.relay), nic(route.destination)));
+  causes.push_back(fmt::format(
+      "retries were exhausted (transport.retries is {}) on {} of the queue pairs, "
+      "first at {} {}",
+      subnet.config.recovery.retries, stall.surrenders.size(), readable(first.time), ends));
 }
 
 std::string name_drops(const Results& results) {

@@ -14,13 +14,6 @@ inline double finish_us(const sim::Results& results, std::size_t flow) {
   return microseconds(results.flows.at(flow).finish);
 }
 
-// Hosts 1 to `senders` write to host 0 of the same leaf.
-inline std::string one_leaf_incast(int senders, Bytes size) {
-  std::vector<Write> writes;
-  for (int source = 1; source <= senders; ++source) writes.push_back({source, 0, size});
-  return clos(1, senders + 1, 0) + flows(writes);
-}
-
 inline double deepest_queue(const sim::Results& results) {
   Bytes deepest;
   for (const sim::PortRecord& port : results.ports) {

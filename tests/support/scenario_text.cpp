@@ -53,6 +53,22 @@ std::string clos(int leaves, int hosts_per_leaf, int spines) {
       leaves * hosts_per_leaf, hosts_per_leaf, spines);
 }
 
+std::string one_leaf_incast(int senders, Bytes size) {
+  std::vector<Write> writes;
+  for (int source = 1; source <= senders; ++source) writes.push_back({source, 0, size});
+  return clos(1, senders + 1, 0) + flows(writes);
+}
+
+std::string shift_by_one_leaf(int leaves, int hosts_per_leaf, int spines, Bytes size) {
+  const int hosts = leaves * hosts_per_leaf;
+  std::vector<Write> writes;
+  writes.reserve(hosts);
+  for (int host = 0; host < hosts; ++host) {
+    writes.push_back({host, (host + hosts_per_leaf) % hosts, size});
+  }
+  return clos(leaves, hosts_per_leaf, spines) + flows(writes);
+}
+
 double sending_rate(const sim::Results& results, std::string_view node, std::string_view peer,
                     Time from) {
   const sim::Series& series = results.series;

@@ -34,10 +34,18 @@ std::string flows(const std::vector<Write>& writes);
 // A scenario's `fabric`, of hosts with one NIC that are numbered leaf by leaf.
 std::string clos(int leaves, int hosts_per_leaf, int spines);
 
+// Both, for hosts 1 to `senders` that write to host 0 of the same leaf.
+std::string one_leaf_incast(int senders, Bytes size);
+// Both, for hosts that each write to their counterpart under the next leaf.
+std::string shift_by_one_leaf(int leaves, int hosts_per_leaf, int spines, Bytes size);
+
 // What `node` sent from `from` until the last whole bin of the series, in Gb/s on the wire; to
 // `peer` alone unless that is empty.
 double sending_rate(const sim::Results& results, std::string_view node, std::string_view peer,
                     Time from);
+
+// A full packet of the roce profile, 4,178 B on the wire, at 400 Gb/s.
+inline constexpr Time kPacket = 83'560_ps;
 
 inline double microseconds(Time time) { return time.real() / 1e6; }
 inline Time flow_time(const sim::FlowRecord& flow) { return flow.finish - flow.start; }

@@ -136,12 +136,19 @@ TEST(Placement, RandomPicksEachServerEquallyOften) {
   EXPECT_THAT(picked, ::testing::Each(::testing::DoubleNear(3000, 200)));
 }
 
+std::vector<sim::NodeId> shuffled_ring(std::uint32_t servers, std::uint32_t per_domain,
+                                       std::uint64_t seed) {
+  std::vector<sim::NodeId> ring(servers);
+  std::iota(ring.begin(), ring.end(), 0);
+  std::vector<Member> members(servers);
+  for (const sim::NodeId server : ring) members[server].domain = server / per_domain;
+  order_ranks(ring, RankOrder::shuffled, seed, 0, members);
+  return ring;
+}
+
 TEST(Placement, AShuffledRingVisitsEachScaleUpDomainOnce) {
-  const std::vector<std::uint32_t> domain_of{0, 0, 0, 1, 1, 1, 2, 2, 2};
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    std::vector<sim::NodeId> ring(9);
-    std::iota(ring.begin(), ring.end(), 0);
-    order_ranks(ring, RankOrder::shuffled, seed, 0, domain_of);
+    const std::vector<sim::NodeId> ring = shuffled_ring(9, 3, seed);
     for (std::size_t i = 0; i < 9; ++i) EXPECT_EQ(ring[i] / 3, ring[i / 3 * 3] / 3);
   }
 }
@@ -150,9 +157,7 @@ TEST(Placement, AShuffledRingLeavesTheLeafAsOftenAsChanceHasIt) {
   // Of N = 32 servers with m = 4 to a leaf, (N - m) / (N - 1) of the neighbours are elsewhere.
   double leaving = 0;
   for (std::uint64_t seed = 0; seed < 2000; ++seed) {
-    std::vector<sim::NodeId> ring(32);
-    std::iota(ring.begin(), ring.end(), 0);
-    order_ranks(ring, RankOrder::shuffled, seed, 0);
+    const std::vector<sim::NodeId> ring = shuffled_ring(32, 1, seed);
     for (std::size_t i = 0; i < 32; ++i) leaving += ring[i] / 4 != ring[(i + 1) % 32] / 4 ? 1 : 0;
   }
   EXPECT_NEAR(leaving / 2000 / 32, 28.0 / 31, 0.005);

@@ -10,7 +10,6 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
-constexpr Time kPacketTime = 83'560_ps;
 constexpr Time kPerLink = 2_us + 1720_ps;  // There, and back with the ACK.
 
 const std::string kCrossRail = R"(
@@ -19,14 +18,14 @@ flows: [{src: 0, dst: 11, size: 1MiB}])";
 
 TEST(RailOnly, CrossRailTrafficCrossesNvlinkToTheRightRail) {
   const sim::Results results = run(kCrossRail).results;
-  EXPECT_EQ(results.end, 1_us + 4096_ns + kPacketTime * 257 + kPerLink * 2);
+  EXPECT_EQ(results.end, 1_us + 4096_ns + kPacket * 257 + kPerLink * 2);
   EXPECT_EQ(results.ports[0].counters.tx_bytes, 0_B);
   EXPECT_EQ(results.ports[3].counters.tx_bytes, 4178_B * 256);
 }
 
 TEST(RailOnly, ALongFlowIsForwardedSliceBySlice) {
   EXPECT_EQ(run(kCrossRail, {"flows.0.size=8MiB"}).results.end,
-            1_us + 4096_ns + kPacketTime * 2049 + kPerLink * 2);
+            1_us + 4096_ns + kPacket * 2049 + kPerLink * 2);
 }
 
 TEST(RailOnly, PxnIsAnOptionOnRails) {
@@ -67,7 +66,7 @@ flows: [{src: 1, dst: 0, size: 4MiB}, {src: 2, dst: 0, size: 4MiB}, {src: 3, dst
 TEST(Planes, AFlowUsesAllOfThem) {
   const sim::Results results =
       run("fabric: {servers: 2, planes: 2}\nflows: [{src: 0, dst: 8, size: 2MiB}]").results;
-  EXPECT_EQ(results.end, kPacketTime * 257 + kPerLink * 2);
+  EXPECT_EQ(results.end, kPacket * 257 + kPerLink * 2);
   for (const int port : {0, 1}) {
     EXPECT_EQ(results.ports[port].counters.tx_bytes, 4178_B * 256);
     EXPECT_EQ(results.node_names[results.ports[port].peer], fmt::format("plane{}-leaf0", port));
@@ -87,7 +86,7 @@ flows:
   }
   const sim::Results results = run(yaml).results;
   EXPECT_EQ(results.flows[0].switch_hops, 5);
-  EXPECT_EQ(results.end, kPacketTime * ((6 * 256) + 5) + kPerLink * 6);
+  EXPECT_EQ(results.end, kPacket * ((6 * 256) + 5) + kPerLink * 6);
 }
 
 TEST(MixedLinks, EachTierHasItsOwnRateAndLength) {
@@ -95,7 +94,7 @@ TEST(MixedLinks, EachTierHasItsOwnRateAndLength) {
 fabric: {wiring: tor, servers: 12, leaf_downlinks: 48, oversubscription: 3, link: {rate: 100Gbps},
          uplink: {rate: 400Gbps, length: 100m}, nic_cables: {tor: 2m, rail: 30m}}
 flows: [{src: 0, dst: 49, size: 4096B}])";
-  const Time sending = (kPacketTime + 1720_ps) * (4 + 1 + 1 + 4);
+  const Time sending = (kPacket + 1720_ps) * (4 + 1 + 1 + 4);
   EXPECT_EQ(run(yaml).results.end, sending + 5050_ps * 2 * (2 + 100 + 100 + 2));
   EXPECT_EQ(run(yaml, {"fabric.wiring=rail"}).results.end,
             sending + 5050_ps * 2 * (30 + 100 + 100 + 30));

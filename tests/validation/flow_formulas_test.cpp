@@ -10,7 +10,6 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
-constexpr Time kPacket = 83'560_ps;
 constexpr Time kAck = 1720_ps;
 
 const std::string kOneFlow = R"(

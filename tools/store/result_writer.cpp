@@ -54,7 +54,6 @@ void write_traffic(const hdf5::Handle& file, const scenarios::Outcome& outcome) 
       .column("start_ps", "ps", [](auto& row) { return row.times.start; })
       .column("finish_ps", "ps", [](auto& row) { return row.times.finish; })
       .column("pfc_pauses", "count", &StepRecord::pfc_pauses)
-
       .column("collective_start_ps", "ps", [](auto& row) { return row.times.collective_start; })
       .column("collective_finish_ps", "ps", [](auto& row) { return row.times.collective_finish; })
       .column("switch_drops", "count", &StepRecord::switch_drops);

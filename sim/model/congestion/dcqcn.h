@@ -78,7 +78,7 @@ class Dcqcn : public LineRate {
   void update_alpha(Time now) {
     std::int64_t ticks = ticks_until(now, next_alpha_, settings_->alpha_timer);
     if (ticks > 0 && std::exchange(alpha_rises_, false)) {
-      rates_.alpha = ((1 - settings_->g) * rates_.alpha) + settings_->g;
+      rates_.raise_alpha(settings_->g);
       --ticks;
     }
     rates_.decay_alpha(settings_->g, ticks);

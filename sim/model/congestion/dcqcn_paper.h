@@ -61,7 +61,7 @@ class DcqcnPaper : public LineRate {
     rates_.target = rates_.current;
     rates_.cut(settings_->min_rate);
     count_cut();
-    rates_.alpha = ((1 - settings_->g) * rates_.alpha) + settings_->g;
+    rates_.raise_alpha(settings_->g);
     raises_by_time_ = raises_by_bytes_ = 0;
     sent_ = {};
     next_alpha_ = now + settings_->alpha_timer;

@@ -24,6 +24,8 @@ struct DcqcnRates {
     if (current > line * kAsGoodAsLineRate) current = line;
   }
 
+  void raise_alpha(double g) { alpha = ((1 - g) * alpha) + g; }
+
   // By squaring, as std::pow rounds differently from library to library.
   void decay_alpha(double g, std::int64_t ticks) {
     for (double factor = 1 - g; ticks > 0; ticks /= 2, factor *= factor) {

@@ -46,10 +46,9 @@ FullPacket Sender::next_packet(Time now, Totals& totals) {
     ++totals.retransmissions;
   } else {
     const Packet cut = unsent_.next_packet(transport);
-    entry = {.sent_at = now,
-             .buffer_bytes = cut.buffer_bytes,
-             .wants_ack = cut.wants_ack,
-             .ends_message = cut.ends_message};
+    entry.buffer_bytes = cut.buffer_bytes;
+    entry.wants_ack = cut.wants_ack;
+    entry.ends_message = cut.ends_message;
   }
   entry.sent_at = now;
   entry.wants_ack = entry.wants_ack || acks_every_packet_ || timer_.retrying() ||
@@ -73,20 +72,21 @@ FullPacket Sender::next_packet(Time now, Totals& totals) {
 
 void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> hops) {
   if (timer_.gave_up()) return;
+  const Time rtt = now - ack.sent_at;
   const std::int64_t expected = unwrap(ack.sequence, board_.first());
   Bytes acknowledged = board_.acknowledge_below(expected);
   acknowledged += board_.acknowledge_run(unwrap(ack.run_last, board_.first()), ack.run_length);
   if (acknowledged > Bytes{}) {
     last_progress_ = now;
-    timer_.on_progress(now - ack.sent_at);
+    timer_.on_progress(rtt);
     probe_due_ = false;
   }
   if (ack.sent_at > newest_arrived_) {
     newest_arrived_ = ack.sent_at;
-    rtt_ = now - ack.sent_at;
+    rtt_ = rtt;
   }
   const AckFacts facts{.now = now,
-                       .rtt = now - ack.sent_at,
+                       .rtt = rtt,
                        .newly_acknowledged = acknowledged,
                        .in_flight = board_.in_flight(),
                        .marked = ack.marked,

@@ -140,8 +140,8 @@ class FullSwitch {
     EcnMarker marker;
     Bytes queued{};  // In all lanes.
     LaneMask waiting = 0;
-    LaneMask pausing =
-        0;  // The lanes that the peer should hold, and those that it has been told to.
+    // The lanes that the peer should hold, and those that it has been told to.
+    LaneMask pausing = 0;
     LaneMask announced = 0;
     Passage sending{};  // Of the packet on the wire, until its buffer is freed.
     Bytes sending_size{};

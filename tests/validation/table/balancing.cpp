@@ -12,16 +12,6 @@ namespace {
 
 using namespace testing;
 
-std::string shift_by_one_leaf(int leaves, int hosts_per_leaf, int spines, Bytes size) {
-  const int hosts = leaves * hosts_per_leaf;
-  std::vector<Write> writes;
-  writes.reserve(hosts);
-  for (int host = 0; host < hosts; ++host) {
-    writes.push_back({host, (host + hosts_per_leaf) % hosts, size});
-  }
-  return clos(leaves, hosts_per_leaf, spines) + flows(writes);
-}
-
 // Each flow is one packet, and ACKs are too small to count as another.
 double flows_on_busiest_uplink() {
   constexpr int kSeeds = 500;

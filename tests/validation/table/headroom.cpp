@@ -22,10 +22,8 @@ constexpr auto kSpectrum4 = std::to_array<TableRow>({{100, {113'664, 126'976, 22
 
 // Eight senders fill a port that one of them could fill, with a pause threshold of one byte.
 sim::Results incast(int gbps, int metres, Sets sets) {
-  std::vector<Write> writes;
-  for (int source = 1; source <= 8; ++source) writes.push_back({source, 0, 2_MiB});
   sets.push_back(fmt::format("fabric.link={{rate: {}Gbps, length: {}m}}", gbps, metres));
-  return run(clos(1, 9, 0) + "switch: {pfc: {xoff: 1B}}\n" + flows(writes), sets).results;
+  return run(one_leaf_incast(8, 2_MiB) + "switch: {pfc: {xoff: 1B}}", sets).results;
 }
 
 }  // namespace

@@ -161,15 +161,11 @@ Means over_seeds(const std::string& yaml, std::string_view control) {
 }
 
 Row compare_permutation(int spines, std::string_view control, double reference) {
-  constexpr int kHosts = 128;
-  std::vector<Write> writes;
-  writes.reserve(kHosts);
-  for (int host = 0; host < kHosts; ++host) {
-    writes.push_back({host, (host + 16) % kHosts, 4'000'000_B});
-  }
   return within(
       fmt::format("permutation over {} spines, mean flow of five seeds", spines), reference,
-      over_seeds("profile: ns3-hpcc\n" + clos(8, 16, spines) + flows(writes), control).flow_us, 10);
+      over_seeds("profile: ns3-hpcc\n" + shift_by_one_leaf(8, 16, spines, 4'000'000_B), control)
+          .flow_us,
+      10);
 }
 
 }  // namespace
