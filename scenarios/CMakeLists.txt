@@ -1,12 +1,15 @@
-file(GLOB profile_files CONFIGURE_DEPENDS profiles/*.yaml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profile_files})
-set(profile_entries "")
-foreach(path IN LISTS profile_files)
-  cmake_path(GET path STEM name)
-  file(READ ${path} yaml)
-  string(APPEND profile_entries "{\"${name}\", R\"yaml(${yaml})yaml\"},\n")
+foreach(folder profiles examples)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.yaml ${folder}/*.csv)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(${folder} "")
+  foreach(path IN LISTS files)
+    cmake_path(GET path STEM name)
+    cmake_path(GET path EXTENSION ending)
+    file(READ ${path} text)
+    string(APPEND ${folder} "{\"${name}\", \"${ending}\", R\"file(${text})file\"},\n")
+  endforeach()
 endforeach()
-configure_file(built_in_profiles.cpp.in built_in_profiles.cpp @ONLY)
+configure_file(built_in_files.cpp.in built_in_files.cpp @ONLY)
 
 set(model_patterns ${PROJECT_SOURCE_DIR}/scenarios/profiles/*.yaml)
 foreach(folder sim topology traffic scenarios tools/store)
@@ -22,8 +25,9 @@ add_custom_command(OUTPUT model_version.cpp
 
 add_library(fabricsim_scenarios
   ${CMAKE_CURRENT_BINARY_DIR}/model_version.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/built_in_profiles.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp
   document.cpp
+  estimates.cpp
   fabrics.cpp
   failures.cpp
   forms.cpp
@@ -33,15 +37,19 @@ add_library(fabricsim_scenarios
   jobs.cpp
   key_table.cpp
   layers.cpp
+  memory_limit.cpp
   model_keys.cpp
   model_settings.cpp
   network_keys.cpp
+  place_flows.cpp
+  place_program.cpp
   profiles.cpp
   quantities.cpp
   reference_page.cpp
   run.cpp
   scenario.cpp
   server_pool.cpp
+  step_reuse.cpp
   sweep_plan.cpp
   traffic_keys.cpp
   utilisation.cpp
@@ -49,6 +57,12 @@ add_library(fabricsim_scenarios
   workload.cpp
   yaml.cpp)
 fabricsim_settings(fabricsim_scenarios)
+# These change often, and compile at once.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/model_version.cpp
+                            ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(fabricsim_scenarios
   PUBLIC fabricsim_topology fabricsim_traffic
-  PRIVATE Boost::headers $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+  PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+
+add_subdirectory(library)

@@ -93,11 +93,18 @@ void refuse(const Origin& origin, std::string_view path, std::string_view why) {
       fmt::format("{}: {}{}{}", origin.describe(), path, path.empty() ? "" : ": ", why)};
 }
 
-std::string in_quotes(std::string_view text) {
-  constexpr std::size_t kLongest = 60;
-  std::string shown{text.substr(0, kLongest)};
-  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, ' ');
-  return fmt::format("'{}{}'", shown, text.size() > kLongest ? "..." : "");
+std::string without_effect(const Value& value, std::string_view path, std::string_view when) {
+  return fmt::format("{}: {} has no effect {}", value.origin.describe(), path, when);
+}
+
+void make_absolute(Value& value, std::string_view path, const std::filesystem::path& file) {
+  std::error_code unreadable;
+  if (!exists(file, unreadable)) {
+    refuse(
+        value.origin, path,
+        fmt::format("there is no file {}; a path is relative to the scenario file", file.string()));
+  }
+  value.text = absolute(file).string();
 }
 
 std::string join_path(std::string_view parent, std::string_view child) {

@@ -82,8 +82,7 @@ void note_unused(const Scenario& scenario, const NetworkSpec& spec,
   for (const std::string_view key : keys) {
     const std::string path = join_path(spec.path(), key);
     if (const Value* value = first_given(scenario.resolved.find(path))) {
-      network.notes.push_back(
-          fmt::format("{}: {} has no effect {}", value->origin.describe(), path, why));
+      network.notes.push_back(without_effect(*value, path, why));
     }
   }
 }

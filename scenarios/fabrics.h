@@ -21,8 +21,7 @@ struct BuiltNetwork {
 // One for each of the scenario's networks. Throws InputError for an impossible design.
 std::vector<BuiltNetwork> build_networks(const Scenario& scenario);
 
-// Notes those of the network's `keys` that the user gave. They are not errors, because a sweep
-// keeps the keys of all its points in one file.
+// Notes those of the network's `keys` that the user gave.
 void note_unused(const Scenario& scenario, const NetworkSpec& spec,
                  std::initializer_list<std::string_view> keys, std::string_view why,
                  BuiltNetwork& network);

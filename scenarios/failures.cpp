@@ -1,11 +1,13 @@
 #include "scenarios/failures.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "sim/format.h"
+#include "sim/input/text_file.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -131,12 +133,12 @@ class FailureFinder {
       for (NodeId node = first; node < fabric_.node_count(); ++node) {
         names.push_back(fabric_.node(node).name);
       }
-      blame(key, fmt::format("{} is not the name of one device; valid names: {}", in_quotes(name),
+      blame(key, fmt::format("{} is not the name of one device; valid names: {}", excerpt(name),
                              some_of(names)));
     }
     const int its_plane = fabric_.devices[found[0]].plane;
     if (spec_.plane && !fabric_.network.is_server(found[0]) && its_plane != plane()) {
-      blame("plane", fmt::format("{} is in plane {}", in_quotes(name), its_plane));
+      blame("plane", fmt::format("{} is in plane {}", excerpt(name), its_plane));
     }
     return found[0];
   }

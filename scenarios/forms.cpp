@@ -1,6 +1,7 @@
 #include "scenarios/forms.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
@@ -8,6 +9,7 @@
 #include <limits>
 
 #include "sim/format.h"
+#include "sim/input/text_file.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -18,8 +20,8 @@ Form<Result> ranged(const std::string& description, Parsed (*parse)(std::string_
   return {description, [=](const Value& value) {
             const Parsed parsed = parse(text_of(value));
             if (parsed < least || parsed > most) {
-              throw BadValue{fmt::format("{} is out of range; expected {}", in_quotes(value.text),
-                                         description)};
+              throw BadValue{
+                  fmt::format("{} is out of range; expected {}", excerpt(value.text), description)};
             }
             return static_cast<Result>(parsed);
           }};
@@ -99,17 +101,19 @@ Form<std::string> label() {
           }};
 }
 
-Form<std::size_t> position_among(std::vector<std::string_view> words) {
+Form<std::size_t> position_among(const std::vector<std::string_view>& words) {
   const std::string description = fmt::format("{}", fmt::join(words, ", "));
-  return {description, [words = std::move(words), description](const Value& value) {
+  return {description,
+          [words, description](const Value& value) {
             const auto found = std::ranges::find_if(
                 words, [&](std::string_view word) { return boost::iequals(word, text_of(value)); });
             if (found == words.end()) {
-              throw BadValue{fmt::format("unknown value {}; valid values: {}",
-                                         in_quotes(value.text), description)};
+              throw BadValue{fmt::format("unknown value {}; valid values: {}", excerpt(value.text),
+                                         description)};
             }
             return static_cast<std::size_t>(found - words.begin());
-          }};
+          },
+          {words}};
 }
 
 }  // namespace fabricsim::scenarios

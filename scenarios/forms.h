@@ -13,10 +13,17 @@
 
 namespace fabricsim::scenarios {
 
+// What an editor can offer as the value.
+struct Choices {
+  std::vector<std::string_view> words;
+  bool are_all = true;  // No other value is valid.
+};
+
 template <class T>
 struct Form {
   std::string description;
   std::function<T(const Value&)> read;  // Throws BadValue.
+  Choices choices{};
 };
 
 // The text of a value that must be a single one.
@@ -34,7 +41,7 @@ Form<topology::Ratio> ratio();
 Form<bool> flag();
 Form<std::string> label();
 
-Form<std::size_t> position_among(std::vector<std::string_view> words);
+Form<std::size_t> position_among(const std::vector<std::string_view>& words);
 
 template <class T>
 Form<T> one_of(std::initializer_list<std::pair<std::string_view, T>> choices) {
@@ -45,18 +52,21 @@ Form<T> one_of(std::initializer_list<std::pair<std::string_view, T>> choices) {
     values.push_back(value);
   }
   const Form<std::size_t> position = position_among(words);
-  return {position.description, [=](const Value& value) { return values[position.read(value)]; }};
+  return {position.description, [=](const Value& value) { return values[position.read(value)]; },
+          position.choices};
 }
 
 // One item, or a list of at least one.
 template <class T>
 Form<std::vector<T>> list_of(const Form<T>& item) {
-  return {item.description + "; or a list", [=](const Value& value) {
+  return {item.description + "; or a list",
+          [=](const Value& value) {
             std::vector<T> items;
             for (const Value& child : value.as_items()) items.push_back(item.read(child));
             if (items.empty()) throw BadValue{"the list is empty"};
             return items;
-          }};
+          },
+          {.words = item.choices.words, .are_all = false}};
 }
 
 }  // namespace fabricsim::scenarios

@@ -3,6 +3,7 @@
 
 #include "scenarios/keys.h"
 #include "scenarios/traffic_forms.h"
+#include "sim/input/text_file.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -12,18 +13,20 @@ using traffic::Pace;
 
 Form<ServerChoice> server_choice() {
   using traffic::Placement;
-  return {"packed, random, or a list of servers", [](const Value& value) {
+  return {"packed, random, or a list of servers",
+          [](const Value& value) {
             ServerChoice choice;
             if (value.kind == Value::Kind::list) {
               choice.listed = list_of(numbered<sim::NodeId>()).read(value);
             } else if (boost::iequals(text_of(value), "random")) {
               choice.placement = Placement::random;
             } else if (!boost::iequals(value.text, "packed")) {
-              throw BadValue{"unknown value " + in_quotes(value.text) +
+              throw BadValue{"unknown value " + excerpt(value.text) +
                              "; valid values: packed, random, or a list such as [0, 2, 5]"};
             }
             return choice;
-          }};
+          },
+          {.words = {"packed", "random"}, .are_all = false}};
 }
 
 Form<std::optional<std::int64_t>> count_or_all() {
@@ -42,7 +45,32 @@ template <class Enum>
 Form<Enum> named(std::span<const std::string_view> names) {
   const Form<std::size_t> position = position_among({names.begin(), names.end()});
   return {position.description,
-          [=](const Value& value) { return static_cast<Enum>(position.read(value)); }};
+          [=](const Value& value) { return static_cast<Enum>(position.read(value)); },
+          position.choices};
+}
+
+Form<traffic::Collective> collective_form() {
+  static constexpr auto kNames =
+      std::to_array<std::string_view>({"allreduce", "allgather", "reducescatter", "alltoall",
+                                       "broadcast", "sendrecv", "reduce", "gather", "scatter"});
+  return named<traffic::Collective>(kNames);
+}
+
+// Where these two give nothing, NCCL chooses.
+Form<std::optional<traffic::Algorithm>> algorithm_form() {
+  using enum traffic::Algorithm;
+  return one_of<std::optional<traffic::Algorithm>>({{"ring", ring},
+                                                    {"tree", tree},
+                                                    {"halving-doubling", halving_doubling},
+                                                    {"hierarchical", hierarchical},
+                                                    {"nvls", nvls},
+                                                    {"auto", std::nullopt}});
+}
+
+Form<std::optional<traffic::Protocol>> protocol_form() {
+  using enum traffic::Protocol;
+  return one_of<std::optional<traffic::Protocol>>(
+      {{"simple", simple}, {"ll", ll}, {"ll128", ll128}, {"auto", std::nullopt}});
 }
 
 JobTable placement_keys(std::string_view usual_priority) {
@@ -231,29 +259,6 @@ JobTable trace_keys(bool lists_flows) {
 }
 
 }  // namespace
-
-Form<traffic::Collective> collective_form() {
-  static constexpr auto kNames =
-      std::to_array<std::string_view>({"allreduce", "allgather", "reducescatter", "alltoall",
-                                       "broadcast", "sendrecv", "reduce", "gather", "scatter"});
-  return named<traffic::Collective>(kNames);
-}
-
-Form<std::optional<traffic::Algorithm>> algorithm_form() {
-  using enum traffic::Algorithm;
-  return one_of<std::optional<traffic::Algorithm>>({{"ring", ring},
-                                                    {"tree", tree},
-                                                    {"halving-doubling", halving_doubling},
-                                                    {"hierarchical", hierarchical},
-                                                    {"nvls", nvls},
-                                                    {"auto", std::nullopt}});
-}
-
-Form<std::optional<traffic::Protocol>> protocol_form() {
-  using enum traffic::Protocol;
-  return one_of<std::optional<traffic::Protocol>>(
-      {{"simple", simple}, {"ll", ll}, {"ll128", ll128}, {"auto", std::nullopt}});
-}
 
 Form<traffic::TraceFormat> trace_format_form() {
   return named<traffic::TraceFormat>(traffic::kTraceFormatNames);

@@ -40,9 +40,7 @@ struct JobOutcome {
   // The mean of felt_times() with no other traffic. Empty unless it has been measured.
   std::optional<Time> alone;
 
-  [[nodiscard]] bool is_made_of_flows() const {
-    return kind == JobKind::pattern || kind == JobKind::flow_trace;
-  }
+  [[nodiscard]] bool is_made_of_flows() const { return scenarios::is_made_of_flows(kind); }
   // Those that show a slow network. The one step of flows is mostly the time between their starts.
   [[nodiscard]] const std::vector<Time>& felt_times() const {
     return is_made_of_flows() ? collective_times : step_times;

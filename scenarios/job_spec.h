@@ -1,6 +1,7 @@
 // One item of a scenario's `jobs`.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,12 @@ namespace fabricsim::scenarios {
 
 // Each has a table of keys of its own.
 enum class JobKind : std::uint8_t { collective, model, pattern, program_trace, flow_trace };
+inline constexpr std::array kJobKinds{JobKind::collective, JobKind::model, JobKind::pattern,
+                                      JobKind::program_trace, JobKind::flow_trace};
+
+constexpr bool is_made_of_flows(JobKind kind) {
+  return kind == JobKind::pattern || kind == JobKind::flow_trace;
+}
 
 enum class Grouping : std::uint8_t { all, same_rank };
 

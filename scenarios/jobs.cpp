@@ -44,14 +44,11 @@ class JobReader {
   void require(std::string_view key, std::string_view why) const {
     if (!has(key)) blame(key, fmt::format("is missing; {}", why));
   }
-  // No error, as a sweep keeps the keys of all its points in one file.
   void note_unless(bool has_effect, std::initializer_list<std::string_view> keys,
                    std::string_view when) {
     for (const std::string_view key : keys) {
       if (has_effect || !given(item_.find(key))) continue;
-      spec_.notes.push_back(fmt::format("{}: {} has no effect {}",
-                                        item_.find(key)->origin.describe(), join_path(where_, key),
-                                        when));
+      spec_.notes.push_back(without_effect(*item_.find(key), join_path(where_, key), when));
     }
   }
 
@@ -83,16 +80,16 @@ class JobReader {
     if (value.kind != Value::Kind::scalar || value.text.empty()) blame(key, "expected one path");
     return folder_ / value.text;
   }
-  std::filesystem::path settle_path(std::string_view key, bool must_exist) {
-    // With no folder, a prefix would have none in which to look for its files.
-    std::filesystem::path path = locate(key).has_parent_path() ? locate(key) : "." / locate(key);
-    std::error_code unreadable;
-    if (must_exist && !exists(path, unreadable)) {
-      blame(key, fmt::format("there is no file {}; a path is relative to the scenario file",
-                             path.string()));
-    }
-    item_.find(key)->text = absolute(path).string();
+  std::filesystem::path settle_path(std::string_view key) {
+    std::filesystem::path path = locate(key);
+    make_absolute(*item_.find(key), join_path(where_, key), path);
     return path;
+  }
+  // It may be a prefix, which names no file and needs a folder in which to look for them.
+  std::filesystem::path settle_chakra_path() {
+    const std::filesystem::path path = locate("file");
+    item_.find("file")->text = absolute(path).string();
+    return path.has_parent_path() ? path : "." / path;
   }
 
   void check_collective() {
@@ -123,15 +120,15 @@ class JobReader {
     config.rounds = 1;
     require("load", "give each NIC's share of its rate, such as 45%");
     require("duration", "give the time for which flows arrive, such as 10ms");
-    if (has("sizes")) config.sizes.emplace(spec_.files.emplace_back(settle_path("sizes", true)));
+    if (has("sizes")) config.sizes.emplace(spec_.files.emplace_back(settle_path("sizes")));
   }
 
   void load_trace() {
     traffic::TraceOptions& options = spec_.trace_options;
     const bool is_chakra = options.format == TraceFormat::chakra;
     const bool is_msccl = options.format == TraceFormat::msccl;
-    options.path = settle_path("file", !is_chakra);
-    if (has("groups")) options.groups = settle_path("groups", true);
+    options.path = is_chakra ? settle_chakra_path() : settle_path("file");
+    if (has("groups")) options.groups = settle_path("groups");
     if (is_msccl) require("size", "an MSCCL file does not give the size of the buffer");
     note_unless(is_msccl, {"size"}, "without format: msccl");
     note_unless(is_chakra, {"groups", "replicate"}, "without format: chakra");

@@ -1,8 +1,11 @@
 #include "scenarios/key_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+
+#include "sim/input/text_file.h"
 
 namespace fabricsim::scenarios {
 
@@ -22,7 +25,7 @@ void check_keys(const Value& section, std::string_view where,
   for (const Value& child : section.children) {
     if (std::ranges::find(paths, child.key, first_part) == paths.end()) {
       refuse(child.origin, where,
-             fmt::format("unknown key {}; {}", in_quotes(child.key), valid_keys()));
+             fmt::format("unknown key {}; {}", excerpt(child.key), valid_keys()));
     }
     std::vector<std::string_view> below;
     for (const std::string_view path : paths) {

@@ -23,6 +23,7 @@ struct KeyInfo {
   std::string_view help;
   // A key that says the same in another way. The one from the later layer stands.
   std::string_view alternative;
+  Choices choices;
 };
 
 // Refuses any key of `section` that is not on one of `paths`, naming the valid ones.
@@ -61,7 +62,7 @@ class KeyTable {
   template <class T>
   KeyTable& add_with(std::string_view path, std::string_view fallback, const Form<T>& form,
                      std::string_view help, const auto& store) {
-    keys_.push_back({path, fallback, form.description, help, {}});
+    keys_.push_back({path, fallback, form.description, help, {}, form.choices});
     paths_.push_back(path);
     readers_.emplace_back([store, read = form.read](Section& section, const Value& value) {
       store(section, read(value));

@@ -18,15 +18,14 @@ const KeyTable<JobSpec>& job_keys(JobKind kind);
 const KeyTable<FlowSpec>& flow_keys();
 const KeyTable<FailureSpec>& failure_keys();
 
-// Forms of job keys that commands take as options too. Where they give nothing, NCCL chooses.
-Form<traffic::Collective> collective_form();
-Form<std::optional<traffic::Algorithm>> algorithm_form();
-Form<std::optional<traffic::Protocol>> protocol_form();
+// For `format`, which decides what table reads the rest of its job.
 Form<traffic::TraceFormat> trace_format_form();
 
 // The part of network_keys() under `switch`, `routing` and `transport`.
 void add_model_keys(KeyTable<NetworkSpec>& keys);
 
+// Its value unless the scenario gives one or another profile. Empty if it has none.
+std::string default_of(const KeyInfo& key);
 // The Markdown of docs/scenario-reference.md.
 std::string reference_page();
 

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 
+#include "sim/input/text_file.h"
+
 namespace fabricsim::scenarios {
 namespace {
 
 Override parse_assignment(std::string_view option, std::string_view assignment, Layer layer) {
-  std::string shown = in_quotes(assignment);
+  std::string shown = excerpt(assignment);
   const Origin origin = Origin::of(fmt::format("{} {}", option, shown), layer);
   const std::size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) {
@@ -36,7 +38,7 @@ Value& descend(Value& parent, const std::string& part, std::string_view where,
   const bool is_list = parent.kind == Value::Kind::list;
   if (is_list && part != std::to_string(parent.children.size())) {
     refuse(origin, where,
-           fmt::format("has no item {}; it is a list of {}, numbered from 0", in_quotes(part),
+           fmt::format("has no item {}; it is a list of {}, numbered from 0", excerpt(part),
                        parent.children.size()));
   }
   Value& child = parent.children.emplace_back();
@@ -80,7 +82,7 @@ void apply(Value& document, const Override& change) {
   boost::split(parts, change.key, boost::is_any_of("."));
   if (parts.size() > kMaxDepth || std::ranges::count(parts, "") > 0) {
     refuse(origin, "",
-           in_quotes(change.key) + " is not a key; expected a dotted path such as jobs.0.size");
+           excerpt(change.key) + " is not a key; expected a dotted path such as jobs.0.size");
   }
   if (change.value.kind == Value::Kind::empty) refuse(origin, change.key, "has no value");
   Value* target = &document;

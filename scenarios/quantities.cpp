@@ -9,7 +9,7 @@
 #include <limits>
 #include <span>
 
-#include "scenarios/document.h"
+#include "sim/input/text_file.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -24,9 +24,7 @@ struct Number {
   std::string_view rest;
 };
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-std::string_view trimmed(std::string_view text) {
+std::string_view without_spaces(std::string_view text) {
   // Word processors put a no-break space between a number and its unit.
   for (const std::string_view space : {" ", "\t", "\u00a0", "\u202f"}) {
     while (text.starts_with(space)) text.remove_prefix(space.size());
@@ -37,7 +35,7 @@ std::string_view trimmed(std::string_view text) {
 
 void grow(Int128& number, int digit, std::string_view whole) {
   number = (number * 10) + digit;
-  if (number > kHuge) throw BadValue{fmt::format("{} has too many digits", in_quotes(whole))};
+  if (number > kHuge) throw BadValue{fmt::format("{} has too many digits", excerpt(whole))};
 }
 
 void read_exponent(Number& number, std::string_view whole) {
@@ -53,7 +51,7 @@ void read_exponent(Number& number, std::string_view whole) {
 }
 
 Number read_number(std::string_view whole, std::string_view example) {
-  Number number{.rest = trimmed(whole)};
+  Number number{.rest = without_spaces(whole)};
   const bool negative = number.rest.starts_with('-');
   if (negative || number.rest.starts_with('+')) number.rest.remove_prefix(1);
   bool has_digit = false;
@@ -69,16 +67,16 @@ Number read_number(std::string_view whole, std::string_view example) {
     grow(number.numerator, c - '0', whole);
     if (in_fraction) grow(number.denominator, 0, whole);
   }
-  if (!has_digit) throw BadValue{fmt::format("expected {}, not {}", example, in_quotes(whole))};
+  if (!has_digit) throw BadValue{fmt::format("expected {}, not {}", example, excerpt(whole))};
   if (number.rest.starts_with(',')) {
     throw BadValue{
         fmt::format("the comma in {} is ambiguous; write decimals with a point, and "
                     "thousands with no separator",
-                    in_quotes(whole))};
+                    excerpt(whole))};
   }
   read_exponent(number, whole);
   if (negative) number.numerator = -number.numerator;
-  number.rest = trimmed(number.rest);
+  number.rest = without_spaces(number.rest);
   return number;
 }
 
@@ -146,21 +144,20 @@ std::int64_t parse_quantity(std::string_view text, const Dimension& dimension) {
   const Number number = read_number(text, dimension.example);
   if (number.rest.empty()) {
     throw BadValue{
-        fmt::format("{} has no unit; valid units: {}", in_quotes(text), dimension.shown_units)};
+        fmt::format("{} has no unit; valid units: {}", excerpt(text), dimension.shown_units)};
   }
   const auto unit =
       std::ranges::find_if(dimension.units, [&](const Unit& u) { return matches(number.rest, u); });
   if (unit == dimension.units.end()) {
     const bool only_case = std::ranges::any_of(
         dimension.units, [&](const Unit& u) { return boost::iequals(number.rest, u.name); });
-    throw BadValue{fmt::format("{} has the wrong unit {}{}; valid units: {}", in_quotes(text),
-                               in_quotes(number.rest), only_case ? " (b is bits, B is bytes)" : "",
+    throw BadValue{fmt::format("{} has the wrong unit {}{}; valid units: {}", excerpt(text),
+                               excerpt(number.rest), only_case ? " (b is bits, B is bytes)" : "",
                                dimension.shown_units)};
   }
   const Int128 scaled = number.numerator * unit->scale;
   if (scaled % number.denominator != 0 && !dimension.finest.empty()) {
-    throw BadValue{
-        fmt::format("{} is not a whole number of {}", in_quotes(text), dimension.finest)};
+    throw BadValue{fmt::format("{} is not a whole number of {}", excerpt(text), dimension.finest)};
   }
   // The caller's range check refuses what is clamped here.
   constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
@@ -175,7 +172,7 @@ Number read_quotient(std::string_view text, char separator, std::string_view exa
   constexpr Int128 kMost = Int128{1} << 60;
   if (below.numerator <= 0 || std::max({number.numerator, -number.numerator, number.denominator,
                                         below.numerator, below.denominator}) > kMost) {
-    throw BadValue{fmt::format("expected {}, not {}", example, in_quotes(text))};
+    throw BadValue{fmt::format("expected {}, not {}", example, excerpt(text))};
   }
   return {.numerator = number.numerator * below.denominator,
           .denominator = number.denominator * below.numerator,
@@ -210,7 +207,7 @@ topology::Ratio parse_ratio(std::string_view text) {
   const Number number = read_quotient(text, ':', kExample);
   if (!number.rest.empty() || number.numerator <= 0 ||
       std::max(number.numerator, number.denominator) > kMost) {
-    throw BadValue{fmt::format("expected {}, not {}", kExample, in_quotes(text))};
+    throw BadValue{fmt::format("expected {}, not {}", kExample, excerpt(text))};
   }
   return {.down = static_cast<std::int64_t>(number.numerator),
           .up = static_cast<std::int64_t>(number.denominator)};
@@ -221,7 +218,7 @@ double parse_real(std::string_view text) {
   const Number number = read_quotient(text, '/', kExample);
   const bool percent = number.rest == "%";
   if (!number.rest.empty() && !percent) {
-    throw BadValue{fmt::format("expected {}, not {}", kExample, in_quotes(text))};
+    throw BadValue{fmt::format("expected {}, not {}", kExample, excerpt(text))};
   }
   return static_cast<double>(number.numerator) /
          (static_cast<double>(number.denominator) * (percent ? 100 : 1));
@@ -232,7 +229,7 @@ Int128 parse_integer(std::string_view text) {
   // 1.000 could be a thousand.
   if (!number.rest.empty() || number.denominator >= kKilo ||
       number.numerator % number.denominator != 0) {
-    throw BadValue{fmt::format("expected a whole number, not {}", in_quotes(text))};
+    throw BadValue{fmt::format("expected a whole number, not {}", excerpt(text))};
   }
   return number.numerator / number.denominator;
 }

@@ -14,20 +14,18 @@ constexpr std::string_view kIntroduction = R"(# Scenario reference
 [Scenarios](scenarios.md) explains units and layers, and [Studies](studies.md) the keys under `sweep`.
 )";
 
-std::string default_of(const KeyInfo& key, const Value& base_profile) {
+std::string default_cell(const KeyInfo& key) {
   if (key.fallback == kRequired) return "required";
-  const Value* from_profile = base_profile.find(key.path);
-  const std::string_view text = from_profile != nullptr ? from_profile->text : key.fallback;
+  const std::string text = default_of(key);
   return text.empty() ? "" : fmt::format("`{}`", text);
 }
 
 std::string section(std::string_view title, std::string_view lead, std::span<const KeyInfo> keys) {
-  const Value base_profile = expand_profiles(nullptr, "");
   std::string text = fmt::format(
       "\n## {}\n\n{}\n\n| key | default | value | meaning |\n|---|---|---|---|\n", title, lead);
   for (const KeyInfo& key : keys) {
     text += fmt::format(
-        "| `{}` | {} | {} | {}{} |\n", key.path, default_of(key, base_profile), key.form, key.help,
+        "| `{}` | {} | {} | {}{} |\n", key.path, default_cell(key), key.form, key.help,
         key.alternative.empty() ? "" : fmt::format(" Alternative: `{}`.", key.alternative));
   }
   return text;
@@ -70,6 +68,12 @@ std::string job_sections() {
 
 }  // namespace
 
+std::string default_of(const KeyInfo& key) {
+  static const Value base_profile = expand_profiles(nullptr, "");
+  if (const Value* from_profile = base_profile.find(key.path)) return from_profile->text;
+  return std::string{key.fallback == kRequired ? kUnset : key.fallback};
+}
+
 std::string reference_page() {
   std::string page{kIntroduction};
   page += section("Run", "These stand at the top of the file.", run_keys().keys());
@@ -83,8 +87,8 @@ std::string reference_page() {
       section("Failures", "Each item of `failures` has one target: see [Failures](failures.md).",
               failure_keys().keys());
   page += "\n## Profiles\n";
-  for (const Profile& profile : built_in_profiles()) {
-    page += fmt::format("\n### {}\n\n```yaml\n{}```\n", profile.name, profile.yaml);
+  for (const BuiltInFile& profile : built_in_profiles()) {
+    page += fmt::format("\n### {}\n\n```yaml\n{}```\n", profile.name, profile.text);
   }
   return page;
 }

@@ -5,24 +5,13 @@
 #include <algorithm>
 #include <deque>
 
+#include "scenarios/memory_limit.h"
 #include "scenarios/model_settings.h"
 #include "topology/census.h"
 #include "topology/routing.h"
 
 namespace fabricsim::scenarios {
 namespace {
-
-// For a preview's estimate: round figures from the machine of docs/performance.md.
-constexpr double kPlainHopsPerSecond = 8e6;
-constexpr double kFullHopsPerSecond = 3e6;
-constexpr double kMessagesPerSecond = 1e6;
-constexpr double kConnectionsPerSecond = 150e3;
-constexpr double kLeastMemory = 20e6;
-constexpr double kMemoryPerPort = 600;
-constexpr double kMemoryPerSeriesCell = 36;
-constexpr double kMemoryPerConnection = 450;
-constexpr double kMemoryPerPlainQueuePair = 130;
-constexpr double kMemoryPerFullQueuePair = 800;
 
 // Holds a job's connections, so that the others keep their paths, and sends nothing.
 class MutedJob final : public sim::Job {
@@ -43,17 +32,6 @@ class MutedJob final : public sim::Job {
   const sim::Job& job_;
 };
 
-double memory_for(const sim::Subnet& subnet, bool is_plain) {
-  double ports = 0;
-  for (const sim::Node& node : subnet.network.nodes) {
-    ports += static_cast<double>(node.ports.size());
-  }
-  return (ports * kMemoryPerPort * (is_plain ? 1 : 2)) +
-         (static_cast<double>(subnet.plan.connections.size()) * kMemoryPerConnection) +
-         (static_cast<double>(subnet.plan.queue_pairs.size()) *
-          (is_plain ? kMemoryPerPlainQueuePair : kMemoryPerFullQueuePair));
-}
-
 Hardware hardware_of(std::span<const BuiltNetwork> networks) {
   Hardware hardware;
   for (const BuiltNetwork& network : networks) {
@@ -70,16 +48,13 @@ Hardware hardware_of(std::span<const BuiltNetwork> networks) {
   return hardware;
 }
 
-double mean_links_crossed(const sim::TrafficPlan& plan) {
-  double links = 0;
-  for (const sim::QueuePairPlan& pair : plan.queue_pairs) links += pair.switch_hops + 1;
-  return links / static_cast<double>(std::max<std::size_t>(1, plan.queue_pairs.size()));
-}
-
 }  // namespace
 
 Run::Run(const Scenario& scenario)
-    : scenario_{scenario}, networks_{build_networks(scenario)}, links_{sort_links(networks_)} {
+    : scenario_{scenario},
+      networks_{build_networks(scenario)},
+      links_{sort_links(networks_)},
+      records_causes_{scenario.run.record_causes} {
   if (scenario.jobs.empty() && scenario.flows.empty()) {
     scenario.blame("", {""}, "there is no traffic to run; give jobs or flows");
   }
@@ -94,7 +69,7 @@ void Run::check_complete() const {
   for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
     const auto& trace = scenario_.jobs[job].trace;
     if (trace && !trace->incomplete.empty()) {
-      scenario_.blame(fmt::format("jobs.{}", job), {"file"}, trace->incomplete);
+      scenario_.blame_job(job, "file", trace->incomplete);
     }
   }
 }
@@ -134,57 +109,54 @@ Run::Planned Run::plan() const {
 
 Preview Run::preview() const {
   const Planned planned = plan();
-  Preview preview{.jobs = describe_jobs(nullptr), .no_route = planned.no_route};
-  preview.memory_bytes =
-      kLeastMemory + (static_cast<double>(scenario_.run.series_cells) * kMemoryPerSeriesCell);
-  const bool is_plain = std::ranges::all_of(planned.subnets, &sim::Subnet::is_plain);
-  for (std::size_t i = 0; i < workloads_.size(); ++i) {
-    traffic::Volume volume =
-        workloads_[i].flows ? workloads_[i].flows->volume() : traffic::Volume{};
-    for (const PlacedJob& job : workloads_[i].jobs) {
-      volume.add(preview.jobs[job.position].volume,
-                 static_cast<double>(scenario_.jobs[job.position].pace.steps));
-    }
-    const sim::Subnet& subnet = planned.subnets[i];
-    const double hops =
-        volume.through_nics / subnet.config.transport.mtu.real() * mean_links_crossed(subnet.plan);
-    preview.memory_bytes += memory_for(subnet, is_plain);
-    preview.data_packet_hops += hops;
-    preview.cpu_seconds +=
-        (hops / (is_plain ? kPlainHopsPerSecond : kFullHopsPerSecond)) +
-        (volume.messages / kMessagesPerSecond) +
-        (static_cast<double>(subnet.plan.connections.size()) / kConnectionsPerSecond);
-  }
+  Preview preview{estimate(scenario_, planned.subnets, workloads_), describe_jobs(nullptr),
+                  planned.no_route};
+  preview.cpu_seconds *= share_of_steps_simulated(planned.subnets);
   return preview;
 }
 
-sim::Results Run::simulate(std::span<const sim::Subnet> subnets, sim::Engine engine,
+sim::Results Run::simulate(std::span<const sim::Subnet> subnets, sim::Execution execution,
                            ProgressReport on_progress) const {
-  sim::RunOptions options{.engine = engine,
+  require_memory(estimate(scenario_, subnets, workloads_).least_memory_bytes);
+  sim::RunOptions options{.execution = execution,
                           .seed = scenario_.run.seed,
                           .series_cells = scenario_.run.series_cells,
+                          .explains = records_causes_,
                           .port_kinds = links_.of_port,
                           .on_progress = std::move(on_progress)};
   options.time_limit = scenario_.run.time_limit.value_or(options.time_limit);
   return sim::simulate(subnets, options);
 }
 
-Outcome Run::execute(sim::Engine engine, ProgressReport on_progress) && {
+Outcome Run::execute(sim::Execution execution, ProgressReport on_progress) && {
   check_complete();
   const auto [subnets, no_route] = plan();
+  std::vector<std::size_t> jobs_on;
+  jobs_on.reserve(subnets.size());
+  for (const sim::Subnet& subnet : subnets) jobs_on.push_back(subnet.jobs.size());
+  const bool may_reuse = execution.reuses_steps && execution.engine != sim::Engine::reference;
+  if (const std::optional<Time> quiet = may_reuse ? quiet_start(subnets) : std::nullopt) {
+    if (std::optional<Outcome> outcome = reuse_steps(*quiet, execution, on_progress)) {
+      outcome->loads = measure_loads(scenario_, links_, jobs_on, outcome->results);
+      return std::move(*outcome);
+    }
+  }
   Outcome outcome{
-      .results = simulate(subnets, engine, std::move(on_progress)), .jobs = {}, .loads = {}};
+      .results = simulate(subnets, execution, std::move(on_progress)), .jobs = {}, .loads = {}};
   if (no_route.empty()) {
     order_as_scenario(outcome.results);
   } else {
     outcome.results.failure = no_route;
   }
   outcome.hardware = hardware_of(networks_);
+  for (const BuiltNetwork& network : networks_) {
+    for (const topology::Device& device : network.fabric.devices) {
+      outcome.tiers.push_back(device.tier);
+    }
+  }
   outcome.jobs = describe_jobs(&outcome.results);
-  std::vector<std::size_t> jobs_on;
-  jobs_on.reserve(subnets.size());
-  for (const sim::Subnet& subnet : subnets) jobs_on.push_back(subnet.jobs.size());
   outcome.loads = measure_loads(scenario_, links_, jobs_on, outcome.results);
+  outcome.links = std::move(links_);
   return outcome;
 }
 
@@ -195,7 +167,9 @@ bool Run::shares_network(std::size_t job) const {
   });
 }
 
-JobOutcome Run::execute_alone(std::size_t job, sim::Engine engine, ProgressReport on_progress) && {
+JobOutcome Run::execute_alone(std::size_t job, sim::Execution execution,
+                              ProgressReport on_progress) && {
+  forgo_causes();
   Planned planned = plan();
   std::deque<MutedJob> muted;
   for (sim::Subnet& subnet : planned.subnets) {
@@ -203,7 +177,7 @@ JobOutcome Run::execute_alone(std::size_t job, sim::Engine engine, ProgressRepor
       if (each->name() != scenario_.jobs[job].name) each = &muted.emplace_back(*each);
     }
   }
-  const sim::Results results = simulate(planned.subnets, engine, std::move(on_progress));
+  const sim::Results results = simulate(planned.subnets, execution, std::move(on_progress));
   return describe_jobs(&results)[job];
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "scenarios/estimates.h"
 #include "scenarios/failures.h"
 #include "scenarios/job_outcome.h"
 #include "scenarios/utilisation.h"
@@ -27,16 +28,15 @@ struct Outcome {
   std::vector<JobOutcome> jobs;  // In the scenario's order.
   std::vector<NetworkLoad> loads;
   Hardware hardware{};
+  std::vector<int> tiers{};  // By node.
+  LinkKinds links{};
+  std::int64_t steps_reused = 0;  // They count in all results, and were not simulated.
 };
 
 // What is known without simulating.
-struct Preview {
+struct Preview : Estimates {
   std::vector<JobOutcome> jobs;
   std::string no_route;  // Why the traffic cannot run, if so.
-  // Estimates for the whole run, if nothing is lost.
-  double data_packet_hops = 0;
-  double cpu_seconds = 0;
-  double memory_bytes = 0;
 };
 
 using ProgressReport = std::function<void(Time, double)>;
@@ -50,13 +50,18 @@ class Run {
   // The one check that is left: throws InputError for a trace that can be previewed but not run.
   void check_complete() const;
 
+  // For a run whose results are not stored.
+  void forgo_causes() { records_causes_ = false; }
+
   [[nodiscard]] Preview preview() const;
-  Outcome execute(sim::Engine engine, ProgressReport on_progress = {}) &&;
+  // Throws WillNotFit before it simulates anything, as does execute_alone().
+  Outcome execute(sim::Execution execution, ProgressReport on_progress = {}) &&;
 
   // Whether other traffic runs on the job's network.
   [[nodiscard]] bool shares_network(std::size_t job) const;
   // Only that job sends. It keeps its servers and its paths.
-  JobOutcome execute_alone(std::size_t job, sim::Engine engine, ProgressReport on_progress = {}) &&;
+  JobOutcome execute_alone(std::size_t job, sim::Execution execution,
+                           ProgressReport on_progress = {}) &&;
 
  private:
   struct Planned {
@@ -65,8 +70,14 @@ class Run {
   };
 
   [[nodiscard]] Planned plan() const;
-  [[nodiscard]] sim::Results simulate(std::span<const sim::Subnet> subnets, sim::Engine engine,
-                                      ProgressReport on_progress) const;
+  [[nodiscard]] sim::Results simulate(std::span<const sim::Subnet> subnets,
+                                      sim::Execution execution, ProgressReport on_progress) const;
+  // Set if the run may reuse steps: see ProgramJob::quiet_start().
+  [[nodiscard]] std::optional<Time> quiet_start(std::span<const sim::Subnet> subnets) const;
+  [[nodiscard]] double share_of_steps_simulated(std::span<const sim::Subnet> subnets) const;
+  // Empty if its steps turn out not to repeat. The loads are still those of one step.
+  [[nodiscard]] std::optional<Outcome> reuse_steps(Time quiet_start, sim::Execution execution,
+                                                   const ProgressReport& on_progress) const;
   // With their times, if there are results.
   [[nodiscard]] std::vector<JobOutcome> describe_jobs(const sim::Results* results) const;
   void order_as_scenario(sim::Results& results) const;
@@ -74,6 +85,7 @@ class Run {
   const Scenario& scenario_;
   std::vector<BuiltNetwork> networks_;
   LinkKinds links_;
+  bool records_causes_;
   std::vector<Workload> workloads_;
   std::vector<std::vector<topology::Failure>> failures_;  // By network.
 };

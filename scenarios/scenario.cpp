@@ -11,6 +11,7 @@
 #include "scenarios/layers.h"
 #include "scenarios/profiles.h"
 #include "scenarios/wiring_files.h"
+#include "sim/input/text_file.h"
 #include "traffic/flows/flow_job.h"
 
 namespace fabricsim::scenarios {
@@ -76,9 +77,8 @@ void read_other_networks(Value& networks, const std::filesystem::path& folder,
   for (Value& section : networks.children) {
     const bool plain = boost::all(section.key, boost::is_alnum() || boost::is_any_of("-_"));
     if (!plain || section.key.empty() || std::isalpha(section.key.front()) == 0) {
-      refuse(
-          section.origin, "networks",
-          in_quotes(section.key) + " is not a name; use a letter, then letters, digits, - and _");
+      refuse(section.origin, "networks",
+             excerpt(section.key) + " is not a name; use a letter, then letters, digits, - and _");
     }
     check_keys(section, "networks." + section.key, network_keys().paths());
     specs.push_back(read_network(section, std::string{section.key}, folder));
@@ -119,7 +119,7 @@ void check_networks_exist(const Scenario& scenario, std::string_view key,
     }
     scenario.blame(fmt::format("{}.{}", key, i), {"network"},
                    fmt::format("there is no network {}; {}or leave the key out for the main one",
-                               in_quotes(specs[i].network), names));
+                               excerpt(specs[i].network), names));
   }
 }
 
@@ -129,11 +129,11 @@ void name_jobs(Scenario& scenario) {
     std::string& name = scenario.jobs[i].name;
     if (name.empty()) name = fmt::format("job{}", i);
     if (taken.insert(name).second) continue;
-    scenario.blame(
-        fmt::format("jobs.{}", i), {"name"},
+    scenario.blame_job(
+        i, "name",
         fmt::format(
             "{} is taken; each job needs its own name, and 'flows' stands for the plain flows",
-            in_quotes(name)));
+            excerpt(name)));
   }
 }
 
@@ -164,6 +164,10 @@ void Scenario::blame(std::string_view parent, std::initializer_list<std::string_
   };
   const std::string path = join_path(parent, std::ranges::max(keys, {}, layer));
   refuse(nearest_given(resolved, path).origin, path, why);
+}
+
+void Scenario::blame_job(std::size_t job, std::string_view key, std::string_view why) const {
+  blame(fmt::format("jobs.{}", job), {key}, why);
 }
 
 Scenario read_scenario(Value document) {

@@ -82,6 +82,7 @@ struct RunSpec {
   std::uint64_t seed = 0;
   std::optional<Time> time_limit;
   std::int64_t series_cells = 0;
+  bool record_causes = false;
 };
 
 struct Scenario {
@@ -99,6 +100,7 @@ struct Scenario {
   // Throws InputError at whichever of the keys, all under `parent`, the user gave last.
   [[noreturn]] void blame(std::string_view parent, std::initializer_list<std::string_view> keys,
                           std::string_view why) const;
+  [[noreturn]] void blame_job(std::size_t job, std::string_view key, std::string_view why) const;
 };
 
 // Applies profiles and defaults to a document that has had its overrides, and checks each value.

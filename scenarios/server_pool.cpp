@@ -36,10 +36,11 @@ std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::i
         std::max<std::int64_t>(1, spec.gpus_per_server.value_or(usual_nic_count()));
     wanted = divide_up(*ranks, each);
     if (*wanted > std::ssize(servers_)) {
-      blame(job, "",
-            fmt::format("its {} ranks need {} servers of {} GPUs, and the fabric has {}; raise "
-                        "fabric.servers",
-                        *ranks, *wanted, each, servers_.size()));
+      scenario_.blame_job(
+          job, "",
+          fmt::format("its {} ranks need {} servers of {} GPUs, and the fabric has {}; raise "
+                      "fabric.servers",
+                      *ranks, *wanted, each, servers_.size()));
     }
   }
   std::vector<NodeId> chosen =
@@ -58,26 +59,22 @@ std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::i
   return gpus;
 }
 
-void ServerPool::blame(std::size_t job, std::string_view key, std::string_view why) const {
-  scenario_.blame(fmt::format("jobs.{}", job), {key}, why);
-}
-
 void ServerPool::take_listed(std::size_t job) {
   const JobSpec& spec = scenario_.jobs[job];
   std::vector<NodeId> listed = spec.choice.listed;
   if (listed.empty()) return;
   std::ranges::sort(listed);
   if (listed.back() >= servers_.size()) {
-    blame(job, "placement",
-          fmt::format("there is no server {}; valid servers: 0 to {}", listed.back(),
-                      std::ssize(servers_) - 1));
+    scenario_.blame_job(job, "placement",
+                        fmt::format("there is no server {}; valid servers: 0 to {}", listed.back(),
+                                    std::ssize(servers_) - 1));
   }
   if (const auto twice = std::ranges::adjacent_find(listed); twice != listed.end()) {
-    blame(job, "placement", fmt::format("server {} is listed twice", *twice));
+    scenario_.blame_job(job, "placement", fmt::format("server {} is listed twice", *twice));
   }
   if (spec.servers && *spec.servers != std::ssize(listed)) {
-    blame(job, "servers",
-          fmt::format("is {}, but placement lists {}", *spec.servers, listed.size()));
+    scenario_.blame_job(job, "servers",
+                        fmt::format("is {}, but placement lists {}", *spec.servers, listed.size()));
   }
   for (const NodeId server : listed) taken_[server] = true;
 }
@@ -94,8 +91,9 @@ std::uint32_t ServerPool::usual_nic_count() const {
 std::vector<NodeId> ServerPool::choose(std::size_t job, std::optional<std::int64_t> wanted) {
   const JobSpec& spec = scenario_.jobs[job];
   if (spec.rank_order == traffic::RankOrder::listed) {
-    blame(job, "rank_order",
-          "'listed' needs a list of servers in placement; other values: topology, shuffled");
+    scenario_.blame_job(
+        job, "rank_order",
+        "'listed' needs a list of servers in placement; other values: topology, shuffled");
   }
   // A job on every server shares them with the others.
   const bool everywhere = wanted.value_or(std::ssize(servers_)) == std::ssize(servers_);
@@ -106,11 +104,12 @@ std::vector<NodeId> ServerPool::choose(std::size_t job, std::optional<std::int64
   }
   const std::int64_t count = wanted.value_or(std::ssize(free));
   if (count > std::ssize(free) || count == 0) {
-    blame(job, "servers",
-          fmt::format(
-              "needs {} servers, but {} of the fabric's {} are free and have {} NICs{}", count,
-              free.size(), servers_.size(), usual,
-              free.size() < servers_.size() ? "; to share servers, list them in placement" : ""));
+    scenario_.blame_job(
+        job, "servers",
+        fmt::format(
+            "needs {} servers, but {} of the fabric's {} are free and have {} NICs{}", count,
+            free.size(), servers_.size(), usual,
+            free.size() < servers_.size() ? "; to share servers, list them in placement" : ""));
   }
   if (everywhere) return free;
   free = traffic::place(free, count, spec.choice.placement, scenario_.run.seed, job);
@@ -125,23 +124,24 @@ std::int64_t ServerPool::gpus_to_use(std::size_t job, std::span<const NodeId> ch
   const auto [fewest, most] = std::ranges::minmax(chosen, {}, gpus_of);
   std::int64_t each = spec.gpus_per_server.value_or(gpus_of(fewest));
   if (each > gpus_of(fewest)) {
-    blame(job, "gpus_per_server",
-          fmt::format("is {}, but server {} has {}", each, fewest, gpus_of(fewest)));
+    scenario_.blame_job(job, "gpus_per_server",
+                        fmt::format("is {}, but server {} has {}", each, fewest, gpus_of(fewest)));
   }
   if (!spec.gpus_per_server && (gpus_of(fewest) != gpus_of(most) || gpus_of(fewest) == 0)) {
-    blame(job, "placement",
-          fmt::format("a job's servers need equally many NICs, but server {} has {} and server {} "
-                      "has {}; give a number of servers, or list equal ones",
-                      fewest, gpus_of(fewest), most, gpus_of(most)));
+    scenario_.blame_job(
+        job, "placement",
+        fmt::format("a job's servers need equally many NICs, but server {} has {} and server {} "
+                    "has {}; give a number of servers, or list equal ones",
+                    fewest, gpus_of(fewest), most, gpus_of(most)));
   }
   if (!ranks) return each;
   // Ranks spread out if the user gives them more servers than they fill.
   const std::int64_t count = std::ssize(chosen);
   if (!spec.gpus_per_server && count > divide_up(*ranks, each)) each = divide_up(*ranks, count);
   if (divide_up(*ranks, each) != count) {
-    blame(job, spec.servers ? "servers" : "placement",
-          fmt::format("its {} ranks fill {} servers at {} to a server, and not {}", *ranks,
-                      divide_up(*ranks, each), each, count));
+    scenario_.blame_job(job, spec.servers ? "servers" : "placement",
+                        fmt::format("its {} ranks fill {} servers at {} to a server, and not {}",
+                                    *ranks, divide_up(*ranks, each), each, count));
   }
   return each;
 }

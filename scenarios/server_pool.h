@@ -19,7 +19,6 @@ class ServerPool {
   std::vector<traffic::Gpu> take(std::size_t job, std::optional<std::int64_t> ranks);
 
  private:
-  [[noreturn]] void blame(std::size_t job, std::string_view key, std::string_view why) const;
   void take_listed(std::size_t job);
   [[nodiscard]] std::uint32_t usual_nic_count() const;
   std::vector<sim::NodeId> choose(std::size_t job, std::optional<std::int64_t> wanted);

@@ -1,6 +1,7 @@
 #include "scenarios/sweep_plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
@@ -9,6 +10,7 @@
 
 #include "scenarios/keys.h"
 #include "scenarios/profiles.h"
+#include "sim/input/text_file.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -114,7 +116,7 @@ void SweepPlan::tie_axes(const Value& keys) {
     if (axis == axes_.end() && is_set_after(name, keys.origin)) continue;
     if (axis == axes_.end()) {
       refuse(key.origin, "sweep.together",
-             fmt::format("{} is not varied; varied keys: {}", in_quotes(key.text),
+             fmt::format("{} is not varied; varied keys: {}", excerpt(key.text),
                          fmt::join(this->keys(), ", ")));
     }
     leaders.insert(leader_of_[axis - axes_.begin()]);
@@ -145,7 +147,7 @@ void SweepPlan::check_distinct(std::size_t leader) const {
     }
     const std::string text = fmt::format("{}", fmt::join(tied, " with "));
     if (!seen.insert(text).second) {
-      refuse(values[position].origin, axes_[leader].key, in_quotes(text) + " is listed twice");
+      refuse(values[position].origin, axes_[leader].key, excerpt(text) + " is listed twice");
     }
   }
 }

@@ -6,7 +6,6 @@
 
 namespace fabricsim::scenarios {
 
-inline constexpr Time kDay = 1000_ms * 86'400;
 inline constexpr std::string_view kNetworkHelp =
     "A name under `networks`. Default: the main network.";
 

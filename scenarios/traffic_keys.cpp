@@ -13,7 +13,10 @@ const KeyTable<RunSpec>& run_keys() {
                "Simulated time after which the run stops with status 3.", &RunSpec::time_limit)
           .add("series_cells", "250000", integer(1, 100'000'000),
                "Bins times ports that `/series` may hold, though it may always have two bins.",
-               &RunSpec::series_cells);
+               &RunSpec::series_cells)
+          .add("record_causes", "true", flag(),
+               "Whether a result file holds what `explain` needs: see [Explain](explain.md).",
+               &RunSpec::record_causes);
   return table;
 }
 

@@ -9,11 +9,8 @@
 namespace fabricsim::scenarios {
 namespace {
 
-std::string tier_name(const topology::Device& device) {
-  constexpr std::array kNames{"NIC", "leaf", "spine", "super-spine"};
-  if (device.stores) return "storage";
-  return device.tier < std::ssize(kNames) ? kNames[device.tier]
-                                          : fmt::format("tier {}", device.tier);
+std::string role_of(const topology::Device& device) {
+  return device.stores ? "storage" : tier_name(device.tier);
 }
 
 Time active_time(const sim::Results& results, std::size_t first_job, std::size_t jobs) {
@@ -33,9 +30,6 @@ Time active_time(const sim::Results& results, std::size_t first_job, std::size_t
 
 LinkLoad load_of(const LinkKinds::Kind& kind, Bytes peak, const sim::Results& results,
                  Time active) {
-  const auto share = [](double bytes, double rate, Time span) {
-    return std::min(1.0, bytes * 8 * kPicosecondsPerSecond / rate / span.real());
-  };
   LinkLoad load{.links = kind.name};
   double bytes = 0;
   double rate = 0;
@@ -43,18 +37,23 @@ LinkLoad load_of(const LinkKinds::Kind& kind, Bytes peak, const sim::Results& re
     const sim::PortRecord& port = results.ports[id];
     bytes += port.counters.tx_bytes.real();
     rate += port.rate.real();
-    load.busiest_link =
-        std::max(load.busiest_link, share(port.counters.tx_bytes.real(), port.rate.real(), active));
+    load.busiest_link = std::max(
+        load.busiest_link, share_of_rate(port.counters.tx_bytes.real(), port.rate.real(), active));
     load.paused +=
         port.counters.paused.real() / active.real() / static_cast<double>(kind.ports.size());
   }
-  load.mean = share(bytes, rate, active);
+  load.mean = share_of_rate(bytes, rate, active);
   // All of the traffic may be shorter than a window.
-  load.peak = std::max(load.mean, share(peak.real(), rate, results.peaks.window));
+  load.peak = std::max(load.mean, share_of_rate(peak.real(), rate, results.peaks.window));
   return load;
 }
 
 }  // namespace
+
+std::string tier_name(int tier) {
+  constexpr std::array kNames{"NIC", "leaf", "spine", "super-spine"};
+  return tier < std::ssize(kNames) ? kNames[tier] : fmt::format("tier {}", tier);
+}
 
 LinkKinds sort_links(std::span<const BuiltNetwork> networks) {
   LinkKinds links;
@@ -70,8 +69,7 @@ LinkKinds sort_links(std::span<const BuiltNetwork> networks) {
         LinkKinds::Kind& kind = kinds[{to.tier > from.tier ? from.tier : 100 - from.tier, to.tier,
                                        from.stores, to.stores}];
         if (kind.ports.empty()) {
-          kind = {
-              .network = network, .name = tier_name(from) + " to " + tier_name(to), .ports = {}};
+          kind = {.network = network, .name = role_of(from) + " to " + role_of(to), .ports = {}};
         }
         kind.ports.push_back(port++);
       }

@@ -27,6 +27,9 @@ struct NetworkLoad {
   std::vector<LinkLoad> links;  // Those that carried anything.
 };
 
+// What a link's end is called in the name of its kind: "NIC", "leaf" and so on.
+std::string tier_name(int tier);
+
 // The ports of all networks, sorted into the kinds of link that are reported.
 struct LinkKinds {
   struct Kind {

@@ -27,12 +27,7 @@ void locate(std::vector<std::string>& files, Value& listed, const std::filesyste
   for (std::size_t i = 0; i < files.size(); ++i) {
     Value& item = listed.kind == Value::Kind::list ? listed.children[i] : listed;
     files[i] = (folder / files[i]).string();
-    std::error_code unreadable;
-    if (!std::filesystem::exists(files[i], unreadable)) {
-      refuse(item.origin, path,
-             fmt::format("there is no file {}; a path is relative to the scenario file", files[i]));
-    }
-    item.text = std::filesystem::absolute(files[i]).string();
+    make_absolute(item, path, files[i]);
   }
 }
 
@@ -84,8 +79,7 @@ void read_wiring_files(NetworkSpec& network, Value& section, const std::filesyst
   for (const char* key : kDesignKeys) {
     const std::string path = join_path("fabric", key);
     if (const Value* value = section.find(path); given(value)) {
-      wiring.notes.push_back(fmt::format("{}: {} has no effect with fabric.file",
-                                         value->origin.describe(), path_of(path)));
+      wiring.notes.push_back(without_effect(*value, path_of(path), "with fabric.file"));
     }
     section.erase(path);
   }

@@ -4,23 +4,9 @@
 #include <memory>
 #include <vector>
 
-#include "scenarios/fabrics.h"
-#include "traffic/flows/flow_job.h"
-#include "traffic/programs/program_job.h"
+#include "scenarios/placed_job.h"
 
 namespace fabricsim::scenarios {
-
-// Has a program or flows.
-struct PlacedJob {
-  std::size_t position = 0;  // In the scenario's list.
-  std::int64_t ranks = 0;
-  std::unique_ptr<traffic::ProgramJob> program{};
-  std::unique_ptr<traffic::FlowJob> flows{};
-
-  [[nodiscard]] sim::Job* job() const {
-    return program ? static_cast<sim::Job*>(program.get()) : flows.get();
-  }
-};
 
 struct Workload {
   std::unique_ptr<traffic::FlowJob> flows;  // Null if there are none.

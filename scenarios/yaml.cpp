@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "scenarios/document.h"
+#include "sim/input/text_file.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -110,7 +111,7 @@ class TreeBuilder final : public YAML::EventHandler {
     const auto earlier = std::ranges::find(map.children, entry.key, &Value::key);
     if (earlier != map.children.end()) {
       refuse(entry.origin, "",
-             fmt::format("duplicate key {}, first given at {}", in_quotes(entry.key),
+             fmt::format("duplicate key {}, first given at {}", excerpt(entry.key),
                          earlier->origin.describe()));
     }
     if (map.children.size() == kMaxKeysPerMap) {
@@ -182,6 +183,14 @@ std::string emitted(const Value& value, bool on_one_line) {
   return out.c_str();
 }
 
+// yaml-cpp's messages do not name the slips that come with typing and pasting.
+std::string_view likely_cause(const std::string& text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
+  if (has("\n\t")) return "; indent with spaces, not tabs";
+  if (has("\xC2\xA0")) return "; replace the file's no-break spaces with ordinary ones";
+  return has("```") ? "; remove the lines with ```" : "";
+}
+
 }  // namespace
 
 Value parse_yaml(const std::string& text, const Origin& origin) {
@@ -195,10 +204,8 @@ Value parse_yaml(const std::string& text, const Origin& origin) {
       if (documents == kMostDocuments) refuse(origin, "", "not valid YAML: text after its end");
     }
   } catch (const YAML::Exception& error) {
-    const bool has_tab = text.find("\n\t") != std::string::npos;
     refuse(builder.at(error.mark), "",
-           fmt::format("not valid YAML: {}{}", error.msg,
-                       has_tab ? "; indent with spaces, not tabs" : ""));
+           fmt::format("not valid YAML: {}{}", error.msg, likely_cause(text)));
   }
   return builder.take();
 }

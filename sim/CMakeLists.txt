@@ -1,6 +1,24 @@
 add_library(fabricsim_sim
   buffers.cpp
+  engine/beacon.cpp
+  engine/calendar.cpp
+  engine/inbox_sorter.cpp
+  engine/load_split.cpp
+  engine/sharded_executor.cpp
+  engine/thread_team.cpp
   engine/window_plan.cpp
+  explain/account.cpp
+  explain/blame.cpp
+  explain/bursts.cpp
+  explain/critical_path.cpp
+  explain/explainer.cpp
+  explain/layout.cpp
+  explain/paths.cpp
+  explain/pause_tree.cpp
+  explain/places.cpp
+  explain/port_history.cpp
+  explain/rounds.cpp
+  explain/timeline.cpp
   format.cpp
   model/cluster.cpp
   model/endpoints.cpp
@@ -10,14 +28,21 @@ add_library(fabricsim_sim
   model/plain_cluster.cpp
   record/diagnosis.cpp
   record/recorder.cpp
+  record/repetition.cpp
   record/series_recorder.cpp
   results.cpp
   simulate.cpp
   subnet.cpp)
 fabricsim_settings(fabricsim_sim)
-target_link_libraries(fabricsim_sim PUBLIC fmt::fmt PRIVATE Boost::headers)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  # Each packet path is a file of its own, with all that it calls and the whole budget for inlining.
+  set_source_files_properties(model/plain_cluster.cpp PROPERTIES UNITY_GROUP plain)
+  set_source_files_properties(model/full_cluster.cpp model/nic/sender.cpp
+                              PROPERTIES UNITY_GROUP full)
+endif()
+target_link_libraries(fabricsim_sim PUBLIC fmt::fmt Threads::Threads)
 
 # What the readers in topology/ and traffic/ share. The simulator itself does not link it.
 add_library(fabricsim_input input/numbers.cpp input/text_file.cpp)
 fabricsim_settings(fabricsim_input)
-target_link_libraries(fabricsim_input PUBLIC fmt::fmt PRIVATE Boost::headers)
+target_link_libraries(fabricsim_input PUBLIC fmt::fmt)

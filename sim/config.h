@@ -75,7 +75,8 @@ struct SwitchConfig {
 
   // Whether a packet passes all lanes, and is outside flow control and the buffer's accounts.
   [[nodiscard]] bool overtakes(const Packet& packet) const {
-    return !packet.is_data() && (ack_class == AckClass::priority || packet.kind == PacketKind::cnp);
+    return !packet.is_data() &&
+           (ack_class == AckClass::priority || packet.label.kind() == PacketKind::cnp);
   }
 };
 

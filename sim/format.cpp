@@ -33,4 +33,10 @@ std::string readable(Rate rate) {
   return scaled(rate.real(), 1000, std::array{"b/s", "kb/s", "Mb/s", "Gb/s", "Tb/s"});
 }
 
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string whole_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
 }  // namespace fabricsim

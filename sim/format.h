@@ -11,4 +11,8 @@ std::string readable(Time time);
 std::string readable(Bytes size);
 std::string readable(Rate rate);
 
+// "1 step", "3 steps".
+std::string counted(std::int64_t count, std::string_view noun);
+std::string whole_percent(double share);
+
 }  // namespace fabricsim

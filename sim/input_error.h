@@ -1,12 +1,22 @@
 #pragma once
 
+#include <algorithm>
 #include <stdexcept>
+#include <string>
 
 namespace fabricsim {
 
 // The user's input is at fault. The message is one line: "file:line: cause; valid choices".
-struct InputError : std::runtime_error {
-  using runtime_error::runtime_error;
+class InputError : public std::runtime_error {
+ public:
+  explicit InputError(std::string message) : runtime_error{on_one_line(std::move(message))} {}
+
+ private:
+  // File names and the libraries' messages may hold any of the user's bytes.
+  static std::string on_one_line(std::string text) {
+    std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, '?');
+    return text;
+  }
 };
 
 }  // namespace fabricsim

@@ -32,6 +32,8 @@ struct Connection {
   // Then several queue pairs can share its work only by splitting the message.
   bool carries_one_message = false;
   bool reports_acknowledged = false;  // See Job::on_acknowledged.
+  // Then what its job sends to the same NIC is the algorithm's due, and no incast.
+  bool serves_collective = false;
 };
 
 // A job's note to itself. The job alone gives meaning to the fields.
@@ -57,6 +59,11 @@ class Host {
   virtual void clear_to_send(ConnectionId connection) = 0;
   // For another server, `delay` is at least the job's signal_latency().
   virtual void signal(NodeId server, Time delay, const Signal& signal) = 0;
+  // A signal to this server, after `gpu` has computed for `duration`. A straggler's is longer than
+  // the `usual` one.
+  virtual void compute(NicId gpu, Time duration, Time usual, const Signal& signal) = 0;
+  // One more of Job::steps() finishes now. Always on the same server.
+  virtual void finish_step() = 0;
 };
 
 struct StepTimes {
@@ -96,6 +103,18 @@ class Job {
   [[nodiscard]] virtual std::string awaited() const { return {}; }
   // The steps begun so far. Each starts when the one before it finishes.
   [[nodiscard]] virtual std::span<const StepTimes> steps() const { return {}; }
+
+  // For explaining its time.
+  enum class Structure : std::uint8_t {
+    steps,              // It calls Host::finish_step.
+    chained_flows,      // One message on each connection, and some start others.
+    independent_flows,  // Likewise, and each starts at a time of its own.
+  };
+  [[nodiscard]] virtual Structure structure() const { return Structure::steps; }
+  // No fabric makes a step shorter.
+  [[nodiscard]] virtual Time least_step_time() const { return {}; }
+  // Of a GPU that it has passed to Host::compute.
+  [[nodiscard]] virtual std::int64_t rank_on(NicId /*gpu*/) const { return 0; }
 };
 
 }  // namespace fabricsim::sim

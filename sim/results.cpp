@@ -1,6 +1,7 @@
 #include "sim/results.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -9,6 +10,12 @@
 
 namespace fabricsim::sim {
 namespace {
+
+constexpr std::array kAmounts{&Totals::sent, &Totals::delivered, &Totals::through_spines};
+constexpr std::array kCounts{
+    &Totals::data_packet_hops, &Totals::drops,   &Totals::pfc_pauses, &Totals::watchdog_trips,
+    &Totals::ecn_marks,        &Totals::cnps,    &Totals::rate_cuts,  &Totals::out_of_order,
+    &Totals::retransmissions,  &Totals::timeouts};
 
 class Digest {
  public:
@@ -32,16 +39,15 @@ class Digest {
 }  // namespace
 
 void Totals::add(const Totals& other) {
-  for (const auto amount : {&Totals::sent, &Totals::delivered, &Totals::through_spines}) {
-    this->*amount += other.*amount;
-  }
-  for (const auto count :
-       {&Totals::data_packet_hops, &Totals::drops, &Totals::pfc_pauses, &Totals::watchdog_trips,
-        &Totals::ecn_marks, &Totals::cnps, &Totals::rate_cuts, &Totals::out_of_order,
-        &Totals::retransmissions, &Totals::timeouts}) {
-    this->*count += other.*count;
-  }
+  for (const auto amount : kAmounts) this->*amount += other.*amount;
+  for (const auto count : kCounts) this->*count += other.*count;
   std::ranges::transform(drops_by_cause, other.drops_by_cause, drops_by_cause.begin(), std::plus{});
+}
+
+void Totals::multiply(std::int64_t factor) {
+  for (const auto amount : kAmounts) this->*amount = this->*amount * factor;
+  for (const auto count : kCounts) this->*count *= factor;
+  for (std::int64_t& count : drops_by_cause) count *= factor;
 }
 
 std::string describe_drops(const Totals& totals) {
@@ -73,9 +79,10 @@ std::string digest(const Results& results) {
     digest.add_unless_zero(0, switch_drops);
   }
   for (const PortRecord& port : results.ports) {
-    const auto& [tx_bytes, pauses_sent, paused, peak_queue, drops, ecn_marks] = port.counters;
-    digest.add(port.node, port.peer, tx_bytes, pauses_sent, paused, peak_queue, drops);
-    digest.add_unless_zero(0, ecn_marks);
+    const PortCounters& counters = port.counters;
+    digest.add(port.node, port.peer, counters.tx_bytes, counters.pauses_sent, counters.paused,
+               counters.peak_queue, counters.drops);
+    digest.add_unless_zero(0, counters.ecn_marks);
   }
   return fmt::format("{:016x}", digest.value());
 }

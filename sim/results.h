@@ -3,9 +3,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "sim/explain/findings.h"
 #include "sim/job.h"
 #include "sim/network.h"
 #include "sim/units.h"
@@ -30,11 +32,27 @@ struct StepRecord {
   std::int64_t switch_drops = 0;  // Likewise.
 };
 
-// What a switch notes with its time, to be counted by step.
+// What a switch notes with its time.
 struct Incident {
-  enum class Kind : std::uint8_t { pause, drop };
+  enum class Kind : std::uint8_t { pause, resume, drop };
   Time at;
   Kind kind;
+  PortId port = 0;
+  NodeId node = 0;  // Cluster::take_incidents fills it in.
+};
+
+// Why a switch holds back what comes in by one port: the longest queue that those packets join.
+struct Backlog {
+  Time since;  // When the first of them did.
+  Bytes depth;
+  PortId egress = 0;
+
+  void note(Time now, PortId port, Bytes queued) {
+    if (queued <= depth) return;
+    if (depth == Bytes{}) since = now;
+    depth = queued;
+    egress = port;
+  }
 };
 
 struct PortCounters {
@@ -45,6 +63,11 @@ struct PortCounters {
   // At the way in for want of headroom or a route, or by a bad link; else at the way out.
   std::int64_t drops = 0;
   std::int64_t ecn_marks = 0;
+
+  // These serve explanations alone.
+  Bytes resent{};     // By a NIC.
+  Bytes discarded{};  // Likewise, of what it received: copies, and packets beyond a gap.
+  Backlog backlog{};  // Of a switch, since the last reading.
 };
 
 struct PortRecord {
@@ -91,6 +114,7 @@ struct Totals {
   std::int64_t timeouts = 0;
 
   void add(const Totals& other);
+  void multiply(std::int64_t factor);
 
   // What congestion control and recovery did, under the names that results give them.
   [[nodiscard]] auto reactions() const {
@@ -109,6 +133,8 @@ struct Results {
   // Why the traffic did not finish. Empty when it did.
   std::string failure;
   Time end;
+  // From when the model was idle, and kept nothing that would make more traffic go differently.
+  std::optional<Time> as_new_since;
   Totals totals;
   std::vector<std::string> job_names;
   std::vector<std::string> node_names;
@@ -117,6 +143,7 @@ struct Results {
   std::vector<PortRecord> ports;
   Series series;
   Peaks peaks;
+  std::optional<Findings> findings;  // If RunOptions::explains.
 
   [[nodiscard]] bool completed() const { return failure.empty(); }
 };
@@ -124,7 +151,7 @@ struct Results {
 // Such as "5 (buffer 3, failure 2)".
 std::string describe_drops(const Totals& totals);
 
-// Sixteen hexadecimal digits that cover every simulated number but the series and the peaks.
+// Sixteen hexadecimal digits that cover every simulated number but the series, peaks and findings.
 std::string digest(const Results& results);
 
 }  // namespace fabricsim::sim

@@ -41,18 +41,19 @@ class Driver {
         options_{options},
         cluster_{make_cluster(subnets, options.seed)},
         plan_{plan_windows(cluster_->lookahead())},
-        recorder_{*cluster_, plan_.window, options.series_cells, options.port_kinds} {
+        recorder_{subnets, *cluster_, plan_.window, options} {
     for (const Subnet& subnet : subnets) {
       for (const PortChange& change : subnet.faults.changes) halts_.insert(window_of(change.at));
     }
   }
 
   Results run() {
-    const Stop stop = drive(*cluster_->start(options_.engine, plan_));
+    const Stop stop = drive(*cluster_->start(options_.execution, plan_));
     Results results = recorder_.finish(stop.time);
     const std::optional<Time> end = traffic_end(*cluster_);
     results.end = end.value_or(stop.time);
     if (!end) results.failure = name_cause(subnets_, *cluster_, results, stop.at_limit);
+    if (end && !stop.at_limit && is_as_new()) results.as_new_since = stop.time;
     return results;
   }
 
@@ -64,6 +65,19 @@ class Driver {
 
   [[nodiscard]] Time window_of(Time time) const {
     return plan_.window * (time.count() / plan_.window.count());
+  }
+
+  // A connection whose queue pairs take turns must be back at its first.
+  [[nodiscard]] bool is_as_new() const {
+    for (std::size_t part = 0; part < subnets_.size(); ++part) {
+      const Subnet& subnet = subnets_[part];
+      if (!subnet.jobs.empty() && !subnet.forgets_when_idle()) return false;
+      for (ConnectionId id = 0; id < subnet.plan.connections.size(); ++id) {
+        const std::int64_t messages = cluster_->parts()[part].connections[id].messages_posted;
+        if (messages % subnet.plan.connections[id].turns != 0) return false;
+      }
+    }
+    return true;
   }
 
   Stop drive(Executor& executor) {

@@ -13,10 +13,11 @@
 namespace fabricsim::sim {
 
 struct RunOptions {
-  Engine engine = Engine::windows;
+  Execution execution;
   std::uint64_t seed = 0;
   Time time_limit = kEndOfTime - 1_ps;  // The last time at which an event runs.
   std::int64_t series_cells = 0;
+  bool explains = false;  // Whether to make Results::findings.
   // For Results::peaks: a small number for each port of each node in turn, or none.
   std::vector<std::uint16_t> port_kinds;
   // Called now and then with the simulated time and the share of all bytes that has arrived.

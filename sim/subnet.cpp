@@ -19,14 +19,17 @@ Time Subnet::first_possible_loss() const {
                   failure == faults.changes.end() ? kEndOfTime : failure->at);
 }
 
+bool Subnet::forgets_when_idle() const {
+  const std::string_view routing = config.balancer.name();
+  return config.classes.lanes() == 1 && config.congestion.name() == LineRate::kName &&
+         (routing == Ecmp::kName || routing == Pinned::kName) && faults.changes.empty() &&
+         first_possible_loss() == kEndOfTime;
+}
+
 bool Subnet::is_plain() const {
   const SwitchConfig& switches = config.switches;
-  const std::string_view routing = config.balancer.name();
   return switches.flow_control == FlowControl::pfc && switches.egress_reserve == Bytes{} &&
-         switches.pfc.reserve == Bytes{} && config.classes.lanes() == 1 &&
-         config.congestion.name() == LineRate::kName &&
-         (routing == Ecmp::kName || routing == Pinned::kName) && !config.detours &&
-         faults.changes.empty() && first_possible_loss() == kEndOfTime;
+         switches.pfc.reserve == Bytes{} && !config.detours && forgets_when_idle();
 }
 
 }  // namespace fabricsim::sim

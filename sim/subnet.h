@@ -21,6 +21,8 @@ struct Subnet {
   [[nodiscard]] Time first_possible_loss() const;
   // Whether the plain model gives the same result as the full one (docs/architecture.md).
   [[nodiscard]] bool is_plain() const;
+  // Whether nothing is drawn or learned while traffic runs: no rate, turn, timer or failure.
+  [[nodiscard]] bool forgets_when_idle() const;
 };
 
 }  // namespace fabricsim::sim

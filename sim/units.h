@@ -55,6 +55,17 @@ constexpr Time transmit_time(Bytes size, Rate rate) {
   return Time{static_cast<std::int64_t>(std::min<Int128>(picoseconds, kEndOfTime.count()))};
 }
 
+// For estimates, which need no rounding.
+constexpr double picoseconds_for(double bytes, double bits_per_second) {
+  return bytes * 8 * kPicosecondsPerSecond / bits_per_second;
+}
+
+// A packet counts wholly in the span in which it starts, and can overfill a short one; so this is
+// capped at 1.
+constexpr double share_of_rate(double bytes, double bits_per_second, Time span) {
+  return std::min(1.0, picoseconds_for(bytes, bits_per_second) / span.real());
+}
+
 // What a link carries in `span`, rounded up.
 constexpr Bytes bytes_in(Time span, Rate rate) {
   constexpr Int128 kDivisor = Int128{8} * kPicosecondsPerSecond;
@@ -75,6 +86,8 @@ constexpr Rate operator""_Gbps(LiteralDigits n) {
   return Rate{static_cast<std::int64_t>(n * 1'000'000'000)};
 }
 }  // namespace literals
+
+inline constexpr Time kDay = 1000_ms * 86'400;
 
 // Light in fibre, as in SONiC's headroom calculation.
 inline constexpr Time kTimePerMetre = 5050_ps;

@@ -9,18 +9,41 @@ add_library(fabricsim_tools
   analysis/statistics.cpp
   commands/command.cpp
   commands/compare.cpp
+  commands/explain.cpp
   commands/export.cpp
+  commands/init.cpp
+  commands/keys.cpp
   commands/nccl_tests.cpp
+  commands/report.cpp
   commands/run.cpp
+  commands/schema.cpp
   commands/search.cpp
   commands/size.cpp
+  commands/size_fabric.cpp
+  commands/size_uplinks.cpp
   commands/study_options.cpp
   commands/sweep.cpp
   commands/sweep_slurm.cpp
   commands/topo.cpp
+  explain/explanation.cpp
+  explain/formats.cpp
+  explain/link_use.cpp
+  explain/suggestions.cpp
+  report/node_groups.cpp
+  report/page.cpp
+  report/perfetto_trace.cpp
+  report/port_series.cpp
+  report/report_view.cpp
+  report/reproduction.cpp
+  report/series_views.cpp
+  report/study_view.cpp
+  report/traffic_views.cpp
+  report/wiring_view.cpp
   store/atomic_file.cpp
   store/csv.cpp
+  store/findings_tables.cpp
   store/hdf5.cpp
+  store/port_tables.cpp
   store/result_reader.cpp
   store/result_writer.cpp
   store/run_figures.cpp
@@ -33,12 +56,16 @@ add_library(fabricsim_tools
   terminal/progress_bar.cpp
   terminal/text_table.cpp)
 fabricsim_settings(fabricsim_tools)
-target_compile_definitions(fabricsim_tools PUBLIC FABRICSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fabricsim_tools
   PUBLIC fabricsim_scenarios Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog
-  PRIVATE hdf5::hdf5 hdf5::hdf5_hl )
+  PRIVATE hdf5::hdf5 hdf5::hdf5_hl fabricsim_page)
+add_subdirectory(report)
 
 add_executable(fabricsim main.cpp)
 fabricsim_settings(fabricsim)
 target_link_libraries(fabricsim PRIVATE fabricsim_tools)
 set_target_properties(fabricsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(FABRICSIM_INSTALL)
+  add_subdirectory(package)
+endif()

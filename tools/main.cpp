@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -5,19 +6,14 @@
 #include <csignal>
 #include <new>
 
-#include "scenarios/keys.h"
+#include "scenarios/memory_limit.h"
+#include "sim/input/text_file.h"
 #include "sim/input_error.h"
 #include "tools/commands/command.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
 namespace {
-
-Status keys_command(const Arguments& arguments) {
-  CommandLine line{"keys", "", "Print every scenario key and profile, as Markdown."};
-  if (line.parse(arguments)) print(scenarios::reference_page());
-  return Status::done;
-}
 
 struct Command {
   const char* name;
@@ -26,17 +22,21 @@ struct Command {
 };
 
 constexpr auto kCommands = std::to_array<Command>({
+    {"init", "write a commented example to start from", init_command},
     {"run", "simulate one scenario", run_command},
+    {"explain", "say why a stored run, job or step was slow, and what to try", explain_command},
     {"sweep", "run a grid of scenarios and compare them", sweep_command},
     {"compare", "compare stored runs, and say which differences are real", compare_command},
     {"search", "find the fewest uplinks or spines that keep a step within X% of non-blocking",
      search_command},
     {"nccl-tests", "sweep a collective over sizes, or compare with a measured log",
      nccl_tests_command},
-    {"export", "print a table of a result file as CSV", export_command},
+    {"report", "draw a run or a study, as one HTML file", report_command},
+    {"export", "print a table of a result file as CSV, or a trace for Perfetto", export_command},
     {"topo", "count, check or export a fabric", topo_command},
     {"size", "size uplinks, or a non-blocking fabric", size_command},
     {"keys", "list every scenario key and profile", keys_command},
+    {"schema", "print a JSON Schema of scenarios, for editors", schema_command},
 });
 
 std::string usage() {
@@ -58,10 +58,10 @@ Status dispatch(const Arguments& arguments) {
     if (name == command.name) return command.execute({arguments.begin() + 1, arguments.end()});
     names.emplace_back(command.name);
   }
-  throw InputError{fmt::format(
-      "{}; valid commands: {}; see fabricsim --help",
-      name.empty() ? "no command given" : "unknown command " + scenarios::in_quotes(name),
-      fmt::join(names, ", "))};
+  throw InputError{
+      fmt::format("{}; valid commands: {}; see fabricsim --help",
+                  name.empty() ? "no command given" : "unknown command " + excerpt(name),
+                  fmt::join(names, ", "))};
 }
 
 Status run_program(const Arguments& arguments) {
@@ -74,6 +74,8 @@ Status run_program(const Arguments& arguments) {
   } catch (const InputError& error) {
     spdlog::error("{}", error.what());
     return Status::bad_input;
+  } catch (const scenarios::WillNotFit& error) {
+    spdlog::error("{}", error.what());
   } catch (const std::bad_alloc&) {
     spdlog::error("out of memory");
   } catch (const std::exception& error) {

@@ -48,6 +48,12 @@ std::span<const sim::Link> Fabric::links_of(NicId nic) const {
   return std::span{node(server).ports}.subspan(first_port, port_count);
 }
 
+Rate Fabric::rate_of(NicId nic) const {
+  Rate rate;
+  for (const sim::Link& link : links_of(nic)) rate += link.rate;
+  return rate;
+}
+
 std::string Fabric::port_label(NodeId id, PortId port) const {
   const std::vector<std::string>& labels = devices[id].port_labels;
   return labels.empty() ? std::to_string(port) : labels[port];

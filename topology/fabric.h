@@ -65,6 +65,7 @@ struct Fabric {
   // All nodes, lower tiers first.
   [[nodiscard]] std::vector<NodeId> bottom_up() const;
   [[nodiscard]] std::span<const sim::Link> links_of(NicId nic) const;
+  [[nodiscard]] Rate rate_of(NicId nic) const;  // Over all planes.
   [[nodiscard]] sim::Endpoint port_of(NicId nic, std::size_t index) const {
     return {network.nics[nic].server, static_cast<PortId>(network.nics[nic].first_port + index)};
   }

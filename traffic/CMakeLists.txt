@@ -31,7 +31,7 @@ add_library(fabricsim_traffic
   traces/simai.cpp
   traces/trace.cpp)
 fabricsim_settings(fabricsim_traffic)
-target_include_directories(fabricsim_traffic SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(fabricsim_traffic
   PUBLIC fabricsim_sim
-  PRIVATE fabricsim_input nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
+  PRIVATE fabricsim_input protobuf::libprotobuf pugixml::pugixml ZLIB::ZLIB
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -4,17 +4,23 @@
 //   Packet, Message             small value types
 //   with_unit(id, function)     calls function(unit), with the unit's own type
 // A unit provides on_timer(outbox, now, id), on_arrival(outbox, now, inlet, packet) and
-// on_message(outbox, now, message). Through the outbox it can
-//   wake(time, id)                        set a timer of its own, within a minute
-//   send(time, unit, inlet, packet)       at most one packet per inlet and picosecond
-//   post(time, unit, message)
+// on_message(outbox, now, message). It may provide expect(arrivals), to prefetch its state before a
+// window. Through the outbox it can
+//   wake(time, id)                           set a timer of its own, within a minute
+//   send(time, unit, inlet, packet, amend)   a copy, after amend(copy); one per inlet and
+//   picosecond post(time, unit, message)
+//
+// To copy a packet just after changing a field of it stalls the processor until that write has
+// reached the cache. So the packet path copies first, and then amends the copy.
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <queue>
 #include <tuple>
 #include <vector>
 
+#include "sim/engine/cache.h"
 #include "sim/units.h"
 
 namespace fabricsim::sim {
@@ -23,6 +29,19 @@ using UnitId = std::uint32_t;
 using TimerId = std::uint16_t;
 // One of a unit's ways in. Packets that arrive at the same time run in the order of their inlets.
 using Inlet = std::uint16_t;
+
+// Later than any event, even one beyond the end of time.
+inline constexpr Time kNever{std::numeric_limits<std::int64_t>::max()};
+
+struct Unamended {
+  void operator()(const auto& /*packet*/) const {}
+};
+
+template <class Packet>
+Packet amended(Packet packet, const auto& amend) {
+  amend(packet);
+  return packet;
+}
 
 // In order of precedence at equal times.
 enum class EventKind : std::uint8_t { timer, message, arrival };
@@ -69,8 +88,10 @@ struct Event {
   }
 };
 
+template <class T>
+using EarliestFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
 template <class Model>
-using EventHeap = std::priority_queue<Event<Model>, std::vector<Event<Model>>, std::greater<>>;
+using EventHeap = EarliestFirst<Event<Model>>;
 
 template <class Heap>
 auto pop_earliest(Heap& heap) {
@@ -80,16 +101,9 @@ auto pop_earliest(Heap& heap) {
 }
 
 // Stamps order messages of equal time: by sender, then by how many that sender has posted.
-class MessageStamps {
- public:
-  explicit MessageStamps(std::size_t units) : posted_(units) {}
-  std::uint64_t next(UnitId sender) {
-    return (std::uint64_t{sender} << kCountBits) | posted_[sender]++;
-  }
-
- private:
-  static constexpr int kCountBits = 40;
-  std::vector<std::uint64_t> posted_;
-};
+constexpr std::uint64_t message_stamp(UnitId sender, std::uint64_t posted) {
+  constexpr int kCountBits = 40;
+  return (std::uint64_t{sender} << kCountBits) | posted;
+}
 
 }  // namespace fabricsim::sim

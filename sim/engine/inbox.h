@@ -1,12 +1,12 @@
-// The packets that reach one unit within one window, and their sorting.
+// The packets that reach one unit within one window.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
-#include <utility>
-#include <vector>
+
+#include "sim/engine/cache.h"
 
 namespace fabricsim::sim {
 
@@ -16,76 +16,50 @@ struct Arrival {
   Packet packet;
 };
 
+// An empty inbox claims to be full, so one test per packet finds both its first and its last place.
 template <class Packet>
-using Inbox = std::vector<Arrival<Packet>>;
-
-// Orders an inbox without moving its packets.
-class InboxSorter {
+class Inbox {
  public:
-  // An arrival's key above its position in the inbox.
-  using Entry = std::uint64_t;
-  static std::uint32_t key(Entry entry) { return static_cast<std::uint32_t>(entry >> 32); }
-  static std::uint32_t position(Entry entry) { return static_cast<std::uint32_t>(entry); }
+  [[nodiscard]] bool empty() const { return next_ == slots_.get(); }
+  [[nodiscard]] bool needs_room() const { return next_ == limit_; }
+  [[nodiscard]] std::span<const Arrival<Packet>> arrivals() const { return {slots_.get(), next_}; }
 
-  explicit InboxSorter(int key_bits) : key_bits_{key_bits} {}
+  Packet& push(std::uint32_t key, const Packet& packet) {
+    Arrival<Packet>& arrival = *next_++;
+    prefetch(&arrival, 2);
+    arrival.key = key;
+    arrival.packet = packet;
+    return arrival.packet;
+  }
+  void append(std::span<const Arrival<Packet>> more) {
+    make_room(more.size());
+    next_ = std::ranges::copy(more, next_).out;
+  }
+  // The processor finds the rest by itself.
+  void prefetch_start() const {
+    prefetch_bytes(slots_.get(), std::min(arrivals().size_bytes(), 16 * kCacheLine));
+  }
+  void clear() { next_ = limit_ = slots_.get(); }
 
-  // Valid until the next call.
-  template <class Packet>
-  std::span<const Entry> sort(const Inbox<Packet>& inbox) {
-    const std::size_t count = inbox.size();
-    if (entries_.size() < count) {
-      entries_.resize(2 * count);
-      spare_.resize(2 * count);
+  void make_room(std::size_t more) {
+    const std::size_t needed = arrivals().size() + more;
+    if (needed > capacity_) {
+      capacity_ = needed + (needed / 2) + kLeastSpare;
+      auto larger = std::make_unique_for_overwrite<Slots>(capacity_);
+      next_ = std::ranges::copy(arrivals(), larger.get()).out;
+      slots_ = std::move(larger);
     }
-    for (std::size_t i = 0; i < count; ++i) entries_[i] = (Entry{inbox[i].key} << 32) | i;
-    const std::span entries{entries_.data(), count};
-    if (std::ranges::is_sorted(entries)) return entries;
-    if (count < kFewestForRadix) {
-      std::ranges::sort(entries);
-    } else if (count < kFewestForWideDigits) {
-      radix_sort<4>(count);
-    } else {
-      radix_sort<3>(count);
-    }
-    return {entries_.data(), count};
+    limit_ = slots_.get() + capacity_;
   }
 
  private:
-  static constexpr std::size_t kFewestForRadix = 32;
-  static constexpr std::size_t kFewestForWideDigits = 400;
+  using Slots = Arrival<Packet>[];  // NOLINT(modernize-avoid-c-arrays): of a run-time length.
+  static constexpr std::size_t kLeastSpare = 3;
 
-  // Comparison sorts spend their time on mispredicted branches; this has none.
-  template <int kPasses>
-  void radix_sort(std::size_t count) {
-    constexpr std::size_t kMostDigits = std::size_t{1} << ((32 + kPasses - 1) / kPasses);
-    const int digit_bits = (key_bits_ + kPasses - 1) / kPasses;
-    const std::size_t digits = std::size_t{1} << digit_bits;
-    const auto digit = [&](Entry entry, int pass) {
-      return (entry >> (32 + (pass * digit_bits))) & (digits - 1);
-    };
-    std::array<std::array<std::uint32_t, kMostDigits>, kPasses> starts;
-    for (auto& row : starts) std::fill_n(row.begin(), digits, 0);
-    for (const Entry entry : std::span{entries_.data(), count}) {
-      for (int pass = 0; pass < kPasses; ++pass) ++starts[pass][digit(entry, pass)];
-    }
-    std::array<std::uint32_t, kPasses> sums{};
-    for (std::size_t value = 0; value < digits; ++value) {
-      for (int pass = 0; pass < kPasses; ++pass) {
-        sums[pass] += std::exchange(starts[pass][value], sums[pass]);
-      }
-    }
-    for (int pass = 0; pass < kPasses; ++pass) {
-      Entry* const sorted = spare_.data();
-      for (const Entry entry : std::span{entries_.data(), count}) {
-        sorted[starts[pass][digit(entry, pass)]++] = entry;
-      }
-      entries_.swap(spare_);
-    }
-  }
-
-  int key_bits_;
-  std::vector<Entry> entries_;
-  std::vector<Entry> spare_;
+  Arrival<Packet>* next_ = nullptr;
+  Arrival<Packet>* limit_ = nullptr;
+  std::unique_ptr<Slots> slots_;
+  std::size_t capacity_ = 0;
 };
 
 }  // namespace fabricsim::sim

@@ -14,7 +14,7 @@ class ReferenceExecutor final : public Executor {
   using Packet = Model::Packet;
   using Message = Model::Message;
 
-  ReferenceExecutor(Model& model, std::size_t units) : model_{model}, stamps_{units} {}
+  ReferenceExecutor(Model& model, std::size_t units) : model_{model}, posted_(units) {}
 
   // Before the run: gives a unit a message.
   void seed(Time time, UnitId unit, const Message& message) {
@@ -41,17 +41,18 @@ class ReferenceExecutor final : public Executor {
     UnitId self;
 
     void wake(Time time, TimerId id) { executor.events_.push(Event<Model>::timer(time, self, id)); }
-    void send(Time time, UnitId unit, Inlet inlet, const Packet& packet) {
-      executor.events_.push(Event<Model>::arrival(time, unit, inlet, packet));
+    void send(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
+      executor.events_.push(Event<Model>::arrival(time, unit, inlet, amended(packet, amend)));
     }
     void post(Time time, UnitId unit, const Message& message) {
-      executor.events_.push(Event<Model>::posted(time, unit, executor.stamps_.next(self), message));
+      const std::uint64_t stamp = message_stamp(self, executor.posted_[self]++);
+      executor.events_.push(Event<Model>::posted(time, unit, stamp, message));
     }
   };
 
   Model& model_;
   EventHeap<Model> events_;
-  MessageStamps stamps_;
+  std::vector<std::uint64_t> posted_;  // Messages, by sender.
   Time last_event_time_;
 };
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "sim/engine/event.h"
@@ -13,53 +15,70 @@ namespace fabricsim::sim {
 
 class TimerQueue {
  public:
+  // A TimerId, or this one, which follows all others of its time.
+  using Id = std::uint32_t;
+  static constexpr Id kLastId = Id{std::numeric_limits<TimerId>::max()} + 1;
+
+  TimerQueue() = default;
+  TimerQueue(const TimerQueue&) = delete;  // It points into itself.
+  TimerQueue& operator=(const TimerQueue&) = delete;
+  ~TimerQueue() = default;
+
   [[nodiscard]] bool empty() const { return head_ == tail_; }
-
-  // Far beyond the end of any window when there is no timer.
+  [[nodiscard]] bool has_due(Time time) const { return *head_ <= key_of(time, kLastId); }
   [[nodiscard]] Time next_time() const {
-    return origin_ + Time{static_cast<std::int64_t>(keys_[head_] >> kIdBits)};
+    return origin_ + Time{static_cast<std::int64_t>(*head_ >> kIdBits)};
+  }
+  Id pop() { return static_cast<Id>(*head_++ & ((1U << kIdBits) - 1)); }
+
+  // Keys hold 47 bits of time, so they count from a recent origin. No timer may precede `now`.
+  void keep_up_with(Time now) {
+    if (now - origin_ < kLongestLag) return;
+    for (Key& key : std::span{head_, tail_}) key -= key_of(now, 0);
+    origin_ = now;
   }
 
-  TimerId pop() { return static_cast<TimerId>(keys_[head_++]); }
-
-  // Keys hold 48 bits of time, so they count from a recent origin. No timer may precede it.
-  void move_origin(Time origin) {
-    const std::uint64_t shift = static_cast<std::uint64_t>((origin - origin_).count()) << kIdBits;
-    for (std::size_t i = head_; i < tail_; ++i) keys_[i] -= shift;
-    origin_ = origin;
-  }
-
-  void push(Time time, TimerId id) {
-    const std::uint64_t key =
-        (static_cast<std::uint64_t>((time - origin_).count()) << kIdBits) | id;
-    if (head_ > 0 && key < keys_[(head_ + tail_) / 2]) {
-      std::size_t at = --head_;
-      for (; keys_[at + 1] < key; ++at) keys_[at] = keys_[at + 1];
-      keys_[at] = key;
-      return;
+  void push(Time time, Id id) {
+    const Key key = key_of(time, id);
+    if (head_ == keys_.data() || tail_ == last_) [[unlikely]] {
+      make_room();
     }
-    if (tail_ + 1 == keys_.size()) make_room();
-    std::size_t at = tail_++;
-    keys_[tail_] = kSentinel;
-    for (; at > head_ && keys_[at - 1] > key; --at) keys_[at] = keys_[at - 1];
-    keys_[at] = key;
+    // The middle key ends either search.
+    Key* at = nullptr;
+    if (key < head_[static_cast<std::size_t>(tail_ - head_) / 2]) {
+      for (at = --head_; at[1] < key; ++at) at[0] = at[1];
+    } else {
+      for (at = tail_++; at[-1] > key; --at) at[0] = at[-1];
+      *tail_ = kSentinel;
+    }
+    *at = key;
   }
 
  private:
-  static constexpr int kIdBits = 16;
-  static constexpr std::uint64_t kSentinel = std::numeric_limits<std::uint64_t>::max();
+  using Key = std::uint64_t;
+  static constexpr int kIdBits = 17;
+  static constexpr Key kSentinel = std::numeric_limits<Key>::max();
+  static constexpr Time kLongestLag{std::int64_t{1} << 45};
 
-  [[gnu::noinline]] void make_room() {
-    const std::size_t count = tail_ - head_;
-    if (head_ > 0) std::copy_n(&keys_[head_], count + 1, keys_.begin());
-    keys_.resize(std::max(keys_.size(), 4 * (count + 1)));
-    head_ = 0;
-    tail_ = count;
+  [[nodiscard]] Key key_of(Time time, Id id) const {
+    return (static_cast<Key>((time - origin_).count()) << kIdBits) | id;
   }
 
-  std::vector<std::uint64_t> keys_{kSentinel};  // keys_[tail_] is always the sentinel.
-  std::size_t head_ = 0;
-  std::size_t tail_ = 0;
+  // Leaves a quarter of the array before the keys, and more after them.
+  [[gnu::noinline]] void make_room() {
+    const std::ptrdiff_t count = tail_ - head_;
+    const std::ptrdiff_t first = head_ - keys_.data();
+    keys_.resize(std::max<std::size_t>(keys_.size(), 4 * (count + 2)));
+    head_ = &keys_[keys_.size() / 4];
+    tail_ = head_ + count;
+    last_ = &keys_.back();
+    std::memmove(head_, &keys_[first], (count + 1) * sizeof(Key));
+  }
+
+  std::vector<Key> keys_{kSentinel};
+  Key* head_ = keys_.data();
+  Key* tail_ = head_;  // It always holds the sentinel.
+  Key* last_ = head_;
   Time origin_;
 };
 

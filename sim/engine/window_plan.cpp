@@ -11,7 +11,6 @@ namespace {
 
 // Longer windows gain nothing, and their inboxes outgrow the cache.
 constexpr Time kLongestWindow{1 << 20};
-constexpr std::size_t kLargestRing = 64;
 
 // The cost of a packet beyond that of the fast path, in multiples of it. These choose between two
 // ways to the same result, so they affect speed only. A packet in a group goes through a heap.
@@ -68,6 +67,37 @@ void form_groups(std::span<const Coupling> couplings, WindowPlan& plan) {
   }
 }
 
+// A unit stands at the mean place of its neighbours of lower number. Servers come first, so a leaf
+// stands among its servers, and a pod's spines among its leaves. A group stands together.
+std::vector<UnitId> line_up(std::span<const Coupling> couplings, const WindowPlan& plan) {
+  std::vector<std::pair<UnitId, UnitId>> downward;
+  for (const Coupling& link : couplings) {
+    downward.emplace_back(std::max(link.first, link.second), std::min(link.first, link.second));
+  }
+  std::ranges::sort(downward);
+  std::vector<std::pair<double, UnitId>> places;
+  auto link = downward.begin();
+  for (UnitId unit = 0; unit < plan.group_of.size(); ++unit) {
+    double sum = 0;
+    double count = 0;
+    for (; link != downward.end() && link->first == unit; ++link, ++count) {
+      sum += link->second < unit ? places[link->second].first : unit;
+    }
+    places.emplace_back(count > 0 ? sum / count : unit, unit);
+  }
+  std::ranges::sort(places);
+  std::vector<UnitId> line;
+  for (const auto& [place, unit] : places) {
+    const std::uint32_t group = plan.group_of[unit];
+    if (group == WindowPlan::kAlone) {
+      line.push_back(unit);
+    } else if (plan.groups[group].front() == unit) {
+      line.insert(line.end(), plan.groups[group].begin(), plan.groups[group].end());
+    }
+  }
+  return line;
+}
+
 }  // namespace
 
 WindowPlan plan_windows(const Lookahead& lookahead) {
@@ -83,11 +113,12 @@ WindowPlan plan_windows(const Lookahead& lookahead) {
   Time farthest;
   for (const Coupling& coupling : couplings) farthest = std::max(farthest, coupling.most);
   const auto windows_ahead = divide_up(farthest.count(), plan.window.count());
-  plan.ring_size =
-      std::clamp<std::size_t>(std::bit_ceil<std::size_t>(windows_ahead + 1), 2, kLargestRing);
+  plan.ring_size = std::clamp<std::size_t>(std::bit_ceil<std::size_t>(windows_ahead + 1), 2,
+                                           WindowPlan::kLargestRing);
 
   plan.group_of.assign(lookahead.units, WindowPlan::kAlone);
   form_groups(couplings, plan);
+  plan.line = line_up(couplings, plan);
   return plan;
 }
 

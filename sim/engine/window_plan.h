@@ -27,12 +27,15 @@ struct Lookahead {
 
 struct WindowPlan {
   static constexpr std::uint32_t kAlone = std::numeric_limits<std::uint32_t>::max();
+  static constexpr std::size_t kLargestRing = 64;
 
   Time window;
   int inlet_bits = 0;                   // An offset within a window and an inlet share 32 bits.
   std::size_t ring_size = 0;            // Inboxes per unit: a power of two.
   std::vector<std::uint32_t> group_of;  // By unit, or kAlone.
   std::vector<std::vector<UnitId>> groups;
+  // Every unit, with those near each other that exchange most. Each thread takes a stretch of it.
+  std::vector<UnitId> line;
 };
 
 WindowPlan plan_windows(const Lookahead& lookahead);

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <boost/algorithm/string/erase.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <fstream>
 
@@ -33,23 +34,12 @@ std::string to_utf8(const std::string& bytes) {
 }
 
 // Drops byte-order marks, and gives line ends and no-break spaces their plain form.
-std::string plain(std::string_view text) {
-  using Swap = std::pair<std::string_view, std::string_view>;
-  static constexpr std::array<Swap, 4> kSwaps{
-      {{"\r\n", "\n"}, {"\r", "\n"}, {"\xEF\xBB\xBF", ""}, {"\xC2\xA0", " "}}};
-  std::string result;
-  result.reserve(text.size());
-  while (!text.empty()) {
-    Swap swap{text.substr(0, 1), text.substr(0, 1)};
-    for (const Swap& candidate : kSwaps) {
-      if (!text.starts_with(candidate.first)) continue;
-      swap = candidate;
-      break;
-    }
-    result += swap.second;
-    text.remove_prefix(swap.first.size());
-  }
-  return result;
+std::string plain(std::string text) {
+  boost::erase_all(text, "\xEF\xBB\xBF");
+  boost::replace_all(text, "\xC2\xA0", " ");
+  boost::replace_all(text, "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
+  return text;
 }
 
 // Removes the leading digits, and returns them as a key that orders by value at any length.

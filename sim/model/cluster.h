@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/engine/executor.h"
+#include "sim/engine/range_work.h"
 #include "sim/engine/window_plan.h"
 #include "sim/model/endpoints.h"
 #include "sim/model/node_setup.h"
@@ -25,12 +26,16 @@ class Cluster {
   [[nodiscard]] std::size_t port_count() const { return port_count_; }
   // One for each subnet, whose nodes are the units from `first_unit` on.
   [[nodiscard]] const std::deque<Endpoints>& parts() const { return parts_; }
+  [[nodiscard]] Endpoints& part(std::size_t index) { return parts_[index]; }
 
   // When the last ACK came back, or kNotReached if something is still under way or lost.
   [[nodiscard]] Time finish_of(std::size_t part, ConnectionId connection) const;
 
   // The executor holds the start of every job, and every failure.
-  virtual std::unique_ptr<Executor> start(Engine engine, WindowPlan plan) = 0;
+  virtual std::unique_ptr<Executor> start(Execution execution, WindowPlan plan) = 0;
+
+  // For work between windows. start() gives it the executor's threads.
+  ShareOut share_out = on_this_thread;
 
   // Every port of every unit, in order. Queue peaks are those since the last call.
   virtual void read_ports(Time now, std::vector<PortCounters>& counters) = 0;
@@ -40,7 +45,7 @@ class Cluster {
   [[nodiscard]] virtual Bytes bytes_arrived() const = 0;
   // But for the sums over ports.
   [[nodiscard]] virtual Totals totals() const = 0;
-  // If alarms and failures are all that is left to run: when the last frame arrived.
+  // If alarms and failures are all that is left to run: when the last frame or reply arrived.
   [[nodiscard]] virtual std::optional<Time> at_rest_since() const = 0;
   [[nodiscard]] virtual Stall stall(std::size_t part) const = 0;
 

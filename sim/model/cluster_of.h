@@ -27,6 +27,11 @@ class ClusterOf : public Cluster {
       for (Server<Nics>& server : part.servers) units_.push_back({.server = &server});
       for (Switch& each : part.switches) units_.push_back({.network_switch = &each});
     }
+    std::size_t ports = 0;
+    for (UnitId id = 0; id < units_.size(); ++id) {
+      first_ports_.push_back(ports);
+      with_unit(id, [&](const auto& unit) { ports += unit.port_count(); });
+    }
   }
 
   void with_unit(UnitId id, const auto& function) {
@@ -34,28 +39,40 @@ class ClusterOf : public Cluster {
     server != nullptr ? function(*server) : function(*network_switch);
   }
 
-  std::unique_ptr<Executor> start(Engine engine, WindowPlan plan) final {
-    if (engine == Engine::windows) {
-      return seeded(std::make_unique<WindowExecutor<ClusterOf>>(*this, std::move(plan)));
+  std::unique_ptr<Executor> start(Execution execution, WindowPlan plan) final {
+    if (execution.engine == Engine::windows) {
+      auto executor =
+          std::make_unique<WindowExecutor<ClusterOf>>(*this, std::move(plan), execution);
+      share_out = executor->lend_threads();
+      return seeded(std::move(executor));
     }
     return seeded(std::make_unique<ReferenceExecutor<ClusterOf>>(*this, units_.size()));
   }
 
   void read_ports(Time now, std::vector<PortCounters>& counters) final {
-    counters.clear();
-    for (UnitId id = 0; id < units_.size(); ++id) {
-      with_unit(id, [&](auto& unit) {
-        for (std::size_t port = 0; port < unit.port_count(); ++port) {
-          counters.push_back(unit.read_port(static_cast<PortId>(port), now));
-        }
-      });
-    }
+    counters.resize(port_count());
+    // A unit is read with the range that holds its first port.
+    share_out(port_count(), [&](std::size_t first, std::size_t end) {
+      auto id =
+          static_cast<UnitId>(std::ranges::lower_bound(first_ports_, first) - first_ports_.begin());
+      for (; id < units_.size() && first_ports_[id] < end; ++id) {
+        with_unit(id, [&](auto& unit) {
+          for (std::size_t port = 0; port < unit.port_count(); ++port) {
+            counters[first_ports_[id] + port] = unit.read_port(static_cast<PortId>(port), now);
+          }
+        });
+      }
+    });
   }
 
   std::vector<Incident> take_incidents(std::size_t part) final {
     std::vector<Incident> incidents;
+    NodeId node = subnets_[part].network.server_count;
     for (Switch& each : hardware_[part].switches) {
-      std::ranges::copy(each.take_incidents(), std::back_inserter(incidents));
+      for (const Incident& incident : each.take_incidents()) {
+        incidents.emplace_back(incident).node = node;
+      }
+      ++node;
     }
     return incidents;
   }
@@ -113,6 +130,7 @@ class ClusterOf : public Cluster {
   std::span<const Subnet> subnets_;
   std::deque<Hardware> hardware_;  // Servers point to their queue pairs, so these must not move.
   std::vector<Unit> units_;
+  std::vector<std::size_t> first_ports_;  // By unit, in a reading of all ports.
 };
 
 }  // namespace fabricsim::sim

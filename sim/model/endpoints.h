@@ -10,6 +10,7 @@
 #include "sim/job.h"
 #include "sim/model/ring_queue.h"
 #include "sim/model/scale_up.h"
+#include "sim/model/trail.h"
 #include "sim/subnet.h"
 
 namespace fabricsim::sim {
@@ -25,12 +26,15 @@ struct ConnectionState {
   Bytes flags;
   std::int64_t messages_posted = 0;
   RingQueue<Bytes> waiting_for_scale_up;
+  std::uint32_t clear_to_sends_heard = 0;
+  std::uint32_t acks_heard = 0;
   // Written at the relay.
   std::int64_t messages_forwarded = 0;
   std::int64_t messages_acknowledged = 0;
   // Written at the destination.
   std::int64_t messages_received = 0;
   Time last_received;
+  std::uint32_t clear_to_sends_sent = 0;
 
   [[nodiscard]] bool reduces_in_switch() const {
     return medium >= Connection::Medium::through_switch;
@@ -40,6 +44,7 @@ struct ConnectionState {
 struct JobEntry {
   Job* job = nullptr;
   ConnectionId first_connection = 0;
+  std::vector<Mark> step_ends{};  // What released each, until it is traced.
 };
 
 struct Endpoints {
@@ -54,6 +59,7 @@ struct Endpoints {
   std::vector<JobEntry> jobs;
   std::vector<ConnectionState> connections;
   std::vector<ScaleUpPort> gpus;
+  std::vector<Trail> trails;  // By server. Empty unless the run is to be explained.
 };
 
 }  // namespace fabricsim::sim

@@ -20,11 +20,16 @@ class FullCluster final : public ClusterOf<P, FullNics<P>, FullSwitch<P>> {
 
   [[nodiscard]] std::optional<Time> at_rest_since() const override {
     const auto will_send = [](const ReceivingEnd& end) { return end.deadline() != kEndOfTime; };
+    Time last_reply;
     for (const auto& part : this->hardware()) {
       if (std::ranges::any_of(part.pairs.receivers, will_send)) return std::nullopt;
+      for (const auto& server : part.servers) {
+        last_reply = std::max(last_reply, server.last_reply());
+      }
     }
     const auto activity = sum_over_units<Activity>();
-    return activity.pending == 0 ? std::optional{activity.last_arrival} : std::nullopt;
+    if (activity.pending != 0) return std::nullopt;
+    return std::max(activity.last_arrival, last_reply);
   }
 
   [[nodiscard]] Stall stall(std::size_t index) const override {

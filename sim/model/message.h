@@ -5,6 +5,7 @@
 
 #include "sim/engine/event.h"
 #include "sim/job.h"
+#include "sim/model/trail.h"
 
 namespace fabricsim::sim {
 
@@ -38,6 +39,7 @@ struct Message {
   std::uint32_t subject = 0;
   Piece piece{};
   Signal signal{};
+  Mark released_by{};  // Of a signal.
 };
 
 // Wakes its unit for a deadline that keeps moving. A message cannot be called back, so one is

@@ -26,7 +26,7 @@ struct NodeSetup {
   }
   [[nodiscard]] Router router() const {
     return {subnet.network.routes, subnet.network.switch_id(id), subnet.plan.pinned_paths,
-            random(Purpose::hash_salt).next()};
+            hash_salt(seed, id)};
   }
 };
 

@@ -26,38 +26,65 @@ enum class PacketKind : std::uint8_t {
   credit,  // Its `sequence` counts the blocks that have become free.
 };
 
-struct Packet {
+// The fields in which the packets of a queue pair differ. They are one word, written whole:
+// to set a bit-field, the processor would first wait for the line of memory that holds it.
+class Label {
+ public:
   // As wide as RoCE's packet sequence number.
   static constexpr std::uint32_t kSequenceMask = (1U << 24) - 1;
 
+  Label() = default;
+  Label(PacketKind kind, std::int64_t sequence, bool wants_ack = false, bool ends_message = false)
+      : bits_{static_cast<std::uint32_t>(kind) | (wants_ack ? kWantsAck : 0) |
+              (ends_message ? kEndsMessage : 0) |
+              (static_cast<std::uint32_t>(sequence & kSequenceMask) << kSequenceShift)} {}
+
+  [[nodiscard]] PacketKind kind() const { return static_cast<PacketKind>(bits_ & kKindMask); }
+  [[nodiscard]] bool wants_ack() const { return (bits_ & kWantsAck) != 0; }
+  [[nodiscard]] bool ends_message() const { return (bits_ & kEndsMessage) != 0; }
+  [[nodiscard]] std::uint32_t sequence() const { return (bits_ >> kSequenceShift) & kSequenceMask; }
+  [[nodiscard]] std::uint32_t switch_hops() const { return bits_ >> kHopsShift; }
+
+  [[nodiscard]] Label after_switch() const {
+    Label next = *this;
+    next.bits_ += 1U << kHopsShift;
+    return next;
+  }
+
+ private:
+  static constexpr std::uint32_t kKindMask = 7;
+  static constexpr std::uint32_t kWantsAck = 8;
+  static constexpr std::uint32_t kEndsMessage = 16;
+  static constexpr int kSequenceShift = 5;
+  static constexpr int kHopsShift = 29;
+
+  std::uint32_t bits_;
+};
+
+struct Packet {
   QueuePairId queue_pair;
   SwitchId leaf;  // With `leaf_port`, the destination's address.
   PortId leaf_port;
   std::uint16_t entropy;
   std::uint16_t buffer_bytes;
-  std::uint32_t sequence : 24;
-  PacketKind kind : 3;
-  bool wants_ack : 1;
-  bool ends_message : 1;
-  std::uint8_t switch_hops : 3;
+  Label label;
 
   [[nodiscard]] Bytes size() const { return Bytes{buffer_bytes}; }
-  [[nodiscard]] bool is_data() const { return kind == PacketKind::data; }
+  [[nodiscard]] bool is_data() const { return label.kind() == PacketKind::data; }
   [[nodiscard]] bool goes_to_receiver() const {
-    return is_data() || kind == PacketKind::clear_to_send_ack;
+    return is_data() || label.kind() == PacketKind::clear_to_send_ack;
   }
   // It is for the port at the other end of the link, and goes no further.
-  [[nodiscard]] bool is_flow_control() const { return kind >= PacketKind::pause; }
+  [[nodiscard]] bool is_flow_control() const { return label.kind() >= PacketKind::pause; }
 
   void set_size(Bytes size) { buffer_bytes = static_cast<std::uint16_t>(size.count()); }
-  void set_sequence(std::int64_t count) { sequence = count & kSequenceMask; }
 };
 static_assert(sizeof(Packet) == 16);
 
 // The count that is nearest to `near` and ends in the bits of `sequence`.
 constexpr std::int64_t unwrap(std::uint32_t sequence, std::int64_t near) {
-  constexpr std::int64_t kHalf = (Packet::kSequenceMask + 1) / 2;
-  return near + ((sequence - near + kHalf) & Packet::kSequenceMask) - kHalf;
+  constexpr std::int64_t kHalf = (Label::kSequenceMask + 1) / 2;
+  return near + ((sequence - near + kHalf) & Label::kSequenceMask) - kHalf;
 }
 
 struct FullPacket : Packet {

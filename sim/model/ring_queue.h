@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "sim/engine/cache.h"
+
 namespace fabricsim::sim {
 
 template <class T>
@@ -17,17 +19,32 @@ class RingQueue {
   const T& operator[](std::uint32_t place) const {
     return slots_[(head_ + place) & (capacity_ - 1)];
   }
-  T pop() { return slots_[head_++ & (capacity_ - 1)]; }
+  T pop() { return take(); }
+  // The item stays where it is until the next push.
+  T& take() { return slots_[head_++ & (capacity_ - 1)]; }
 
-  void push(const T& item) {
+  // For queues that grow long: both ends move on through memory that has left the cache.
+  void prefetch_front() const { prefetch(&(*this)[kItemsAhead]); }
+  void prefetch_ends() const {
+    if (capacity_ == 0) return;
+    prefetch(&(*this)[0]);
+    prefetch(&(*this)[size()]);
+  }
+  void prefetch_back() const { prefetch(&(*this)[size() + kItemsAhead]); }
+
+  void push(const T& item) { append() = item; }
+  // The new last item, which holds anything until the caller fills it.
+  T& append() {
     if (size() == capacity_) [[unlikely]] {
       grow();
     }
-    slots_[tail_++ & (capacity_ - 1)] = item;
+    return slots_[tail_++ & (capacity_ - 1)];
   }
 
  private:
   using Slots = T[];  // NOLINT(modernize-avoid-c-arrays): the length is known only at run time.
+
+  static constexpr std::uint32_t kItemsAhead = 2 + (kCacheLine / sizeof(T));
 
   [[gnu::noinline]] void grow() {
     const std::uint32_t count = size();

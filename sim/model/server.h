@@ -14,7 +14,7 @@
 namespace fabricsim::sim {
 
 template <class Nics>
-class Server {
+class alignas(kCacheLine) Server {
  public:
   Server(const NodeSetup& setup, Endpoints& endpoints, Nics::QueuePairs& pairs)
       : nics_{setup, pairs}, shared_{&endpoints}, id_{setup.id} {}
@@ -35,10 +35,10 @@ class Server {
   void on_message(auto& outbox, Time now, const Message& message) {
     switch (message.kind) {
       case Message::Kind::start_job:
-        return call_job(outbox, now, message.subject,
+        return call_job(outbox, now, message.subject, {},
                         [](Job& job, Host& host) { job.on_start(host); });
       case Message::Kind::signal:
-        return call_job(outbox, now, message.subject,
+        return call_job(outbox, now, message.subject, message.released_by,
                         [&](Job& job, Host& host) { job.on_signal(host, message.signal); });
       case Message::Kind::copy_left:
         return copy_next_slice(outbox, now, message.subject);
@@ -48,7 +48,7 @@ class Server {
         return forward(outbox, now, message.subject, message.piece);
       case Message::Kind::clear_to_send:
       case Message::Kind::acknowledged:
-        return tell_job(outbox, now, message.subject, handler_of(message.kind));
+        return hear_reply(outbox, now, message.subject, message.kind);
       default:
         return nics_.on_message(outbox, now, message);
     }
@@ -59,6 +59,8 @@ class Server {
     return nics_.read_port(port, now);
   }
 
+  // When a job last heard one here, by either medium.
+  [[nodiscard]] Time last_reply() const { return last_reply_; }
   // Payload that has reached its destination here, by either medium.
   [[nodiscard]] Bytes bytes_arrived() const { return nics_.delivered() + copied_in_; }
 
@@ -66,23 +68,54 @@ class Server {
   template <class Outbox>
   class JobHost final : public Host {
    public:
-    JobHost(Server& server, Outbox& outbox, Time now, std::uint32_t job)
-        : server_{server}, outbox_{outbox}, now_{now}, job_{job} {}
+    JobHost(Server& server, Outbox& outbox, Time now, std::uint32_t job, Mark released_by)
+        : server_{server}, outbox_{outbox}, now_{now}, job_{job}, released_by_{released_by} {}
 
     [[nodiscard]] NodeId server() const override { return server_.id_; }
     [[nodiscard]] Time now() const override { return now_; }
     void send(ConnectionId connection, Bytes payload, Bytes flags) override {
-      server_.send(outbox_, now_, in_network(connection), payload, flags);
+      const ConnectionId id = in_network(connection);
+      leave_footprint(Mark::Kind::data, id, server_.shared_->connections[id].messages_posted,
+                      (payload + flags).count());
+      server_.send(outbox_, now_, id, payload, flags);
     }
     void clear_to_send(ConnectionId connection) override {
-      server_.send_clear_to_send(outbox_, now_, in_network(connection));
+      const ConnectionId id = in_network(connection);
+      leave_footprint(Mark::Kind::clear_to_send, id,
+                      server_.shared_->connections[id].clear_to_sends_sent++, 0);
+      server_.send_clear_to_send(outbox_, now_, id);
     }
     void signal(NodeId server, Time delay, const Signal& signal) override {
-      outbox_.post(now_ + delay, server_.shared_->first_unit + server,
-                   {.kind = Message::Kind::signal, .subject = job_, .signal = signal});
+      post(server, delay, signal, released_by_);
+    }
+    void compute(NicId gpu, Time duration, Time usual, const Signal& signal) override {
+      Trail* const trail = server_.trail();
+      if (trail == nullptr || duration <= usual) {
+        return post(server_.id_, duration, signal, released_by_);
+      }
+      const std::int64_t number = trail->overruns++;
+      leave_footprint(Mark::Kind::overrun, gpu, number, (duration - usual).count());
+      post(server_.id_, duration, signal,
+           Mark::of(Mark::Kind::overrun, now_ + duration, gpu, number));
+    }
+    void finish_step() override {
+      if (server_.trail() != nullptr) server_.shared_->jobs[job_].step_ends.push_back(released_by_);
     }
 
    private:
+    void post(NodeId server, Time delay, const Signal& signal, Mark released_by) {
+      outbox_.post(now_ + delay, server_.shared_->first_unit + server,
+                   {.kind = Message::Kind::signal,
+                    .subject = job_,
+                    .signal = signal,
+                    .released_by = released_by});
+    }
+    void leave_footprint(Mark::Kind kind, std::uint32_t subject, std::int64_t number,
+                         std::int64_t amount) {
+      if (Trail* const trail = server_.trail()) {
+        trail->footprints.push_back({Mark::of(kind, now_, subject, number), released_by_, amount});
+      }
+    }
     [[nodiscard]] ConnectionId in_network(ConnectionId in_job) const {
       return server_.shared_->jobs[job_].first_connection + in_job;
     }
@@ -91,19 +124,26 @@ class Server {
     Outbox& outbox_;
     Time now_;
     std::uint32_t job_;
+    Mark released_by_;
   };
 
+  // Null unless the run is to be explained.
+  [[nodiscard]] Trail* trail() const {
+    return shared_->trails.empty() ? nullptr : &shared_->trails[id_];
+  }
+
   template <class Outbox>
-  void call_job(Outbox& outbox, Time now, std::uint32_t job, const auto& call) {
-    JobHost<Outbox> host{*this, outbox, now, job};
+  void call_job(Outbox& outbox, Time now, std::uint32_t job, Mark released_by, const auto& call) {
+    JobHost<Outbox> host{*this, outbox, now, job, released_by};
     call(*shared_->jobs[job].job, host);
   }
 
-  void tell_job(auto& outbox, Time now, ConnectionId id,
-                void (Job::*handler)(Host&, ConnectionId)) {
+  void tell_job(auto& outbox, Mark arrival, void (Job::*handler)(Host&, ConnectionId)) {
+    const ConnectionId id = arrival.subject;
     const std::uint32_t index = shared_->connections[id].job;
     const ConnectionId in_job = id - shared_->jobs[index].first_connection;
-    call_job(outbox, now, index, [&](Job& job, Host& host) { (job.*handler)(host, in_job); });
+    call_job(outbox, arrival.at, index, arrival,
+             [&](Job& job, Host& host) { (job.*handler)(host, in_job); });
   }
 
   void send(auto& outbox, Time now, ConnectionId id, Bytes payload, Bytes flags) {
@@ -216,9 +256,15 @@ class Server {
   }
 
   void complete_message(auto& outbox, Time now, ConnectionId id) {
-    ++shared_->connections[id].messages_received;
-    shared_->connections[id].last_received = now;
-    tell_job(outbox, now, id, &Job::on_received);
+    ConnectionState& state = shared_->connections[id];
+    const Mark arrival = Mark::of(Mark::Kind::data, now, id, state.messages_received++);
+    state.last_received = now;
+    if (Trail* const own = trail(); own != nullptr && own->room_for_arrivals > 0 &&
+                                    state.medium == Connection::Medium::network) {
+      --own->room_for_arrivals;
+      own->arrivals.push_back(arrival);
+    }
+    tell_job(outbox, arrival, &Job::on_received);
   }
 
   // A clear-to-send retraces the connection: through the network, then the scale-up domain.
@@ -230,14 +276,23 @@ class Server {
     nics_.send_clear_to_send(outbox, now, route.first_queue_pair);
   }
 
-  static auto handler_of(Message::Kind reply) {
-    return reply == Message::Kind::clear_to_send ? &Job::on_clear_to_send : &Job::on_acknowledged;
+  // A reply has reached the connection's source.
+  void hear_reply(auto& outbox, Time now, ConnectionId id, Message::Kind reply) {
+    ConnectionState& state = shared_->connections[id];
+    last_reply_ = now;
+    if (reply == Message::Kind::clear_to_send) {
+      tell_job(outbox, Mark::of(Mark::Kind::clear_to_send, now, id, state.clear_to_sends_heard++),
+               &Job::on_clear_to_send);
+    } else {
+      tell_job(outbox, Mark::of(Mark::Kind::ack, now, id, state.acks_heard++),
+               &Job::on_acknowledged);
+    }
   }
 
   // A reply has reached the connection's relay.
   [[gnu::noinline]] void tell_source(auto& outbox, Time now, ConnectionId id, Message::Kind reply) {
     const ConnectionPlan& route = shared_->plan.connections[id];
-    if (route.source == route.relay) return tell_job(outbox, now, id, handler_of(reply));
+    if (route.source == route.relay) return hear_reply(outbox, now, id, reply);
     outbox.post(now + shared_->config.scale_up.latency, shared_->unit_of(route.source),
                 {.kind = reply, .subject = id});
   }
@@ -245,6 +300,7 @@ class Server {
   Nics nics_;
   Endpoints* shared_;
   Bytes copied_in_;
+  Time last_reply_;
   NodeId id_;
 };
 

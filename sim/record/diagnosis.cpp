@@ -1,6 +1,7 @@
 #include "sim/record/diagnosis.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -68,33 +69,36 @@ std::string port_name(const Network& network, Endpoint port) {
   return fmt::format("{} port {}", network.nodes[port.node].name, port.port);
 }
 
-void name_deadlock(const Subnet& subnet, const Stall& stall, std::vector<std::string>& causes) {
+void name_deadlock(const Subnet& subnet, const Stall& stall, std::vector<Halt>& halts) {
   const std::vector<std::size_t> cycle = WaitGraph{subnet.network, stall.queues}.cycle();
   if (cycle.empty()) return;
   std::string ports;
   for (const std::size_t id : cycle) {
     ports += port_name(subnet.network, stall.queues[id].port) + " -> ";
   }
+  ports += port_name(subnet.network, stall.queues[cycle[0]].port);
   const bool by_pfc = subnet.config.switches.flow_control == FlowControl::pfc;
-  causes.push_back(fmt::format(
-      "{} deadlock, in which each port waits for the next: {}{}{}", by_pfc ? "PFC" : "credit",
-      ports, port_name(subnet.network, stall.queues[cycle[0]].port),
-      by_pfc && !subnet.config.switches.pfc.watchdog ? " (switch.pfc.watchdog would break it)"
-                                                     : ""));
+  halts.push_back({CauseKind::deadlock, ports,
+                   fmt::format("{} deadlock, in which each port waits for the next: {}{}",
+                               by_pfc ? "PFC" : "credit", ports,
+                               by_pfc && !subnet.config.switches.pfc.watchdog
+                                   ? " (switch.pfc.watchdog would break it)"
+                                   : "")});
 }
 
-void name_pause_storm(const Subnet& subnet, const Stall& stall, std::vector<std::string>& causes) {
+void name_pause_storm(const Subnet& subnet, const Stall& stall, std::vector<Halt>& halts) {
   for (const WaitingQueue& queue : stall.queues) {
     const Link& link = subnet.network.link_at(queue.port);
     if (!queue.held || !subnet.network.is_server(link.peer)) continue;
-    causes.push_back(fmt::format("{} is stuck sending PAUSE, and holds {}",
-                                 port_name(subnet.network, {link.peer, link.peer_port}),
-                                 port_name(subnet.network, queue.port)));
+    const std::string stuck = port_name(subnet.network, {link.peer, link.peer_port});
+    halts.push_back({CauseKind::failure, stuck,
+                     fmt::format("{} is stuck sending PAUSE, and holds {}", stuck,
+                                 port_name(subnet.network, queue.port))});
     return;
   }
 }
 
-void name_surrender(const Subnet& subnet, const Stall& stall, std::vector<std::string>& causes) {
+void name_surrender(const Subnet& subnet, const Stall& stall, std::vector<Halt>& halts) {
   if (stall.surrenders.empty()) return;
   const Surrender first = std::ranges::min(stall.surrenders);
   const ConnectionPlan& route =
@@ -105,12 +109,17 @@ void name_surrender(const Subnet& subnet, const Stall& stall, std::vector<std::s
   const auto later = std::ranges::upper_bound(reroutings, first.time, {}, &Rerouting::at);
   if (later != reroutings.begin() &&
       std::ranges::count(std::prev(later)->stranded, first.queue_pair) > 0) {
-    causes.push_back("failures leave no route " + ends);
+    halts.push_back({CauseKind::failure, "the way " + ends, "failures leave no route " + ends});
   }
-  causes.push_back(fmt::format(
-      "retries were exhausted (transport.retries is {}) on {} of the queue pairs, "
-      "first at {} {}",
-      subnet.config.recovery.retries, stall.surrenders.size(), readable(first.time), ends));
+  const bool was_cut = std::ranges::any_of(subnet.faults.changes, [&](const PortChange& change) {
+    return change.down && change.at <= first.time;
+  });
+  halts.push_back(
+      {was_cut ? CauseKind::failure : CauseKind::loss, "the way " + ends,
+       fmt::format("retries were exhausted (transport.retries is {}) on {} of the queue pairs, "
+                   "first at {} {}",
+                   subnet.config.recovery.retries, stall.surrenders.size(), readable(first.time),
+                   ends)});
 }
 
 std::string name_drops(const Results& results) {
@@ -134,6 +143,14 @@ std::string name_unfinished(const Results& results) {
 
 }  // namespace
 
+std::vector<Halt> find_halts(const Subnet& subnet, const Stall& stall) {
+  std::vector<Halt> halts;
+  for (const auto name : {name_deadlock, name_pause_storm, name_surrender}) {
+    name(subnet, stall, halts);
+  }
+  return halts;
+}
+
 std::string name_cause(std::span<const Subnet> subnets, const Cluster& cluster,
                        const Results& results, bool at_limit) {
   std::vector<std::string> causes;
@@ -141,9 +158,8 @@ std::string name_cause(std::span<const Subnet> subnets, const Cluster& cluster,
     causes.push_back(fmt::format("the time limit of {} was reached", readable(results.end)));
   }
   for (std::size_t part = 0; part < subnets.size(); ++part) {
-    const Stall stall = cluster.stall(part);
-    for (const auto name : {name_deadlock, name_pause_storm, name_surrender}) {
-      name(subnets[part], stall, causes);
+    for (const Halt& halt : find_halts(subnets[part], cluster.stall(part))) {
+      causes.push_back(halt.text);
     }
   }
   if (causes.empty()) {

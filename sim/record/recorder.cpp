@@ -1,6 +1,7 @@
 #include "sim/record/recorder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/buffers.h"
 
@@ -12,6 +13,7 @@ constexpr std::int64_t kNarrowestBinPs = 1'000'000;
 
 void count_in_step(Incident incident, std::span<const StepTimes> steps,
                    std::vector<StepRecord>& counts) {
+  if (incident.kind == Incident::Kind::resume) return;
   const auto next = std::ranges::upper_bound(steps, incident.at, {}, &StepTimes::start);
   if (next == steps.begin()) return;
   const Time finish = std::prev(next)->finish;
@@ -34,17 +36,23 @@ void discount_flags(const ConnectionState& state, const FlowRecord& flow, Totals
 
 }  // namespace
 
-Recorder::Recorder(Cluster& cluster, Time window, std::int64_t series_cells,
-                   std::span<const std::uint16_t> port_kinds)
-    : cluster_{cluster},
-      series_{cluster.port_count(), series_cells,
+Recorder::Recorder(std::span<const Subnet> subnets, Cluster& cluster, Time window,
+                   const RunOptions& options)
+    : subnets_{subnets},
+      cluster_{cluster},
+      series_{cluster.port_count(), options.series_cells,
               window * divide_up(kNarrowestBinPs, window.count())},
-      meter_{port_kinds, window},
+      meter_{options.port_kinds, window},
       queue_peaks_(cluster.port_count()) {
   for (const Endpoints& part : cluster.parts()) by_step_.resize(by_step_.size() + part.jobs.size());
+  for (std::size_t part = 0; options.explains && part < subnets.size(); ++part) {
+    explainers_.emplace_back(subnets[part], cluster, part, options.seed);
+  }
 }
 
 Time Recorder::catch_up(Time now) {
+  is_still_ = false;
+  const bool reads = std::min(series_.bin_end(), meter_.window_end()) <= now;
   while (std::min(series_.bin_end(), meter_.window_end()) <= now) {
     if (series_.bin_end() <= meter_.window_end()) {
       close_bin(series_.bin_end());
@@ -53,13 +61,24 @@ Time Recorder::catch_up(Time now) {
       meter_.close_window(readings_, now);
     }
   }
-  count_by_step();
+  is_still_ = false;
+  take_incidents();
+  if (reads) {
+    for (Explainer& explainer : explainers_) explainer.catch_up(now);
+  }
   return std::min(series_.bin_end(), meter_.window_end());
 }
 
 // A reading has only the queues' peaks since the one before it.
 void Recorder::read_ports(Time now) {
   cluster_.read_ports(now, readings_);
+  std::span<const PortCounters> rest = readings_;
+  if (!std::exchange(is_still_, true)) {
+    for (Explainer& explainer : explainers_) {
+      if (explainer.add_readings(now, rest)) is_still_ = false;
+      rest = rest.subspan(explainer.port_count());
+    }
+  }
   for (std::size_t port = 0; port < readings_.size(); ++port) {
     readings_[port].peak_queue = queue_peaks_[port] =
         std::max(queue_peaks_[port], readings_[port].peak_queue);
@@ -72,16 +91,17 @@ void Recorder::close_bin(Time now) {
   std::ranges::fill(queue_peaks_, Bytes{});
 }
 
-void Recorder::count_by_step() {
+void Recorder::take_incidents() {
   std::size_t first_job = 0;
   for (std::size_t part = 0; part < cluster_.parts().size(); ++part) {
-    const std::vector<Incident> incidents = cluster_.take_incidents(part);
+    std::vector<Incident> incidents = cluster_.take_incidents(part);
     for (const JobEntry& entry : cluster_.parts()[part].jobs) {
       const std::span<const StepTimes> steps = entry.job->steps();
       std::vector<StepRecord>& counts = by_step_[first_job++];
       counts.resize(steps.size());
       for (const Incident incident : incidents) count_in_step(incident, steps, counts);
     }
+    if (!explainers_.empty()) explainers_[part].add_incidents(std::move(incidents));
   }
 }
 
@@ -105,12 +125,27 @@ Results Recorder::finish(Time stop) {
     add_ports(cluster_.parts()[part], results);
   }
   results.series = series_.take_series();
+  if (!explainers_.empty()) results.findings = explain(stop);
   return results;
+}
+
+Findings Recorder::explain(Time stop) {
+  Findings findings;
+  std::uint32_t jobs = 0;
+  std::uint32_t ports = 0;
+  for (std::size_t part = 0; part < subnets_.size(); ++part) {
+    const std::vector<Halt> halts = find_halts(subnets_[part], cluster_.stall(part));
+    explainers_[part].finish(stop, halts.empty() ? std::nullopt : std::optional{halts.front()},
+                             jobs, ports, findings);
+    jobs += subnets_[part].jobs.size();
+    ports += explainers_[part].port_count();
+  }
+  return findings;
 }
 
 void Recorder::add_traffic(std::size_t part, Results& results) const {
   const Endpoints& endpoints = cluster_.parts()[part];
-  for (const auto& [job, first_connection] : endpoints.jobs) {
+  for (const auto& [job, first_connection, step_ends] : endpoints.jobs) {
     const auto index = static_cast<std::uint32_t>(results.job_names.size());
     results.job_names.push_back(job->name());
     ConnectionId id = first_connection;

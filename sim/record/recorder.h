@@ -1,20 +1,23 @@
 // Watches a cluster between windows, and makes the run's tables.
 #pragma once
 
+#include <deque>
 #include <vector>
 
+#include "sim/explain/explainer.h"
 #include "sim/model/cluster.h"
 #include "sim/record/peak_meter.h"
 #include "sim/record/series_recorder.h"
-#include "sim/results.h"
+#include "sim/simulate.h"
 
 namespace fabricsim::sim {
 
 class Recorder {
  public:
   // Bins are a whole number of windows long, so that they end between windows.
-  Recorder(Cluster& cluster, Time window, std::int64_t series_cells,
-           std::span<const std::uint16_t> port_kinds);
+  // All must outlive it.
+  Recorder(std::span<const Subnet> subnets, Cluster& cluster, Time window,
+           const RunOptions& options);
 
   // Every event before `now` has run, and none after it. Returns how far the run may go next.
   Time catch_up(Time now);
@@ -27,16 +30,21 @@ class Recorder {
  private:
   void read_ports(Time now);
   void close_bin(Time now);
-  void count_by_step();
+  void take_incidents();
+  Findings explain(Time stop);
   void add_traffic(std::size_t part, Results& results) const;
   void add_ports(const Endpoints& part, Results& results) const;
 
+  std::span<const Subnet> subnets_;
   Cluster& cluster_;
   SeriesRecorder series_;
   PeakMeter meter_;
   std::vector<Bytes> queue_peaks_;  // By port, within the open bin.
   std::vector<PortCounters> readings_;
+  // Within catch_up(): a reading showed nothing new, and so the rest will not.
+  bool is_still_ = false;
   std::vector<std::vector<StepRecord>> by_step_;  // By job, then step.
+  std::deque<Explainer> explainers_;              // By network, or none.
 };
 
 }  // namespace fabricsim::sim

@@ -18,9 +18,12 @@ void merge_pairs(std::vector<std::int64_t>& cells, std::size_t ports, const auto
 
 }  // namespace
 
+std::size_t most_bins(std::size_t ports, std::int64_t cells) {
+  return 2 * std::max<std::size_t>(1, cells / std::max<std::size_t>(1, ports) / 2);
+}
+
 SeriesRecorder::SeriesRecorder(std::size_t ports, std::int64_t cells, Time first_bin_width)
-    : totals_(ports),
-      most_bins_{2 * std::max<std::size_t>(1, cells / std::max<std::size_t>(1, ports) / 2)} {
+    : totals_(ports), most_bins_{most_bins(ports, cells)} {
   series_.bin_width = first_bin_width;
 }
 

@@ -9,9 +9,11 @@
 
 namespace fabricsim::sim {
 
+// Keeps bins times ports within `cells`, though never fewer than two bins. Even.
+std::size_t most_bins(std::size_t ports, std::int64_t cells);
+
 class SeriesRecorder {
  public:
-  // Keeps bins times ports within `cells`, though never fewer than two bins.
   SeriesRecorder(std::size_t ports, std::int64_t cells, Time first_bin_width);
 
   [[nodiscard]] Time bin_end() const;
@@ -27,7 +29,7 @@ class SeriesRecorder {
 
   Series series_;
   std::vector<PortCounters> totals_;
-  std::size_t most_bins_;  // Even.
+  std::size_t most_bins_;
 };
 
 }  // namespace fabricsim::sim

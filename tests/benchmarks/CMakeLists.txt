@@ -1,4 +1,4 @@
-add_executable(fabricsim_benchmark benchmark.cpp)
+add_executable(fabricsim_benchmark benchmark.cpp workloads.cpp)
 fabricsim_settings(fabricsim_benchmark)
 target_link_libraries(fabricsim_benchmark PRIVATE test_support nlohmann_json::nlohmann_json)
 add_dependencies(fabricsim_benchmark fabricsim)

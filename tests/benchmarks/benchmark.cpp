@@ -1,111 +1,165 @@
-// Workload A, side by side with the peers whose paths are in HTSIM and YARDSTICK
-// (docs/performance.md). Exits with 1 if a target is missed.
+// Prints the table of docs/performance.md, or the rows that the arguments name. Exits with 1 if a
+// target is missed.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <cstdlib>
-#include <limits>
-#include <nlohmann/json.hpp>
+#include <algorithm>
+#include <functional>
+#include <span>
+#include <vector>
 
-#include "tests/support/process.h"
-#include "tests/support/scenario_text.h"
+#include "tests/benchmarks/workloads.h"
 
 namespace fabricsim::testing {
 namespace {
 
-constexpr Bytes kFlowSize = 16_MiB;
-constexpr std::int64_t kHops = kPermutationHosts * (kFlowSize.count() / 4096) * 4;
-constexpr double kMostMiB = 150;
-// Noise only ever adds time, so the best round stands.
-constexpr int kRounds = 3;
+// In millions, from g++ 12 on x86-64. Lower them after a gain; raise them only for a cause.
+constexpr double kInstructionsOfA = 1385;
+constexpr double kInstructionsOfDcqcn = 1891;
+constexpr double kInstructionsOfSpraying = 1874;
+constexpr double kInstructionsOfRails = 1109;
+constexpr double kMostGrowth = 1.03;
 
-struct Contender {
-  std::string name;
-  const char* variable;  // Holds its path.
-  std::string arguments;
-  bool (*did_the_work)(const std::string& output);
-  double target_ratio = 0;  // Of our speed to its speed.
-  double cpu_seconds = std::numeric_limits<double>::infinity();
-  double peak_mib = 0;
-
-  [[nodiscard]] bool available() const {
-    return variable == nullptr || std::getenv(variable) != nullptr;
-  }
+// A figure, from a workload's measurement and that of the one it is compared with.
+struct Figure {
+  const char* format;
+  std::function<double(const Measurement& own, const Measurement& other)> value;
 };
 
-void write_htsim_inputs(const Scratch& folder) {
-  const auto tier = [](int number, const char* uplinks) {
-    return fmt::format(
-        "\nTier {}\nDownlink_speed_Gbps 400\nRadix_Down 32\n{}Downlink_Latency_ns 1000\n", number,
-        uplinks);
+enum class Bound : bool { at_least, at_most };
+
+struct Row {
+  std::string name;  // Rows are selected by it.
+  std::string work;
+  std::string workload;
+  std::string other;
+  Figure figure;
+  Bound bound;
+  double target;
+};
+
+double gain_at_one_digest(const Measurement& fast, const Measurement& slow) {
+  if (fast.digest != slow.digest) throw std::runtime_error{"an executor has changed a digest"};
+  return slow.wall_seconds / fast.wall_seconds;
+}
+
+std::vector<Row> all_rows() {
+  using enum Bound;
+  using M = const Measurement&;
+  const auto rate = [](const char* format) {
+    return Figure{format, [](M own, M other) { return own.hop_rate() / other.hop_rate(); }};
   };
-  folder.write("a.topo",
-               "Nodes 1024\nTiers 2\nPodsize 1024\n" + tier(0, "Radix_Up 32\n") + tier(1, ""));
-  std::string matrix = "Nodes 1024\nConnections 1024\n";
-  for (int host = 0; host < kPermutationHosts; ++host) {
-    matrix += fmt::format("{}->{} id {} start 0 size {}\n", host, permutation_partner(host),
-                          host + 1, kFlowSize.count());
-  }
-  folder.write("a.cm", matrix);
+  const auto time = [](const char* format) {
+    return Figure{format, [](M own, M other) { return own.cpu_seconds / other.cpu_seconds; }};
+  };
+  const Figure yardstick = rate("{:.2f} × the yardstick");
+  const Figure share = rate("{:.2f} × A's hop rate");
+  const Figure threads{"{:.2f} × one thread", gain_at_one_digest};
+  const Figure memory{"{:.0f} MiB", [](M own, M) { return own.peak_mib; }};
+  const Figure set_up{"{:.2f} s to set up", [](M, M other) { return other.wall_seconds; }};
+  const Figure tenfold = time("{:.1f} × the time");
+  const Figure count{"{:.0f} million instructions",
+                     [](M own, M) { return own.instructions / 1e6; }};
+  const auto counted = [&](const char* work, const char* workload, double kept) {
+    return Row{"instructions", work, workload, workload, count, at_most, kept * kMostGrowth};
+  };
+  const Figure extra{"{:.1f}% more instructions", [](M own, M other) {
+                       return 100 * ((own.instructions / other.instructions) - 1);
+                     }};
+  const auto recorded = [&](const char* work, const std::string& workload) {
+    return Row{"causes", work, workload, workload + " without causes", extra, at_most, 10};
+  };
+  const auto checked = [&](const char* work, const std::string& workload) {
+    const Figure gain{"One digest, at {:.1f} × the reference executor", gain_at_one_digest};
+    return Row{"digests", work, workload, workload + " by reference", gain, at_least, 1};
+  };
+  return {
+      {"a", "A", "a", "a in the yardstick", yardstick, at_least, 1},
+      {"htsim", "A", "a", "a in htsim", rate("{:.1f} × htsim"), at_least, 25},
+      {"a", "A", "a", "a", memory, at_most, 150},
+      {"b", "B", "b", "b in the yardstick", yardstick, at_least, 1},
+      {"threads", "A, two threads", "a on two threads", "a", threads, at_least, 1.7},
+      {"threads", "B, two threads", "b on two threads", "b", threads, at_least, 1.7},
+      {"dcqcn", "A with DCQCN", "a with dcqcn", "a", share, at_least, 0.5},
+      {"spray", "A with spraying", "a with spraying", "a", share, at_least, 0.5},
+      {"rails", "AllReduce on rails", "rails", "a in the yardstick",
+       rate("{:.2f} × the yardstick on A"), at_least, 3},
+      {"steps", "1,000 equal steps", "1000 steps", "one step", time("{:.1f} × one step"), at_most,
+       5},
+      {"hall", "Dual-plane hall", "hall", "a", share, at_least, 0.5},
+      {"hall", "Dual-plane hall", "hall", "hall", memory, at_most, 2048},
+      {"hall", "Dual-plane hall", "hall", "hall set-up", set_up, at_most, 3},
+      {"24k", "24,576 GPUs", "24k", "a", share, at_least, 0.5},
+      {"24k", "24,576 GPUs", "24k", "24k", memory, at_most, 2048},
+      {"24k", "24,576 GPUs", "24k", "24k set-up", set_up, at_most, 3},
+      {"131k", "131,072 GPUs", "131k", "131k", memory, at_most, 8192},
+      {"scaling", "Ten times the bytes", "a", "a tenth of a", tenfold, at_most, 12},
+      {"scaling", "Ten times the steps", "unequal steps", "a tenth of the steps", tenfold, at_most,
+       12},
+      {"scaling", "Ten times the flows", "flows", "a tenth of the flows", tenfold, at_most, 12},
+      checked("A", "a"),
+      checked("B", "b"),
+      checked("A with DCQCN", "a with dcqcn"),
+      checked("A with spraying", "a with spraying"),
+      checked("AllReduce on rails", "rails"),
+      checked("Dual-plane hall", "hall"),
+      counted("Small A", "count a", kInstructionsOfA),
+      counted("Small A with DCQCN", "count dcqcn", kInstructionsOfDcqcn),
+      counted("Small A with spraying", "count spraying", kInstructionsOfSpraying),
+      counted("Small AllReduce on rails", "count rails", kInstructionsOfRails),
+      recorded("Recording causes: the 2:1 stall", "count stall"),
+      recorded("Recording causes: all-to-all", "count all-to-all"),
+      recorded("Recording causes: 64 KiB AllReduce", "count small messages"),
+  };
 }
 
-std::vector<Contender> contenders() {
-  return {{"fabricsim", nullptr, "run a.yaml -o a.h5 --threads 1 --json",
-           [](const std::string& output) {
-             return nlohmann::json::parse(output)["data_packet_hops"] == kHops;
-           }},
-          {"yardstick", "YARDSTICK", "windows 32 32 32 4096 1",
-           [](const std::string& output) {
-             return output.find(fmt::format("data_hops {}", kHops)) != std::string::npos;
-           },
-           0.4},
-          {"htsim", "HTSIM",
-           "-topo a.topo -tm a.cm -nodes 1024 -linkspeed 400000 -end 100000 -mtu 4096 -strat "
-           "ecmp_host -paths 1 "
-           "-queue_type lossless_input -q 100000 -o log.dat -seed 1 | grep -c ' finished at '",
-           [](const std::string& output) { return output == "1024\n"; }, 10}};
-}
-
-void measure(Contender& contender, const Scratch& folder) {
-  const std::string program =
-      contender.variable == nullptr ? "fabricsim" : fmt::format("\"${}\"", contender.variable);
-  const Finished run = folder.shell(program + " " + contender.arguments);
-  if (run.status != 0 || !contender.did_the_work(run.out)) {
+std::vector<Row> select_rows(std::span<char*> names) {
+  std::vector<Row> rows = all_rows();
+  std::set<std::string> valid;
+  for (const Row& row : rows) valid.insert(row.name);
+  for (const char* name : names) {
+    if (valid.contains(name)) continue;
     throw std::runtime_error{
-        fmt::format("{} did not finish the workload: {}{}", contender.name, run.out, run.err)};
+        fmt::format("Usage: fabricsim_benchmark [ROW]...\nRows: {}", fmt::join(valid, ", "))};
   }
-  contender.cpu_seconds = std::min(contender.cpu_seconds, run.cpu_seconds);
-  contender.peak_mib = std::max(contender.peak_mib, run.peak_mib);
+  std::erase_if(rows, [&](const Row& row) {
+    return !names.empty() && std::ranges::count(names, row.name) == 0;
+  });
+  return rows;
 }
 
-bool run_benchmark() {
-  const Scratch folder;
-  folder.write("a.yaml", permutation_scenario(32, kFlowSize));
-  write_htsim_inputs(folder);
-  std::vector<Contender> all = contenders();
-  for (int round = 0; round < kRounds; ++round) {
-    for (Contender& contender : all) {
-      if (contender.available()) measure(contender, folder);
-    }
+// False if it misses its target.
+bool print_row(const Row& row, const Measurement& own, const Measurement& other) {
+  const std::string target =
+      fmt::format("{} {:.4g}", row.bound == Bound::at_least ? "≥" : "≤", row.target);
+  if (const std::string why = own.skipped.empty() ? other.skipped : own.skipped; !why.empty()) {
+    fmt::print("| `{}` | {} | | | {} | {} | skipped |\n", row.name, row.work, why, target);
+    return true;
   }
-  bool all_met = true;
+  const double value = row.figure.value(own, other);
+  const bool met =
+      !own.timed_out && (row.bound == Bound::at_least ? value >= row.target : value <= row.target);
+  // Under valgrind, times mean nothing.
+  const bool is_timed = own.instructions == 0;
   fmt::print(
-      "| program | CPU s | million hops per CPU s | peak MiB | fabricsim's speed | target "
-      "|\n|---|---|---|---|---|---|\n");
-  for (const Contender& contender : all) {
-    if (!contender.available()) {
-      fmt::print("| {} | skipped: {} is not set | | | | |\n", contender.name, contender.variable);
-      continue;
-    }
-    const double ratio = contender.cpu_seconds / all.front().cpu_seconds;
-    const bool ours = contender.variable == nullptr;
-    const bool met = ours ? contender.peak_mib <= kMostMiB : ratio >= contender.target_ratio;
-    all_met = all_met && met;
-    fmt::print("| {} | {:.2f} | {:.2f} | {:.0f} | {:.2f} x | {}: {} |\n", contender.name,
-               contender.cpu_seconds, kHops / contender.cpu_seconds / 1e6, contender.peak_mib,
-               ratio,
-               ours ? fmt::format("at most {} MiB", kMostMiB)
-                    : fmt::format("at least {} x", contender.target_ratio),
-               met ? "met" : "MISSED");
+      "| `{}` | {} | {} | {} | {}{} | {} | {} |\n", row.name, row.work,
+      is_timed ? fmt::format("{:.2f}", own.wall_seconds) : "",
+      is_timed && own.hops > 0 ? fmt::format("{:.1f}", own.hops / own.wall_seconds / 1e6) : "",
+      own.timed_out ? "stopped at " : "", fmt::format(fmt::runtime(row.figure.format), value),
+      target, met ? "met" : "MISSED");
+  return met;
+}
+
+bool run_benchmark(const std::vector<Row>& rows) {
+  std::set<std::string> workloads;
+  for (const Row& row : rows) workloads.insert({row.workload, row.other});
+  const Measurements measured = measure(workloads);
+  fmt::print(
+      "| Row | Work | Seconds | Million hops a second | Result | Target | |\n"
+      "|---|---|--:|--:|---|---|---|\n");
+  bool all_met = true;
+  for (const Row& row : rows) {
+    all_met = print_row(row, measured.at(row.workload), measured.at(row.other)) && all_met;
   }
   return all_met;
 }
@@ -113,11 +167,13 @@ bool run_benchmark() {
 }  // namespace
 }  // namespace fabricsim::testing
 
-int main() {
+int main(int argc, char** argv) {
+  namespace testing = fabricsim::testing;
   try {
-    return fabricsim::testing::run_benchmark() ? 0 : 1;
+    return testing::run_benchmark(testing::select_rows({argv + 1, argv + argc})) ? 0 : 1;
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
+    std::fputs("\n", stderr);
     return 2;
   }
 }

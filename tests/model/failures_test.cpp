@@ -10,11 +10,11 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
-const std::string kOneFlow = clos(2, 1, 2) + flows({{0, 1, 16_MiB}});
+const std::string kFlowOverTwoSpines = clos(2, 1, 2) + flows({{0, 1, 16_MiB}});
 
 TEST(Failure, ASlowLinkSetsThePaceUntilItsRepair) {
   const std::string yaml =
-      kOneFlow + "failures: [{at: 0us, link: [server1, leaf1], rate: 100Gbps}]";
+      kFlowOverTwoSpines + "failures: [{at: 0us, link: [server1, leaf1], rate: 100Gbps}]";
   EXPECT_NEAR(finish_us(run(yaml).results, 0), (4 * wire_us(16_MiB)) + 8, 1);
   EXPECT_NEAR(finish_us(run(yaml, {"failures.0.repair_at=400us"}).results, 0),
               wire_us(16_MiB) + 300 + 6, 1);
@@ -24,8 +24,8 @@ TEST(Failure, KnownFromTheStartLosesNothingUnderAnyRouting) {
   for (const std::string_view routing : sim::Balancers::kNames) {
     for (const char* link : {"[leaf0, spine0]", "[leaf1, spine0]", "[spine1, leaf1]"}) {
       const sim::Results results =
-          run(kOneFlow, {fmt::format("routing={}", routing),
-                         fmt::format("failures=[{{at: 0us, link: {}}}]", link)})
+          run(kFlowOverTwoSpines, {fmt::format("routing={}", routing),
+                                   fmt::format("failures=[{{at: 0us, link: {}}}]", link)})
               .results;
       EXPECT_EQ(results.totals.drops, 0) << routing << link;
       EXPECT_NEAR(finish_us(results, 0), wire_us(16_MiB) + 8.3, 0.1) << routing << link;
@@ -37,7 +37,7 @@ TEST(Failure, KnownFromTheStartLosesNothingUnderAnyRouting) {
 TEST(Failure, LosesPacketsUntilRoutesConverge) {
   for (const int delay_us : {20, 80}) {
     const sim::Results results =
-        run(kOneFlow + "routing: spray\nfailures: [{at: 50us, link: [spine0, leaf1]}]",
+        run(kFlowOverTwoSpines + "routing: spray\nfailures: [{at: 50us, link: [spine0, leaf1]}]",
             {fmt::format("fabric.convergence={}us", delay_us)})
             .results;
     const double expected = (delay_us + 2) / wire_us(4_KiB) / 2;
@@ -57,7 +57,7 @@ TEST(Failure, StaticPathsSpreadOverTheSpinesThatAreLeft) {
 }
 
 TEST(Failure, OfOnePlanesLeafLeavesTheOtherPlane) {
-  const std::string yaml = kOneFlow + "failures: [{at: 0us, leaf: 1, plane: 1}]";
+  const std::string yaml = kFlowOverTwoSpines + "failures: [{at: 0us, leaf: 1, plane: 1}]";
   EXPECT_NEAR(finish_us(run(yaml, {"fabric.planes=2"}).results, 0), wire_us(16_MiB) + 8.3, 0.5);
   const sim::Results midway = run(yaml, {"fabric.planes=2", "failures.0.at=50us"}).results;
   EXPECT_GT(midway.totals.drops, 0);
@@ -70,7 +70,7 @@ TEST(Failure, OfOnePlanesLeafLeavesTheOtherPlane) {
 }
 
 TEST(Failure, OfACageTakesBothPlanes) {
-  const std::string yaml = kOneFlow + "failures: [{at: 50us, cage: 1}]";
+  const std::string yaml = kFlowOverTwoSpines + "failures: [{at: 50us, cage: 1}]";
   EXPECT_THAT(run(yaml, {"fabric.planes=2"}).results.failure,
               AllOf(HasSubstr("retries were exhausted"), HasSubstr("NIC 1")));
   const sim::Results repaired = run(yaml, {"fabric.planes=2", "failures.0.repair_at=1ms"}).results;
@@ -111,6 +111,23 @@ TEST(Deadlock, IsReportedAsItsCycleAndBrokenByTheWatchdog) {
   EXPECT_EQ(watched.failure, "");
   EXPECT_GT(watched.totals.watchdog_trips, 0);
   EXPECT_EQ(run(yaml, {"switch.pfc.watchdog=200ms"}).results.failure, "");
+}
+
+// The flow crosses NVLink alone, and its source hears of that one latency after its finish.
+TEST(Failures, APortThatIsStillHeldAtTheEndCountsAlikeWithAnyBins) {
+  const std::string yaml = R"(
+fabric: {wiring: rail-only, servers: 2, gpus_per_server: 2, scale_up: {rate: 20GB/s}}
+flows: [{src: 1, dst: 0, size: 30000B, start: 1500ns}]
+failures: [{stuck_nic: 0, at: 0ns}]
+)";
+  // From the PAUSE frame's arrival until the start, the sending, and NVLink there and back.
+  const Time held = 1500_ns + 1500_ns + 2_us - 1_us;
+  for (const std::string cells : {"series_cells=1", "series_cells=100000"}) {
+    const sim::Results results = run(yaml, {cells, "switch.pfc.response_time=0ns"}).results;
+    Time paused;
+    for (const sim::PortRecord& port : results.ports) paused += port.counters.paused;
+    EXPECT_EQ(paused, held) << cells;
+  }
 }
 
 }  // namespace

@@ -79,6 +79,12 @@ TEST(Refusals, OfKeys) {
   });
 }
 
+TEST(Refusals, CutALongValueBetweenItsLetters) {
+  const std::string start(59, 'x');
+  EXPECT_THAT(refusal(kValid, {"routing=" + start + "\u00e9\u00e9"}),
+              ::testing::HasSubstr("unknown value '" + start + "...'"));
+}
+
 TEST(Refusals, OfQuantities) {
   expect_refusals({
       {"  link: {rate: 400}", "fabric.link.rate: '400' has no unit"},
@@ -147,6 +153,10 @@ TEST(Refusals, OfWholeFiles) {
 }
 
 TEST(Refusals, PastTheLimits) {
+  EXPECT_THAT(refusal("seed: 1\nrouting:\xC2\xA0"
+                      "ecmp\nfabric: {}"),
+              HasSubstr("no-break spaces"));
+  EXPECT_THAT(refusal("```yaml\nseed: 1\n```\n"), HasSubstr("remove the lines with ```"));
   EXPECT_THAT(refusal("a: " + std::string(10'000, '[')), HasSubstr("nested more than 32 deep"));
   EXPECT_THAT(refusal("a: &a [*a]"), HasSubstr("alias"));
   EXPECT_THAT(refusal(kValid, {"fabric.servers=1000000"}),

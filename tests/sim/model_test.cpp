@@ -71,30 +71,38 @@ TEST(SharedBuffer, SaturatedQueuesSettleAtTheDynamicThresholdsFormula) {
 TEST(QueuePair, AsksForAnAckEveryNPacketsAndAtTheEnd) {
   const TransportConfig transport{
       .mtu = 100_B, .header = 10_B, .framing = {}, .ack = {}, .ack_every = 2};
-  SendQueue queue{Packet{}};
-  queue.post({.size = 450_B, .ends_message = true});
-  std::vector<int> sizes;
+  Segmenter unsent;
+  unsent.post({.size = 450_B, .ends_message = true});
+  std::vector<std::int64_t> sizes;
   std::vector<bool> acks;
-  while (queue.has_data()) {
-    const Packet packet = queue.next_packet(transport);
-    sizes.push_back(packet.buffer_bytes);
-    acks.push_back(packet.wants_ack);
+  while (unsent.has_data()) {
+    const Segment segment = unsent.cut(transport);
+    sizes.push_back(segment.size.count());
+    acks.push_back(segment.label.wants_ack());
   }
   EXPECT_THAT(sizes, ElementsAre(110, 110, 110, 110, 60));
   EXPECT_THAT(acks, ElementsAre(false, true, false, true, true));
 }
 
 TEST(QueuePair, SequenceNumbersWrap) {
-  Packet header{};
-  header.sequence = Packet::kSequenceMask - 1;
-  SendQueue sender{header};
-  ReceiveQueue receiver{header};
-  sender.post({.size = 400_B, .ends_message = true});
-  const TransportConfig transport{.mtu = 100_B, .header = 10_B, .framing = {}, .ack = {}};
-  while (sender.has_data()) receiver.accept(sender.next_packet(transport));
+  const std::int64_t packets = Label::kSequenceMask + 3;
+  SendQueue sender{.header = {}, .unsent = Segmenter{Label::kSequenceMask - 1}};
+  sender.unsent.post({.size = 4_B, .ends_message = true});
+  const TransportConfig transport{.mtu = 1_B, .header = 10_B, .framing = {}, .ack = {}};
+  Label last{};
+  while (sender.unsent.has_data()) last = sender.unsent.cut(transport).label;
+  EXPECT_EQ(last.sequence(), 1);
   EXPECT_EQ(sender.finish(), kNotReached);
-  sender.on_ack(1_us, receiver.reply(PacketKind::ack, 66_B));
+  sender.on_ack(1_us, Label{PacketKind::ack, packets});
   EXPECT_EQ(sender.finish(), 1_us);
+}
+
+TEST(Label, KeepsItsFieldsApart) {
+  Label label{PacketKind::credit, Label::kSequenceMask, false, true};
+  for (std::size_t hop = 0; hop < kMaxSwitchHops; ++hop) label = label.after_switch();
+  EXPECT_EQ(std::tuple(label.kind(), label.sequence(), label.wants_ack(), label.ends_message(),
+                       label.switch_hops()),
+            std::tuple(PacketKind::credit, Label::kSequenceMask, false, true, kMaxSwitchHops));
 }
 
 TEST(SeriesRecorder, DoublesItsBinsToStayWithinTheBudget) {

@@ -20,9 +20,9 @@ scenarios::Scenario scenario(const std::string& yaml, const Sets& sets) {
   return read_scenario(document(yaml, sets));
 }
 
-scenarios::Outcome run(const std::string& yaml, const Sets& sets, sim::Engine engine) {
+scenarios::Outcome run(const std::string& yaml, const Sets& sets, sim::Execution execution) {
   const scenarios::Scenario typed = scenario(yaml, sets);
-  return scenarios::Run{typed}.execute(engine);
+  return scenarios::Run{typed}.execute(execution);
 }
 
 std::string refusal(const std::string& yaml, const Sets& sets) {

@@ -15,7 +15,7 @@ using Sets = std::vector<std::string>;  // As for --set.
 scenarios::Value document(const std::string& yaml, const Sets& sets = {});
 scenarios::Scenario scenario(const std::string& yaml, const Sets& sets = {});
 scenarios::Outcome run(const std::string& yaml, const Sets& sets = {},
-                       sim::Engine engine = sim::Engine::windows);
+                       sim::Execution execution = {});
 
 // The message with which the scenario is refused, or "accepted".
 std::string refusal(const std::string& yaml, const Sets& sets = {});

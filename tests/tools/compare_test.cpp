@@ -157,6 +157,15 @@ TEST_F(Program, CompareKeepsApartWhatOnlySeemsAlike) {
       "another varied key sets it too");
 }
 
+TEST_F(Program, CompareNumbersValuesThatAreTooLongForItsTable) {
+  const std::string job = "[{name: long, size: 1kB, compute: 10us, steps: 2}]";
+  const std::string text =
+      output("fabricsim sweep job.yaml -o out --vary 'jobs=[{size: 1kB}]," + job + "'");
+  EXPECT_THAT(text, ::testing::StartsWith("Communication time of each run's first job"));
+  EXPECT_THAT(text, ::testing::ContainsRegex("\n[(]1[)] +1/1 "));
+  EXPECT_THAT(text, HasSubstr("\n(1) " + job + "\n"));
+}
+
 // As the first release left a folder: with no study.h5, and perhaps the files of earlier sweeps.
 TEST_F(Program, CompareTakesAnOlderFoldersRunsFromItsIndex) {
   std::ignore = output(kRatios + "--set routing=ecmp");

@@ -57,7 +57,7 @@ TEST_F(Program, ExportPrintsEachTable) {
   EXPECT_EQ(sum("series", 5), sum("ports", 4));
   EXPECT_EQ(sum("series", 6), sum("ports", 6));
   expect_failure("fabricsim export r.h5 --table links", 2,
-                 "valid tables: flows, steps, jobs, group_kinds, ports, series");
+                 "valid tables: flows, steps, jobs, group_kinds, ports, utilisation, series");
 }
 
 TEST_F(Program, HdfsOwnToolsReadTheFileAndSeriesStayBounded) {
@@ -87,7 +87,7 @@ TEST_F(Program, StuckTrafficEndsWithStatusThreeAndItsResults) {
 }
 
 TEST_F(Program, BadCommandLinesGetStatusTwo) {
-  expect_failure("fabricsim", 2, "valid commands: run");
+  expect_failure("fabricsim", 2, "valid commands: init, run");
   expect_failure("fabricsim run", 2, "SCENARIO is missing");
   expect_failure("fabricsim run absent.yaml", 2, "absent.yaml: cannot be read: No such file");
   expect_failure("fabricsim run .", 2, "cannot be read");

@@ -30,7 +30,8 @@ TEST_F(Slurm, ThePrintedScriptKeepsTextAsTextAndSharesOutTheMissingRuns) {
   const std::string script =
       output("bash sweep --index 1 -o " + folder + " && bash sweep -o " + folder +
              " --slurm --dry-run --array-limit 2 --jobs 5 --partition p --account a --time 1:30:00 "
-             "--mem 4G | tee script");
+             "--mem 4G --threads 3 | tee script");
+  EXPECT_THAT(script, HasSubstr("#SBATCH --cpus-per-task=3\n"));
   EXPECT_THAT(script, HasSubstr("#SBATCH --partition=p\n#SBATCH --account=a\n#SBATCH "
                                 "--time=1:30:00\n#SBATCH --mem=4G\n#SBATCH --array=0-1%5\n"));
   EXPECT_THAT(script, HasSubstr("'0,2-3'\n  '4-7'\n"));

@@ -54,7 +54,7 @@ std::vector<NodeId> follow(const Fabric& fabric, const RouteMap& routes, const s
   packet.queue_pair = flow;
   std::vector<NodeId> path;
   for (NodeId at = from.peer; !fabric.network.is_server(at) && path.size() <= sim::kMaxSwitchHops;
-       ++packet.switch_hops) {
+       packet.label = packet.label.after_switch()) {
     path.push_back(at);
     const PortId port =
         sim::Router{routes.routes(), fabric.network.switch_id(at), pinned, scramble(at)}.port_for(

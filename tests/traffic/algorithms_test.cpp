@@ -1,5 +1,6 @@
 // Each algorithm is right as an algorithm, and is laid out as NCCL lays it out.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <deque>

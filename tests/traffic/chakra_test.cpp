@@ -1,6 +1,4 @@
 // Chakra traces that the tests encode themselves.
-#include <protozero/pbf_writer.hpp>
-
 #include "tests/support/trace_files.h"
 
 namespace fabricsim::testing {
@@ -27,29 +25,35 @@ NodeText collective_node(std::uint64_t id, std::int64_t type, std::int64_t size,
           .group = std::move(group)};
 }
 
+// Protobuf's wire format, written out so that it checks the library that reads it.
+std::string varint(std::uint64_t number) {
+  const auto low = static_cast<char>(number & 127);
+  return number < 128 ? std::string{low} : static_cast<char>(low | 128) + varint(number >> 7);
+}
+std::string number_field(int tag, std::uint64_t number) {
+  return varint(tag << 3) + varint(number);
+}
+std::string bytes_field(int tag, const std::string& bytes) {
+  return varint((tag << 3) | 2) + varint(bytes.size()) + bytes;
+}
+
 std::string encode(const std::vector<NodeText>& nodes) {
   std::string bytes(1, '\0');  // Empty metadata.
   for (const NodeText& node : nodes) {
-    std::string message;
-    protozero::pbf_writer writer{message};
-    if (node.id > 0) writer.add_uint64(1, node.id);
-    writer.add_uint64(3, node.type);
-    writer.add_uint64(4, node.id);  // A control dependency on itself, as PyTorch's traces have.
-    writer.add_packed_uint64(5, node.after.begin(), node.after.end());
-    writer.add_uint64(7, node.microseconds);
-    if (!node.inputs.empty()) protozero::pbf_writer{writer, 8}.add_string(1, node.inputs);
+    std::string after;
+    for (const std::uint64_t id : node.after) after += varint(id);
+    std::string message = node.id > 0 ? number_field(1, node.id) : "";
+    message += number_field(3, node.type);
+    message += number_field(4, node.id);  // A control dependency on itself, as in PyTorch's traces.
+    message += bytes_field(5, after) + number_field(7, node.microseconds);
+    if (!node.inputs.empty()) message += bytes_field(8, bytes_field(1, node.inputs));
     for (const auto& [name, number] : node.numbers) {
-      protozero::pbf_writer attribute{writer, 10};
-      attribute.add_string(1, name);
-      attribute.add_int64(9, number);
+      message += bytes_field(10, bytes_field(1, name) + number_field(9, number));
     }
     if (!node.group.empty()) {
-      protozero::pbf_writer attribute{writer, 10};
-      attribute.add_string(1, "pg_name");
-      attribute.add_string(29, node.group);
+      message += bytes_field(10, bytes_field(1, "pg_name") + bytes_field(29, node.group));
     }
-    protozero::add_varint_to_buffer(&bytes, message.size());
-    bytes += message;
+    bytes += varint(message.size()) + message;
   }
   return bytes;
 }

@@ -1,6 +1,7 @@
 // Memory follows what is in flight, and not the length of the run.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
+#include "scenarios/memory_limit.h"
 #include "tests/support/process.h"
 
 namespace fabricsim::testing {
@@ -18,6 +19,37 @@ TEST(Memory, AnAllToAllOver1024GpusStaysUnderOneGibibyte) {
   EXPECT_LT(
       peak_mib("profile: h100\nfabric: {servers: 128}\njobs: [{collective: alltoall, size: 4MiB}]"),
       1024);
+}
+
+constexpr const char* kLargePermutation =
+    "fabric: {servers: 8192, leaf_downlinks: 64, leaves_per_pod: 64}\n"
+    "jobs: [{pattern: permutation, size: 1MiB}]";
+
+TEST(Memory, ARunThatWillNotFitIsRefusedWithTheEstimate) {
+  const Scratch folder;
+  folder.write("s.yaml", kLargePermutation);
+  for (const char* command : {"run s.yaml", "sweep s.yaml -o runs"}) {
+    const Finished refused = folder.shell(std::string{"ulimit -d 300000; fabricsim "} + command);
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_THAT(refused.err,
+                ::testing::ContainsRegex(
+                    "needs at least [0-9.]+ [MG]iB of memory, and ulimit -d allows 293 MiB"));
+  }
+}
+
+TEST(Memory, TheTightestControlGroupAboveTheProcessCounts) {
+  const Scratch root;
+  for (const char* folder : {"proc/self", "sys/fs/cgroup/job/step", "sys/fs/cgroup/memory/old"}) {
+    create_directories(root.path() / folder);
+  }
+  root.write("proc/self/cgroup", "0::/job/step\n");
+  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  EXPECT_EQ(scenarios::control_group_limit(root.path()), std::nullopt);
+  root.write("sys/fs/cgroup/job/memory.max", "2097152\n");
+  EXPECT_EQ(scenarios::control_group_limit(root.path()), 2_MiB);
+  root.write("proc/self/cgroup", "5:cpu:/job\n4:memory:/old\n0::/job/step\n");
+  root.write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "1048576\n");
+  EXPECT_EQ(scenarios::control_group_limit(root.path()), 1_MiB);
 }
 
 // The series have the same budget, and 1,000 rows of /steps are under a megabyte.

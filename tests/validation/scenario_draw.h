@@ -168,18 +168,48 @@ struct Draw {
     draw_traffic();
   }
 
-  [[nodiscard]] scenarios::Outcome run(sim::Engine engine = sim::Engine::windows) const {
+  [[nodiscard]] scenarios::Outcome run(sim::Execution execution = {}) const {
     RC_LOG() << to_yaml(document(yaml, sets));
-    return testing::run(yaml, sets, engine);
+    return testing::run(yaml, sets, execution);
   }
 };
 
+// Each step's lost time is all among its causes, and its critical path runs forward.
+inline std::vector<std::string> checked_findings(const sim::Results& results) {
+  if (!results.findings) return {};
+  const sim::Findings& findings = *results.findings;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Time> lost;
+  std::vector<std::string> lines;
+  for (const auto& [step, row, time] : findings.losses) {
+    const sim::Findings::Place& place = findings.places.at(row);
+    RC_ASSERT(time >= Time{});
+    lost[{place.job, step}] += time;
+    lines.push_back(fmt::format("{} {} {}", step, time.count(), place.evidence));
+  }
+  for (const sim::Findings::Step& step : findings.steps) {
+    const Time of_step = lost[{step.job, step.step}];
+    RC_ASSERT(step.actual - step.ideal == of_step);
+    RC_ASSERT(step.ideal > Time{} || !step.finished);
+  }
+  for (std::size_t leg = 1; leg < findings.legs.size(); ++leg) {
+    const sim::Findings::Leg& before = findings.legs[leg - 1];
+    const sim::Findings::Leg& after = findings.legs[leg];
+    RC_ASSERT(before.job != after.job || before.step != after.step || before.finish <= after.start);
+  }
+  return lines;
+}
+
+// The reference executor, and the window executor on several threads.
 inline void assert_executors_agree(const Draw& draw, const sim::Results& fast) {
-  const sim::Results plain = draw.run(sim::Engine::reference).results;
-  RC_ASSERT(digest(fast) == digest(plain));
-  RC_ASSERT(fast.failure == plain.failure);
-  RC_ASSERT(fast.series.paused_ps == plain.series.paused_ps);
-  RC_ASSERT(fast.series.queue_bytes == plain.series.queue_bytes);
+  for (const sim::Execution execution :
+       {sim::Execution{sim::Engine::reference}, sim::Execution::forced(between(2, 5))}) {
+    const sim::Results other = draw.run(execution).results;
+    RC_ASSERT(digest(fast) == digest(other));
+    RC_ASSERT(fast.failure == other.failure);
+    RC_ASSERT(fast.series.paused_ps == other.series.paused_ps);
+    RC_ASSERT(fast.series.queue_bytes == other.series.queue_bytes);
+    RC_ASSERT(checked_findings(fast) == checked_findings(other));
+  }
 }
 
 }  // namespace fabricsim::testing

@@ -1,6 +1,7 @@
 #include "tools/analysis/comparison.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
@@ -8,6 +9,7 @@
 #include <set>
 
 #include "scenarios/identity.h"
+#include "sim/input/text_file.h"
 #include "sim/input_error.h"
 
 namespace fabricsim::tools {
@@ -30,10 +32,10 @@ std::string comparable(std::string text) {
       }
     }
   }
-  throw InputError{fmt::format(
-      "--baseline: the sweep has no {}; valid values: {}{}", scenarios::in_quotes(assignment),
-      choices.empty() ? "none, as nothing is varied" : boost::join(choices, ", "),
-      choices.size() == kMostShown ? ", ..." : "")};
+  throw InputError{
+      fmt::format("--baseline: the sweep has no {}; valid values: {}{}", excerpt(assignment),
+                  choices.empty() ? "none, as nothing is varied" : boost::join(choices, ", "),
+                  choices.size() == kMostShown ? ", ..." : "")};
 }
 
 std::size_t differences(const Point& first, const Point& second) {
@@ -172,8 +174,7 @@ std::string title_for(const JobFigures& job, Metric metric) {
 }  // namespace
 
 void refuse_job(std::string_view name, const std::vector<std::string>& valid) {
-  throw InputError{fmt::format("--job: there is no job {}; valid jobs: {}",
-                               scenarios::in_quotes(name),
+  throw InputError{fmt::format("--job: there is no job {}; valid jobs: {}", excerpt(name),
                                valid.empty() ? "none" : boost::join(valid, ", "))};
 }
 
@@ -239,6 +240,8 @@ Comparison compare(const Study& study, Question question) {
   if (comparison.title.empty()) {
     comparison.title = "No run has a result";
   } else if (!question.job) {
+    comparison.title = fmt::format("{} time of each run's first job",
+                                   question.metric == Metric::step ? "Step" : "Communication");
     comparison.warnings.emplace_back(
         "The runs have no job's name in common, so each one's first job is compared.");
   }

@@ -49,7 +49,7 @@ struct PointResult {
   std::optional<scenarios::Hardware> hardware{};
 
   std::size_t pairs = 0;
-  std::optional<RatioEstimate> ratio{};
+  std::optional<Estimate> ratio{};
   Verdict verdict = Verdict::no_pairs;
   std::vector<std::string> unequal{};  // What it has more or less of than its baseline.
 };

@@ -1,13 +1,17 @@
 #include "tools/analysis/comparison_formats.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "sim/csv_text.h"
 #include "sim/format.h"
 #include "tools/analysis/job_summary.h"
+#include "tools/analysis/json_values.h"
 #include "tools/store/result_file.h"
 #include "tools/terminal/text_table.h"
 
@@ -16,28 +20,17 @@ namespace {
 
 using nlohmann::ordered_json;
 
-std::string verdict_text(Verdict verdict) {
-  constexpr std::array kTexts{"baseline",     "no ratio", "too few seeds", "the same",
-                              "within noise", "faster",   "slower"};
-  return kTexts[static_cast<std::size_t>(verdict)];
-}
-
-const std::optional<Spread>& times_of(const Comparison& comparison, const PointResult& result) {
-  return comparison.metric == Metric::collective ? result.collective : result.step;
-}
-
-// "wiring" for "fabric.wiring", unless another key ends the same way.
-std::vector<std::string> short_names(const std::vector<std::string>& keys) {
-  const auto last_part = [](const std::string& path) { return path.substr(path.rfind('.') + 1); };
-  std::vector<std::string> names;
-  names.reserve(keys.size());
-  for (const std::string& key : keys) {
-    names.push_back(std::ranges::count(keys, last_part(key), last_part) == 1 &&
-                            last_part(key).find_first_not_of("0123456789") != std::string::npos
-                        ? last_part(key)
-                        : key);
+// Those that are too long for a table, such as whole jobs. It shows their numbers, from 1.
+std::vector<std::string> long_values(const Study& study) {
+  constexpr std::size_t kWidestValue = 40;
+  std::vector<std::string> values;
+  std::set<std::string_view> seen;
+  for (const Point& point : study.points) {
+    for (const std::string& value : point.values) {
+      if (value.size() > kWidestValue && seen.insert(value).second) values.push_back(value);
+    }
   }
-  return names;
+  return values;
 }
 
 // Each row begins with its point's values.
@@ -45,9 +38,16 @@ Rows by_point(const Comparison& comparison, const std::vector<std::string>& head
               const auto& cells_of) {
   Rows rows{short_names(comparison.study->keys)};
   std::ranges::copy(headings, std::back_inserter(rows.back()));
+  std::map<std::string, std::string> numbers;
+  for (const std::string& value : long_values(*comparison.study)) {
+    numbers.emplace(value, fmt::format("({})", numbers.size() + 1));
+  }
   for (const PointResult& result : comparison.points) {
-    std::ranges::copy(cells_of(result),
-                      std::back_inserter(rows.emplace_back(result.point->values)));
+    std::vector<std::string>& row = rows.emplace_back();
+    for (const std::string& value : result.point->values) {
+      row.push_back(numbers.contains(value) ? numbers[value] : value);
+    }
+    std::ranges::copy(cells_of(result), std::back_inserter(row));
   }
   return rows;
 }
@@ -86,8 +86,7 @@ Rows network_rows(const Comparison& comparison) {
                    std::to_string(hardware->transceivers), readable(Bytes{hardware->buffer_bytes})};
         }
         if (result.completed == 0) return cells;
-        cells.insert(cells.end(), {readable_bytes(result.bytes),
-                                   fmt::format("{:.0f}%", 100 * result.leaving_leaf),
+        cells.insert(cells.end(), {readable_bytes(result.bytes), whole_percent(result.leaving_leaf),
                                    fmt::format("{:.0f}", result.pauses),
                                    fmt::format("{}", fmt::join(result.unequal, ", "))});
         return cells;
@@ -96,9 +95,13 @@ Rows network_rows(const Comparison& comparison) {
 
 std::vector<std::string> remarks_on(const Comparison& comparison) {
   constexpr std::int64_t kMostFailuresShown = 20;
-  std::vector<std::string> remarks{
+  std::vector<std::string> remarks;
+  for (const std::string& value : long_values(*comparison.study)) {
+    remarks.push_back(fmt::format("({}) {}", remarks.size() + 1, value));
+  }
+  remarks.emplace_back(
       "p50, p99 and worst are over the steps of all seeds. off leaf: the share of bytes that reach "
-      "a spine."};
+      "a spine.");
   if (std::ranges::count(comparison.points, Verdict::too_few_seeds, &PointResult::verdict) > 0) {
     remarks.push_back(fmt::format(
         "With fewer than {} seeds, a difference cannot be told from the luck of one draw.",
@@ -141,10 +144,6 @@ std::string markdown_table(const Rows& rows) {
     text += "|\n";
   }
   return text;
-}
-
-ordered_json or_null(const std::optional<double>& value) {
-  return value ? ordered_json(*value) : nullptr;
 }
 
 ordered_json point_json(const Comparison& comparison, const PointResult& result) {
@@ -190,7 +189,30 @@ void add_csv_cells(const std::string& heading, const ordered_json& value,
 
 }  // namespace
 
-ordered_json ratio_json(const std::optional<RatioEstimate>& ratio) {
+std::string verdict_text(Verdict verdict) {
+  constexpr std::array kTexts{"baseline",     "no ratio", "too few seeds", "the same",
+                              "within noise", "faster",   "slower"};
+  return kTexts[static_cast<std::size_t>(verdict)];
+}
+
+const std::optional<Spread>& times_of(const Comparison& comparison, const PointResult& result) {
+  return comparison.metric == Metric::collective ? result.collective : result.step;
+}
+
+std::vector<std::string> short_names(const std::vector<std::string>& keys) {
+  const auto last_part = [](const std::string& path) { return path.substr(path.rfind('.') + 1); };
+  std::vector<std::string> names;
+  names.reserve(keys.size());
+  for (const std::string& key : keys) {
+    names.push_back(std::ranges::count(keys, last_part(key), last_part) == 1 &&
+                            last_part(key).find_first_not_of("0123456789") != std::string::npos
+                        ? last_part(key)
+                        : key);
+  }
+  return names;
+}
+
+ordered_json ratio_json(const std::optional<Estimate>& ratio) {
   ordered_json json{{"mean", nullptr}, {"low", nullptr}, {"high", nullptr}};
   if (ratio) json["mean"] = ratio->mean;
   if (ratio && ratio->interval) {
@@ -200,7 +222,7 @@ ordered_json ratio_json(const std::optional<RatioEstimate>& ratio) {
   return json;
 }
 
-std::string ratio_text(const std::optional<RatioEstimate>& ratio) {
+std::string ratio_text(const std::optional<Estimate>& ratio) {
   if (!ratio) return "-";
   if (!ratio->interval) return fmt::format("{:.2f}", ratio->mean);
   // Enough digits to show on which side of 1 the interval lies.

@@ -8,9 +8,15 @@
 
 namespace fabricsim::tools {
 
+std::string verdict_text(Verdict verdict);
+// Those of the comparison's metric.
+const std::optional<Spread>& times_of(const Comparison& comparison, const PointResult& result);
+// "wiring" for "fabric.wiring", unless another key ends the same way.
+std::vector<std::string> short_names(const std::vector<std::string>& keys);
+
 // Such as "1.52 (1.31 to 1.77)".
-std::string ratio_text(const std::optional<RatioEstimate>& ratio);
-nlohmann::ordered_json ratio_json(const std::optional<RatioEstimate>& ratio);
+std::string ratio_text(const std::optional<Estimate>& ratio);
+nlohmann::ordered_json ratio_json(const std::optional<Estimate>& ratio);
 
 nlohmann::ordered_json values_json(const std::vector<std::string>& keys,
                                    const std::vector<std::string>& values);

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "sim/format.h"
+#include "tools/analysis/json_values.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
@@ -15,11 +17,6 @@ using topology::CountRange;
 using topology::TierCensus;
 
 constexpr double kTera = 1e12;
-
-template <class T>
-ordered_json or_null(const std::optional<T>& value) {
-  return value ? ordered_json(*value) : nullptr;
-}
 
 // Sums of shares leave dust, and 6:1 should read as 6.
 ordered_json ratio_json(std::optional<double> ratio) {

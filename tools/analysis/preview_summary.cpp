@@ -1,6 +1,7 @@
 #include "tools/analysis/preview_summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>

@@ -93,6 +93,7 @@ ordered_json summary_json(const scenarios::Scenario& scenario, const scenarios::
   for (std::size_t cause = 0; cause < sim::kDropCauseNames.size(); ++cause) {
     json["drops_by_cause"][sim::kDropCauseNames[cause]] = results.totals.drops_by_cause[cause];
   }
+  json["steps_reused"] = outcome.steps_reused;
   json["failures_begun"] = failures_begun(scenario, results);
   for (const JobOutcome& job : outcome.jobs) json["jobs"].push_back(job_json(job));
   json["utilisation"] = ordered_json::array();
@@ -132,6 +133,10 @@ std::string summary_text(const scenarios::Scenario& scenario, const scenarios::O
     rows.emplace_back(
         "failures", fmt::format("{} of {} began before the end", failures_begun(scenario, results),
                                 scenario.failures.size()));
+  }
+  if (outcome.steps_reused > 0) {
+    rows.emplace_back("steps reused", fmt::format("{} of {}, as they equal the first",
+                                                  outcome.steps_reused, results.steps.size()));
   }
   rows.emplace_back("digest", fmt::format("{} (seed {})", sim::digest(results), scenario.run.seed));
   return text +

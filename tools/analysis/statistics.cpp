@@ -7,6 +7,10 @@
 
 namespace fabricsim::tools {
 
+// With long double, Boost's start-up code throws under valgrind, which the benchmark uses.
+using StudentsT = boost::math::students_t_distribution<
+    double, boost::math::policies::policy<boost::math::policies::promote_double<false>>>;
+
 std::optional<Spread> spread_of(std::vector<Time> samples) {
   if (samples.empty()) return std::nullopt;
   std::ranges::sort(samples);
@@ -36,17 +40,25 @@ nlohmann::ordered_json as_json(const std::optional<Spread>& spread) {
           {"max", field(&Spread::max)}};
 }
 
-RatioEstimate estimate_ratio(std::span<const double> ratios) {
-  const auto count = static_cast<double>(ratios.size());
+Estimate estimate_mean(std::span<const double> samples) {
+  const auto count = static_cast<double>(samples.size());
   double mean = 0;
-  for (const double ratio : ratios) mean += std::log(ratio) / count;
-  RatioEstimate estimate{.mean = std::exp(mean), .interval = {}};
-  if (ratios.size() < 2) return estimate;
+  for (const double sample : samples) mean += sample / count;
+  if (samples.size() < 2) return {.mean = mean, .interval = {}};
   double variance = 0;
-  for (const double ratio : ratios) variance += std::pow(std::log(ratio) - mean, 2) / (count - 1);
-  const double reach =
-      quantile(boost::math::students_t{count - 1}, 0.975) * std::sqrt(variance / count);
-  estimate.interval = {.low = std::exp(mean - reach), .high = std::exp(mean + reach)};
+  for (const double sample : samples) variance += std::pow(sample - mean, 2) / (count - 1);
+  const double reach = quantile(StudentsT{count - 1}, 0.975) * std::sqrt(variance / count);
+  return {.mean = mean, .interval = {{.low = mean - reach, .high = mean + reach}}};
+}
+
+Estimate estimate_ratio(std::span<const double> ratios) {
+  std::vector<double> logarithms(ratios.size());
+  std::ranges::transform(ratios, logarithms.begin(), [](double ratio) { return std::log(ratio); });
+  Estimate estimate = estimate_mean(logarithms);
+  estimate.mean = std::exp(estimate.mean);
+  if (auto& interval = estimate.interval) {
+    interval = {.low = std::exp(interval->low), .high = std::exp(interval->high)};
+  }
   return estimate;
 }
 

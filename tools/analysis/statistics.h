@@ -23,7 +23,7 @@ std::optional<Spread> spread_of_picoseconds(std::span<const std::int64_t> sample
 // With the four keys null for an empty spread.
 nlohmann::ordered_json as_json(const std::optional<Spread>& spread);
 
-struct RatioEstimate {
+struct Estimate {
   struct Interval {
     double low;
     double high;
@@ -32,8 +32,11 @@ struct RatioEstimate {
   std::optional<Interval> interval;  // 95%. One sample gives none.
 };
 
+// With Student's interval. There must be at least one sample.
+Estimate estimate_mean(std::span<const double> samples);
+
 // The geometric mean, with Student's interval on the logarithms, so that a ratio and its inverse
 // agree. There must be at least one.
-RatioEstimate estimate_ratio(std::span<const double> ratios);
+Estimate estimate_ratio(std::span<const double> ratios);
 
 }  // namespace fabricsim::tools

@@ -1,5 +1,6 @@
 #include "tools/commands/command.h"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <boost/program_options/parsers.hpp>
@@ -9,7 +10,9 @@
 #include <sstream>
 
 #include "scenarios/layers.h"
+#include "sim/input/text_file.h"
 #include "sim/input_error.h"
+#include "tools/study/process_pool.h"
 
 namespace fabricsim::tools {
 
@@ -46,7 +49,8 @@ CommandLine& CommandLine::scenario_options() {
 CommandLine& CommandLine::engine_options() {
   return option("engine", "windows|reference",
                 "The fast executor (default), or the plain one that checks it.")
-      .option("threads", "N", "The most threads that one run may use. At present it uses one.");
+      .option("threads", "N", "The most threads that one run may use. Default: 1.")
+      .flag("no-reuse", "Simulate every step, even those that are bound to equal the first.");
 }
 
 bool CommandLine::parse(const Arguments& arguments) {
@@ -76,7 +80,7 @@ bool CommandLine::parse(const Arguments& arguments) {
   const std::size_t expected = operand_name_.empty() ? 0 : 1;
   if (operands_.size() < expected) refuse(operand_name_ + " is missing");
   if (operands_.size() > expected && !operand_name_.ends_with("...")) {
-    refuse("unexpected argument " + scenarios::in_quotes(operands_[expected]));
+    refuse("unexpected argument " + excerpt(operands_[expected]));
   }
   return true;
 }
@@ -105,11 +109,17 @@ scenarios::Value CommandLine::scenario_document() const {
   return document;
 }
 
-sim::Engine CommandLine::engine() const {
-  std::ignore = optional("threads", scenarios::integer(1, 4096));
-  return optional("engine", scenarios::one_of<sim::Engine>({{"windows", sim::Engine::windows},
-                                                            {"reference", sim::Engine::reference}}))
-      .value_or(sim::Engine::windows);
+sim::Execution CommandLine::execution() const {
+  const auto engines = scenarios::one_of<sim::Engine>(
+      {{"windows", sim::Engine::windows}, {"reference", sim::Engine::reference}});
+  sim::Execution execution{optional("engine", engines).value_or(sim::Engine::windows),
+                           std::min(threads(), usable_cores())};
+  execution.reuses_steps = !has("no-reuse");
+  return execution;
+}
+
+std::size_t CommandLine::threads() const {
+  return static_cast<std::size_t>(optional("threads", scenarios::integer(1, 4096)).value_or(1));
 }
 
 void print(std::string_view text) {

@@ -21,14 +21,21 @@ enum class Status : std::uint8_t { done = 0, machine_failed = 1, bad_input = 2, 
 
 using Arguments = std::vector<std::string>;
 
+Status init_command(const Arguments& arguments);
+Status keys_command(const Arguments& arguments);
+Status schema_command(const Arguments& arguments);
 Status run_command(const Arguments& arguments);
 Status sweep_command(const Arguments& arguments);
 Status compare_command(const Arguments& arguments);
+Status explain_command(const Arguments& arguments);
 Status search_command(const Arguments& arguments);
 Status nccl_tests_command(const Arguments& arguments);
+Status report_command(const Arguments& arguments);
 Status export_command(const Arguments& arguments);
 Status topo_command(const Arguments& arguments);
 Status size_command(const Arguments& arguments);
+void size_uplinks(const Arguments& arguments);
+void size_fabric(const Arguments& arguments);
 
 // A command's options. Values are read by the scenario's forms, so they take the same units.
 class CommandLine {
@@ -41,7 +48,7 @@ class CommandLine {
   CommandLine& option(const char* name, const char* placeholder, const char* help);
   CommandLine& repeatable(const char* name, const char* placeholder, const char* help);
   CommandLine& scenario_options();  // --set
-  CommandLine& engine_options();    // --engine and --threads
+  CommandLine& engine_options();    // --engine, --threads and --no-reuse
 
   // False if it has printed the help instead. Throws InputError.
   [[nodiscard]] bool parse(const Arguments& arguments);
@@ -70,7 +77,9 @@ class CommandLine {
 
   // The operand's file, or its --copy, with every --set applied.
   [[nodiscard]] scenarios::Value scenario_document() const;
-  [[nodiscard]] sim::Engine engine() const;
+  // With no more threads than there are cores here. threads() is the number asked for.
+  [[nodiscard]] sim::Execution execution() const;
+  [[nodiscard]] std::size_t threads() const;
 
   [[noreturn]] void refuse(std::string_view why) const;
 

@@ -1,4 +1,5 @@
 // The command `nccl-tests`.
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <boost/algorithm/string.hpp>
@@ -191,7 +192,7 @@ Status nccl_tests_command(const Arguments& arguments) {
       .flag("json", "Print the table as JSON.");
   if (!line.parse(arguments)) return Status::done;
 
-  const sim::Engine engine = line.engine();
+  const sim::Execution execution = line.execution();
   const std::optional<NcclLog> log =
       line.has("log") ? std::optional{traffic::read_nccl_log(line.text("log"))} : std::nullopt;
   Value document = test_document(line, log);
@@ -215,7 +216,9 @@ Status nccl_tests_command(const Arguments& arguments) {
   std::vector<SizeResult> results;
   for (const auto& [size, measured] : sizes) {
     const scenarios::Scenario scenario = scenario_for(size);
-    const scenarios::Outcome outcome = scenarios::Run{scenario}.execute(engine);
+    scenarios::Run run{scenario};
+    run.forgo_causes();
+    const scenarios::Outcome outcome = std::move(run).execute(execution);
     const scenarios::JobOutcome& done = outcome.jobs.front();
     if (!outcome.results.completed() || !done.collective) {
       spdlog::error("at {} B, the traffic cannot finish: {}", size.count(),

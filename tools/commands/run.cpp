@@ -26,11 +26,11 @@ scenarios::ProgressReport report_to(ProgressBar& bar, const std::string& suffix)
 
 // Networks share nothing, so a job that has its network to itself needs no second run.
 scenarios::Outcome execute(const scenarios::Scenario& scenario, std::unique_ptr<scenarios::Run> run,
-                           sim::Engine engine, bool also_alone) {
+                           sim::Execution execution, bool also_alone) {
   ProgressBar bar;
   std::vector<bool> shares(scenario.jobs.size());
   for (std::size_t job = 0; job < shares.size(); ++job) shares[job] = run->shares_network(job);
-  scenarios::Outcome outcome = std::move(*run).execute(engine, report_to(bar, ""));
+  scenarios::Outcome outcome = std::move(*run).execute(execution, report_to(bar, ""));
   run.reset();
   if (!also_alone || !outcome.results.completed() || shares.size() + scenario.flows.size() < 2) {
     return outcome;
@@ -38,7 +38,7 @@ scenarios::Outcome execute(const scenarios::Scenario& scenario, std::unique_ptr<
   for (std::size_t job = 0; job < shares.size(); ++job) {
     const std::vector<Time> steps =
         shares[job] ? scenarios::Run{scenario}
-                          .execute_alone(job, engine,
+                          .execute_alone(job, execution,
                                          report_to(bar, " of " + outcome.jobs[job].name + " alone"))
                           .felt_times()
                     : outcome.jobs[job].felt_times();
@@ -88,16 +88,16 @@ Status run_command(const Arguments& arguments) {
       .flag("json", "Print the summary as JSON.");
   if (!line.parse(arguments)) return Status::done;
 
-  const sim::Engine engine = line.engine();
+  const sim::Execution execution = line.execution();
   const scenarios::Scenario scenario = scenarios::read_scenario(line.scenario_document());
   auto run = std::make_unique<scenarios::Run>(scenario);
   log_notes(run->networks());
-  if (line.has("output")) check_output(line.text("output"), scenario);
+  line.has("output") ? check_output(line.text("output"), scenario) : run->forgo_causes();
 
   if (line.has("dry-run")) return dry_run(scenario, *run, line.has("json"));
 
   const scenarios::Outcome outcome =
-      execute(scenario, std::move(run), engine, !line.has("no-alone"));
+      execute(scenario, std::move(run), execution, !line.has("no-alone"));
   if (line.has("output")) write_result_file(line.text("output"), scenario, outcome);
   if (line.has("json")) {
     print_json(summary_json(scenario, outcome));

@@ -1,5 +1,6 @@
 #include "tools/commands/study_options.h"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <nlohmann/json.hpp>
@@ -10,13 +11,17 @@
 
 namespace fabricsim::tools {
 
-void add_comparison_options(CommandLine& line) {
+void add_question_options(CommandLine& line) {
   line.option(
           "baseline", "KEY=VALUE",
           "Measure each point against the one that differs only in this. Default: the first point.")
       .option("job", "NAME", "The job to compare. Default: the first.")
-      .option("metric", "collective|step", "The time to compare. Default: collective.")
-      .option("format", "FORMAT", "text (default), markdown, csv or json.")
+      .option("metric", "collective|step", "The time to compare. Default: collective.");
+}
+
+void add_comparison_options(CommandLine& line) {
+  add_question_options(line);
+  line.option("format", "FORMAT", "text (default), markdown, csv or json.")
       .flag("json", "As --format json.");
 }
 
@@ -60,7 +65,8 @@ void add_batch_options(CommandLine& line) {
               "again. Required.")
       .option("seeds", "N",
               "Runs per point, from the scenario's seed on. Default: sweep.seeds, or 1.")
-      .option("jobs", "N", "Runs at a time, each in a process. Default: one per core.")
+      .option("jobs", "N",
+              "Runs at a time, each in a process. Default: the cores, divided by --threads.")
       .scenario_options()
       .engine_options();
 }
@@ -71,8 +77,9 @@ std::optional<std::int64_t> seeds_in(const CommandLine& line) {
 
 Batch batch_for(const scenarios::SweepPlan& plan, const CommandLine& line) {
   const std::optional<std::int64_t> jobs = line.optional("jobs", scenarios::integer(1, 4096));
-  return {plan, line.text("output"), jobs ? static_cast<std::size_t>(*jobs) : usable_cores(),
-          line.engine()};
+  const sim::Execution execution = line.execution();
+  return {plan, line.text("output"),
+          jobs ? static_cast<std::size_t>(*jobs) : usable_cores() / execution.threads, execution};
 }
 
 void check_points(Batch& batch, std::span<const std::size_t> runs, const CommandLine& line,

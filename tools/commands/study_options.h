@@ -7,7 +7,9 @@
 
 namespace fabricsim::tools {
 
-// --baseline, --job, --metric, --format and --json.
+// --baseline, --job and --metric.
+void add_question_options(CommandLine& line);
+// Those, --format and --json.
 void add_comparison_options(CommandLine& line);
 Question question_in(const CommandLine& line);
 

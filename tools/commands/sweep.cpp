@@ -1,10 +1,13 @@
 // The command `sweep`.
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <boost/algorithm/string.hpp>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "sim/format.h"
+#include "sim/input/text_file.h"
 #include "tools/analysis/comparison_formats.h"
 #include "tools/analysis/preview_summary.h"
 #include "tools/commands/study_options.h"
@@ -45,7 +48,7 @@ scenarios::Form<std::vector<std::size_t>> run_numbers(const SweepPlan& plan) {
                       ? first
                       : number.read(scenarios::Value::scalar(range.substr(dash + 1), {}));
               if (last < first) {
-                throw scenarios::BadValue{scenarios::in_quotes(range) + " ends before it begins"};
+                throw scenarios::BadValue{excerpt(range) + " ends before it begins"};
               }
               for (std::int64_t run = first; run <= last; ++run) runs.insert(run);
             }

@@ -1,5 +1,6 @@
 #include "tools/commands/sweep_slurm.h"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -7,6 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "sim/format.h"
+#include "sim/input/text_file.h"
 #include "tools/store/atomic_file.h"
 #include "tools/terminal/text_table.h"
 
@@ -24,7 +27,7 @@ scenarios::Form<std::string> made_of(std::string_view others, const std::string&
             if (std::ranges::all_of(value.text, is_allowed)) return value.text;
             throw scenarios::BadValue{
                 fmt::format("{} has a character that Slurm does not take there; expected {}",
-                            scenarios::in_quotes(value.text), example)};
+                            excerpt(value.text), example)};
           }};
 }
 
@@ -67,6 +70,7 @@ SlurmRequest slurm_request_in(const CommandLine& line) {
       .memory = line.optional("mem", made_of("", "a size such as 4G")),
       .at_once = line.optional("jobs", scenarios::integer(1, 4096)),
       .most_tasks = line.optional("array-limit", scenarios::integer(1, 4'000'001)).value_or(0),
+      .threads = line.threads(),
       .command = {std::filesystem::read_symlink("/proc/self/exe"), "sweep"}};
   for (const std::string option : {"set", "vary", "together"}) {
     for (const std::string& value : line.all(option)) {
@@ -79,6 +83,7 @@ SlurmRequest slurm_request_in(const CommandLine& line) {
       request.command.push_back(fmt::format("--{}={}", option, line.text(option)));
     }
   }
+  if (line.has("no-reuse")) request.command.emplace_back("--no-reuse");
   request.command.push_back(std::filesystem::path{"."} / line.operand());
   return request;
 }

@@ -165,6 +165,12 @@ void make_scale(const Handle& column, const std::string& name) {
   checked(H5DSset_scale(column.id(), name.c_str()));
 }
 
+bool is_hdf5_file(const std::filesystem::path& path) {
+  silence_library();
+  std::error_code unreadable;
+  return is_regular_file(path, unreadable) && H5Fis_hdf5(path.c_str()) > 0;
+}
+
 Handle open_file(const std::filesystem::path& path) {
   silence_library();
   // Files are never changed in place, and shared file systems often have no locks.

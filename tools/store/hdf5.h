@@ -46,6 +46,7 @@ void write_matrix(const Handle& group, const std::string& name, const std::strin
                   const Handle& column_scale);
 void make_scale(const Handle& column, const std::string& name);
 
+bool is_hdf5_file(const std::filesystem::path& path);
 Handle open_file(const std::filesystem::path& path);
 bool has_attribute(const Handle& object, const std::string& name);
 // The groups on the way must exist.

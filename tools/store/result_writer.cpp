@@ -1,39 +1,14 @@
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "scenarios/identity.h"
 #include "tools/store/atomic_file.h"
-#include "tools/store/hdf5.h"
+#include "tools/store/findings_tables.h"
 #include "tools/store/result_file.h"
+#include "tools/store/table_writer.h"
 
 namespace fabricsim::tools {
 namespace {
-
-std::string as_cell(const std::string& text) { return text; }
-std::int64_t as_cell(std::integral auto number) { return static_cast<std::int64_t>(number); }
-template <class Unit>
-std::int64_t as_cell(Quantity<Unit> quantity) {
-  return quantity.count();
-}
-
-template <class Row>
-class TableWriter {
- public:
-  TableWriter(const hdf5::Handle& file, const std::string& name, const std::vector<Row>& rows)
-      : group_{hdf5::create_group(file, name)}, rows_{rows} {}
-
-  TableWriter& column(const std::string& name, const std::string& units, const auto& field) {
-    hdf5::write_column(group_, column_of(name, units, rows_, [&](const Row& row) {
-                         return as_cell(std::invoke(field, row));
-                       }));
-    return *this;
-  }
-
- private:
-  hdf5::Handle group_;
-  const std::vector<Row>& rows_;
-};
 
 void write_traffic(const hdf5::Handle& file, const scenarios::Outcome& outcome) {
   using scenarios::JobOutcome;
@@ -96,8 +71,29 @@ void write_group_kinds(const hdf5::Handle& file, const std::vector<scenarios::Jo
       .column("time_ps", "ps", [](auto& row) { return row.second.time; });
 }
 
-void write_ports(const hdf5::Handle& file, const sim::Results& results) {
+std::string on_network(const std::string& network, const std::string& links) {
+  return network.empty() ? links : network + "/" + links;
+}
+
+void write_utilisation(const hdf5::Handle& file, const std::vector<scenarios::NetworkLoad>& loads) {
+  using scenarios::LinkLoad;
+  std::vector<LinkLoad> rows;
+  for (const scenarios::NetworkLoad& load : loads) {
+    for (const LinkLoad& each : load.links) {
+      rows.emplace_back(each).links = on_network(load.network, each.links);
+    }
+  }
+  TableWriter{file, "utilisation", rows}
+      .column("links", "name", &LinkLoad::links)
+      .column("mean", "share", &LinkLoad::mean)
+      .column("peak", "share", &LinkLoad::peak)
+      .column("window_ps", "ps", [&](auto& /*row*/) { return loads.front().window; });
+}
+
+void write_ports(const hdf5::Handle& file, const scenarios::Scenario& scenario,
+                 const scenarios::Outcome& outcome) {
   using sim::PortRecord;
+  const sim::Results& results = outcome.results;
   TableWriter{file, "ports", results.ports}
       .column("node", "name", [&](auto& row) { return results.node_names[row.node]; })
       .column("port", "index", &PortRecord::port)
@@ -109,7 +105,12 @@ void write_ports(const hdf5::Handle& file, const sim::Results& results) {
       .column("drops", "count", [](auto& row) { return row.counters.drops; })
       .column("rate_bps", "b/s", &PortRecord::rate)
       .column("ecn_marks", "count", [](auto& row) { return row.counters.ecn_marks; })
-      .column("headroom_bytes", "B", &PortRecord::headroom);
+      .column("headroom_bytes", "B", &PortRecord::headroom)
+      .column("tier", "index", [&](auto& row) { return outcome.tiers[row.node]; })
+      .column("links", "name", [&](auto& row) {
+        const auto& kind = outcome.links.kinds[outcome.links.of_port[&row - results.ports.data()]];
+        return on_network(scenario.networks[kind.network].name, kind.name);
+      });
 }
 
 void write_series(const hdf5::Handle& file, const sim::Results& results) {
@@ -167,10 +168,15 @@ void write_result_file(const std::filesystem::path& path, const scenarios::Scena
   for (const auto& [name, count] : kHardwareCounts) {
     hdf5::write_attribute(file, name, outcome.hardware.*count);
   }
+  hdf5::write_attribute(file, "steps_reused", outcome.steps_reused);
   write_traffic(file, outcome);
   write_group_kinds(file, outcome.jobs);
-  write_ports(file, outcome.results);
+  write_ports(file, scenario, outcome);
+  write_utilisation(file, outcome.loads);
   write_series(file, outcome.results);
+  if (const auto& findings = outcome.results.findings) {
+    write_findings(file, *findings, outcome.results.job_names);
+  }
   write_atomically(path, hdf5::image_of(file), wait);
 }
 

@@ -7,28 +7,16 @@
 
 #include "tools/store/hdf5.h"
 #include "tools/store/result_file.h"
+#include "tools/store/table_reader.h"
 
 namespace fabricsim::tools {
 namespace {
 
-template <class Cells>
-Cells cells_of(const hdf5::Handle& file, const std::string& table, const std::string& name,
-               std::optional<std::size_t> rows = {}) {
-  Column column = hdf5::read_column(file, table, name);
-  if (!std::holds_alternative<Cells>(column.cells) ||
-      column.size() != rows.value_or(column.size())) {
-    throw hdf5::Error{name + " has another shape"};
-  }
-  return std::get<Cells>(std::move(column.cells));
-}
-
 // What was added to the format later is worked out from what has always been there.
-Numbers bus_bytes_of(const hdf5::Handle& file, std::size_t jobs) {
-  if (hdf5::has_member(file, "jobs/bus_bytes")) {
-    return cells_of<Numbers>(file, "jobs", "bus_bytes", jobs);
-  }
-  auto sizes = cells_of<Numbers>(file, "jobs", "size_bytes", jobs);
-  std::ranges::transform(sizes, cells_of<Numbers>(file, "jobs", "ranks", jobs), sizes.begin(),
+Numbers bus_bytes_of(TableReader& jobs) {
+  if (jobs.has("bus_bytes")) return jobs.numbers("bus_bytes");
+  Numbers sizes = jobs.numbers("size_bytes");
+  std::ranges::transform(sizes, jobs.numbers("ranks"), sizes.begin(),
                          [](std::int64_t size, std::int64_t ranks) {
                            return std::llround(static_cast<double>(size) *
                                                bus_factor(traffic::Collective::allreduce, ranks));
@@ -36,13 +24,10 @@ Numbers bus_bytes_of(const hdf5::Handle& file, std::size_t jobs) {
   return sizes;
 }
 
-Numbers collective_times_of(const hdf5::Handle& file, std::size_t steps) {
-  if (hdf5::has_member(file, "steps/collective_ps")) {
-    return cells_of<Numbers>(file, "steps", "collective_ps", steps);
-  }
-  auto times = cells_of<Numbers>(file, "steps", "collective_finish_ps", steps);
-  std::ranges::transform(times, cells_of<Numbers>(file, "steps", "collective_start_ps", steps),
-                         times.begin(), std::minus{});
+Numbers collective_times_of(TableReader& steps) {
+  if (steps.has("collective_ps")) return steps.numbers("collective_ps");
+  Numbers times = steps.numbers("collective_finish_ps");
+  std::ranges::transform(times, steps.numbers("collective_start_ps"), times.begin(), std::minus{});
   return times;
 }
 
@@ -51,14 +36,15 @@ std::int64_t total_of(const hdf5::Handle& file, const std::string& attribute,
   if (hdf5::has_attribute(file, attribute)) {
     return static_cast<std::int64_t>(hdf5::read_number_attribute(file, attribute));
   }
-  const auto counts = cells_of<Numbers>(file, "ports", port_column);
+  const Numbers counts = TableReader{file, "ports"}.numbers(port_column);
   return std::reduce(counts.begin(), counts.end());
 }
 
 std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
-  const auto names = cells_of<Texts>(file, "jobs", "job");
-  const auto ideals = cells_of<Numbers>(file, "jobs", "ideal_ps", names.size());
-  const Numbers bus_bytes = bus_bytes_of(file, names.size());
+  TableReader job_table{file, "jobs"};
+  const Texts names = job_table.texts("job");
+  const Numbers ideals = job_table.numbers("ideal_ps");
+  const Numbers bus_bytes = bus_bytes_of(job_table);
   std::vector<JobFigures> jobs;
   std::map<std::string, std::size_t> place_of;
   for (std::size_t job = 0; job < names.size(); ++job) {
@@ -69,10 +55,11 @@ std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
                     .ideal_ps = ideals[job],
                     .bus_bytes = bus_bytes[job]});
   }
-  const auto owners = cells_of<Texts>(file, "steps", "job");
-  const auto starts = cells_of<Numbers>(file, "steps", "start_ps", owners.size());
-  const auto finishes = cells_of<Numbers>(file, "steps", "finish_ps", owners.size());
-  const Numbers collectives = collective_times_of(file, owners.size());
+  TableReader steps{file, "steps"};
+  const Texts owners = steps.texts("job");
+  const Numbers starts = steps.numbers("start_ps");
+  const Numbers finishes = steps.numbers("finish_ps");
+  const Numbers collectives = collective_times_of(steps);
   for (std::size_t row = 0; row < owners.size(); ++row) {
     if (!place_of.contains(owners[row])) throw hdf5::Error{"a step of no job"};
     if (finishes[row] < 0) continue;
@@ -84,7 +71,7 @@ std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
 
 JobFigures flows_as_job(const hdf5::Handle& file, const RunFigures& run) {
   JobFigures job;
-  const auto starts = cells_of<Numbers>(file, "flows", "start_ps");
+  const Numbers starts = TableReader{file, "flows"}.numbers("start_ps");
   if (run.failure.empty() && !starts.empty()) {
     job.collective_ps = job.step_ps = {run.end_ps - std::ranges::min(starts)};
   }
@@ -112,6 +99,7 @@ void fill(const auto& fields, const nlohmann::json& values) {
 RunFigures read_run_figures(const std::filesystem::path& path) {
   RunFigures run;
   run.file = path.filename();
+  run.path = path;
   read_result_file(path, [&](const hdf5::Handle& file) {
     const auto number = [&](const std::string& name) {
       return static_cast<std::int64_t>(hdf5::read_number_attribute(file, name));

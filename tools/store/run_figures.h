@@ -21,7 +21,8 @@ struct JobFigures {
 };
 
 struct RunFigures {
-  std::string file;  // Empty if the run has left none.
+  std::string file;            // Empty if the run has left none.
+  std::filesystem::path path;  // Where it was read. It is not packed.
   std::uint64_t seed = 0;
   std::string digest;
   std::string model_version;

@@ -1,5 +1,6 @@
 #include "tools/study/batch.h"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <nlohmann/json.hpp>
@@ -17,8 +18,8 @@
 namespace fabricsim::tools {
 
 Batch::Batch(const scenarios::SweepPlan& plan, std::filesystem::path folder, std::size_t processes,
-             sim::Engine engine)
-    : plan_{plan}, folder_{std::move(folder)}, processes_{processes}, engine_{engine} {}
+             sim::Execution execution)
+    : plan_{plan}, folder_{std::move(folder)}, processes_{processes}, execution_{execution} {}
 
 std::vector<std::size_t> Batch::all_runs() const {
   std::vector<std::size_t> runs(plan_.runs());
@@ -106,7 +107,7 @@ RunFigures Batch::simulate(std::size_t run) const {
                      ": a file that it names has changed during the sweep; start it again"};
   }
   // Short runs would queue at the disk. A file that is cut short counts as missing.
-  write_result_file(file_of(run), scenario, scenarios::Run{scenario}.execute(engine_),
+  write_result_file(file_of(run), scenario, scenarios::Run{scenario}.execute(execution_),
                     DiskWait::skip);
   return read_run_figures(file_of(run));
 }

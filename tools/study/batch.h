@@ -26,7 +26,7 @@ class Batch {
  public:
   // `plan` must outlive it.
   Batch(const scenarios::SweepPlan& plan, std::filesystem::path folder, std::size_t processes,
-        sim::Engine engine);
+        sim::Execution execution);
 
   [[nodiscard]] const scenarios::SweepPlan& plan() const { return plan_; }
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
@@ -62,7 +62,7 @@ class Batch {
   const scenarios::SweepPlan& plan_;
   std::filesystem::path folder_;
   std::size_t processes_;
-  sim::Engine engine_;
+  sim::Execution execution_;
   std::map<std::size_t, PointFacts> facts_;
   std::map<std::size_t, RunFigures> figures_;  // By run.
   std::size_t reused_ = 0;

@@ -20,6 +20,7 @@
 #include <utility>
 #include <vector>
 
+#include "scenarios/memory_limit.h"
 #include "sim/input_error.h"
 
 namespace fabricsim::tools {
@@ -59,8 +60,10 @@ std::string reply_to(const PoolTasks& tasks, std::size_t task) {
     return char{kDone} + tasks.work(task);
   } catch (const InputError& error) {
     return char{kBadInput} + std::string{error.what()};
+  } catch (const scenarios::WillNotFit& error) {
+    return char{kOutOfMemory} + std::string{error.what()};
   } catch (const std::bad_alloc&) {
-    return {kOutOfMemory};
+    return char{kOutOfMemory} + std::string{"it ran out of memory"};
   } catch (const std::exception& error) {
     return char{kFailed} + std::string{error.what()};
   }
@@ -183,7 +186,7 @@ class Pool {
     const bool goes_on = has_more();
     if (goes_on) assign(child);
     if (reply.front() == kDone) tasks_.on_done(task, std::string_view{reply}.substr(1));
-    if (reply.front() == kOutOfMemory) tasks_.on_lost(task, "it ran out of memory");
+    if (reply.front() == kOutOfMemory) tasks_.on_lost(task, reply.substr(1));
     if (!goes_on) end(child);
     return goes_on;
   }

@@ -9,20 +9,14 @@
 #include <sstream>
 
 #include "tools/store/atomic_file.h"
+#include "tools/terminal/shell_words.h"
 
 namespace fabricsim::tools {
 namespace {
 
-// In single quotes a shell takes all as it stands, but for another single quote.
-std::string for_shell(std::string_view word) {
-  std::string text = "'";
-  for (const char letter : word) text += letter == '\'' ? R"('\'')" : std::string{letter};
-  return text + "'";
-}
-
 std::string shell_line(std::span<const std::string> words) {
   std::string line;
-  for (const std::string& word : words) line += (line.empty() ? "" : " ") + for_shell(word);
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + quoted_for_shell(word);
   return line;
 }
 
@@ -61,7 +55,7 @@ std::string script_head(const SlurmRequest& request, std::string_view name) {
 
 std::string script_command(const SlurmRequest& request, std::string_view ending) {
   return fmt::format("cd {} || exit 1\nexec {} --jobs 1 {}\n",
-                     for_shell(std::filesystem::current_path().string()),
+                     quoted_for_shell(std::filesystem::current_path().string()),
                      shell_line(request.command), ending);
 }
 
@@ -117,6 +111,7 @@ std::string array_script(const SlurmRequest& request, std::span<const std::size_
   std::string text = script_head(request, "fabricsim");
   text += fmt::format("#SBATCH --array=0-{}{}\n", tasks - 1,
                       request.at_once ? fmt::format("%{}", *request.at_once) : "");
+  if (request.threads > 1) text += fmt::format("#SBATCH --cpus-per-task={}\n", request.threads);
   text +=
       "\n# A task passes over runs that have their file, so it may be requeued or repeated.\n"
       "# Afterwards, the same command with --merge in place of --index writes "

@@ -17,6 +17,7 @@ struct SlurmRequest {
   std::optional<std::string> memory;
   std::optional<std::int64_t> at_once;
   std::int64_t most_tasks = 0;
+  std::size_t threads = 1;  // Of one run.
   // The sweep's command. A task adds --index to it, and the merge --merge.
   std::vector<std::string> command;
 };

@@ -1,5 +1,7 @@
 #include "tools/study/study_file.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <limits>

@@ -1,6 +1,7 @@
 #include "tools/study/thinning.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "scenarios/fabrics.h"
 

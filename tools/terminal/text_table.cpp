@@ -29,8 +29,4 @@ std::string labelled(const std::vector<std::pair<std::string, std::string>>& lin
   return text;
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace fabricsim::tools

@@ -17,7 +17,4 @@ std::string text_table(const Rows& rows, std::string_view indent = "");
 // Indented lines of a label and a value.
 std::string labelled(const std::vector<std::pair<std::string, std::string>>& lines);
 
-// "1 step", "3 steps".
-std::string counted(std::int64_t count, std::string_view noun);
-
 }  // namespace fabricsim::tools

@@ -14,7 +14,6 @@
 namespace fabricsim::topology::readers {
 namespace {
 
-constexpr std::int64_t kMostPorts = sim::kMaxPorts;
 constexpr std::int64_t kMostSwitches = sim::kMaxSwitches;
 constexpr std::size_t kLongestName = 1024;
 
@@ -59,7 +58,7 @@ bool is_blank(std::string_view cell) {
 std::string port_in(const CableTable& row, std::size_t side) {
   const std::string_view port = row.cell(Column::port, side);
   const double number = to_number(port).value_or(-1);
-  const bool is_whole = number >= 0 && number <= kMostPorts && number == std::floor(number);
+  const bool is_whole = number >= 0 && number <= sim::kMaxPorts && number == std::floor(number);
   return is_whole ? std::to_string(static_cast<int>(number)) : std::string{port};
 }
 
@@ -186,8 +185,9 @@ class CsvReader {
     return {
         .box = read_box(row, side),
         .port = port_in(row, side),
-        .nic = read_count(row, Column::nic, side, 0, kMostPorts - 1),
-        .rail = read_count(row, Column::rail, side, 0, kMostPorts - 1).value_or(Fabric::kNoRail)};
+        .nic = read_count(row, Column::nic, side, 0, sim::kMaxPorts - 1),
+        .rail =
+            read_count(row, Column::rail, side, 0, sim::kMaxPorts - 1).value_or(Fabric::kNoRail)};
   }
 
   std::string read_name(const CableTable& row, std::size_t side) {
@@ -225,8 +225,8 @@ class CsvReader {
       vote(Column::domain, domains_.try_emplace(lower_case(domain), domains_.size()).first->second);
     }
     vote(Column::plane, read_count(row, Column::plane, side, 0, kMostSwitches));
-    vote(Column::radix, read_count(row, Column::radix, side, 1, kMostPorts));
-    vote(Column::nics, read_count(row, Column::nics, side, 1, kMostPorts));
+    vote(Column::radix, read_count(row, Column::radix, side, 1, sim::kMaxPorts));
+    vote(Column::nics, read_count(row, Column::nics, side, 1, sim::kMaxPorts));
     return box;
   }
 

@@ -16,7 +16,6 @@ constexpr std::string_view kHeaderKeys = "Nodes Tiers Podsize";
 constexpr std::string_view kTierKeys =
     "Downlink_speed_Gbps Downlink_Latency_ns Radix_Down Radix_Up Switch_Latency_ns Oversubscribed "
     "Bundle Queue_Up Queue_Down";
-constexpr std::int64_t kMostPorts = sim::kMaxPorts;
 
 // The header, or the block of one tier.
 class Section {
@@ -107,13 +106,14 @@ class HtsimReader {
       const Section::Value& speed = block.at("Downlink_speed_Gbps");
       const Section::Value& latency = block.at("Downlink_Latency_ns");
       const bool is_top = tier == count - 1;
-      tiers_.push_back(
-          {.section = &block,
-           .down = block.count("Radix_Down", 1, kMostPorts),
-           .up = is_top ? 0 : block.count("Radix_Up", 1, kMostPorts),
-           .bundle = block.has("Bundle") ? block.count("Bundle", 1, tier == 0 ? 1 : kMostPorts) : 1,
-           .downlink = {parse_rate(speed.text, "Gbps", speed.place),
-                        parse_latency(latency.text, "ns", latency.place)}});
+      tiers_.push_back({.section = &block,
+                        .down = block.count("Radix_Down", 1, sim::kMaxPorts),
+                        .up = is_top ? 0 : block.count("Radix_Up", 1, sim::kMaxPorts),
+                        .bundle = block.has("Bundle")
+                                      ? block.count("Bundle", 1, tier == 0 ? 1 : sim::kMaxPorts)
+                                      : 1,
+                        .downlink = {parse_rate(speed.text, "Gbps", speed.place),
+                                     parse_latency(latency.text, "ns", latency.place)}});
       if (is_top && block.has("Radix_Up")) survey_.notes.add("the top tier's Radix_Up is not used");
       if (block.has("Queue_Up") || block.has("Queue_Down")) {
         survey_.notes.add("Queue_Up and Queue_Down are not used; switch.buffer sizes the buffers");
@@ -225,7 +225,7 @@ class HtsimReader {
     for (std::size_t id = 0; id < tiers_.size(); ++id) {
       const Tier& tier = tiers_[id];
       if (!tier.section->has(kKey)) continue;
-      const auto stated = static_cast<double>(tier.section->count(kKey, 1, kMostPorts));
+      const auto stated = static_cast<double>(tier.section->count(kKey, 1, sim::kMaxPorts));
       const double wired = tier.up == 0 ? 1
                                         : (tier.downlink.rate * tier.down).real() /
                                               (tiers_[id + 1].downlink.rate * tier.up).real();

@@ -11,8 +11,6 @@
 namespace fabricsim::topology::readers {
 namespace {
 
-constexpr std::int64_t kMostPorts = sim::kMaxPorts;
-
 struct IbNode {
   std::string id;  // Such as "S-2c5eab0300b87b40": a letter for its kind, and its GUID.
   std::string_view description;
@@ -129,17 +127,17 @@ class IbnetdiscoverReader {
     const std::string_view id = take_between(text, '"', '"');
     current_ = node_called(id, text, lines.place());
     nodes_[*current_].ports =
-        parse_count(lines.words()[1], "the number of ports", 1, kMostPorts, lines.place());
+        parse_count(lines.words()[1], "the number of ports", 1, sim::kMaxPorts, lines.place());
   }
 
   void read_port(std::string_view text, const Place& place) {
     if (!current_) place.refuse("a port comes before any 'Switch' or 'Ca' line");
     const std::uint32_t node = *current_;
     const std::int64_t port = parse_count(take_between(text, '[', ']'), "the port", 1,
-                                          nodes_[node].ports.value_or(kMostPorts), place);
+                                          nodes_[node].ports.value_or(sim::kMaxPorts), place);
     const std::string_view peer = take_between(text, '"', '"');
     const std::int64_t peer_port =
-        parse_count(take_between(text, '[', ']'), "the peer's port", 1, kMostPorts, place);
+        parse_count(take_between(text, '[', ']'), "the peer's port", 1, sim::kMaxPorts, place);
     PortLine line{.ends = {{{node, port}, {node_called(peer, text, place), peer_port}}},
                   .rate = {},
                   .place = place};

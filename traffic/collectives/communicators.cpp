@@ -73,7 +73,8 @@ std::uint32_t Communicators::add_instance(const Group& group, const Channel& cha
                             .destination = group.nics[channel.workers()[link.receiver].rank],
                             .medium = link.medium,
                             .exit = group.nics[link.exit],
-                            .priority = planner_.method().priority});
+                            .priority = planner_.method().priority,
+                            .serves_collective = true});
   }
   return id;
 }
@@ -86,9 +87,7 @@ const Channel::Worker& Communicators::layout_of(std::uint32_t worker) const {
 void Communicators::call(sim::Host& host, MemberId member, const Request& request) {
   const Prepared& prepared = groups_[members_[member].group].prepared.at(request);
   members_[member].current = &prepared;
-  host.signal(host.server(),
-              planner_.method().nccl.latencies_of(prepared.plan->call.protocol).launch,
-              {.kind = kLaunch, .subject = member});
+  host.signal(host.server(), launch_latency(*prepared.plan), {.kind = kLaunch, .subject = member});
 }
 
 void Communicators::on_received(sim::Host& host, sim::ConnectionId connection) {

@@ -51,6 +51,9 @@ class Communicators {
   // Returns the member whose call has thereby finished, if any.
   std::optional<MemberId> on_signal(sim::Host& host, const sim::Signal& signal);
 
+  [[nodiscard]] Time launch_latency(const Plan& plan) const {
+    return planner_.method().nccl.latencies_of(plan.call.protocol).launch;
+  }
   [[nodiscard]] const MessageCount& sent_by(MemberId member) const { return members_[member].sent; }
 
  private:

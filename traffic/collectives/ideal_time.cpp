@@ -6,10 +6,6 @@
 namespace fabricsim::traffic {
 namespace {
 
-double picoseconds_for(double bytes, double bits_per_second) {
-  return bytes * 8 * kPicosecondsPerSecond / bits_per_second;
-}
-
 double ring_allreduce_time(const Call& call, const Shape& shape, const Method& method) {
   const BestCase& hardware = method.hardware;
   const Latencies& latencies = method.nccl.latencies_of(call.protocol);

@@ -41,6 +41,9 @@ class FlowJob final : public sim::Job {
   }
   // From the first flow's start until the last one's last ACK is back.
   [[nodiscard]] std::span<const sim::StepTimes> steps() const override;
+  [[nodiscard]] Structure structure() const override {
+    return set_.triggers.empty() ? Structure::independent_flows : Structure::chained_flows;
+  }
 
   [[nodiscard]] const Volume& volume() const { return volume_; }
   [[nodiscard]] std::span<const Flow> flows() const { return set_.flows; }

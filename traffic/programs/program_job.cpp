@@ -153,7 +153,10 @@ void ProgramJob::begin_step(sim::Host& host) {
   ServerState& state = state_of(host);
   const bool more = ++state.step < pace_.steps;
   if (host.server() == servers_.front()) {
-    if (!steps_.empty()) steps_.back().finish = host.now();
+    if (!steps_.empty()) {
+      steps_.back().finish = host.now();
+      host.finish_step();
+    }
     if (more) steps_.push_back({.start = host.now()});
   }
   if (!more) return;
@@ -161,8 +164,8 @@ void ProgramJob::begin_step(sim::Host& host) {
   state.first_call = kEndOfTime;
   state.unfinished = state.ranks;
   for (Rank rank = state.first_rank; rank < state.first_rank + state.ranks; ++rank) {
-    host.signal(host.server(), pace_.lead(rank, state.step),
-                {.kind = kBeginScript, .subject = rank});
+    host.compute(gpus_[rank].nic, pace_.lead(rank, state.step), pace_.compute,
+                 {.kind = kBeginScript, .subject = rank});
   }
 }
 
@@ -170,8 +173,8 @@ void ProgramJob::advance(sim::Host& host, Rank rank) {
   while (const std::optional<TaskId> task = progress_[rank].begin_next()) {
     const auto& action = program_->script_of(rank).tasks()[*task].action;
     if (const auto* compute = std::get_if<Compute>(&action)) {
-      host.signal(host.server(), pace_.stretched(compute->duration, rank),
-                  {.kind = kComputed, .subject = rank, .first = *task});
+      host.compute(gpus_[rank].nic, pace_.stretched(compute->duration, rank), compute->duration,
+                   {.kind = kComputed, .subject = rank, .first = *task});
     } else if (const auto* join = std::get_if<Join>(&action)) {
       begin_join(host, rank, *task, *join);
     } else {
@@ -260,6 +263,25 @@ std::string ProgramJob::awaited() const {
     }
   }
   return {};
+}
+
+Time ProgramJob::least_step_time() const {
+  Time longest_call;
+  for (const auto& [plan, ranks] : plans_) longest_call = std::max(longest_call, plan->ideal);
+  return pace_.compute + longest_call + pace_.barrier_latency;
+}
+
+std::optional<Time> ProgramJob::quiet_start() const {
+  if (pace_.jitter > Time{} || !pipes_.empty() || plans_.empty()) return std::nullopt;
+  Time launch = kEndOfTime;
+  for (const auto& [plan, ranks] : plans_) {
+    launch = std::min(launch, collectives_.launch_latency(*plan));
+  }
+  return pace_.compute + launch;
+}
+
+std::int64_t ProgramJob::rank_on(sim::NicId gpu) const {
+  return std::ranges::find(gpus_, gpu, &Gpu::nic) - gpus_.begin();
 }
 
 MessageCount ProgramJob::sent() const {

@@ -49,9 +49,14 @@ class ProgramJob final : public sim::Job {
   [[nodiscard]] bool finished() const override;
   [[nodiscard]] std::string awaited() const override;
   [[nodiscard]] std::span<const sim::StepTimes> steps() const override { return steps_; }
+  [[nodiscard]] Time least_step_time() const override;
+  [[nodiscard]] std::int64_t rank_on(sim::NicId gpu) const override;
 
   [[nodiscard]] const Program& program() const { return *program_; }
   [[nodiscard]] const Pace& pace() const { return pace_; }
+  // For how long each step sends nothing at first. Unset if steps may differ: by jitter, or by
+  // sends, which can wait in a mailbox for a later step.
+  [[nodiscard]] std::optional<Time> quiet_start() const;
   // Of one step.
   [[nodiscard]] const Volume& volume() const { return volume_; }
   // Each distinct call, with the ranks of its group.

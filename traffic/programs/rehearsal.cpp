@@ -1,6 +1,7 @@
 #include "traffic/programs/rehearsal.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <queue>

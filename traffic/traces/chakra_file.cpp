@@ -1,30 +1,48 @@
 #include "traffic/traces/chakra_file.h"
 
 #include <fmt/format.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/unknown_field_set.h>
 #include <zlib.h>
 
 #include <array>
 #include <memory>
-#include <protozero/pbf_reader.hpp>
 
 #include "sim/input/text_file.h"
 
 namespace fabricsim::traffic {
 namespace {
 
-using protozero::pbf_reader;
-using protozero::pbf_wire_type;
+// Without generated code, protobuf gives a message as its fields' numbers and wire values.
+using Fields = google::protobuf::UnknownFieldSet;
+using Field = google::protobuf::UnknownField;
+using google::protobuf::io::CodedInputStream;
 
-constexpr std::uint32_t length_field(protozero::pbf_tag_type number) {
-  return protozero::tag_and_type(number, pbf_wire_type::length_delimited);
-}
-constexpr std::uint32_t varint_field(protozero::pbf_tag_type number) {
-  return protozero::tag_and_type(number, pbf_wire_type::varint);
+// Its fields take many times as much memory.
+constexpr std::uint64_t kMaxRecordBytes = 16 << 20;
+
+struct Damaged : std::exception {};
+
+void for_each_field(std::string_view message, const auto& visit) {
+  Fields fields;
+  if (!fields.ParseFromArray(message.data(), static_cast<int>(message.size()))) throw Damaged{};
+  for (int i = 0; i < fields.field_count(); ++i) visit(fields.field(i));
 }
 
-std::string_view take_text(pbf_reader& message) {
-  const protozero::data_view view = message.get_view();
-  return {view.data(), view.size()};
+bool is_number(const Field& field, int number) {
+  return field.number() == number && field.type() == Field::TYPE_VARINT;
+}
+bool is_bytes(const Field& field, int number) {
+  return field.number() == number && field.type() == Field::TYPE_LENGTH_DELIMITED;
+}
+
+std::uint64_t take_varint(std::string_view& bytes) {
+  CodedInputStream stream{reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                          static_cast<int>(bytes.size())};
+  std::uint64_t number = 0;
+  if (!stream.ReadVarint64(&number)) throw Damaged{};
+  bytes.remove_prefix(stream.CurrentPosition());
+  return number;
 }
 
 std::string unpack(const std::filesystem::path& path, const Place& place) {
@@ -45,46 +63,33 @@ std::string unpack(const std::filesystem::path& path, const Place& place) {
   return bytes;
 }
 
-void read_attribute(pbf_reader attribute, ChakraNode& node) {
-  std::string_view name;
-  std::string_view text;
-  std::optional<std::int64_t> number = 0;
-  while (attribute.next()) {
-    switch (attribute.tag_and_type()) {
-      case length_field(1):
-        name = take_text(attribute);
-        break;
-      case length_field(29):
-        text = take_text(attribute);
-        number.reset();
-        break;
-      case varint_field(7):
-      case varint_field(9):
-      case varint_field(11):
-      case varint_field(13):
-      case varint_field(27):
-        number = attribute.get_int64();
-        break;
-      case varint_field(15):
-      case varint_field(17):
-        number = attribute.get_sint64();
-        break;
-      case protozero::tag_and_type(19U, pbf_wire_type::fixed32):
-        number = attribute.get_fixed32();
-        break;
-      case protozero::tag_and_type(23U, pbf_wire_type::fixed32):
-        number = attribute.get_sfixed32();
-        break;
-      case protozero::tag_and_type(21U, pbf_wire_type::fixed64):
-      case protozero::tag_and_type(25U, pbf_wire_type::fixed64):
-        number = attribute.get_sfixed64();
-        break;
-      default:
-        // Field 2 is documentation. Any other is a value, and no whole number.
-        if (attribute.tag() != 2) number.reset();
-        attribute.skip();
-    }
+// Of an attribute's value. Empty if that is no whole number.
+std::optional<std::int64_t> whole_number_of(const Field& field) {
+  for (const int plain : {7, 9, 11, 13, 27}) {
+    if (is_number(field, plain)) return field.varint();
   }
+  if (is_number(field, 15) || is_number(field, 17)) {
+    return (field.varint() >> 1) ^ -(field.varint() & 1);  // Zigzag.
+  }
+  const int number = field.number();
+  if (field.type() == Field::TYPE_FIXED32 && number == 19) return field.fixed32();
+  if (field.type() == Field::TYPE_FIXED32 && number == 23) {
+    return static_cast<std::int32_t>(field.fixed32());
+  }
+  if (field.type() == Field::TYPE_FIXED64 && (number == 21 || number == 25)) return field.fixed64();
+  return std::nullopt;
+}
+
+void read_attribute(std::string_view attribute, ChakraNode& node) {
+  std::string name;
+  std::string text;
+  std::optional<std::int64_t> number = 0;
+  for_each_field(attribute, [&](const Field& field) {
+    if (is_bytes(field, 1)) name = field.length_delimited();
+    if (is_bytes(field, 29)) text = field.length_delimited();
+    // Field 2 is documentation.
+    if (field.number() > 2) number = whole_number_of(field);
+  });
   if (name == "comm_type") node.comm_type = number;
   if (name == "comm_size") node.comm_size = number;
   if (name == "comm_src") node.comm_src = number;
@@ -94,40 +99,25 @@ void read_attribute(pbf_reader attribute, ChakraNode& node) {
   if (name == "pg_name") node.pg_name = text;
 }
 
-ChakraNode read_node(pbf_reader message) {
+ChakraNode read_node(std::string_view message) {
   ChakraNode node;
-  while (message.next()) {
-    switch (message.tag_and_type()) {
-      case varint_field(1):
-        node.id = message.get_uint64();
-        break;
-      case varint_field(3):
-        node.type = message.get_uint64();
-        break;
-      case varint_field(5):
-        node.data_dependencies.push_back(message.get_uint64());
-        break;
-      case length_field(5):
-        for (const std::uint64_t id : message.get_packed_uint64()) {
-          node.data_dependencies.push_back(id);
-        }
-        break;
-      case varint_field(7):
-        node.microseconds = message.get_uint64();
-        break;
-      case length_field(8):
-        if (pbf_reader inputs = message.get_message();
-            inputs.next(1, pbf_wire_type::length_delimited)) {
-          node.input_values = take_text(inputs);
-        }
-        break;
-      case length_field(10):
-        read_attribute(message.get_message(), node);
-        break;
-      default:
-        message.skip();
+  for_each_field(message, [&](const Field& field) {
+    if (is_number(field, 1)) node.id = field.varint();
+    if (is_number(field, 3)) node.type = field.varint();
+    if (is_number(field, 5)) node.data_dependencies.push_back(field.varint());
+    if (is_bytes(field, 5)) {
+      for (std::string_view packed = field.length_delimited(); !packed.empty();) {
+        node.data_dependencies.push_back(take_varint(packed));
+      }
     }
-  }
+    if (is_number(field, 7)) node.microseconds = field.varint();
+    if (is_bytes(field, 8)) {
+      for_each_field(field.length_delimited(), [&](const Field& inputs) {
+        if (is_bytes(inputs, 1)) node.input_values = inputs.length_delimited();
+      });
+    }
+    if (is_bytes(field, 10)) read_attribute(field.length_delimited(), node);
+  });
   return node;
 }
 
@@ -138,19 +128,20 @@ void for_each_chakra_node(const std::filesystem::path& path,
   const std::string name = path.string();
   const Place place{.file = name};
   const std::string bytes = unpack(path, place);
-  const char* const end = bytes.data() + bytes.size();
   std::size_t record = 1;
   try {
     // Each record is a length and a message. The first holds metadata, and the others nodes.
-    for (const char* next = bytes.data(); next != end; ++record) {
-      const std::uint64_t length = protozero::decode_varint(&next, end);
-      if (length > static_cast<std::uint64_t>(end - next)) {
-        throw protozero::end_of_buffer_exception{};
+    for (std::string_view rest = bytes; !rest.empty(); ++record) {
+      const std::uint64_t length = take_varint(rest);
+      if (length > rest.size()) throw Damaged{};
+      if (length > kMaxRecordBytes) {
+        place.refuse(fmt::format("record {} has {} bytes; a record may have {} MiB", record, length,
+                                 kMaxRecordBytes >> 20));
       }
-      if (record > 1) visit(read_node({next, length}));
-      next += length;
+      if (record > 1) visit(read_node(rest.substr(0, length)));
+      rest.remove_prefix(length);
     }
-  } catch (const protozero::exception&) {
+  } catch (const Damaged&) {
     place.refuse(
         fmt::format("record {} is damaged or cut short, or this is no Chakra trace; a JSON trace "
                     "needs Chakra's converter first",

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <string_view>
+#include <string>
 #include <vector>
 
 namespace fabricsim::traffic {
@@ -26,7 +26,7 @@ struct ChakraNode {
   std::uint64_t type = kInvalid;
   std::uint64_t microseconds = 0;
   std::vector<std::uint64_t> data_dependencies;
-  std::string_view input_values;
+  std::string input_values;
 
   // Attributes.
   std::optional<std::int64_t> comm_type;
@@ -35,10 +35,10 @@ struct ChakraNode {
   std::optional<std::int64_t> comm_dst;
   std::optional<std::int64_t> comm_tag;
   std::optional<std::int64_t> is_cpu_op;
-  std::string_view pg_name;
+  std::string pg_name;
 };
 
-// A node's text lasts only for the visit. Throws InputError.
+// Throws InputError.
 void for_each_chakra_node(const std::filesystem::path& path,
                           const std::function<void(const ChakraNode&)>& visit);
 

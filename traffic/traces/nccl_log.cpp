@@ -1,6 +1,7 @@
 #include "traffic/traces/nccl_log.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

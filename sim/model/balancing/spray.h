@@ -1,7 +1,7 @@
 // Packets take the ports in turn, whatever their load.
 #pragma once
 
-#include <unordered_map>
+#include <vector>
 
 #include "sim/model/balancing/fork.h"
 
@@ -18,15 +18,17 @@ class Spray {
   // Each destination leaf has its own turn. With one for all, n streams over n ports would each
   // keep one port, and collide on the way down.
   PortId choose(const Fork& fork, const auto& /*backlog*/) {
-    const auto [turn, is_new] = turns_.try_emplace(fork.packet.leaf);
-    if (is_new) turn->second = random_.below(fork.ports.size());
-    if (++turn->second >= fork.ports.size()) turn->second = 0;
-    return fork.ports[turn->second];
+    if (fork.packet.leaf >= next_.size()) next_.resize(fork.packet.leaf + 1);
+    std::uint16_t& next = next_[fork.packet.leaf];
+    if (next == 0) next = static_cast<std::uint16_t>(random_.below(fork.ports.size()) + 1);
+    const std::size_t turn = next < fork.ports.size() ? next : 0;
+    next = static_cast<std::uint16_t>(turn + 1);
+    return fork.ports[turn];
   }
 
  private:
   RandomStream random_;
-  std::unordered_map<SwitchId, std::size_t> turns_;
+  std::vector<std::uint16_t> next_;  // By leaf: one more than its last turn, or 0 before the first.
 };
 
 }  // namespace fabricsim::sim

@@ -22,7 +22,8 @@ class FlowControlSender {
       last_frame_ = transmitter.free_at();
     }
     const Wire& wire = transmitter.wire();
-    outbox.send(last_frame_ + delay_, wire.peer, static_cast<Inlet>(wire.inlet + 1), frame);
+    outbox.send(last_frame_ + delay_, wire.peer, static_cast<Inlet>(wire.inlet + 1), frame,
+                Unamended{});
   }
 
  private:
@@ -33,9 +34,8 @@ class FlowControlSender {
 template <class P>
 P flow_control_frame(PacketKind kind, Bytes size, std::int64_t value) {
   P frame{};
-  frame.kind = kind;
+  frame.label = {kind, value};
   frame.set_size(size);
-  frame.set_sequence(value);
   return frame;
 }
 

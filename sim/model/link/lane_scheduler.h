@@ -17,8 +17,9 @@ class LaneScheduler {
       : classes_{&classes}, weighted_{classes.scheduling == Scheduling::weighted} {}
 
   // `ready` is not empty.
+  static Lane highest(LaneMask ready) { return static_cast<Lane>(std::bit_width(ready) - 1); }
   [[nodiscard]] Lane choose(LaneMask ready) const {
-    auto best = static_cast<Lane>(std::bit_width(ready) - 1);
+    Lane best = highest(ready);
     if (!weighted_) return best;
     for (Lane lane = best; lane-- > 0;) {
       if ((ready & mask_of(lane)) != 0 && start_of(lane) < start_of(best)) best = lane;

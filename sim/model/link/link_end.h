@@ -18,6 +18,7 @@ struct Activity {
   std::int64_t pending = 0;  // Frames on wires, and whatever waits to be sent.
   Time last_arrival;
 
+  void on_sent() { ++pending; }
   void on_arrival(Time now) {
     --pending;
     last_arrival = now;
@@ -32,6 +33,8 @@ class LinkEnd {
  public:
   LinkEnd(const NodeSetup& setup, PortId port)
       : transmitter{setup.wires[port]},
+        may_spoil_{setup.subnet.config.link_loss > 0},
+        keeps_accounts_{setup.subnet.config.classes.scheduling == Scheduling::weighted},
         scheduler_{setup.subnet.config.classes},
         loss_{setup.subnet.config.link_loss},
         usual_loss_{loss_},
@@ -47,43 +50,54 @@ class LinkEnd {
     }
     credits_.fill(port_credits(config, link).count() / kCreditBlock.count());
     credits_to_send_ = credit_blocks(config.transport.largest_frame());
+    keeps_accounts_ = true;
   }
 
-  Transmitter transmitter;
+  // The flags after it fill its padding, so that an ordinary packet needs one line of memory.
+  [[no_unique_address]] Transmitter transmitter;
+
+ private:
+  LaneMask held_ = 0;
+  bool down_ = false;
+  bool may_spoil_;       // It is down, or loses packets.
+  bool keeps_accounts_;  // Of credits, or of the lanes' shares.
+
+ public:
   PortCounters counters;  // But for those that the transmitter keeps.
 
   [[nodiscard]] bool down() const { return down_; }
   [[nodiscard]] Rate rate() const { return rate_; }
-  [[nodiscard]] bool holds(Lane lane) const { return (held() & mask_of(lane)) != 0; }
-  [[nodiscard]] LaneMask ready_among(LaneMask waiting) const { return waiting & ~held(); }
-  [[nodiscard]] Lane choose(LaneMask ready) const { return scheduler_.choose(ready); }
-  [[nodiscard]] std::int64_t frames_sent() const { return frames_sent_; }
-
-  void send_ahead(auto& outbox, Time now, const auto& packet) {
-    ++frames_sent_;
-    transmitter.send(outbox, now, packet);
+  [[nodiscard]] bool holds(Lane lane) const { return (held_ & mask_of(lane)) != 0; }
+  [[nodiscard]] LaneMask ready_among(LaneMask waiting) const { return waiting & ~held_; }
+  [[nodiscard]] Lane choose(LaneMask ready) const {
+    return keeps_accounts_ ? scheduler_.choose(ready) : LaneScheduler::highest(ready);
   }
 
-  void send_in_lane(auto& outbox, Time now, const auto& packet) {
-    send_ahead(outbox, now, packet);
-    scheduler_.on_sent(packet.lane, packet.size());
-    if (credits_to_send_ > 0) add_credits(now, packet.lane, -credit_blocks(packet.size()));
+  // For a packet that is sent in its lane, and does not overtake.
+  void count_in_lane(Time now, Lane lane, Bytes size) {
+    if (!keeps_accounts_) return;
+    scheduler_.on_sent(lane, size);
+    if (credits_to_send_ > 0) add_credits(now, lane, -credit_blocks(size));
   }
 
   // These pass even while the link is down, which stands for the two ends' resynchronising.
   void send_flow_control(auto& outbox, Time now, const auto& frame) {
-    ++frames_sent_;
     flow_control_.send(outbox, now, transmitter, frame);
   }
 
   void obey(Time now, const FullPacket& frame) {
-    if (frame.kind == PacketKind::credit) return add_credits(now, frame.lane, frame.sequence);
-    paused_ = static_cast<LaneMask>(frame.sequence);
-    transmitter.set_paused(now, held() != 0);
+    if (frame.label.kind() == PacketKind::credit) {
+      return add_credits(now, frame.lane, frame.label.sequence());
+    }
+    paused_ = static_cast<LaneMask>(frame.label.sequence());
+    update_held(now);
   }
 
   // Why a packet that has just crossed the link is lost, if it is.
   std::optional<DropCause> spoils_arrival() {
+    if (!may_spoil_) [[likely]] {
+      return std::nullopt;
+    }
     if (down_) return DropCause::failure;
     if (loss_ > 0 && random_.chance(loss_)) return DropCause::corruption;
     return std::nullopt;
@@ -92,9 +106,10 @@ class LinkEnd {
   void change(Time now, const PortChange& change) {
     down_ = change.down;
     loss_ = usual_loss_ + change.loss - (usual_loss_ * change.loss);
+    may_spoil_ = down_ || loss_ > 0;
     rate_ = change.rate;
     transmitter.set_rate(rate_);
-    transmitter.set_paused(now, held() != 0);
+    update_held(now);
   }
 
   void count_drop(DropCause cause, Totals& totals) {
@@ -111,20 +126,21 @@ class LinkEnd {
 
  private:
   // A dead link holds nothing back: it loses it.
-  [[nodiscard]] LaneMask held() const { return down_ ? 0 : paused_ | starved_; }
+  void update_held(Time now) {
+    held_ = down_ ? 0 : paused_ | starved_;
+    transmitter.set_paused(now, held_ != 0);
+  }
 
   void add_credits(Time now, Lane lane, std::int64_t blocks) {
     credits_[lane] += blocks;
     starved_ =
         (starved_ & ~mask_of(lane)) | (credits_[lane] < credits_to_send_ ? mask_of(lane) : 0);
-    transmitter.set_paused(now, held() != 0);
+    update_held(now);
   }
 
-  bool down_ = false;
   LaneMask paused_ = 0;
   LaneMask starved_ = 0;
   std::int32_t credits_to_send_ = 0;  // Those of a full packet. Zero without credits.
-  std::int64_t frames_sent_ = 0;
   LaneScheduler scheduler_;
   double loss_;
   double usual_loss_;

@@ -52,13 +52,15 @@ class Transmitter {
 
   [[nodiscard]] const Wire& wire() const { return wire_; }
   [[nodiscard]] Bytes tx_bytes() const { return tx_bytes_; }
-  [[nodiscard]] Time paused_time(Time now) const {
-    return paused_ ? paused_time_ + (now - paused_since_) : paused_time_;
-  }
+  [[nodiscard]] Time paused_time(Time now) const { return paused_ ? pauses_ + now : pauses_; }
 
   void send(auto& outbox, Time now, const auto& packet) {
-    occupy(now, packet.size());
-    outbox.send(free_at_ + wire_.packet_delay, wire_.peer, wire_.inlet, packet);
+    send(outbox, now, packet, packet.size(), Unamended{});
+  }
+  // Sends a copy, which amend(copy) leaves with this `size`.
+  void send(auto& outbox, Time now, const auto& packet, Bytes size, const auto& amend) {
+    occupy(now, size);
+    outbox.send(free_at_ + wire_.packet_delay, wire_.peer, wire_.inlet, packet, amend);
   }
 
   void occupy(Time now, Bytes frame) {
@@ -79,8 +81,7 @@ class Transmitter {
 
   // The frame on the wire is finished; only the next one waits.
   void set_paused(Time now, bool paused) {
-    paused_time_ = paused_time(now);
-    paused_since_ = now;
+    pauses_ = paused ? paused_time(now) - now : paused_time(now);
     paused_ = paused;
   }
 
@@ -88,10 +89,9 @@ class Transmitter {
   Wire wire_;
   Time free_at_;
   Bytes tx_bytes_;
+  Time pauses_;  // The sum of their ends, less the sum of their starts.
   bool paused_ = false;
   bool awaited_ = false;
-  Time paused_since_;
-  Time paused_time_;
 };
 
 }  // namespace fabricsim::sim

@@ -10,7 +10,7 @@
 namespace fabricsim::sim {
 
 template <class P>
-class FullNicPort {
+class alignas(kCacheLine) FullNicPort {
  public:
   FullNicPort(const NodeSetup& setup, PortId id)
       : link{setup, id},
@@ -21,6 +21,8 @@ class FullNicPort {
   LinkEnd link;
 
   [[nodiscard]] bool has_waiting() const { return waiting_ != 0; }
+
+  [[nodiscard]] std::int64_t frames_sent() const { return frames_sent_; }
 
   void give_turn(QueuePairId id, Lane lane) {
     lanes_[lane].turns.push(id);
@@ -41,23 +43,23 @@ class FullNicPort {
     if (link.down()) [[unlikely]] {
       link.transmitter.occupy(now, packet.size());
       link.count_drop(DropCause::failure, totals);
-    } else if (config_->overtakes(packet)) {
-      link.send_ahead(outbox, now, packet);
-    } else {
-      link.send_in_lane(outbox, now, packet);
+      return;
     }
+    ++frames_sent_;
+    link.transmitter.send(outbox, now, packet);
+    if (!config_->overtakes(packet)) link.count_in_lane(now, packet.lane, packet.size());
   }
 
   // Calls take_turn(queue pair) until one has sent.
   void on_free(auto& outbox, Time now, Totals& totals, const auto& take_turn) {
-    if (!ahead_.empty()) transmit(outbox, now, ahead_.pop(), totals);
+    if (!ahead_.empty()) transmit(outbox, now, ahead_.take(), totals);
     while (link.transmitter.free_at() <= now && link.ready_among(waiting_) != 0) {
       const Lane id = link.choose(link.ready_among(waiting_));
       Waiting& lane = lanes_[id];
       if (lane.replies.empty()) {
         take_turn(lane.turns.pop());
       } else {
-        transmit(outbox, now, lane.replies.pop(), totals);
+        transmit(outbox, now, lane.replies.take(), totals);
       }
       if (lane.replies.empty() && lane.turns.empty()) waiting_ &= ~mask_of(id);
     }
@@ -79,6 +81,7 @@ class FullNicPort {
     if (stuck == std::exchange(stuck_, stuck)) return;
     link.counters.pauses_sent += stuck ? 1 : 0;
     const int all_lanes = (1 << lanes_.size()) - 1;
+    ++frames_sent_;
     link.send_flow_control(outbox, now,
                            flow_control_frame<P>(PacketKind::pause, {}, stuck ? all_lanes : 0));
   }
@@ -92,6 +95,7 @@ class FullNicPort {
   const SwitchConfig* config_;
   std::vector<Waiting> lanes_;
   RingQueue<P> ahead_;  // Replies that overtake the lanes.
+  std::int64_t frames_sent_ = 0;
   LaneMask waiting_ = 0;
   bool stuck_ = false;
   PortId id_;

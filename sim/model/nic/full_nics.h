@@ -50,15 +50,15 @@ class FullNics {
       if (packet.is_data()) count_arrival(packet, transport_.header, totals_);
     } else if (packet.is_data()) {
       return {.message_arrived = receive_data(outbox, now, packet)};
-    } else if (packet.kind == PacketKind::clear_to_send) {
+    } else if (packet.label.kind() == PacketKind::clear_to_send) {
       return {.clear_to_sends = receive_clear_to_send(outbox, now, packet)};
-    } else if (packet.kind == PacketKind::clear_to_send_ack) {
+    } else if (packet.label.kind() == PacketKind::clear_to_send_ack) {
       receive_clear_to_send_ack(outbox, now, packet);
     } else {
       Sender& sender = pairs_->senders[packet.queue_pair];
       const std::int64_t before = sender.messages_acknowledged();
-      packet.kind == PacketKind::cnp ? sender.on_cnp(now)
-                                     : sender.on_ack(now, packet, telemetry_of(packet));
+      packet.label.kind() == PacketKind::cnp ? sender.on_cnp(now)
+                                             : sender.on_ack(now, packet, telemetry_of(packet));
       attend(outbox, now, packet.queue_pair);
       return {.message_acknowledged = sender.messages_acknowledged() > before};
     }
@@ -112,7 +112,7 @@ class FullNics {
   void add_to(Activity& activity) const {
     activity.add(activity_);
     for (const FullNicPort<P>& port : ports_) {
-      activity.pending += port.link.frames_sent() + (port.link.transmitter.awaited() ? 1 : 0) +
+      activity.pending += port.frames_sent() + (port.link.transmitter.awaited() ? 1 : 0) +
                           (port.has_waiting() ? 1 : 0);
     }
   }
@@ -150,7 +150,12 @@ class FullNics {
     SendingEnd& sender = pairs_->senders[id];
     sender.has_turn = false;
     if (sender.port == port && sender.ready_at(now) <= now) {
-      ports_[port].transmit(outbox, now, P{sender.next_packet(now, totals_)}, totals_);
+      const std::int64_t resent = totals_.retransmissions;
+      const P packet{sender.next_packet(now, totals_)};
+      if (totals_.retransmissions > resent) [[unlikely]] {
+        ports_[port].link.counters.resent += packet.size() + transport_.framing;
+      }
+      ports_[port].transmit(outbox, now, packet, totals_);
     }
     attend(outbox, now, id);
   }
@@ -161,13 +166,17 @@ class FullNics {
     const std::int64_t messages = receiver.messages();
     const Bytes payload = count_arrival(packet, transport_.header, totals_);
     const Receiver::Verdict verdict = receiver.take(packet, totals_);
-    if (verdict.kept) totals_.delivered += payload;
+    if (verdict.kept) {
+      totals_.delivered += payload;
+    } else {
+      ports_[receiver.port].link.counters.discarded += packet.size() + transport_.framing;
+    }
     const bool echoes_mark = packet.marked && !cnp_interval_;
     if (verdict.answer || echoes_mark) {
       P ack = packet;  // For its time of sending and its telemetry.
       static_cast<Packet&>(ack) =
           receiver.reply(verdict.answer.value_or(PacketKind::ack), transport_.ack);
-      ack.run_last = packet.sequence;
+      ack.run_last = packet.label.sequence();
       ack.run_length = verdict.run_length;
       ack.marked = echoes_mark;
       ports_[receiver.port].reply(outbox, now, ack, totals_);
@@ -189,6 +198,7 @@ class FullNics {
     }
     if (receiver.clear_to_send_timer.deadline() <= now) {
       ++totals_.timeouts;
+      ports_[receiver.port].link.counters.resent += transport_.clear_to_send();
       receiver.clear_to_send_timer.expire(now);
       if (!receiver.clear_to_send_timer.gave_up()) send_clear_to_send_count(outbox, now, id);
     }
@@ -203,8 +213,8 @@ class FullNics {
   [[gnu::noinline]] void send_clear_to_send_count(auto& outbox, Time now, QueuePairId id) {
     ReceivingEnd& receiver = pairs_->receivers[id];
     P packet{receiver.reply(PacketKind::clear_to_send, transport_.clear_to_send())};
-    packet.set_sequence(receiver.clear_to_sends);
-    packet.wants_ack = receiver.clear_to_send_timer.enabled();
+    packet.label = {PacketKind::clear_to_send, receiver.clear_to_sends,
+                    receiver.clear_to_send_timer.enabled()};
     ports_[receiver.port].reply(outbox, now, packet, totals_);
     receiver.clear_to_send_timer.start_unless_running(now);
     set_receivers_alarm(outbox, id);
@@ -214,12 +224,11 @@ class FullNics {
   [[gnu::noinline]] std::int64_t receive_clear_to_send(auto& outbox, Time now, const P& packet) {
     SendingEnd& sender = pairs_->senders[packet.queue_pair];
     const std::int64_t before = sender.clear_to_sends;
-    sender.clear_to_sends = std::max(before, unwrap(packet.sequence, before));
-    if (packet.wants_ack) {
+    sender.clear_to_sends = std::max(before, unwrap(packet.label.sequence(), before));
+    if (packet.label.wants_ack()) {
       P ack{sender.header};
-      ack.kind = PacketKind::clear_to_send_ack;
+      ack.label = {PacketKind::clear_to_send_ack, sender.clear_to_sends};
       ack.set_size(transport_.ack);
-      ack.set_sequence(sender.clear_to_sends);
       ports_[sender.port].reply(outbox, now, ack, totals_);
     }
     return sender.clear_to_sends - before;
@@ -227,7 +236,7 @@ class FullNics {
 
   [[gnu::noinline]] void receive_clear_to_send_ack(auto& outbox, Time now, const P& ack) {
     ReceivingEnd& receiver = pairs_->receivers[ack.queue_pair];
-    const std::int64_t count = unwrap(ack.sequence, receiver.clear_to_sends);
+    const std::int64_t count = unwrap(ack.label.sequence(), receiver.clear_to_sends);
     if (count <= receiver.clear_to_sends_acknowledged) return;
     receiver.clear_to_sends_acknowledged = count;
     receiver.clear_to_send_timer.on_progress();

@@ -9,7 +9,7 @@
 
 namespace fabricsim::sim {
 
-struct SendingEnd : Sender {
+struct alignas(kCacheLine) SendingEnd : Sender {
   PortId port = 0;
   bool has_moved = false;
   bool has_turn = false;      // It is in its port's round.
@@ -18,7 +18,7 @@ struct SendingEnd : Sender {
   std::int64_t clear_to_sends = 0;
 };
 
-struct ReceivingEnd : Receiver {
+struct alignas(kCacheLine) ReceivingEnd : Receiver {
   // A clear-to-send carries the count of all so far, so only the latest is ever resent.
   RetryTimer clear_to_send_timer;
   PortId port = 0;

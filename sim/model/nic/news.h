@@ -17,8 +17,8 @@ struct News {
 // Returns the packet's payload.
 inline Bytes count_arrival(const Packet& data, Bytes header, Totals& totals) {
   const Bytes payload = data.size() - header;
-  totals.data_packet_hops += data.switch_hops + 1;
-  totals.through_spines += data.switch_hops > 1 ? payload : Bytes{};
+  totals.data_packet_hops += data.label.switch_hops() + 1;
+  totals.through_spines += data.label.switch_hops() > 1 ? payload : Bytes{};
   return payload;
 }
 

@@ -10,7 +10,7 @@
 
 namespace fabricsim::sim {
 
-class NicPort {
+class alignas(kCacheLine) NicPort {
  public:
   NicPort(const Wire& wire, PortId id, AckClass ack_class)
       : transmitter_{wire}, id_{id}, replies_ignore_pause_{ack_class == AckClass::priority} {}
@@ -19,19 +19,21 @@ class NicPort {
   [[nodiscard]] Bytes payload_sent() const { return payload_sent_; }
 
   void post(auto& outbox, Time now, std::span<SendQueue> queues, QueuePairId id, Piece write) {
-    if (!queues[id].has_data()) turns_.push(id);
-    queues[id].post(write);
+    if (!queues[id].unsent.has_data()) turns_.push(id);
+    queues[id].unsent.post(write);
     await_if_needed(outbox, now);
   }
 
-  void reply(auto& outbox, Time now, const Packet& packet) {
-    if (transmitter_.idle(now) && may_reply()) return transmitter_.send(outbox, now, packet);
-    replies_.push(packet);
+  void reply(auto& outbox, Time now, const Packet& header, Segment segment) {
+    if (transmitter_.idle(now) && may_reply()) {
+      return transmitter_.send(outbox, now, header, segment.size, segment);
+    }
+    segment(replies_.append() = header);
     await_if_needed(outbox, now);
   }
 
   void obey(auto& outbox, Time now, const Packet& pause) {
-    transmitter_.set_paused(now, pause.sequence != 0);
+    transmitter_.set_paused(now, pause.label.sequence() != 0);
     await_if_needed(outbox, now);
   }
 
@@ -39,13 +41,14 @@ class NicPort {
                const TransportConfig& transport) {
     transmitter_.on_free();
     if (has_reply()) {
-      transmitter_.send(outbox, now, replies_.pop());
+      transmitter_.send(outbox, now, replies_.take());
     } else if (has_data()) {
       const QueuePairId id = turns_.pop();
-      const Packet packet = queues[id].next_packet(transport);
-      if (queues[id].has_data()) turns_.push(id);
-      payload_sent_ += packet.size() - transport.header;
-      transmitter_.send(outbox, now, packet);
+      SendQueue& queue = queues[id];
+      const Segment segment = queue.unsent.cut(transport);
+      if (queue.unsent.has_data()) turns_.push(id);
+      payload_sent_ += segment.size - transport.header;
+      transmitter_.send(outbox, now, queue.header, segment.size, segment);
     }
     await_if_needed(outbox, now);
   }

@@ -1,6 +1,7 @@
 // FullNics, cut down for speed to one lane at line rate on a network that loses nothing.
 #pragma once
 
+#include <cassert>
 #include <vector>
 
 #include "sim/model/nic/news.h"
@@ -18,8 +19,8 @@ class PlainNics {
       receivers.reserve(plans.size());
       for (QueuePairId id = 0; id < plans.size(); ++id) {
         const QueuePairPlan& pair = plans[id];
-        senders.emplace_back(header_for(subnet.network, id, pair.entropy, pair.receiver));
-        receivers.emplace_back(header_for(subnet.network, id, pair.entropy, pair.sender));
+        senders.push_back({header_for(subnet.network, id, pair.entropy, pair.receiver)});
+        receivers.push_back({header_for(subnet.network, id, pair.entropy, pair.sender)});
       }
     }
 
@@ -43,8 +44,8 @@ class PlainNics {
 
   void send_clear_to_send(auto& outbox, Time now, QueuePairId id) {
     ports_[pairs_->plans[id].receiver.port].reply(
-        outbox, now,
-        pairs_->receivers[id].reply(PacketKind::clear_to_send, transport_.clear_to_send()));
+        outbox, now, pairs_->receivers[id].header,
+        {transport_.clear_to_send(), {PacketKind::clear_to_send, 0}});
   }
 
   News on_arrival(auto& outbox, Time now, Inlet inlet, const Packet& packet) {
@@ -52,24 +53,18 @@ class PlainNics {
     if (packet.is_data()) {
       totals_.delivered += count_arrival(packet, transport_.header, totals_);
       ReceiveQueue& queue = pairs_->receivers[packet.queue_pair];
-      queue.accept(packet);
-      if (!packet.wants_ack) return {};  // The end of a message always does.
-      Packet ack = queue.reply(PacketKind::ack, transport_.ack);
-      if (packet.ends_message) [[unlikely]] {
-        ack.ends_message = true;
-        queue.count_message();
-      }
-      port.reply(outbox, now, ack);
-      return {.message_arrived = packet.ends_message};
+      assert(packet.label.sequence() == (queue.expected & Label::kSequenceMask));
+      ++queue.expected;
+      if (!packet.label.wants_ack()) return {};  // The end of a message always does.
+      queue.messages += packet.label.ends_message() ? 1 : 0;
+      port.reply(
+          outbox, now, queue.header,
+          {transport_.ack, {PacketKind::ack, queue.expected, false, packet.label.ends_message()}});
+      return {.message_arrived = packet.label.ends_message()};
     }
-    if (packet.kind == PacketKind::ack) {
-      SendQueue& queue = pairs_->senders[packet.queue_pair];
-      queue.on_ack(now, packet);
-      if (!packet.ends_message) [[likely]] {
-        return {};
-      }
-      queue.count_acknowledged_message();
-      return {.message_acknowledged = true};
+    if (packet.label.kind() == PacketKind::ack) {
+      pairs_->senders[packet.queue_pair].on_ack(now, packet.label);
+      return {.message_acknowledged = packet.label.ends_message()};
     }
     if (!packet.is_flow_control()) return {.clear_to_sends = 1};
     port.obey(outbox, now, packet);
@@ -84,10 +79,10 @@ class PlainNics {
   void on_message(auto& /*outbox*/, Time /*now*/, const Message& /*message*/) {}
 
   [[nodiscard]] std::int64_t messages_received(QueuePairId id) const {
-    return pairs_->receivers[id].messages();
+    return pairs_->receivers[id].messages;
   }
   [[nodiscard]] std::int64_t messages_acknowledged(QueuePairId id) const {
-    return pairs_->senders[id].messages_acknowledged();
+    return pairs_->senders[id].messages_acknowledged;
   }
   [[nodiscard]] static bool has_moved(QueuePairId /*id*/) { return false; }
 

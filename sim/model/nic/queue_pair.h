@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cassert>
 
 #include "sim/config.h"
 #include "sim/model/message.h"
@@ -27,73 +26,70 @@ inline Packet header_for(const Network& network, QueuePairId id, std::uint16_t e
   return header;
 }
 
-class SendQueue {
+// What sets a packet apart from its queue pair's header.
+struct Segment {
+  Bytes size;
+  Label label;
+
+  // It is an `amend` (see engine/event.h).
+  void operator()(Packet& packet) const {
+    packet.set_size(size);
+    packet.label = label;
+  }
+};
+
+// Cuts writes into packets.
+class Segmenter {
  public:
-  explicit SendQueue(const Packet& header) : next_{header} {}
+  Segmenter() = default;
+  explicit Segmenter(std::uint32_t first_sequence) : sequence_{first_sequence} {}
 
   [[nodiscard]] bool has_data() const { return !writes_.empty(); }
-  // When the last ACK came back, or kNotReached if one is still to come.
-  [[nodiscard]] Time finish() const {
-    return !has_data() && acknowledged_ == next_.sequence ? last_ack_ : kNotReached;
-  }
+  [[nodiscard]] std::uint32_t next_sequence() const { return sequence_ & Label::kSequenceMask; }
 
   void post(Piece write) { writes_.push(write); }
 
-  Packet next_packet(const TransportConfig& transport) {
+  Segment cut(const TransportConfig& transport) {
     Piece& write = writes_.front();
     const Bytes payload = std::min(write.size, transport.mtu);
     write.size -= payload;
-    Packet packet = next_;
-    packet.set_size(payload + transport.header);
-    next_.sequence = (next_.sequence + 1U) & Packet::kSequenceMask;
     const bool ends_write = write.size == Bytes{};
-    if (ends_write) packet.ends_message = writes_.pop().ends_message;
-    if (ends_write || ++unrequested_ == transport.ack_every) {
-      packet.wants_ack = true;
-      unrequested_ = 0;
-    }
-    return packet;
+    const bool ends_message = ends_write && writes_.take().ends_message;
+    const bool wants_ack = ends_write || ++unrequested_ == transport.ack_every;
+    if (wants_ack) unrequested_ = 0;
+    return {payload + transport.header, {PacketKind::data, sequence_++, wants_ack, ends_message}};
   }
-
-  void on_ack(Time now, const Packet& ack) {
-    acknowledged_ = ack.sequence;
-    last_ack_ = now;
-  }
-  void count_acknowledged_message() { ++messages_acknowledged_; }
-  [[nodiscard]] std::int64_t messages_acknowledged() const { return messages_acknowledged_; }
 
  private:
-  Packet next_;
   RingQueue<Piece> writes_;
+  std::uint32_t sequence_ = 0;
   std::uint32_t unrequested_ = 0;  // Packets since the last that asked for an ACK.
-  std::uint32_t acknowledged_ = 0;
-  Time last_ack_;
-  std::int64_t messages_acknowledged_ = 0;
 };
 
-class ReceiveQueue {
- public:
-  explicit ReceiveQueue(const Packet& reply_header) : reply_{reply_header} {}
+// Neighbours in the array mostly share a server, so only the other end needs a line of its own.
+struct SendQueue {
+  Packet header;
+  Segmenter unsent{};
+  std::uint32_t acknowledged = 0;  // The sequence number that the last ACK expects.
+  Time last_ack{};
+  std::int64_t messages_acknowledged = 0;
 
-  void accept([[maybe_unused]] const Packet& packet) {
-    assert(packet.sequence == reply_.sequence);
-    reply_.sequence = (reply_.sequence + 1U) & Packet::kSequenceMask;
-  }
-  void count_message() { ++messages_; }
-
-  // Its sequence number is the next one expected.
-  [[nodiscard]] Packet reply(PacketKind kind, Bytes size) const {
-    Packet packet = reply_;
-    packet.kind = kind;
-    packet.set_size(size);
-    return packet;
+  void on_ack(Time now, Label ack) {
+    acknowledged = ack.sequence();
+    last_ack = now;
+    messages_acknowledged += ack.ends_message() ? 1 : 0;
   }
 
-  [[nodiscard]] std::int64_t messages() const { return messages_; }
+  // When the last ACK came back, or kNotReached if one is still to come.
+  [[nodiscard]] Time finish() const {
+    return !unsent.has_data() && acknowledged == unsent.next_sequence() ? last_ack : kNotReached;
+  }
+};
 
- private:
-  Packet reply_;
-  std::int64_t messages_ = 0;
+struct alignas(kCacheLine) ReceiveQueue {
+  Packet header;               // Of its replies.
+  std::uint32_t expected = 0;  // Replies carry it as their sequence number.
+  std::int64_t messages = 0;
 };
 
 }  // namespace fabricsim::sim

@@ -24,16 +24,17 @@ class Receiver {
   FullPacket header;  // The fields that all of its replies share.
 
   Verdict take(const Packet& packet, Totals& totals) {
-    const std::int64_t ahead = unwrap(packet.sequence, expected_) - expected_;
-    const std::optional if_asked = packet.wants_ack ? std::optional{PacketKind::ack} : std::nullopt;
+    const std::int64_t ahead = unwrap(packet.label.sequence(), expected_) - expected_;
+    const std::optional if_asked =
+        packet.label.wants_ack() ? std::optional{PacketKind::ack} : std::nullopt;
     if (ahead < 0) return {.answer = if_asked};
     if (ahead == 0 && beyond_.empty()) [[likely]] {
-      advance(packet.ends_message);
+      advance(packet.label.ends_message());
       gap_reported_ = false;
       return {.kept = true, .answer = if_asked};
     }
     if (ahead > 0) ++totals.out_of_order;
-    if (selective_) return keep(static_cast<std::uint32_t>(ahead), packet.ends_message);
+    if (selective_) return keep(static_cast<std::uint32_t>(ahead), packet.label.ends_message());
     // As in InfiniBand, a gap gets one NAK. If that or the resent packet is lost, the sender times
     // out.
     if (std::exchange(gap_reported_, true)) return {};
@@ -42,9 +43,8 @@ class Receiver {
 
   [[nodiscard]] FullPacket reply(PacketKind kind, Bytes size) const {
     FullPacket packet = header;
-    packet.kind = kind;
+    packet.label = {kind, expected_};
     packet.set_size(size);
-    packet.set_sequence(expected_);
     return packet;
   }
 

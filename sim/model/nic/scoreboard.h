@@ -31,12 +31,14 @@ class Scoreboard {
   // For the packet end(), or the one that next_lost() gave.
   void on_sent(std::int64_t number, const Entry& entry) {
     if (number == end()) {
-      slots_.push({});
+      slots_.append();
+      slots_.prefetch_back();
     } else {
       lost_.pop();
     }
     slots_[place(number)] = {.entry = entry, .state = State::in_flight};
     sending_order_.push(number);
+    sending_order_.prefetch_back();
     in_flight_ += Bytes{entry.buffer_bytes};
     requests_in_flight_ += entry.wants_ack ? 1 : 0;
   }
@@ -46,7 +48,8 @@ class Scoreboard {
     Bytes bytes;
     for (; first_ < number; ++first_) {
       bytes += acknowledge(slots_.front());
-      messages_acknowledged_ += slots_.pop().entry.ends_message ? 1 : 0;
+      messages_acknowledged_ += slots_.take().entry.ends_message ? 1 : 0;
+      slots_.prefetch_front();
     }
     // An all-to-all has a queue pair for every two ranks, and few are busy at a time.
     if (slots_.empty()) {
@@ -65,7 +68,10 @@ class Scoreboard {
 
   // When the packet that has been in flight longest was sent.
   std::optional<Time> oldest_in_flight() {
-    while (!sending_order_.empty() && acknowledged(sending_order_.front())) sending_order_.pop();
+    while (!sending_order_.empty() && acknowledged(sending_order_.front())) {
+      sending_order_.pop();
+      sending_order_.prefetch_front();
+    }
     if (sending_order_.empty()) return std::nullopt;
     return at(sending_order_.front()).sent_at;
   }

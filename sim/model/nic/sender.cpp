@@ -6,7 +6,7 @@ namespace fabricsim::sim {
 namespace {
 
 // So that either end can tell a sequence number from one that has wrapped.
-constexpr std::int64_t kMostUnacknowledged = (Packet::kSequenceMask + 1) / 4;
+constexpr std::int64_t kMostUnacknowledged = (Label::kSequenceMask + 1) / 4;
 
 }  // namespace
 
@@ -14,7 +14,6 @@ Sender::Sender(const ModelConfig& config, const FullPacket& first_header, const 
                RetryTimer timer)
     : header{first_header},
       config_{&config},
-      unsent_{first_header},
       control_{config.congestion.make(path)},
       timer_{timer},
       line_rate_{path.line_rate.real()},
@@ -45,10 +44,10 @@ FullPacket Sender::next_packet(Time now, Totals& totals) {
     entry = board_.at(*lost);
     ++totals.retransmissions;
   } else {
-    const Packet cut = unsent_.next_packet(transport);
-    entry.buffer_bytes = cut.buffer_bytes;
-    entry.wants_ack = cut.wants_ack;
-    entry.ends_message = cut.ends_message;
+    const Segment cut = unsent_.cut(transport);
+    entry.buffer_bytes = static_cast<std::uint16_t>(cut.size.count());
+    entry.wants_ack = cut.label.wants_ack();
+    entry.ends_message = cut.label.ends_message();
   }
   entry.sent_at = now;
   entry.wants_ack = entry.wants_ack || acks_every_packet_ || timer_.retrying() ||
@@ -58,10 +57,8 @@ FullPacket Sender::next_packet(Time now, Totals& totals) {
   run_timer_if_needed(now);
 
   FullPacket packet = header;
-  packet.set_sequence(number);
+  packet.label = {PacketKind::data, number, entry.wants_ack, entry.ends_message};
   packet.buffer_bytes = entry.buffer_bytes;
-  packet.wants_ack = entry.wants_ack;
-  packet.ends_message = entry.ends_message;
   packet.sent_at = now;
   last_sent_ = now;
   last_size_ = packet.size() + transport.framing;
@@ -73,7 +70,7 @@ FullPacket Sender::next_packet(Time now, Totals& totals) {
 void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> hops) {
   if (timer_.gave_up()) return;
   const Time rtt = now - ack.sent_at;
-  const std::int64_t expected = unwrap(ack.sequence, board_.first());
+  const std::int64_t expected = unwrap(ack.label.sequence(), board_.first());
   Bytes acknowledged = board_.acknowledge_below(expected);
   acknowledged += board_.acknowledge_run(unwrap(ack.run_last, board_.first()), ack.run_length);
   if (acknowledged > Bytes{}) {
@@ -93,7 +90,7 @@ void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> 
                        .hops = hops};
   std::visit([&](auto& control) { control.on_ack(facts); }, control_);
   // Under go-back-N, the answer to a probe shows a gap as a NAK does.
-  const bool shows_gap = ack.kind == PacketKind::nak
+  const bool shows_gap = ack.label.kind() == PacketKind::nak
                              ? expected == board_.first()
                              : config_->recovery.kind == Recovery::go_back_n &&
                                    board_.oldest_in_flight().value_or(kEndOfTime) < ack.sent_at;

@@ -48,7 +48,7 @@ class Sender {
   void run_timer_if_needed(Time now);
 
   const ModelConfig* config_;
-  SendQueue unsent_;
+  Segmenter unsent_;
   Scoreboard board_;
   CongestionControls::Any control_;
   RetryTimer timer_;

@@ -63,6 +63,33 @@ class Admission {
     if (account.use.pausing && pool_.may_resume(account.use)) account.use.pausing = false;
   }
 
+  // Under plain PFC, buffer can be freed late, as in PlainSwitch. These serve only then.
+  [[nodiscard]] bool allows_late_release() const {
+    return config_->flow_control == FlowControl::pfc && config_->egress_reserve == Bytes{} &&
+           config_->pfc.reserve == Bytes{} && config_->release == BufferRelease::end_of_sending;
+  }
+  // Does nothing unless the packet fits and its ingress goes on sending.
+  [[nodiscard]] bool admit_quietly(const Passage& passage, Bytes size) {
+    IngressAccount& use = ingress_of(passage);
+    if (!pool_.fits_quietly(use, size)) return false;
+    pool_.charge(use, size);
+    return true;
+  }
+  // For an ingress that is not pausing.
+  void release_quietly(const Passage& passage, Bytes size) {
+    pool_.release_quietly(ingress_of(passage), size);
+  }
+  // Whether what other ports hold can decide if one more packet fits.
+  [[nodiscard]] bool couples_ports(Bytes size) const { return pool_.couples_ports(size); }
+  // For a pausing ingress: whether that can decide if it resumes when `size` is released.
+  [[nodiscard]] bool may_resume_for_others(const Passage& passage, Bytes size) {
+    return pool_.dynamic() && ingress_of(passage).headroom <= size;
+  }
+
+  void prefetch_accounts() const {
+    prefetch_bytes(accounts_.data(), std::span{accounts_}.size_bytes());
+  }
+
   // Whether the peer that sent this packet should hold its lane.
   [[nodiscard]] bool pausing(const Passage& passage) const {
     return accounts_[(passage.in * lanes_) + passage.lane].use.pausing;
@@ -78,6 +105,10 @@ class Admission {
     IngressAccount use{};
     Bytes reserved{};
   };
+
+  IngressAccount& ingress_of(const Passage& passage) {
+    return accounts_[(passage.in * lanes_) + passage.lane].use;
+  }
 
   // PFC counts what came in by a port; a lossy switch, what waits for one.
   Account& account_of(const Passage& passage) {

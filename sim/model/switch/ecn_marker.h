@@ -18,9 +18,10 @@ class EcnMarker {
     pmax_ = curve->pmax;
   }
 
+  [[nodiscard]] bool may_mark(Bytes queue) const { return queue.real() > kmin_; }
+  // For a queue at which it may.
   [[nodiscard]] bool marks(Bytes queue, RandomStream& random) const {
     const double depth = queue.real();
-    if (depth <= kmin_) return false;
     return depth > kmax_ || random.chance(pmax_ * (depth - kmin_) / (kmax_ - kmin_));
   }
 

@@ -1,4 +1,6 @@
 // A store-and-forward switch with output queues and every feature (docs/switch.md).
+//
+// Where Admission allows it, buffer is freed late, in the way that plain_switch.h describes.
 #pragma once
 
 #include <set>
@@ -15,7 +17,7 @@
 namespace fabricsim::sim {
 
 template <class P>
-class FullSwitch {
+class alignas(kCacheLine) FullSwitch {
  public:
   explicit FullSwitch(const NodeSetup& setup)
       : config_{&setup.subnet.config.switches},
@@ -24,50 +26,57 @@ class FullSwitch {
         balancer_{setup.subnet.config.balancer.make(setup.random(Purpose::balancing))},
         balances_replies_{setup.subnet.config.balancer.traits() == Reordering::never},
         admission_{setup},
+        releases_late_{admission_.allows_late_release()},
+        has_watchdog_{config_->pfc.watchdog.has_value()},
         port_at_{setup.port_at},
         lanes_{setup.subnet.config.classes.lanes()},
         queues_(setup.wires.size() * lanes_),
+        watches_(has_watchdog_ ? queues_.size() : 0),
         marking_{setup.random(Purpose::marking)},
         id_{setup.id},
         unit_{setup.unit} {
     ports_.reserve(setup.wires.size());
     for (std::size_t port = 0; port < setup.wires.size(); ++port) {
-      ports_.push_back({.link = {setup, static_cast<PortId>(port)},
-                        .marker = {config_->ecn, setup.node().ports[port].rate}});
+      ports_.push_back({.marker = {config_->ecn, setup.node().ports[port].rate},
+                        .link = {setup, static_cast<PortId>(port)}});
     }
   }
 
-  void on_arrival(auto& outbox, Time now, Inlet inlet, P packet) {
+  void on_arrival(auto& outbox, Time now, Inlet inlet, const P& packet) {
     activity_.on_arrival(now);
     Passage passage{.in = port_at_[inlet / 2], .lane = packet.lane};
     if (packet.is_flow_control()) [[unlikely]] {
-      ports_[passage.in].link.obey(now, packet);
-      for (Lane lane = 0; lane < lanes_; ++lane) watch(outbox, now, passage.in, lane);
-      return await_if_needed(outbox, now, passage.in);
+      return obey(outbox, now, passage.in, packet);
     }
-    if (const std::optional<Refusal> refusal = take_in(now, packet, passage)) [[unlikely]] {
-      count_drop(now, *refusal, packet);
-      if (!config_->overtakes(packet)) return_credits(outbox, now, passage, packet.size());
-    } else if (config_->overtakes(packet)) {
-      ports_[passage.out].ahead.push(packet);
-      ports_[passage.out].link.transmitter.await(outbox, now, passage.out);
-    } else {
-      announce(outbox, now, passage);
-      enqueue(outbox, now, packet, passage);
+    if (const std::optional<Refusal> refusal = find_way(now, packet, passage)) [[unlikely]] {
+      return refuse(outbox, now, *refusal, packet, passage);
     }
+    if (config_->overtakes(packet)) {
+      Port& port = ports_[passage.out];
+      port.ahead.push(packet);
+      port.has_ahead = true;
+      return port.link.transmitter.await(outbox, now, passage.out);
+    }
+    if (has_watchdog_ && watch_of(passage.out, passage.lane).watchdog.dropping()) [[unlikely]] {
+      return refuse(outbox, now, {passage.out, DropCause::watchdog}, packet, passage);
+    }
+    if (!releases_late_ || !admission_.admit_quietly(passage, packet.size())) {
+      if (!admit_exactly(outbox, now, packet, passage)) return;
+    }
+    enqueue(outbox, now, packet, passage);
   }
 
   // The port has become free.
   void on_timer(auto& outbox, Time now, PortId id) {
     Port& port = ports_[id];
-    finish_sending(outbox, now, port);
+    finish_sending(outbox, now, id);
     port.link.transmitter.on_free();
     if (port.pausing != port.announced) [[unlikely]] {
-      send_pause(outbox, now, port);
-    } else if (!port.ahead.empty()) {
-      port.link.send_ahead(outbox, now, port.ahead.pop());
+      send_pause(outbox, now, id);
+    } else if (port.has_ahead) {
+      pass_on(outbox, now, port, take_ahead(port), Unamended{});
     } else if (const LaneMask ready = port.link.ready_among(port.waiting)) {
-      Buffered next = dequeue(id, port.link.choose(ready));
+      const Buffered& next = dequeue(id, port.link.choose(ready));
       start_sending(outbox, now, next.packet, next.passage);
     }
     await_if_needed(outbox, now, id);
@@ -86,13 +95,22 @@ class FullSwitch {
     }
   }
 
+  // A busy window needs nearly every port.
+  void expect(std::size_t arrivals) const {
+    if (arrivals < ports_.size()) return;
+    admission_.prefetch_accounts();
+    for (const Port& port : ports_) prefetch_bytes(&port, 2 * kCacheLine);
+    for (const Queue& queue : queues_) queue.packets.prefetch_ends();
+  }
+
   [[nodiscard]] std::size_t port_count() const { return ports_.size(); }
 
   // The peak queue is that since the last call.
   PortCounters read_port(PortId id, Time now) {
     Port& port = ports_[id];
-    const PortCounters reading = port.link.read(now);
-    port.link.counters.peak_queue = port.queued;
+    PortCounters reading = port.link.read(now);
+    reading.peak_queue = std::exchange(port.recent_peak, port.queued);
+    port.link.counters.backlog = {};
     return reading;
   }
 
@@ -103,7 +121,7 @@ class FullSwitch {
 
   void add_to(Activity& activity) const {
     activity.add(activity_);
-    for (const Port& port : ports_) activity.pending += port.link.frames_sent() + port.waiting;
+    for (const Port& port : ports_) activity.pending += port.waiting;
   }
 
   void add_to(Stall& stall) const {
@@ -123,6 +141,8 @@ class FullSwitch {
   }
 
  private:
+  static constexpr PortId kNoPort = kMaxPorts;
+
   struct Buffered {
     P packet;
     Passage passage;
@@ -131,20 +151,26 @@ class FullSwitch {
   struct Queue {
     RingQueue<Buffered> packets;
     Bytes bytes;
+  };
+
+  struct Watch {
     Watchdog watchdog;
     Alarm alarm;
   };
 
-  struct Port {
-    LinkEnd link;
-    EcnMarker marker;
+  // An ordinary packet needs the first two lines of memory: up to the link's transmitter.
+  struct alignas(kCacheLine) Port {
     Bytes queued{};  // In all lanes.
+    Bytes recent_peak{};
     LaneMask waiting = 0;
     // The lanes that the peer should hold, and those that it has been told to.
     LaneMask pausing = 0;
     LaneMask announced = 0;
-    Passage sending{};  // Of the packet on the wire, until its buffer is freed.
+    bool has_ahead = false;
+    Passage sending{};  // Of the packet last sent, until its buffer is freed.
     Bytes sending_size{};
+    EcnMarker marker;
+    LinkEnd link;
     RingQueue<P> ahead{};  // Packets that overtake the lanes.
   };
 
@@ -155,25 +181,48 @@ class FullSwitch {
 
   Queue& queue_of(PortId port, Lane lane) { return queues_[(port * lanes_) + lane]; }
 
-  // Finds the packet a way out and a place in the buffer.
-  std::optional<Refusal> take_in(Time now, P& packet, Passage& passage) {
-    const std::optional<DropCause> spoiled = ports_[passage.in].link.spoils_arrival();
-    const std::optional<PortId> out = spoiled ? std::nullopt : route(now, packet);
-    ++packet.switch_hops;
-    if (!out) return Refusal{passage.in, spoiled.value_or(DropCause::failure)};
-    passage.out = *out;
-    if (ports_[*out].link.down()) return Refusal{*out, DropCause::failure};
-    if (config_->overtakes(packet)) return std::nullopt;
-    if (queue_of(*out, passage.lane).watchdog.dropping()) return Refusal{*out, DropCause::watchdog};
-    if (admission_.admit(passage, packet.size())) return std::nullopt;
-    return Refusal{config_->flow_control == FlowControl::pfc ? passage.in : *out,
-                   DropCause::buffer};
+  Watch& watch_of(PortId port, Lane lane) { return watches_[(port * lanes_) + lane]; }
+
+  [[gnu::noinline]] void obey(auto& outbox, Time now, PortId id, const P& frame) {
+    ports_[id].link.obey(now, frame);
+    for (Lane lane = 0; lane < lanes_; ++lane) watch(outbox, now, id, lane);
+    await_if_needed(outbox, now, id);
   }
 
-  std::optional<PortId> route(Time now, const P& packet) {
+  std::optional<Refusal> find_way(Time now, const P& packet, Passage& passage) {
+    if (const std::optional<DropCause> spoiled = ports_[passage.in].link.spoils_arrival()) {
+      return Refusal{passage.in, *spoiled};
+    }
+    passage.out = route(now, packet);
+    if (passage.out == kNoPort) return Refusal{passage.in, DropCause::failure};
+    if (ports_[passage.out].link.down()) return Refusal{passage.out, DropCause::failure};
+    return std::nullopt;
+  }
+
+  // Finds the packet a place in the buffer, or drops it and returns false.
+  bool admit_exactly(auto& outbox, Time now, const P& packet, Passage& passage) {
+    const bool may_begin_pausing = releases_late_ && !admission_.pausing(passage);
+    if (may_begin_pausing) settle_for(now, passage, packet.size());
+    if (!admission_.admit(passage, packet.size())) [[unlikely]] {
+      const PortId port = config_->flow_control == FlowControl::pfc ? passage.in : passage.out;
+      refuse(outbox, now, {port, DropCause::buffer}, packet, passage);
+      return false;
+    }
+    if (may_begin_pausing && admission_.pausing(passage)) await_releases(outbox, now, passage);
+    announce(outbox, now, passage);
+    return true;
+  }
+
+  [[gnu::noinline]] void refuse(auto& outbox, Time now, Refusal refusal, const P& packet,
+                                Passage passage) {
+    count_drop(now, refusal, packet);
+    if (!config_->overtakes(packet)) return_credits(outbox, now, passage, packet.size());
+  }
+
+  PortId route(Time now, const P& packet) {
     if (router_.is_last_hop(packet)) return packet.leaf_port;
     const std::span<const PortId> ports = router_.choices(packet);
-    if (ports.empty() || packet.switch_hops + 1U == kMaxSwitchHops) return std::nullopt;
+    if (ports.empty() || packet.label.switch_hops() + 1U == kMaxSwitchHops) return kNoPort;
     if (!packet.is_data() && !balances_replies_) return router_.hashed(packet, ports);
     const auto backlog = [&](PortId id) {
       const Port& port = ports_[id];
@@ -187,74 +236,138 @@ class FullSwitch {
   }
 
   void count_drop(Time now, Refusal refusal, const P& packet) {
-    incidents_.push_back({now, Incident::Kind::drop});
+    incidents_.push_back({now, Incident::Kind::drop, refusal.port});
     ports_[refusal.port].link.count_drop(refusal.cause, totals_);
     // Receivers count the hops of the packets that reach them.
-    if (packet.is_data()) totals_.data_packet_hops += packet.switch_hops;
+    if (packet.is_data()) totals_.data_packet_hops += packet.label.after_switch().switch_hops();
   }
 
-  void enqueue(auto& outbox, Time now, P& packet, const Passage& passage) {
+  void enqueue(auto& outbox, Time now, const P& packet, const Passage& passage) {
     Port& port = ports_[passage.out];
-    if (port.link.transmitter.idle(now) && !port.link.holds(passage.lane)) {
-      start_sending(outbox, now, packet, passage);
-    } else {
-      Queue& queue = queue_of(passage.out, passage.lane);
-      queue.packets.push({packet, passage});
-      queue.bytes += packet.size();
-      port.queued += packet.size();
-      port.waiting |= mask_of(passage.lane);
-      port.link.counters.peak_queue = std::max(port.link.counters.peak_queue, port.queued);
-      watch(outbox, now, passage.out, passage.lane);
+    const bool held = port.link.holds(passage.lane);
+    if (port.link.transmitter.idle(now) && !held) {
+      release_sent(port);
+      return start_sending(outbox, now, packet, passage);
     }
-    await_if_needed(outbox, now, passage.out);
+    Queue& queue = queue_of(passage.out, passage.lane);
+    Buffered& buffered = queue.packets.append();
+    buffered.packet = packet;
+    buffered.passage = passage;
+    queue.packets.prefetch_back();
+    queue.bytes += packet.size();
+    port.queued += packet.size();
+    port.waiting |= mask_of(passage.lane);
+    port.recent_peak = std::max(port.recent_peak, port.queued);
+    if (Port& in = ports_[passage.in];
+        in.pausing != 0 || config_->flow_control == FlowControl::credits) {
+      in.link.counters.backlog.note(now, passage.out, port.queued);
+    }
+    watch(outbox, now, passage.out, passage.lane);
+    if (!held) port.link.transmitter.await(outbox, now, passage.out);
   }
 
-  Buffered dequeue(PortId id, Lane lane) {
+  // What these two return is valid until the next packet is queued.
+  const Buffered& dequeue(PortId id, Lane lane) {
     Queue& queue = queue_of(id, lane);
-    const Buffered next = queue.packets.pop();
+    const Buffered& next = queue.packets.take();
+    queue.packets.prefetch_front();
     queue.bytes -= next.packet.size();
     ports_[id].queued -= next.packet.size();
-    if (queue.packets.empty()) ports_[id].waiting &= ~mask_of(lane);
+    ports_[id].waiting ^= static_cast<LaneMask>((queue.packets.empty() ? 1 : 0) << lane);
     return next;
+  }
+  static const P& take_ahead(Port& port) {
+    port.has_ahead = port.ahead.size() > 1;
+    return port.ahead.take();
   }
 
   void await_if_needed(auto& outbox, Time now, PortId id) {
     Port& port = ports_[id];
-    if (port.sending_size > Bytes{} || port.link.ready_among(port.waiting) != 0 ||
-        !port.ahead.empty()) {
+    if (port.link.ready_among(port.waiting) != 0 || port.has_ahead) {
       port.link.transmitter.await(outbox, now, id);
     }
   }
 
-  void start_sending(auto& outbox, Time now, P& packet, const Passage& passage) {
-    Port& port = ports_[passage.out];
-    if (packet.is_data()) stamp(now, packet, passage);
-    port.link.send_in_lane(outbox, now, packet);
-    port.sending = passage;
-    port.sending_size = packet.size();
-    if (config_->release == BufferRelease::start_of_sending) finish_sending(outbox, now, port);
+  void pass_on(auto& outbox, Time now, Port& port, const P& packet, const auto& amend) {
+    activity_.on_sent();
+    port.link.transmitter.send(outbox, now, packet, packet.size(), [&](P& sent) {
+      sent.label = packet.label.after_switch();
+      amend(sent);
+    });
   }
 
-  void stamp(Time now, P& packet, const Passage& passage) {
+  void start_sending(auto& outbox, Time now, const P& packet, const Passage& passage) {
     Port& port = ports_[passage.out];
     const Bytes behind = queue_of(passage.out, passage.lane).bytes;
-    if (!packet.marked && port.marker.marks(behind, marking_)) {
-      packet.marked = true;
-      ++port.link.counters.ecn_marks;
+    const Bytes sent_before = port.link.transmitter.tx_bytes();
+    pass_on(outbox, now, port, packet, [&](P& sent) {
+      if (port.marker.may_mark(behind) && packet.is_data() && !packet.marked &&
+          port.marker.marks(behind, marking_)) {
+        sent.marked = true;
+        ++port.link.counters.ecn_marks;
+      }
+      if constexpr (std::same_as<P, TelemetryPacket>) {
+        if (!packet.is_data()) return;
+        sent.hops[sent.hop_count++] = {.time = now,
+                                       .port = (id_ << 16) | passage.out,
+                                       .tx_bytes = static_cast<std::uint32_t>(sent_before.count()),
+                                       .queue_bytes = static_cast<float>(behind.count()),
+                                       .bytes_per_ps = static_cast<float>(
+                                           port.link.rate().real() / 8 / kPicosecondsPerSecond)};
+      }
+    });
+    port.link.count_in_lane(now, passage.lane, packet.size());
+    if (config_->release == BufferRelease::start_of_sending) {
+      return release(outbox, now, passage, packet.size());
     }
-    if constexpr (std::same_as<P, TelemetryPacket>) {
-      packet.hops[packet.hop_count++] = {
-          .time = now,
-          .port = (id_ << 16) | passage.out,
-          .tx_bytes = static_cast<std::uint32_t>(port.link.transmitter.tx_bytes().count()),
-          .queue_bytes = static_cast<float>(behind.count()),
-          .bytes_per_ps = static_cast<float>(port.link.rate().real() / 8 / kPicosecondsPerSecond)};
+    port.sending = passage;
+    port.sending_size = packet.size();
+    if (!releases_late_ || admission_.pausing(passage)) {
+      port.link.transmitter.await(outbox, now, passage.out);
     }
   }
 
-  void finish_sending(auto& outbox, Time now, Port& port) {
-    if (port.sending_size == Bytes{}) return;
-    release(outbox, now, port.sending, std::exchange(port.sending_size, {}));
+  // If a packet is left there, it is one that is released late.
+  void release_sent(Port& port) {
+    admission_.release_quietly(port.sending, std::exchange(port.sending_size, {}));
+  }
+
+  void finish_sending(auto& outbox, Time now, PortId id) {
+    Port& port = ports_[id];
+    if ((releases_late_ && !admission_.pausing(port.sending)) || port.sending_size == Bytes{}) {
+      return release_sent(port);
+    }
+    const Bytes size = std::exchange(port.sending_size, {});
+    if (releases_late_ && admission_.may_resume_for_others(port.sending, size)) settle(now, id);
+    release(outbox, now, port.sending, size);
+  }
+
+  // Makes the accounts exact, as PlainSwitch::settle does.
+  [[gnu::noinline]] void settle(Time now, std::size_t turn) {
+    for (std::size_t id = 0; id < ports_.size(); ++id) {
+      if (ports_[id].link.transmitter.free_at() <= (id < turn ? now : now - 1_ps)) {
+        release_sent(ports_[id]);
+      }
+    }
+  }
+  // Those that decide whether an arrival fits.
+  [[gnu::noinline]] void settle_for(Time now, Passage passage, Bytes size) {
+    if (admission_.couples_ports(size)) return settle(now, ports_.size());
+    for (Port& port : ports_) {
+      if (port.sending.in == passage.in && port.link.transmitter.free_at() <= now) {
+        release_sent(port);
+      }
+    }
+  }
+
+  // The ingress has begun to pause, and its resume must not be late.
+  [[gnu::noinline]] void await_releases(auto& outbox, Time now, Passage passage) {
+    for (std::size_t id = 0; id < ports_.size(); ++id) {
+      Port& port = ports_[id];
+      if (port.sending.in == passage.in && port.sending_size > Bytes{}) {
+        port.link.transmitter.await(outbox, now, static_cast<PortId>(id));
+      }
+    }
   }
 
   void release(auto& outbox, Time now, const Passage& passage, Bytes size) {
@@ -267,6 +380,7 @@ class FullSwitch {
     if (config_->flow_control != FlowControl::credits) return;
     P frame = flow_control_frame<P>(PacketKind::credit, {}, credit_blocks(size));
     frame.lane = passage.lane;
+    activity_.on_sent();
     ports_[passage.in].link.send_flow_control(outbox, now, frame);
   }
 
@@ -276,21 +390,25 @@ class FullSwitch {
     Port& port = ports_[passage.in];
     if (admission_.pausing(passage) == ((port.pausing & mask_of(passage.lane)) != 0)) return;
     port.pausing ^= mask_of(passage.lane);
-    if (config_->pfc.frame == Bytes{}) return send_pause(outbox, now, port);
+    if (config_->pfc.frame == Bytes{}) return send_pause(outbox, now, passage.in);
     port.link.transmitter.await(outbox, now, passage.in);
   }
 
-  [[gnu::noinline]] void send_pause(auto& outbox, Time now, Port& port) {
+  [[gnu::noinline]] void send_pause(auto& outbox, Time now, PortId id) {
+    Port& port = ports_[id];
+    activity_.on_sent();
     port.link.send_flow_control(
         outbox, now, flow_control_frame<P>(PacketKind::pause, config_->pfc.frame, port.pausing));
+    if (port.pausing == 0) incidents_.push_back({now, Incident::Kind::resume, id});
     if ((port.pausing & ~std::exchange(port.announced, port.pausing)) == 0) return;
     ++port.link.counters.pauses_sent;
-    incidents_.push_back({now, Incident::Kind::pause});
+    incidents_.push_back({now, Incident::Kind::pause, id});
   }
 
   void drop_queue(auto& outbox, Time now, PortId id, Lane lane, DropCause cause) {
+    if (releases_late_) settle(now, ports_.size());
     while (!queue_of(id, lane).packets.empty()) {
-      const Buffered next = dequeue(id, lane);
+      const Buffered& next = dequeue(id, lane);
       count_drop(now, {id, cause}, next.packet);
       release(outbox, now, next.passage, next.packet.size());
     }
@@ -300,8 +418,8 @@ class FullSwitch {
     const PortId id = change.port.port;
     Port& port = ports_[id];
     port.link.change(now, change);
-    while (change.down && !port.ahead.empty()) {
-      count_drop(now, {id, DropCause::failure}, port.ahead.pop());
+    while (change.down && port.has_ahead) {
+      count_drop(now, {id, DropCause::failure}, take_ahead(port));
     }
     for (Lane lane = 0; lane < lanes_; ++lane) {
       if (change.down) drop_queue(outbox, now, id, lane, DropCause::failure);
@@ -310,20 +428,20 @@ class FullSwitch {
   }
 
   void watch(auto& outbox, Time now, PortId id, Lane lane) {
-    if (!config_->pfc.watchdog) return;
-    Queue& queue = queue_of(id, lane);
-    queue.watchdog.observe(now, *config_->pfc.watchdog, ports_[id].link.holds(lane),
-                           !queue.packets.empty());
-    queue.alarm.set(outbox, unit_, queue.watchdog.deadline(), Message::Kind::watchdog_alarm,
-                    (std::uint32_t{id} * lanes_) + lane);
+    if (!has_watchdog_) return;
+    auto& [watchdog, alarm] = watch_of(id, lane);
+    watchdog.observe(now, config_->pfc.watchdog.value_or(kEndOfTime), ports_[id].link.holds(lane),
+                     !queue_of(id, lane).packets.empty());
+    alarm.set(outbox, unit_, watchdog.deadline(), Message::Kind::watchdog_alarm,
+              (std::uint32_t{id} * lanes_) + lane);
   }
 
   void on_watchdog_alarm(auto& outbox, Time now, PortId id, Lane lane) {
-    Queue& queue = queue_of(id, lane);
-    queue.alarm.on_ring(now);
-    if (queue.watchdog.deadline() <= now) {
-      queue.watchdog.on_deadline();
-      if (queue.watchdog.dropping()) {
+    auto& [watchdog, alarm] = watch_of(id, lane);
+    alarm.on_ring(now);
+    if (watchdog.deadline() <= now) {
+      watchdog.on_deadline();
+      if (watchdog.dropping()) {
         ++totals_.watchdog_trips;
         drop_queue(outbox, now, id, lane, DropCause::watchdog);
       }
@@ -337,10 +455,13 @@ class FullSwitch {
   Balancers::Any balancer_;
   bool balances_replies_;
   Admission admission_;
+  bool releases_late_;
+  bool has_watchdog_;
   std::vector<PortId> port_at_;
   Lane lanes_;
   std::vector<Port> ports_;
-  std::vector<Queue> queues_;  // By port, then lane.
+  std::vector<Queue> queues_;  // By port, then lane, as are the watches.
+  std::vector<Watch> watches_;
   RandomStream marking_;
   Activity activity_;
   Totals totals_;

@@ -20,18 +20,17 @@
 
 namespace fabricsim::sim {
 
-class PlainSwitch {
+class alignas(kCacheLine) PlainSwitch {
  public:
   explicit PlainSwitch(const NodeSetup& setup) : PlainSwitch{setup, setup.subnet.config} {}
 
-  void on_arrival(auto& outbox, Time now, Inlet inlet, Packet packet) {
+  void on_arrival(auto& outbox, Time now, Inlet inlet, const Packet& packet) {
     const PortId in = port_at_[inlet / 2];
     if (packet.is_flow_control()) [[unlikely]] {
-      egress_[in].transmitter.set_paused(now, packet.sequence != 0);
+      egress_[in].transmitter.set_paused(now, packet.label.sequence() != 0);
       return await_if_needed(outbox, now, in);
     }
     const PortId out = router_.port_for(packet);
-    ++packet.switch_hops;
     if (acks_have_priority_ && !packet.is_data()) {
       egress_[out].priority_queue.push(packet);
       return egress_[out].transmitter.await(outbox, now, out);
@@ -39,14 +38,17 @@ class PlainSwitch {
     if (buffer_.fits_quietly(accounts_[in], packet.size())) [[likely]] {
       buffer_.charge(accounts_[in], packet.size());
     } else {
-      admit_under_pressure(outbox, now, in, packet.size());
+      admit_under_pressure(outbox, now, in, out, packet.size());
     }
     Egress& egress = egress_[out];
     if (egress.transmitter.idle(now) && !egress.transmitter.paused()) {
       release_sent(egress);
-      return start_sending(outbox, now, out, {packet, in});
+      return start_sending(outbox, now, out, packet, in);
     }
-    egress.queue.push({packet, in});
+    Buffered& buffered = egress.queue.append();
+    buffered.packet = packet;
+    buffered.ingress = in;
+    egress.queue.prefetch_back();
     egress.queued += packet.size();
     egress.recent_peak = std::max(egress.recent_peak, egress.queued);
     if (!egress.transmitter.paused()) egress.transmitter.await(outbox, now, out);
@@ -60,13 +62,24 @@ class PlainSwitch {
     if (egress.owes_pfc_frame) [[unlikely]] {
       send_pfc_frame(outbox, now, port);
     } else if (!egress.priority_queue.empty()) {
-      egress.transmitter.send(outbox, now, egress.priority_queue.pop());
+      pass_on(outbox, now, egress, egress.priority_queue.take());
     } else if (!egress.queue.empty() && !egress.transmitter.paused()) {
-      const Buffered next = egress.queue.pop();
+      const Buffered& next = egress.queue.take();
+      egress.queue.prefetch_front();
       egress.queued -= next.packet.size();
-      start_sending(outbox, now, port, next);
+      start_sending(outbox, now, port, next.packet, next.ingress);
     }
     await_if_needed(outbox, now, port);
+  }
+
+  // A busy window needs nearly every port.
+  void expect(std::size_t arrivals) const {
+    if (arrivals < egress_.size()) return;
+    prefetch_bytes(accounts_.data(), std::span{accounts_}.size_bytes());
+    for (const Egress& egress : egress_) {
+      prefetch(&egress);
+      egress.queue.prefetch_ends();
+    }
   }
 
   // Only servers exchange messages.
@@ -80,7 +93,8 @@ class PlainSwitch {
     return {.tx_bytes = egress.transmitter.tx_bytes(),
             .pauses_sent = ledgers_[port].pauses_sent,
             .paused = egress.transmitter.paused_time(now),
-            .peak_queue = std::exchange(egress.recent_peak, egress.queued)};
+            .peak_queue = std::exchange(egress.recent_peak, egress.queued),
+            .backlog = std::exchange(ledgers_[port].backlog, {})};
   }
 
   // Those since the last call.
@@ -92,10 +106,11 @@ class PlainSwitch {
     PortId ingress;
   };
 
-  struct Egress {
+  // A packet that finds the port idle touches only the first of its two lines of memory.
+  struct alignas(kCacheLine) Egress {
     explicit Egress(const Wire& wire) : transmitter{wire} {}
 
-    Transmitter transmitter;
+    [[no_unique_address]] Transmitter transmitter;
     // The packet last sent, until its buffer is freed.
     std::uint16_t unreleased_bytes = 0;
     PortId unreleased_ingress = 0;
@@ -110,6 +125,7 @@ class PlainSwitch {
   struct Ledger {
     FlowControlSender sender;
     std::int64_t pauses_sent = 0;
+    Backlog backlog{};
   };
 
   PlainSwitch(const NodeSetup& setup, const ModelConfig& config)
@@ -134,29 +150,35 @@ class PlainSwitch {
     }
   }
 
-  void start_sending(auto& outbox, Time now, PortId port, const Buffered& buffered) {
+  static void pass_on(auto& outbox, Time now, Egress& egress, const Packet& packet) {
+    egress.transmitter.send(outbox, now, packet, packet.size(),
+                            [&](Packet& sent) { sent.label = packet.label.after_switch(); });
+  }
+
+  void start_sending(auto& outbox, Time now, PortId port, const Packet& packet, PortId in) {
     Egress& egress = egress_[port];
-    egress.transmitter.send(outbox, now, buffered.packet);
-    egress.unreleased_bytes = buffered.packet.buffer_bytes;
-    egress.unreleased_ingress = buffered.ingress;
+    egress.unreleased_bytes = packet.buffer_bytes;
+    egress.unreleased_ingress = in;
+    pass_on(outbox, now, egress, packet);
     if (releases_at_start_) {
       finish_sending(outbox, now, egress, port);
-    } else if (accounts_[buffered.ingress].pausing) {
+    } else if (accounts_[in].pausing) {
       egress.transmitter.await(outbox, now, port);  // The resume must not be late.
     }
   }
 
+  // For a packet whose ingress is not pausing.
   void release_sent(Egress& egress) {
-    buffer_.release(accounts_[egress.unreleased_ingress],
-                    Bytes{std::exchange(egress.unreleased_bytes, 0)});
+    buffer_.release_quietly(accounts_[egress.unreleased_ingress],
+                            Bytes{std::exchange(egress.unreleased_bytes, 0)});
   }
 
   void finish_sending(auto& outbox, Time now, Egress& egress, PortId port) {
-    if (egress.unreleased_bytes == 0) return;
-    release_sent(egress);
     const PortId in = egress.unreleased_ingress;
     IngressAccount& account = accounts_[in];
-    if (!account.pausing || account.headroom > Bytes{}) return;
+    if (!account.pausing || egress.unreleased_bytes == 0) return release_sent(egress);
+    buffer_.release(account, Bytes{std::exchange(egress.unreleased_bytes, 0)});
+    if (account.headroom > Bytes{}) return;
     if (buffer_.dynamic() && !buffer_.may_resume(account)) settle(now, port);
     if (!buffer_.may_resume(account)) return;
     account.pausing = false;
@@ -168,24 +190,38 @@ class PlainSwitch {
   [[gnu::noinline]] void settle(Time now, std::size_t turn) {
     for (std::size_t port = 0; port < egress_.size(); ++port) {
       Egress& egress = egress_[port];
-      if (egress.unreleased_bytes != 0 && egress.transmitter.idle(port < turn ? now : now - 1_ps)) {
+      if (egress.unreleased_bytes != 0 &&
+          egress.transmitter.free_at() <= (port < turn ? now : now - 1_ps)) {
         release_sent(egress);
       }
     }
   }
 
-  [[gnu::noinline]] void admit_under_pressure(auto& outbox, Time now, PortId in, Bytes size) {
+  // For an arrival: makes one account exact.
+  void settle_one(Time now, PortId in) {
+    for (Egress& egress : egress_) {
+      if (egress.unreleased_ingress == in && egress.transmitter.free_at() <= now) {
+        release_sent(egress);
+      }
+    }
+  }
+
+  [[gnu::noinline]] void admit_under_pressure(auto& outbox, Time now, PortId in, PortId out,
+                                              Bytes size) {
     IngressAccount& account = accounts_[in];
     const bool was_pausing = account.pausing;
-    if (!was_pausing) settle(now, egress_.size());
+    if (!was_pausing) {
+      buffer_.couples_ports(size) ? settle(now, egress_.size()) : settle_one(now, in);
+    }
     if (buffer_.fits_quietly(account, size)) return buffer_.charge(account, size);
     if (!buffer_.charge_and_pause(account, size)) {
       throw std::logic_error{"a packet overflowed headroom that covers the worst case"};
     }
+    ledgers_[in].backlog.note(now, out, egress_[out].queued + size);
     if (was_pausing) return;
     for (std::size_t port = 0; port < egress_.size(); ++port) {
       Egress& egress = egress_[port];
-      if (egress.unreleased_bytes != 0 && egress.unreleased_ingress == in) {
+      if (egress.unreleased_ingress == in && egress.unreleased_bytes != 0) {
         egress.transmitter.await(outbox, now, static_cast<PortId>(port));
       }
     }
@@ -208,9 +244,8 @@ class PlainSwitch {
     const bool pause = accounts_[port].pausing;
     ledger.sender.send(outbox, now, egress.transmitter,
                        flow_control_frame<Packet>(PacketKind::pause, pfc_frame_, pause ? 1 : 0));
-    if (!pause) return;
-    ++ledger.pauses_sent;
-    incidents_.push_back({now, Incident::Kind::pause});
+    ledger.pauses_sent += pause ? 1 : 0;
+    incidents_.push_back({now, pause ? Incident::Kind::pause : Incident::Kind::resume, port});
   }
 
   Router router_;

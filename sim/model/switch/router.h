@@ -9,10 +9,14 @@
 
 namespace fabricsim::sim {
 
+// Each switch has its own. With one hash at every tier, the second would see only flows that had
+// agreed at the first, and leave ports idle.
+inline std::uint64_t hash_salt(std::uint64_t seed, NodeId node) {
+  return RandomStream{seed, Purpose::hash_salt, {node}}.next();
+}
+
 class Router {
  public:
-  // Each switch has its own `salt`. With one hash at every tier, the second would see only flows
-  // that had agreed at the first, and leave ports idle.
   Router(const Routes& routes, SwitchId self, std::span<const PinnedPath> pinned_paths,
          std::uint64_t salt)
       : routes_{&routes},
@@ -41,10 +45,11 @@ class Router {
   [[nodiscard]] PortId pinned(const Packet& packet) const {
     const std::size_t path =
         (2 * std::size_t{packet.queue_pair}) + (packet.goes_to_receiver() ? 0 : 1);
-    return pinned_paths_[path][packet.switch_hops];
+    return pinned_paths_[path][packet.label.switch_hops()];
   }
 
   [[nodiscard]] PortId hashed(const Packet& packet, std::span<const PortId> ports) const {
+    if (ports.size() == 1) return ports.front();  // As from a spine: no need to hash.
     const std::uint64_t header = packet.leaf | (std::uint64_t{packet.leaf_port} << 16) |
                                  (std::uint64_t{packet.entropy} << 32);
     return ports[hash_below(scramble(header ^ salt_), ports.size())];

@@ -50,6 +50,9 @@ class SharedBuffer {
     return true;
   }
 
+  // For an ingress that is not pausing, and so has nothing in its headroom.
+  void release_quietly(IngressAccount& account, Bytes size) { charge(account, Bytes{} - size); }
+
   // Headroom drains first.
   void release(IngressAccount& account, Bytes size) {
     const Bytes from_headroom = std::min(size, account.headroom);
@@ -69,6 +72,8 @@ class SharedBuffer {
 
   // Whether one ingress's thresholds depend on what the others hold.
   [[nodiscard]] bool dynamic() const { return dynamic_; }
+  // Whether what the others hold can decide if one more packet fits.
+  [[nodiscard]] bool couples_ports(Bytes size) const { return dynamic_ || size > free_; }
 
  private:
   [[nodiscard]] bool over_threshold(Bytes held, Bytes free) const {

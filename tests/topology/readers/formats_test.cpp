@@ -144,7 +144,7 @@ TEST(Hpcc, ObeysTheCountsAndReportsTheRest) {
   EXPECT_THAT(notes, has_note("not by node id"));
 }
 
-TEST(Simai, TurnsNvSwitchesIntoTheScaleUpDomain) {
+TEST(SimaiTopology, TurnsNvSwitchesIntoTheScaleUpDomain) {
   const auto [fabric, scale_up, latency, notes] = read_text(kSimai);
   EXPECT_THAT(census(fabric), ElementsAre(2, 2, 4));
   EXPECT_THAT(fabric.rail_of, ElementsAre(0, 1, 0, 1));

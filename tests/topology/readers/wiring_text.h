@@ -3,11 +3,9 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
-#include <unistd.h>
-
-#include <fstream>
 
 #include "sim/input_error.h"
+#include "tests/support/process.h"
 #include "topology/miswiring.h"
 #include "topology/readers/read_wiring.h"
 
@@ -22,13 +20,9 @@ inline topology::ReadWiring read_files(std::vector<std::filesystem::path> files)
 }
 
 inline topology::ReadWiring read_text(std::string_view text) {
-  struct Scratch {
-    std::filesystem::path path;
-    ~Scratch() { std::filesystem::remove(path); }
-  };
-  const Scratch file{fmt::format("{}{}-wiring", ::testing::TempDir(), getpid())};
-  std::ofstream{file.path, std::ios::binary} << text;
-  return read_files({file.path});
+  const Scratch folder;
+  folder.write("some-wiring", std::string{text});
+  return read_files({folder.path() / "some-wiring"});
 }
 
 inline std::string refusal_of(std::string_view text) {

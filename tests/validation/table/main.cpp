@@ -1,5 +1,6 @@
 // Prints the table of docs/validation.md: all of it, or the groups that are named.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,0 +1,18 @@
+// The files under profiles/ and examples/, which the build puts into the program.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace fabricsim::scenarios {
+
+struct BuiltInFile {
+  std::string_view name;
+  std::string_view ending;  // Such as ".yaml".
+  std::string_view text;
+};
+
+std::span<const BuiltInFile> built_in_profiles();
+std::span<const BuiltInFile> built_in_examples();
+
+}  // namespace fabricsim::scenarios

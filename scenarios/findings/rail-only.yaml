@@ -1,0 +1,14 @@
+# Does a small cluster need spines? Without them, traffic changes rail over NVLink.
+profile: h100
+fabric: {servers: 32}
+sweep:
+  vary:
+    jobs.0:
+      - {name: same-rank AllReduce, group: same-rank, size: 16MiB}
+      - {name: AllReduce of all, size: 64MiB}
+      - {name: all-to-all, collective: alltoall, size: 8MiB}
+      - {name: permutation, pattern: permutation, size: 4MiB}
+    fabric.wiring: [rail, rail, rail-only]
+    fabric.pxn: [false, true, true]
+  together: [fabric.wiring, fabric.pxn]
+  seeds: 3

@@ -1,0 +1,10 @@
+# For find_package(fabricsim). It defines the target fabricsim::fabricsim.
+include(CMakeFindDependencyMacro)
+foreach(package fmt pugixml Threads yaml-cpp ZLIB)
+  find_dependency(${package})
+endforeach()
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_dependency(Protobuf MODULE)
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/fabricsim-targets.cmake)

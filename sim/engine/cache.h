@@ -1,0 +1,22 @@
+// A unit's state has left the cache by its next window, so the packet path asks for memory early.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fabricsim::sim {
+
+// What two threads write for every packet is aligned to this, so that they never share a line.
+inline constexpr std::size_t kCacheLine = 64;
+
+// The line that is `lines` beyond `place`. It need not exist.
+inline void prefetch(const void* place, std::size_t lines = 0) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(place) + (lines * kCacheLine);
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+inline void prefetch_bytes(const void* place, std::size_t bytes) {
+  for (std::size_t line = 0; line * kCacheLine < bytes; ++line) prefetch(place, line);
+}
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,51 @@
+// Puts the packets of an inbox in the order of their arrival, without moving them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/engine/inbox.h"
+
+namespace fabricsim::sim {
+
+class InboxSorter {
+ public:
+  // An arrival's key above its position in the inbox.
+  using Entry = std::uint64_t;
+  static Entry entry(std::uint32_t key, std::size_t position) {
+    return (Entry{key} << 32) | position;
+  }
+  static std::uint32_t key(Entry entry) { return static_cast<std::uint32_t>(entry >> 32); }
+  static std::uint32_t position(Entry entry) { return static_cast<std::uint32_t>(entry); }
+
+  explicit InboxSorter(int key_bits) : key_bits_{key_bits} {}
+
+  // Valid until the next call. The caller may use one more place after its end.
+  template <class Packet>
+  std::span<Entry> sort(std::span<const Arrival<Packet>> inbox) {
+    if (entries_.size() <= inbox.size()) grow(inbox.size());
+    Entry* const entries = entries_.data();
+    std::size_t descents = 0;
+    Entry last = 0;
+    for (std::size_t i = 0; i < inbox.size(); ++i) {
+      const Entry next = entries[i] = entry(inbox[i].key, i);
+      descents += next < last ? 1 : 0;
+      last = next;
+    }
+    if (descents > 0) sort_entries(inbox.size());
+    return {entries_.data(), inbox.size()};
+  }
+
+ private:
+  void grow(std::size_t count);
+  void sort_entries(std::size_t count);
+  template <int kPasses, int kDigitBits>
+  void radix_sort(std::size_t count);
+
+  int key_bits_;
+  std::vector<Entry> entries_;
+  std::vector<Entry> spare_;
+};
+
+}  // namespace fabricsim::sim

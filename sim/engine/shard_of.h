@@ -1,0 +1,391 @@
+// Runs the windows of one thread's units. Nothing that a unit sends within a window reaches another
+// within it, so each runs the whole window alone, with its state in the cache. The events of each
+// unit run in the order of the reference executor.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cassert>
+#include <utility>
+#include <vector>
+
+#include "sim/engine/agenda.h"
+#include "sim/engine/inbox_sorter.h"
+#include "sim/engine/shard.h"
+
+namespace fabricsim::sim {
+
+// What all shards see. Each entry is touched only by the shard that owns the unit or group.
+template <class Model>
+struct Units {
+  Model& model;
+  std::vector<Agenda<Model>> agendas;
+  std::vector<EventHeap<Model>> group_events;
+};
+
+template <class Model>
+class ShardOf final : public Shard {
+ public:
+  using Packet = Model::Packet;
+  using Message = Model::Message;
+
+  // All that it is given must outlive it. `owners` are by unit.
+  ShardOf(ShardId id, std::size_t most_shards, Units<Model>& units, const WindowPlan& plan,
+          std::span<const ShardId> owners)
+      : Shard{plan},
+        window_{plan.window},
+        ring_span_{window_ * static_cast<std::int64_t>(plan.ring_size)},
+        window_reciprocal_{((std::int64_t{1} << kReciprocalBits) / window_.count()) + 1},
+        ring_size_{plan.ring_size},
+        inlet_bits_{plan.inlet_bits},
+        inboxes_(owners.size() * ring_size_),
+        id_{id},
+        units_{units},
+        plan_{plan},
+        owners_{owners},
+        sorter_{static_cast<int>(std::bit_width<std::uint64_t>(window_.count() - 1)) + inlet_bits_},
+        mail_(most_shards) {}
+
+  // Before the run: gives a unit a message.
+  void seed(Time time, UnitId unit, const Message& message) {
+    file_message(unit, {time, stamp_of(unit), message});
+  }
+
+  WindowNumber run_window(WindowNumber window, Time limit, std::size_t side) override {
+    start_ = window_ * window;
+    end_ = start_ + window_;
+    stop_ = std::min(end_, limit);
+    for (std::size_t ahead = 0; ahead < ring_size_; ++ahead) {
+      inboxes_ahead_[ahead] = &inbox_of(0, window + static_cast<WindowNumber>(ahead));
+    }
+    side_ = side;
+    first_mailed_ = kNoWindow;
+    for (auto& both_sides : mail_) both_sides[side].clear();
+
+    calendar.open(window, [&](UnitId id) {
+      if (id + 1 < owners_.size()) inboxes_ahead_[0][id + 1].prefetch_start();
+      const std::uint32_t group = plan_.group_of[id];
+      if (group != WindowPlan::kAlone) return run_group(group);
+      units_.model.with_unit(id, [&](auto& unit) { this->run_alone(id, unit); });
+    });
+    pack_mail();
+    return std::min(calendar.next(), first_mailed_);
+  }
+
+  void collect_mail(const Shard& sender, std::size_t side) override {
+    const Mail& mail = static_cast<const ShardOf&>(sender).mail_[id_][side];
+    std::span arrivals{mail.arrivals};
+    for (const auto& [unit, window, count] : mail.parcels) {
+      inbox_of(unit, window).append(arrivals.first(count));
+      arrivals = arrivals.subspan(count);
+      calendar.book(unit, window);
+    }
+    for (const auto& [unit, message] : mail.messages) file_message(unit, message);
+    for (const auto& [unit, packet] : mail.far_packets) file_packet(unit, packet);
+  }
+
+  void adopt(UnitId unit, Shard& former_owner) override {
+    auto& former = static_cast<ShardOf&>(former_owner);
+    const WindowNumber now = calendar.current();
+    for (WindowNumber window = now; window < now + static_cast<WindowNumber>(ring_size_);
+         ++window) {
+      if (&former != this) std::swap(inbox_of(unit, window), former.inbox_of(unit, window));
+      if (!inbox_of(unit, window).empty()) calendar.book(unit, window);
+    }
+    revisit(unit, units_.agendas[unit].next_time());
+    const std::uint32_t group = plan_.group_of[unit];
+    if (group != WindowPlan::kAlone) revisit_group(group);
+  }
+
+ private:
+  // What a visit and a message cost, in packets. They only steer the split between threads.
+  static constexpr std::int64_t kVisitWork = 3;
+  static constexpr std::int64_t kMessageWork = 3;
+
+  // Dividing by multiplying is exact while the ring's span times a window is below 2^this.
+  static constexpr int kReciprocalBits = 52;
+
+  // So many arrivals for one inbox.
+  struct Parcel {
+    UnitId unit = 0;
+    WindowNumber window = 0;
+    std::size_t count = 0;
+  };
+
+  // From one shard to another, of one window.
+  struct alignas(kCacheLine) Mail {
+    std::vector<Parcel> parcels;
+    std::vector<Arrival<Packet>> arrivals;  // Those of each parcel in turn.
+    std::vector<std::pair<UnitId, Dated<Message>>> messages;
+    std::vector<std::pair<UnitId, Dated<Packet>>> far_packets;
+
+    void clear() {
+      // A needless write would take the line from the receiver's cache.
+      if (parcels.empty() && messages.empty() && far_packets.empty()) return;
+      parcels.clear();
+      arrivals.clear();
+      messages.clear();
+      far_packets.clear();
+    }
+  };
+
+  // The outbox of a unit that runs alone.
+  struct Outbox {
+    ShardOf& shard;
+    UnitId self;
+    Agenda<Model>& own;
+
+    void wake(Time time, TimerId id) { own.timers.push(time, id); }
+    void send(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
+      assert(time >= shard.end_);
+      shard.deliver(time, unit, inlet, packet, amend);
+    }
+    [[gnu::noinline]] void post(Time time, UnitId unit, const Message& message) {
+      const Dated<Message> dated{time, shard.stamp_of(self), message};
+      if (unit != self) return shard.dispatch(unit, dated);
+      own.messages.push(dated);
+      shard.mark_message(own, time);
+    }
+  };
+
+  // The outbox of a unit in a group.
+  struct GroupOutbox {
+    ShardOf& shard;
+    UnitId self;
+    EventHeap<Model>& events;
+
+    void wake(Time time, TimerId id) { events.push(Event<Model>::timer(time, self, id)); }
+    void send(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
+      if (time >= shard.end_) return shard.deliver(time, unit, inlet, packet, amend);
+      assert(shard.plan_.group_of[unit] == shard.plan_.group_of[self]);
+      events.push(Event<Model>::arrival(time, unit, inlet, amended(packet, amend)));
+    }
+    void post(Time time, UnitId unit, const Message& message) {
+      const std::uint64_t stamp = shard.stamp_of(self);
+      if (time >= shard.end_) return shard.dispatch(unit, Dated<Message>{time, stamp, message});
+      assert(shard.plan_.group_of[unit] == shard.plan_.group_of[self]);
+      events.push(Event<Model>::posted(time, unit, stamp, message));
+    }
+  };
+
+  Inbox<Packet>& inbox_of(UnitId unit, WindowNumber window) {
+    return inboxes_[((window & (ring_size_ - 1)) * owners_.size()) + unit];
+  }
+  std::uint64_t stamp_of(UnitId sender) {
+    return message_stamp(sender, units_.agendas[sender].posted++);
+  }
+  [[nodiscard]] WindowNumber window_of(Time time) const { return time.count() / window_.count(); }
+
+  // A shard has inboxes for every unit, so sending is the same whoever owns it.
+  void deliver(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
+    const Time ahead = time - start_;
+    if (ahead >= ring_span_) [[unlikely]] {
+      return deliver_far(unit, {time, inlet, amended(packet, amend)});
+    }
+    const std::int64_t windows = (ahead.count() * window_reciprocal_) >> kReciprocalBits;
+    Inbox<Packet>& inbox = inboxes_ahead_[windows][unit];
+    if (inbox.needs_room()) [[unlikely]] {
+      make_room(unit, calendar.current() + windows);
+    }
+    amend(inbox.push(key_of(ahead - (window_ * windows), inlet), packet));
+  }
+
+  [[gnu::noinline]] void make_room(UnitId unit, WindowNumber window) {
+    Inbox<Packet>& inbox = inbox_of(unit, window);
+    if (inbox.empty() && owners_[unit] == id_) {
+      calendar.book(unit, window);
+    } else if (inbox.empty()) {
+      mail_for(unit, window).parcels.push_back({.unit = unit, .window = window});
+    }
+    inbox.make_room(1);
+  }
+
+  [[gnu::noinline]] void deliver_far(UnitId unit, const Dated<Packet>& packet) {
+    if (owners_[unit] == id_) return file_packet(unit, packet);
+    mail_for(unit, window_of(packet.time)).far_packets.emplace_back(unit, packet);
+  }
+
+  void dispatch(UnitId unit, const Dated<Message>& message) {
+    assert(message.time >= end_);
+    if (owners_[unit] == id_) return file_message(unit, message);
+    mail_for(unit, window_of(message.time)).messages.emplace_back(unit, message);
+  }
+
+  Mail& mail_for(UnitId unit, WindowNumber window) {
+    first_mailed_ = std::min(first_mailed_, window);
+    return mail_[owners_[unit]][side_];
+  }
+
+  void pack_mail() {
+    for (auto& both_sides : mail_) {
+      Mail& mail = both_sides[side_];
+      for (auto& [unit, window, count] : mail.parcels) {
+        const std::span arrivals = inbox_of(unit, window).arrivals();
+        mail.arrivals.insert(mail.arrivals.end(), arrivals.begin(), arrivals.end());
+        count = arrivals.size();
+        inbox_of(unit, window).clear();
+      }
+    }
+  }
+
+  void file_message(UnitId unit, const Dated<Message>& message) {
+    units_.agendas[unit].messages.push(message);
+    calendar.book(unit, window_of(message.time));
+  }
+  void file_packet(UnitId unit, const Dated<Packet>& packet) {
+    units_.agendas[unit].far_packets.push(packet);
+    calendar.book(unit, window_of(packet.time));
+  }
+
+  // Sees to it that `unit` runs in the window that holds `time`.
+  void revisit(UnitId unit, Time time) {
+    if (time == kNever) return;
+    const WindowNumber window = window_of(time);
+    if (window > calendar.current()) return calendar.book(unit, window);
+    left_events = true;
+  }
+  void revisit_group(std::uint32_t group) {
+    const EventHeap<Model>& events = units_.group_events[group];
+    if (!events.empty()) revisit(events.top().unit, events.top().time);
+  }
+
+  [[nodiscard]] std::uint32_t key_of(Time offset, Inlet inlet) const {
+    return (static_cast<std::uint32_t>(offset.count()) << inlet_bits_) | inlet;
+  }
+  [[nodiscard]] Time arrival_time(std::uint32_t key) const {
+    return start_ + Time{key >> inlet_bits_};
+  }
+  [[nodiscard]] Inlet arrival_inlet(std::uint32_t key) const {
+    return static_cast<Inlet>(key & ((1U << inlet_bits_) - 1));
+  }
+
+  // All the unit's packets of this window.
+  [[gnu::noinline]] Inbox<Packet>& fill_inbox(UnitId id) {
+    Inbox<Packet>& inbox = inboxes_ahead_[0][id];
+    auto& far_packets = units_.agendas[id].far_packets;
+    while (first_time(far_packets) < end_) {
+      const auto [time, inlet, packet] = pop_earliest(far_packets);
+      inbox.make_room(1);
+      inbox.push(key_of(time - start_, static_cast<Inlet>(inlet)), packet);
+    }
+    return inbox;
+  }
+
+  void count_work(UnitId id, std::int64_t events) {
+    work_of[id] += events;
+    work += events;
+  }
+
+  // Those of `packets` that come before the stop, in order. The entry after them is for the last
+  // moment before it.
+  std::span<InboxSorter::Entry> sort_until_stop(std::span<const Arrival<Packet>> packets) {
+    std::span entries = sorter_.sort(packets);
+    for (; !entries.empty() && arrival_time(InboxSorter::key(entries.back())) >= stop_;
+         entries = entries.first(entries.size() - 1)) {
+      left_events = true;
+    }
+    *(entries.data() + entries.size()) = InboxSorter::entry(key_of(stop_ - 1_ps - start_, 0), 0);
+    return entries;
+  }
+
+  // A timer stands in for a message of this window, so that packets are compared with timers alone.
+  void mark_message(Agenda<Model>& own, Time time) const {
+    if (time < end_) own.timers.push(time, TimerQueue::kLastId);
+  }
+
+  // Merges the unit's sorted inbox with its timers.
+  [[gnu::flatten, gnu::noinline]] void run_alone(UnitId id, auto& unit) {
+    Agenda<Model>& own = units_.agendas[id];
+    own.timers.keep_up_with(start_);
+    mark_message(own, first_time(own.messages));
+    Inbox<Packet>& inbox = fill_inbox(id);
+    const std::span packets = inbox.arrivals();
+    if constexpr (requires { unit.expect(packets.size()); }) unit.expect(packets.size());
+    const std::span entries = sort_until_stop(packets);
+    Outbox outbox{*this, id, own};
+    Time last_timer;
+    std::int64_t events = kVisitWork + std::ssize(packets);
+    for (const InboxSorter::Entry* entry = entries.data();; ++entry) {
+      const Time arrival = arrival_time(InboxSorter::key(*entry));
+      for (; own.timers.has_due(arrival); ++events) {
+        const Time now = last_timer = own.timers.next_time();
+        if (const TimerQueue::Id timer = own.timers.pop(); timer != TimerQueue::kLastId)
+            [[likely]] {
+          unit.on_timer(outbox, now, static_cast<TimerId>(timer));
+        } else {
+          run_message(unit, outbox, now);
+        }
+      }
+      if (entry == entries.data() + entries.size()) break;
+      const Arrival<Packet>& next = packets[InboxSorter::position(*entry)];
+      unit.on_arrival(outbox, arrival, arrival_inlet(InboxSorter::key(*entry)), next.packet);
+    }
+    const Time last_arrival =
+        entries.empty() ? Time{} : arrival_time(InboxSorter::key(entries.back()));
+    last_event_time = std::max({last_event_time, last_timer, last_arrival});
+    inbox.clear();
+    count_work(id, events);
+    revisit(id, own.next_time());
+  }
+
+  // A message may have been marked twice, and then the second mark finds nothing.
+  [[gnu::noinline]] void run_message(auto& unit, Outbox& outbox, Time now) {
+    if (first_time(outbox.own.messages) != now) return;
+    const Dated<Message> message = pop_earliest(outbox.own.messages);
+    mark_message(outbox.own, first_time(outbox.own.messages));
+    count_work(outbox.self, kMessageWork);
+    unit.on_message(outbox, now, message.content);
+  }
+
+  // Units joined by links shorter than the window run it together, from one heap.
+  void run_group(std::uint32_t group) {
+    EventHeap<Model>& events = units_.group_events[group];
+    for (const UnitId id : plan_.groups[group]) {
+      calendar.strike(id);
+      Inbox<Packet>& inbox = fill_inbox(id);
+      for (const auto& [key, packet] : inbox.arrivals()) {
+        events.push(Event<Model>::arrival(arrival_time(key), id, arrival_inlet(key), packet));
+      }
+      inbox.clear();
+      Agenda<Model>& own = units_.agendas[id];
+      while (first_time(own.messages) < end_) {
+        const auto [time, stamp, message] = pop_earliest(own.messages);
+        events.push(Event<Model>::posted(time, id, stamp, message));
+      }
+      revisit(id, own.next_time());
+    }
+    while (!events.empty() && events.top().time < stop_) {
+      const Event<Model> event = pop_earliest(events);
+      GroupOutbox outbox{*this, event.unit, events};
+      event.run(units_.model, outbox);
+      last_event_time = std::max(last_event_time, event.time);
+      count_work(event.unit, kMessageWork);
+    }
+    revisit_group(group);
+  }
+
+  // The current window, and where it stops if the limit is within it.
+  Time start_;
+  Time end_;
+  Time stop_;
+
+  Time window_;
+  Time ring_span_;
+  std::int64_t window_reciprocal_;
+  std::size_t ring_size_;
+  int inlet_bits_;
+  std::vector<Inbox<Packet>> inboxes_;  // By place in the ring, then by unit.
+  // Unit 0's, for the current window and each that follows.
+  std::array<Inbox<Packet>*, WindowPlan::kLargestRing> inboxes_ahead_{};
+
+  ShardId id_;
+  Units<Model>& units_;
+  const WindowPlan& plan_;
+  std::span<const ShardId> owners_;
+  InboxSorter sorter_;
+  std::size_t side_ = 0;
+  WindowNumber first_mailed_ = kNoWindow;
+  alignas(kCacheLine) std::vector<std::array<Mail, 2>> mail_;  // By receiver, then by side.
+};
+
+}  // namespace fabricsim::sim

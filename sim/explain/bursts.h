@@ -1,0 +1,14 @@
+// Corrects the shares of single legs by what only a whole burst of delayed legs can show.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/explain/blame.h"
+
+namespace fabricsim::sim {
+
+// The shares are in the order of their legs, before and after.
+void judge_bursts(Scene& scene, std::span<const Leg> legs, std::vector<Share>& shares);
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,97 @@
+#include "sim/explain/rounds.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace fabricsim::sim {
+namespace {
+
+constexpr std::size_t kFlowsExamined = 4096;
+constexpr std::size_t kFlowsPerRound = 512;
+
+struct Examined {
+  Leg flow;
+  std::vector<Share> shares;
+  double lost_ps = 0;
+};
+
+// Evenly spaced, and with the last.
+template <class Item>
+std::vector<Item> sample_of(std::span<const Item> items, std::size_t most) {
+  const std::size_t count = std::min(items.size(), most);
+  std::vector<Item> sample;
+  for (std::size_t each = 1; each <= count; ++each) {
+    sample.push_back(items[(each * items.size() / count) - 1]);
+  }
+  return sample;
+}
+
+// Each moment beyond the ideal is shared equally among the flows that are still under way. So a
+// cause is worth only what would not be lost to another anyway. Returns the round's lost time.
+double share_out(std::span<const Examined> flows, double ideal, const Places& places,
+                 Account& account) {
+  double reached = ideal;
+  double due = 0;
+  for (std::size_t index = 0; index < flows.size(); ++index) {
+    const auto& [flow, shares, lost_ps] = flows[index];
+    if (flow.span.length() <= ideal) continue;
+    due += (flow.span.length() - reached) / static_cast<double>(flows.size() - index);
+    reached = flow.span.length();
+    for (Share share : shares) {
+      share.lost_ps *= due / lost_ps;
+      account.add_share(places, share);
+    }
+  }
+  return reached - ideal;
+}
+
+}  // namespace
+
+Rounds account_for_rounds(std::vector<Leg> flows, const Scene& scene, Blame& blame,
+                          const Places& places, Account& account) {
+  std::ranges::stable_sort(flows, {},
+                           [](const Leg& flow) { return std::pair{flow.span.from, flow.span.to}; });
+  std::vector<std::span<const Leg>> rounds;
+  std::size_t largest = 1;
+  for (auto first = flows.begin(); first != flows.end(); first += std::ssize(rounds.back())) {
+    rounds.emplace_back(first, std::find_if(first, flows.end(), [&](const Leg& flow) {
+                          return flow.span.from != first->span.from;
+                        }));
+    largest = std::max(largest, rounds.back().size());
+  }
+  const std::vector sample =
+      sample_of<std::span<const Leg>>(rounds, kFlowsExamined / std::min(largest, kFlowsPerRound));
+
+  double total = 0;
+  double most_lost = -1;
+  Examined shown;
+  for (const std::span<const Leg> round : sample) {
+    double ideal = 0;
+    for (const Leg& flow : round) {
+      const NicId nic = scene.subnet.plan.connections[flow.subject].relay;
+      ideal = std::max(ideal,
+                       picoseconds_for(flow.size.real(), scene.layout.out_of(nic).bits_per_second));
+    }
+    std::vector<Examined> examined;
+    for (const Leg& flow : sample_of(round, kFlowsPerRound)) {
+      Examined& each = examined.emplace_back(flow, blame.split({&flow, 1}));
+      for (const Share& share : each.shares) each.lost_ps += share.lost_ps;
+      ideal = std::max(ideal, flow.span.length() - each.lost_ps);
+    }
+    total += round.back().span.length();
+    if (const double lost = share_out(examined, ideal, places, account); lost > most_lost) {
+      most_lost = lost;
+      shown = examined.back();
+    }
+  }
+  if (sample.empty()) return {};
+  account.add_transfer_time(total);
+  account.show_path(places, {&shown.flow, 1}, shown.shares);
+  const auto count = static_cast<double>(sample.size());
+  return {.count = count,
+          .mean = Time{std::llround(total / count)},
+          .exact = sample.size() == rounds.size() && largest <= kFlowsPerRound};
+}
+
+}  // namespace fabricsim::sim

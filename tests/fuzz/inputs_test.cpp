@@ -1,0 +1,37 @@
+// The fuzzer's seeds, and the inputs with which it has found faults. A file's name begins with
+// "good" or "bad".
+#include <gmock/gmock.h>
+
+#include "sim/input_error.h"
+#include "tests/fuzz/parsers.h"
+
+namespace fabricsim::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+// Empty if it is accepted.
+std::string complaint_of(const Parser& parser, const std::string& input) {
+  try {
+    parser(Scratch{}, input);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "";
+}
+
+TEST(Parsers, ReadTheGoodInputsAndRefuseTheBadInOneLine) {
+  const std::filesystem::path inputs{FABRICSIM_SOURCE_DIR "/tests/fuzz/inputs"};
+  for (const auto& [name, parser] : parsers()) {
+    for (const auto& file : std::filesystem::directory_iterator{inputs / name}) {
+      const std::string complaint = complaint_of(parser, read_file(file));
+      EXPECT_EQ(complaint.empty(), file.path().filename().string().starts_with("good"))
+          << file << complaint;
+      EXPECT_THAT(complaint, Not(HasSubstr("\n"))) << file;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fabricsim::testing

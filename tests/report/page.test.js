@@ -1,0 +1,311 @@
+// The report in headless Chromium. What it shows is held against the HDF5 file, as h5dump reads it.
+import assert from "node:assert/strict";
+import { readFileSync, statSync } from "node:fs";
+import path from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import { launchBrowser } from "../../tools/report/browser.js";
+import { CONGESTED, attribute, column, copyAsOlder, folder, mean, portName } from "./scratch.js";
+import { rows, shell, sum, write } from "./scratch.js";
+
+const browser = await launchBrowser();
+after(() => browser.close());
+
+write("job.yaml", CONGESTED);
+shell("fabricsim run job.yaml -o run.h5");
+const end = attribute("run.h5", "end_ps");
+const ports = rows("run.h5", "ports", [
+  "node",
+  "port",
+  "peer",
+  "rate_bps",
+  "tx_bytes",
+  "paused_ps",
+]);
+const binStarts = column("run.h5", "series/time_ps");
+
+/** Hands the report's page to `use`, and then requires that it made no request and no error. */
+async function withReport(operands, use) {
+  shell(`fabricsim report ${operands} -o report.html`);
+  const address = pathToFileURL(path.join(folder, "report.html")).href;
+  const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, offline: true });
+  page.setDefaultTimeout(20_000);
+  const faults = [];
+  page.on("console", (message) => faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("request", (request) => {
+    if (request.url() !== address && !request.url().startsWith("data:")) faults.push(request.url());
+  });
+  await page.goto(address);
+  assert.deepEqual(faults, []);
+  await use(page);
+  assert.doesNotMatch(
+    await page.locator("main").evaluate((main) => main.outerHTML),
+    /NaN|undefined/,
+  );
+  assert.deepEqual(faults, []);
+  await page.close();
+}
+
+const UNITS = { ps: 1, ns: 1e3, µs: 1e6, ms: 1e9, s: 1e12, "%": 0.01 };
+Object.assign(UNITS, { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 });
+
+/** The first quantity of `text`, in picoseconds, bytes or as a share. */
+function amountIn(text) {
+  const [, digits, unit] = /(\d[\d,.]*) ?(%|\S*)/.exec(text);
+  return Number(digits.replaceAll(",", "")) * (UNITS[unit.replace(/[,)]$/, "")] ?? 1);
+}
+
+/** To the four digits that the page shows, or the three of a percentage. */
+function assertShows(text, expected) {
+  const tolerance = /^[^\d]*[\d.]+%/.test(text) ? 5.1e-3 : 5.1e-4;
+  assert.ok(
+    Math.abs(amountIn(text) - expected) <= tolerance * expected,
+    `${text}, not ${expected}`,
+  );
+}
+
+const press = (scope, name) => scope.getByRole("button", { name, exact: true }).first().click();
+const tooltipOf = (page) => page.locator(".tooltip:not([hidden]) div").allTextContents();
+const cellsOf = (scope) =>
+  scope
+    .locator("tbody tr")
+    .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
+
+/** Moves the mouse to shares of the width and height of the first chart in a section. */
+async function pointAt(page, section, x, y) {
+  const area = page.locator(`${section} .plot-area`).first();
+  await area.scrollIntoViewIfNeeded();
+  const box = await area.boundingBox();
+  await page.mouse.move(box.x + x * box.width, box.y + y * box.height);
+  return tooltipOf(page);
+}
+
+async function drag(page, section, from, to) {
+  await pointAt(page, section, ...from);
+  await page.mouse.down();
+  await pointAt(page, section, ...to);
+  await page.mouse.up();
+}
+
+/** For marks that others may cover. */
+const tooltipsOf = (marks) =>
+  marks.evaluateAll((all) =>
+    all.map((mark) => {
+      mark.dispatchEvent(new PointerEvent("pointermove"));
+      return [...document.querySelectorAll(".tooltip div")].map((line) => line.textContent);
+    }),
+  );
+
+/** Saves each figure, and parses it as XML. Gives their texts by name. */
+async function savedFigures(page) {
+  const texts = {};
+  for (const button of await page.getByRole("button", { name: "Save SVG" }).all()) {
+    const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
+    const saved = await page.evaluate(
+      (source) => {
+        const root = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
+        const strangers = root.querySelectorAll("parsererror, script, b, foreignObject").length;
+        return { kind: root.constructor.name, strangers, text: root.textContent };
+      },
+      readFileSync(await download.path(), "utf8"),
+    );
+    assert.deepEqual([saved.kind, saved.strangers], ["SVGSVGElement", 0]);
+    texts[download.suggestedFilename()] = saved.text;
+  }
+  return texts;
+}
+
+/** The bin of /series that a tooltip's "1 to 2 µs" names. */
+function binNamed(text) {
+  const [, from, unit] = /([\d.]+) to [\d.]+ (\S+)$/.exec(text);
+  return Math.round((from * UNITS[unit]) / binStarts[1]);
+}
+
+test("totals, steps, flows and causes are the file's", () =>
+  withReport("run.h5", async (page) => {
+    const totals = await page.locator(".totals dd").allTextContents();
+    ["end_ps", "bytes_delivered", "pfc_pauses", "drops"].forEach((name, at) =>
+      assertShows(totals[at], attribute("run.h5", name)),
+    );
+
+    const steps = rows("run.h5", "steps", ["start_ps", "finish_ps", "collective_ps"]);
+    const [title, whole, communication] = await pointAt(page, "#steps", 1.5 / 8, 0.5);
+    assert.equal(title, "Step 1");
+    assertShows(whole, steps[1].finish_ps - steps[1].start_ps);
+    assertShows(communication, steps[1].collective_ps);
+
+    const flows = rows("run.h5", "flows", ["start_ps", "finish_ps"]);
+    const times = flows.map((flow) => flow.finish_ps - flow.start_ps);
+    const [[, count, average, , , worst]] = await cellsOf(page.locator("#flows"));
+    assertShows(count, times.length);
+    assertShows(average, mean(times));
+    assertShows(worst, Math.max(...times));
+
+    const { causes } = JSON.parse(shell("fabricsim explain run.h5 --json").stdout);
+    const titles = await page.locator(".cause h3").allTextContents();
+    const losses = await page.locator(".cause .lost").allTextContents();
+    assert.ok(causes.length > 0 && titles.length === causes.length);
+    causes.forEach(({ where, lost_ps }, at) => {
+      assert.ok(titles[at].includes(where), titles[at]);
+      assertShows(losses[at], lost_ps);
+    });
+    assert.ok((await page.textContent("h1")).includes(causes[0].where));
+  }));
+
+test("each cable has its ports' load and pause time", () =>
+  withReport("run.h5", async (page) => {
+    const measures = {
+      "Mean load": (port) => (port.tx_bytes * 8e12) / port.rate_bps / end,
+      "Pause time": (port) => port.paused_ps,
+    };
+    for (const [measure, valueOf] of Object.entries(measures)) {
+      await press(page, measure);
+      const lines = (await tooltipsOf(page.locator(".cable"))).flatMap((tip) => tip.slice(2));
+      const used = ports.filter((port) => valueOf(port) > 0);
+      assert.equal(lines.length, new Set(used.map(({ node, peer }) => node + peer)).size);
+      for (const [name, value] of lines.map((line) => line.split(": "))) {
+        const { node, peer } = ports.find((port) => portName(port) === name);
+        const parallel = ports.filter((port) => port.node === node && port.peer === peer);
+        assertShows(value, Math.max(...parallel.map(valueOf)));
+      }
+    }
+  }));
+
+test("the heat map and utilisation hover, and zoom together", () =>
+  withReport("run.h5", async (page) => {
+    const [queues, paused, sent] = ["queue_bytes", "paused_ps", "tx_bytes"].map((name) =>
+      column("run.h5", `series/${name}`),
+    );
+    const heatAt = async (x, y) => {
+      const [name, when, queue, held] = await pointAt(page, "#heat", x, y);
+      const bin = binNamed(when);
+      const cell = bin * ports.length + ports.findIndex((port) => portName(port) === name);
+      assertShows(queue, queues[cell]);
+      assertShows(held, paused[cell]);
+      return { name, bin, queue: queues[cell], held: paused[cell] };
+    };
+    const cells = [];
+    for (const x of [0.25, 0.6, 0.9]) {
+      for (const y of [0.1, 0.4, 0.6, 0.9]) cells.push(await heatAt(x, y));
+    }
+    assert.ok(cells.some(({ queue }) => queue > 0) && cells.some(({ held }) => held > 0));
+
+    await drag(page, "#heat", [0.6, 0.4], [0.9, 0.6]);
+    assert.deepEqual(await heatAt(0.003, 0.01), cells[5]);
+    assert.deepEqual(await heatAt(0.997, 0.99), cells[10]);
+
+    const [title, all] = await pointAt(page, "#utilisation", 0.005, 0.5);
+    assert.match(title, /^NIC to leaf/);
+    assert.equal(binNamed(title), cells[5].bin);
+    const nics = [...ports.keys()].filter((row) => ports[row].node.startsWith("server"));
+    const bits = 8 * sum(nics.map((row) => sent[cells[5].bin * ports.length + row]));
+    const rate = sum(nics.map((row) => ports[row].rate_bps));
+    assertShows(all, (bits * 1e12) / rate / binStarts[1]);
+    const [, shownMean] = /links, mean (.*)/.exec(
+      await page.getByText("NIC to leaf:").textContent(),
+    );
+    assertShows(shownMean, (8e12 * sum(nics.map((row) => ports[row].tx_bytes))) / rate / end);
+
+    await press(page, "Reset zoom");
+    assert.deepEqual(await heatAt(0.25, 0.1), cells[0]);
+  }));
+
+test("the pause tree leads from the incast to its victim", () => {
+  shell("fabricsim run $EXAMPLES/incast-victim.yaml -o victim.h5");
+  return withReport("victim.h5", async (page) => {
+    const tips = await tooltipsOf(page.locator("#pauses .node"));
+    assert.match(tips[0][0], /to server16/);
+    assert.deepEqual((await cellsOf(page.locator("#pauses")))[0].slice(1, 3), ["NIC 0", "NIC 17"]);
+    const held = rows("victim.h5", "ports", ["node", "peer", "paused_ps"]).filter(
+      ({ paused_ps }) => paused_ps > 0,
+    );
+    assert.equal(tips.length, 1 + held.length);
+    for (const { node, peer, paused_ps } of held) {
+      const tip = tips.find(([name]) => name.startsWith(`${node} `) && name.endsWith(`${peer})`));
+      assertShows(tip[2], paused_ps);
+    }
+  });
+});
+
+test("a user's names stay text, in the page and in saved figures", () => {
+  const name = "</script><b>";
+  shell(`sed 's|leaf0|${name}|' $EXAMPLES/cabling.csv > cables.csv`);
+  write(
+    "named.yaml",
+    `fabric: {file: cables.csv, format: csv}\njobs: [{name: "${name}", size: 1MiB}]`,
+  );
+  shell("fabricsim run named.yaml -o '<b>.h5'");
+  return withReport("'<b>.h5'", async (page) => {
+    assert.equal((await cellsOf(page.locator("#steps")))[0][0], name);
+    assert.ok((await page.textContent(".scenario")).includes(name));
+    assert.ok((await page.textContent(".commands")).includes("'<b>.h5'"));
+    assert.ok((await tooltipsOf(page.locator("#wiring .node"))).some(([node]) => node === name));
+    assert.equal(await page.locator("b, main script").count(), 0);
+    const saved = await savedFigures(page);
+    assert.ok(saved["steps.svg"].includes(name) && saved["wiring.svg"].includes(name));
+    assert.match(saved["heat-map.svg"], /Time \(µs\)/);
+  });
+});
+
+test("a study has rail beside ToR, and Student's intervals", () => {
+  shell("fabricsim sweep job.yaml -o study --vary fabric.wiring=rail,tor --seeds 3");
+  const runs = rows("study/study.h5", "runs", ["fabric.wiring", "step_mean_ps"]);
+  const [rail, tor] = ["rail", "tor"].map((wiring) =>
+    runs.filter((run) => run["fabric.wiring"] === wiring).map((run) => run.step_mean_ps),
+  );
+  return withReport("study --metric step --baseline fabric.wiring=rail", async (page) => {
+    assert.match(await page.textContent("#wiring svg"), /wiring rail.*wiring tor/);
+
+    const [, estimate] = await pointAt(page, "#metrics", 0.8, 0.1);
+    const [middle, low, high] = estimate.split(/\(| to /);
+    const deviation = Math.sqrt(sum(tor.map((time) => (time - mean(tor)) ** 2)) / 2);
+    const reach = (4.302653 * deviation) / Math.sqrt(3); // Student's t for two degrees of freedom.
+    assertShows(middle, mean(tor));
+    assertShows(low, Math.max(0, mean(tor) - reach));
+    assertShows(high, mean(tor) + reach);
+
+    const ratio = Math.exp(mean(tor.map((time, seed) => Math.log(time / rail[seed]))));
+    assertShows((await cellsOf(page.locator("#points")))[1][3], ratio);
+    for (const metric of await page.locator("#metrics .choice button").all()) await metric.click();
+    await page.locator("#run > .choice button").last().click();
+  });
+});
+
+test("an unfinished run, a healthy one, several networks and an older file all open", async () => {
+  shell("fabricsim run $EXAMPLES/deadlock.yaml -o stuck.h5", 3);
+  await withReport("stuck.h5", async (page) => {
+    assert.match(await page.textContent("header"), /deadlock/i);
+  });
+  shell(`fabricsim run $EXAMPLES/superpod.yaml -o several.h5 --set 'jobs=[]' --set series_cells=9000 \\
+         --set 'flows=[{network: management, src: 3, dst: 32, size: 20kB}]'`);
+  await withReport("several.h5", async (page) => {
+    await press(page, "management");
+    assert.match(await page.textContent("#wiring svg"), /33 servers/);
+  });
+  write("healthy.yaml", "fabric: {servers: 2}\nflows: [{src: 0, dst: 8, size: 1MiB}]");
+  shell("fabricsim run healthy.yaml -o healthy.h5");
+  await withReport("healthy.h5", async (page) => {
+    assert.match(await page.textContent("#causes"), /No cause cost any time/);
+  });
+  copyAsOlder("run.h5", "older.h5");
+  await withReport("older.h5", async (page) => {
+    assert.match(await page.textContent("#causes"), /no record of causes/);
+    assert.equal(await page.locator("#wiring, #utilisation, #heat, #steps, #flows").count(), 5);
+  });
+});
+
+test("24,576 GPUs are grouped by pod, in less than 10 MB", () => {
+  shell("fabricsim run $EXAMPLES/three-tier-24k.yaml --set jobs.0.servers=8 -o large.h5");
+  return withReport("large.h5", async (page) => {
+    assert.ok(statSync(path.join(folder, "report.html")).size < 10e6);
+    const groups = await tooltipsOf(page.locator("#wiring .node"));
+    assert.ok(groups.length <= 4 * 40);
+    assert.ok(groups.some(([name]) => name === "leaf32 to leaf63"));
+    const cables = (await tooltipsOf(page.locator(".cable"))).map(
+      ([title]) => title.split(": ")[1],
+    );
+    assert.equal(2 * sum(cables.map(amountIn)), column("large.h5", "ports/port").length);
+  });
+});

@@ -1,3 +1,0 @@
-fabricsim_test(scenarios_tests
-  SOURCES reading_test.cpp refusals_test.cpp
-  LIBRARIES test_support)

@@ -1,0 +1,25 @@
+// Holds the installed schema against the examples and profiles beside it, and against slips.
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+
+import Ajv from "ajv";
+import { parse } from "yaml";
+
+const folder = process.argv[2];
+const read = (name) => readFileSync(`${folder}/${name}`, "utf8");
+const isValid = new Ajv({ strictTypes: false }).compile(JSON.parse(read("scenario.schema.json")));
+
+const files = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".yaml"));
+assert.ok(files.length > 20);
+for (const file of files) {
+  assert.ok(isValid(parse(read(file))), `${file}: ${JSON.stringify(isValid.errors)}`);
+}
+for (const slip of [
+  "fabric: {wirng: rail}",
+  "fabric: {wiring: mesh}",
+  "jobs: [{collective: all}]",
+  "jobs: {size: 1MiB}",
+  "networks: {storage: {routing: fastest}}",
+]) {
+  assert.ok(!isValid(parse(slip)), slip);
+}

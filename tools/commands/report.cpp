@@ -1,0 +1,37 @@
+// The command `report`.
+#include <nlohmann/json.hpp>
+
+#include "tools/commands/study_options.h"
+#include "tools/report/page.h"
+#include "tools/report/views.h"
+#include "tools/store/atomic_file.h"
+#include "tools/store/hdf5.h"
+#include "tools/study/stored_runs.h"
+
+namespace fabricsim::tools {
+
+Status report_command(const Arguments& arguments) {
+  CommandLine line{"report", "DIR|RUN.h5...",
+                   "Write one HTML file that explains a run, or compares the runs of a study.\nIt "
+                   "works offline."};
+  line.option("output,o", "REPORT.html", "The file to write. Required.");
+  add_question_options(line);
+  if (!line.parse(arguments)) return Status::done;
+  const std::filesystem::path output = line.text("output");
+  // That covers every input, however it is named or linked.
+  if (hdf5::is_hdf5_file(output) || output.filename() == "runs.csv") {
+    line.refuse(output.string() + " holds results, which the report would replace");
+  }
+  check_writable(output);
+
+  std::vector<std::string> options;
+  for (const std::string name : {"baseline", "job", "metric"}) {
+    if (line.has(name)) options.insert(options.end(), {"--" + name, line.text(name)});
+  }
+  const Question question = question_in(line);
+  const Study study = load_study(line.operands());
+  write_atomically(output, page_with(report_view(compare(study, question), options)));
+  return Status::done;
+}
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,29 @@
+# What `cmake --install` and the .deb hold, beside the library (docs/install.md).
+add_custom_command(OUTPUT fabricsim.1 scenario.schema.json
+  COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:fabricsim> -DVERSION=${PROJECT_VERSION}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/man_page.cmake
+  COMMAND fabricsim schema > scenario.schema.json
+  DEPENDS fabricsim man_page.cmake fabricsim.1.in
+  VERBATIM)
+add_custom_target(fabricsim_manuals ALL DEPENDS fabricsim.1 scenario.schema.json)
+
+set(data ${CMAKE_INSTALL_DATADIR}/fabricsim)
+install(TARGETS fabricsim)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/fabricsim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/scenario.schema.json DESTINATION ${data})
+install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME fabricsim)
+install(DIRECTORY ../../scenarios/examples ../../scenarios/profiles DESTINATION ${data})
+install(DIRECTORY ../../docs TYPE DOC)
+install(FILES ../../README.md TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The fabricsim project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# For those who link the library.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "libfmt-dev, libprotobuf-dev, libpugixml-dev, libyaml-cpp-dev, zlib1g-dev")
+include(CPack)

@@ -1,0 +1,20 @@
+# Writes fabricsim.1 from what PROGRAM's commands print for --help.
+function(help_of result)
+  execute_process(COMMAND ${PROGRAM} ${ARGN} --help OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+help_of(usage)
+string(REGEX MATCHALL "\n  [a-z-]+  " names "${usage}")
+list(TRANSFORM names STRIP)
+foreach(name IN LISTS names)
+  help_of(text ${name})
+  string(REPLACE "\\" "\\e" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  # Each option, with its wrapped lines, becomes a paragraph.
+  string(REGEX REPLACE "\n   +" "\n\\\\&" text "${text}")
+  string(REGEX REPLACE "\n  (\\\\-[^ \n]*( [^ \n]+)*) *" "\n.TP\n.B \"\\1\"\n\\\\&" text "${text}")
+  string(REPLACE "\nOptions:\n" "" text "${text}")
+  string(APPEND commands ".SS ${name}\n${text}")
+endforeach()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/fabricsim.1.in fabricsim.1 @ONLY)

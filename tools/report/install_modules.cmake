@@ -1,0 +1,12 @@
+# Installs the packages that ROOT's lock file pins, in the working directory.
+file(COPY ${ROOT}/package.json ${ROOT}/package-lock.json DESTINATION .)
+execute_process(
+  COMMAND npm ci --omit=dev --ignore-scripts --no-audit --no-fund --no-update-notifier
+          --prefer-offline --fetch-retries=1 --loglevel=error
+  RESULT_VARIABLE status OUTPUT_QUIET)
+if(NOT status EQUAL 0)
+  message(FATAL_ERROR
+    "npm is missing, or could not fetch the report's libraries. On a like machine with a network, "
+    "run `npm ci --omit=dev` beside package.json. Copy its node_modules here, and configure with "
+    "-DFABRICSIM_NODE_MODULES=/path/to/node_modules")
+endif()

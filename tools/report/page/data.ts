@@ -1,0 +1,234 @@
+// The JSON that tools/report/views.h makes. Times are picoseconds, and shares run from 0 to 1.
+
+export interface Report {
+  program_version: string;
+  study: Study | null;
+  /** Of a study only some, the most telling first and its counterpart second. */
+  runs: Run[];
+}
+
+export interface Study {
+  headline: string;
+  /** The one that the headline is about, if any. */
+  headline_point: number | null;
+  title: string;
+  metric: "collective_ps" | "step_ps";
+  keys: string[];
+  runs: number;
+  /** May exceed the length of `points`. */
+  point_count: number;
+  warnings: string[];
+  points: Point[];
+  commands: string;
+}
+
+export type MetricName =
+  | "collective_ps"
+  | "step_ps"
+  | "ratio"
+  | "busbw_GBps"
+  | "pfc_pauses"
+  | "drops"
+  | "share_leaving_leaf";
+
+/** A mean over seeds, with its 95% interval if there are enough of them. */
+export interface Estimate {
+  mean: number;
+  low: number | null;
+  high: number | null;
+}
+
+export interface Point {
+  values: string[];
+  runs: number;
+  completed: number;
+  failure: string;
+  verdict: string;
+  unequal: string[];
+  metrics: Partial<Record<MetricName, Estimate>>;
+}
+
+export interface Run {
+  point: number;
+  values: string[];
+  file: string;
+  seed: string;
+  digest: string;
+  model_version: string;
+  failure: string;
+  end_ps: number;
+  bytes_delivered: number;
+  pfc_pauses: number;
+  drops: number;
+  bin_ps: number;
+  scenario: string;
+  scenario_is_cut: boolean;
+  commands: string;
+  explanation: Explanation;
+  networks: Network[];
+  utilisation: { edges_ps: number[]; kinds: LinkKind[] };
+  heat: Heat;
+  steps: { jobs_left_out: number; jobs: JobSteps[] };
+  flows: Durations | null;
+  transfers: Durations | null;
+}
+
+export interface Network {
+  name: string;
+  tier_names: string[];
+  groups: Group[];
+  bundles: Bundle[];
+}
+
+export interface Group {
+  name: string;
+  tier: number;
+  nodes: number;
+}
+
+/** One direction of the cables between two groups. Each figure is of the worst, if above zero. */
+export interface Bundle {
+  from: number;
+  to: number;
+  cables: number;
+  load?: PortValue;
+  peak?: PortValue;
+  paused?: PortValue;
+}
+
+export interface PortValue {
+  port: string;
+  value: number;
+}
+
+export interface LinkKind {
+  name: string;
+  links: number;
+  mean: number;
+  all: number[];
+  busiest: number[];
+}
+
+export interface Heat {
+  edges_ps: number[];
+  ports: number;
+  quiet_ports: number;
+  kinds: { name: string; rows: HeatRow[] }[];
+}
+
+/** Named after its first port. The cells stop after the last that is not zero. */
+export interface HeatRow {
+  name: string;
+  ports: number;
+  queue_bytes: number[];
+  paused_ps: number[];
+}
+
+export interface Spread {
+  mean: number;
+  p50: number;
+  p99: number;
+  max: number;
+}
+
+export interface JobSteps {
+  job: string;
+  steps: number;
+  ideal_ps: number | null;
+  step_ps: Spread;
+  collective_ps: Spread;
+  bars: StepBar[];
+}
+
+/** The slowest `step` of the `steps` from `first` on. */
+export interface StepBar {
+  first: number;
+  steps: number;
+  step: number;
+  step_ps: number;
+  collective_ps: number;
+}
+
+export interface Durations {
+  unfinished: number;
+  jobs_left_out: number;
+  /** A curve pairs a time with how many took no longer. */
+  jobs: { job: string; count: number; spread_ps: Spread; curve: [number, number][] }[];
+}
+
+/** That of `explain --json`. A list may have been cut from its `_length`. */
+export interface Explanation {
+  headline: string;
+  notes: string[];
+  /** Null, as are the causes, if the file has no record of them. */
+  ideal_ps: number | null;
+  causes: Cause[] | null;
+  training_steps: number;
+  jobs: JobTimes[];
+  jobs_length: number;
+  detail: StepDetail | null;
+  utilisation: LinkUse[];
+}
+
+export interface StepDetail {
+  job: string;
+  step: number;
+  critical_path: Leg[];
+  critical_path_length: number;
+  pause_tree: PauseNode[];
+  pause_tree_length: number;
+  victim_count: number;
+  victims: Victim[];
+}
+
+export interface JobTimes {
+  name: string;
+  steps: number;
+  ideal_ps: number | null;
+  actual_ps: number;
+  gpus: number;
+  lost_gpu_hours: number | null;
+}
+
+export interface Cause {
+  kind: string;
+  where: string;
+  job: string;
+  lost_ps: number;
+  lost_there_ps: number;
+  elsewhere: string[];
+  evidence: string;
+  suggestions: { what: string; options: string }[];
+}
+
+export interface Leg {
+  what: string;
+  src: number;
+  dst: number;
+  bytes: number;
+  start_ps: number;
+  finish_ps: number;
+  lost_ps: number;
+  cause: string;
+  where: string;
+}
+
+export interface PauseNode {
+  name: string;
+  parent: number | null;
+  first_ps: number;
+  held_ps: number;
+}
+
+export interface Victim {
+  job: string;
+  src: number;
+  dst: number;
+  held_at: number;
+}
+
+export interface LinkUse {
+  links: string;
+  mean: number;
+  peaks: { window_ps: number; all_links: number; one_link: number | null }[];
+}

@@ -1,0 +1,184 @@
+// A figure is one SVG, legend and all, so that the file it saves is what the page shows.
+import * as Plot from "@observablehq/plot";
+import * as d3 from "d3";
+
+import { INK, MUTED, type Ramp } from "./colours";
+import { type Child, button, download, html, svg } from "./elements";
+import { type Unit, shortened } from "./units";
+
+export const WIDTH = 1120;
+export const HALF = WIDTH / 2;
+const FONT = "Helvetica, Arial, sans-serif";
+const FONT_SIZE = 13;
+
+/** An SVG with `width` and `height` attributes. */
+export type Drawing = SVGSVGElement;
+
+export function drawing(width: number, height: number, ...children: Child[]): Drawing {
+  const viewBox = [0, 0, width, height].join(" ");
+  const font = { "font-family": FONT, "font-size": FONT_SIZE, fill: INK };
+  return svg("svg", { width, height, viewBox, ...font }, ...children);
+}
+
+export function text(
+  x: number,
+  y: number,
+  content: string,
+  attributes: Record<string, string | number> = {},
+): SVGTextElement {
+  return svg("text", { x, y, dy: "0.35em", ...attributes }, content);
+}
+
+/** Puts drawings side by side, row under row. */
+export function arranged(rows: Drawing[][]): Drawing {
+  let [width, y] = [0, 0];
+  const placed = rows.flatMap((row) => {
+    let x = 0;
+    const top = y;
+    y += d3.max(row, (part) => Number(part.getAttribute("height"))) ?? 0;
+    return row.map((part) => {
+      const holder = svg("g", { transform: `translate(${String(x)},${String(top)})` }, part);
+      x += Number(part.getAttribute("width"));
+      width = Math.max(width, x);
+      return holder;
+    });
+  });
+  return drawing(width, y, ...placed);
+}
+
+export function inRows<Item>(items: Item[], each: number): Item[][] {
+  return d3.range(0, items.length, each).map((first) => items.slice(first, first + each));
+}
+
+export type Chart = Drawing & Plot.Plot;
+
+export function chart(options: Plot.PlotOptions): Chart {
+  const made = Plot.plot({
+    width: WIDTH,
+    marginLeft: 64,
+    marginRight: 24,
+    marginTop: 14,
+    marginBottom: 46,
+    ...options,
+    x: { labelOffset: 38, ...options.x },
+  }) as Chart;
+  // Its style sheet would resize it within a larger drawing, and drawing programs ignore those.
+  made.querySelector("style")?.remove();
+  d3.select(made)
+    .attr("font-family", FONT)
+    .attr("font-size", FONT_SIZE)
+    .attr("color", INK)
+    .attr("overflow", "visible");
+  return made;
+}
+
+export const heading = (width: number, title: string): Drawing =>
+  drawing(width, 26, text(64, 14, shortened(title, width / 8), { "font-weight": "bold" }));
+
+export function axis(label: string, more: Plot.ScaleOptions = {}): Plot.ScaleOptions {
+  return { label, labelAnchor: "center", labelArrow: "none", ...more };
+}
+
+/** For amounts that are to be read in `unit`. Its domain is in that unit too. */
+export function unitAxis(
+  label: string,
+  unit: Unit,
+  more: Plot.ScaleOptions = {},
+): Plot.ScaleOptions {
+  const transform = (amount: number): number => amount / unit.size;
+  return axis(`${label} (${unit.name})`, { transform, ...more });
+}
+
+export const PERCENT: Unit = { name: "%", size: 0.01 };
+
+export interface Key {
+  name: string;
+  colour: string;
+  shape?: "box" | "line" | "dashes" | d3.SymbolType;
+}
+
+function keyMark({ colour, shape = "box" }: Key): SVGElement {
+  if (shape === "box") return svg("rect", { x: 2, y: -6, width: 14, height: 12, fill: colour });
+  if (typeof shape !== "string") {
+    const d = d3.symbol(shape, 60)() ?? "";
+    return svg("path", { d, fill: colour, transform: "translate(10,0)" });
+  }
+  const dashes = shape === "dashes" ? "5 3" : "none";
+  return svg("path", {
+    d: "M0,0H18",
+    stroke: colour,
+    "stroke-width": 2,
+    "stroke-dasharray": dashes,
+  });
+}
+
+export function legend(width: number, keys: Key[], left = 64): Drawing {
+  const roomFor = ({ name }: Key): number => 36 + 6.2 * shortened(name, 60).length;
+  // Keys that need several rows stand in columns.
+  const column = left + d3.sum(keys, roomFor) > width ? d3.max(keys, roomFor) : undefined;
+  let [x, y] = [left, 14];
+  const entries = keys.map((key) => {
+    const name = shortened(key.name, 60);
+    const room = column ?? roomFor(key) + 6;
+    if (x > left && x + room > width + 30) [x, y] = [left, y + 20];
+    const transform = `translate(${String(x)},${String(y)})`;
+    x += room;
+    return svg("g", { transform }, keyMark(key), text(23, 0, name));
+  });
+  return drawing(width, y + 14, ...entries);
+}
+
+/** The key to `ramp`, which runs from zero to `most`. */
+export function rampLegend(
+  label: string,
+  ramp: Ramp,
+  most: number,
+  unit: Unit,
+  left = 64,
+  width = WIDTH,
+): Drawing {
+  const [length, steps] = [240, 48];
+  const scale = d3.scaleLinear([0, most / unit.size], [left, left + length]);
+  const bands = d3.range(steps).map((step) => {
+    const [x, fill] = [left + (step * length) / steps, ramp((step + 0.5) / steps)];
+    return svg("rect", { x, y: 6, width: length / steps + 0.5, height: 12, fill });
+  });
+  const ticks = scale
+    .ticks(5)
+    .map((tick) =>
+      text(scale(tick), 30, scale.tickFormat(5)(tick), { "text-anchor": "middle", fill: MUTED }),
+    );
+  const name = text(left + length + 16, 12, `${label} (${unit.name})`);
+  return drawing(width, 42, ...bands, ...ticks, name);
+}
+
+function svgFile(shown: Drawing): string {
+  const copy = shown.cloneNode(true) as Drawing;
+  for (const part of copy.querySelectorAll(".screen-only")) part.remove();
+  copy.prepend(svg("rect", { width: "100%", height: "100%", fill: "white" }));
+  // XML has no way to write a control character.
+  return new XMLSerializer().serializeToString(copy).replace(/[\p{Cc}\ufffe\uffff]/gu, " ");
+}
+
+export interface Figure {
+  element: HTMLElement;
+  redraw: () => void;
+}
+
+/** `name` is that of the saved file. */
+export function figure(name: string, draw: () => Drawing, ...controls: Child[]): Figure {
+  const canvas = html("div", "canvas");
+  let shown = draw();
+  canvas.append(shown);
+  const save = button("Save SVG", () => {
+    download(`${name}.svg`, "image/svg+xml", svgFile(shown));
+  });
+  save.className = "save";
+  const element = html("figure", "", html("div", "controls", ...controls, save), canvas);
+  element.dataset.name = name;
+  const redraw = (): void => {
+    shown = draw();
+    canvas.replaceChildren(shown);
+  };
+  return { element, redraw };
+}

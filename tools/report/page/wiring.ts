@@ -1,0 +1,222 @@
+// The fabric, tier above tier, with each cable coloured by its load or its pauses.
+import * as d3 from "d3";
+
+import { FAINT, INK, LOAD_RAMP, MUTED, PAUSE_RAMP, type Ramp } from "./colours";
+import type { Bundle, Group, Network, Run } from "./data";
+import { type Child, choice, note, section, svg } from "./elements";
+import { type Drawing, PERCENT, WIDTH, arranged, drawing } from "./figure";
+import { figure, rampLegend, text } from "./figure";
+import { onHover } from "./pointer";
+import { count, percent, shortened, time, timeUnit } from "./units";
+
+interface Measure {
+  key: "load" | "peak" | "paused";
+  name: string;
+  legend: string;
+  ramp: Ramp;
+  format: (value: number) => string;
+}
+
+const MEASURES: Measure[] = [
+  {
+    key: "load",
+    name: "Mean load",
+    legend: "Mean load over the run",
+    ramp: LOAD_RAMP,
+    format: percent,
+  },
+  {
+    key: "peak",
+    name: "Peak load",
+    legend: "Load in the busiest bin",
+    ramp: LOAD_RAMP,
+    format: percent,
+  },
+  {
+    key: "paused",
+    name: "Pause time",
+    legend: "Time held by flow control",
+    ramp: PAUSE_RAMP,
+    format: time,
+  },
+];
+
+/** A run as one side of the figure. */
+export interface Panel {
+  run: Run;
+  /** A line or two above it. */
+  titles: string[];
+}
+
+/** Both directions between two groups. */
+type Cable = [Bundle, ...Bundle[]];
+
+function cablesOf(network: Network): Cable[] {
+  const ends = ({ from, to }: Bundle): string => d3.sort([from, to]).join();
+  return [...d3.group(network.bundles, ends).values()] as Cable[];
+}
+
+const valueOf = (cable: Bundle[], { key }: Measure): number =>
+  d3.max(cable, (bundle) => bundle[key]?.value) ?? 0;
+
+function describeCable(network: Network, cable: Cable, measure: Measure): string[] {
+  const [{ from, to, cables }] = cable;
+  const names = [from, to].map((group) => network.groups[group]?.name);
+  const amount = count(from === to ? cables / 2 : cables, "cable");
+  const worst = cable.flatMap((bundle) => bundle[measure.key] ?? []);
+  return [
+    `${names.join(" – ")}: ${amount}`,
+    worst.length === 0
+      ? `${measure.name}: none`
+      : `${measure.name}${cables > 1 ? ", at worst" : ""}:`,
+    ...worst.map(({ port, value }) => `${port}: ${measure.format(value)}`),
+  ];
+}
+
+function tierLabel(name: string, groups: Group[], y: number): SVGElement[] {
+  const nodes = d3.sum(groups, (group) => group.nodes);
+  const grouped = nodes > groups.length;
+  const right = { "text-anchor": "end" };
+  const label = text(LEFT - 10, grouped ? y - 7 : y, count(nodes, name), right);
+  const small = { ...right, fill: MUTED, "font-size": 11 };
+  return grouped
+    ? [label, text(LEFT - 10, y + 8, `in ${count(groups.length, "group")}`, small)]
+    : [label];
+}
+
+const LEFT = 122;
+const TIER_GAP = 125;
+
+function drawNetwork(network: Network, width: number, measure: Measure, most: number): Drawing {
+  const tiers = d3.group(network.groups, (group) => group.tier);
+  const top = network.tier_names.length - 1;
+  const yOf = (tier: number): number => 18 + (top - tier) * TIER_GAP;
+  const room = width - LEFT - 12;
+  const places = network.groups.map((group) => {
+    const peers = tiers.get(group.tier) ?? [];
+    const slot = room / peers.length;
+    return { group, slot, x: LEFT + slot * (peers.indexOf(group) + 0.5), y: yOf(group.tier) };
+  });
+
+  // The worst are drawn last, and so on top.
+  const cables = d3.sort(cablesOf(network), (cable) => valueOf(cable, measure));
+  // The more lines between two tiers, the thinner each.
+  const tierOf = ([{ from, to }]: Cable): number =>
+    Math.min(network.groups[from]?.tier ?? 0, network.groups[to]?.tier ?? 0);
+  const crowds = d3.rollup(cables, (members) => members.length, tierOf);
+  const thickness = (cable: Cable): number =>
+    Math.max(0.5, Math.min(4, (0.3 * room) / (crowds.get(tierOf(cable)) ?? 1)));
+  const lines = cables.flatMap((cable) => {
+    const [from, to] = [places[cable[0].from], places[cable[0].to]];
+    if (!from || !to) return [];
+    const share = valueOf(cable, measure) / most;
+    const path = d3.pathRound(1);
+    path.moveTo(from.x, from.y);
+    if (from.y === to.y) path.quadraticCurveTo((from.x + to.x) / 2, from.y + 50, to.x, to.y);
+    else path.lineTo(to.x, to.y);
+    const line = svg("path", {
+      class: "cable",
+      d: path.toString(),
+      stroke: share > 0 ? measure.ramp(share) : FAINT,
+      "stroke-width": (thickness(cable) * (0.6 + 0.7 * share)).toFixed(2),
+    });
+    return { line: onHover(line, () => describeCable(network, cable, measure)), from, to };
+  });
+
+  const boxes = places.map((place) => {
+    const { group, slot, x, y } = place;
+    const size = Math.min(slot * 0.8, 76);
+    const name = network.name ? group.name.replace(`${network.name}/`, "") : group.name;
+    const fill = group.tier === 0 ? MUTED : INK;
+    const label = { fill: "white", "text-anchor": "middle", "font-size": 11 };
+    const box = svg(
+      "g",
+      { class: "node" },
+      svg("rect", { x: x - size / 2, y: y - 8, width: size, height: 16, rx: 2, fill }),
+      name.length * 6 < size && text(x, y, name, label),
+    );
+    const own = lines.filter(({ from, to }) => from === place || to === place);
+    const light = (isOn: boolean) => (): void => {
+      layer.classList.toggle("dimmed", isOn);
+      for (const { line } of own) line.classList.toggle("lit", isOn);
+    };
+    box.addEventListener("pointerenter", light(true));
+    box.addEventListener("pointerleave", light(false));
+    return onHover(box, () => [
+      group.name,
+      count(group.nodes, network.tier_names[group.tier] ?? ""),
+    ]);
+  });
+
+  const layer = svg("g", { fill: "none" }, ...lines.map(({ line }) => line));
+  const labels = [...tiers].flatMap(([tier, groups]) =>
+    tierLabel(network.tier_names[tier] ?? "", groups, yOf(tier)),
+  );
+  return drawing(width, yOf(0) + 26, layer, ...boxes, ...labels);
+}
+
+function drawPanels(panels: Panel[], networkName: string, measure: Measure): Drawing {
+  const width = WIDTH / panels.length;
+  const networks = panels.map(({ run }) => run.networks.find(({ name }) => name === networkName));
+  // One scale for both sides, or they could not be compared.
+  const worst = valueOf(
+    networks.flatMap((network) => network?.bundles ?? []),
+    measure,
+  );
+  const isPause = measure.key === "paused";
+  const most = isPause ? worst : d3.nice(0, worst, 5)[1];
+  const titles = panels.map(({ titles: lines }) =>
+    drawing(
+      width,
+      20 * lines.length,
+      ...lines.map((line, row) =>
+        text(
+          (LEFT + width - 12) / 2,
+          10 + 19 * row,
+          shortened(line, (width - LEFT) / (row === 0 ? 7.5 : 6)),
+          {
+            "text-anchor": "middle",
+            ...(row === 0 ? { "font-weight": "bold", "font-size": 15 } : { fill: MUTED }),
+          },
+        ),
+      ),
+    ),
+  );
+  const sides = networks.map((network) =>
+    network ? drawNetwork(network, width, measure, most || 1) : drawing(width, 0),
+  );
+  const key =
+    most > 0
+      ? rampLegend(measure.legend, measure.ramp, most, isPause ? timeUnit(most) : PERCENT)
+      : drawing(WIDTH, 42, text(64, 12, `${measure.legend}: zero everywhere.`));
+  return arranged([titles, sides, [key]]);
+}
+
+/** `panels` is asked again at each redraw. It gives one, or two to stand side by side. */
+export function wiringSection(
+  all: Run[],
+  panels: () => Panel[],
+  ...controls: Child[]
+): { element: HTMLElement; redraw: () => void } {
+  const redraw = (): void => {
+    shown.redraw();
+  };
+  const networks = all.flatMap((run) => run.networks);
+  const names = [...new Set(networks.map(({ name }) => name))];
+  const network = choice("Network", names, (name) => name || "main", redraw);
+  const measure = choice("Colour by", MEASURES, ({ name }) => name, redraw);
+  const draw = (): Drawing => drawPanels(panels(), network.chosen(), measure.chosen());
+  const shown = figure("wiring", draw, measure.element, network.element, ...controls);
+  const isGrouped = networks.some(({ groups }) => groups.some(({ nodes }) => nodes > 1));
+  const element = section(
+    "wiring",
+    "Wiring",
+    note(
+      "A line has the colour of its worst cable, in the worse direction, and is grey at zero. ",
+      isGrouped && "Nodes that are wired alike share a box. ",
+      "Hover over a line for its ports, or over a box to pick out its cables.",
+    ),
+    shown.element,
+  );
+  return { element, redraw };
+}

@@ -1,0 +1,304 @@
+#include "tools/report/perfetto_trace.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "sim/format.h"
+#include "tools/report/port_series.h"
+#include "tools/store/result_file.h"
+#include "tools/store/table_reader.h"
+
+namespace fabricsim::tools {
+namespace {
+
+using Event = nlohmann::ordered_json;
+
+// Perfetto's viewer holds a trace in a browser's memory.
+constexpr std::size_t kMostSlicesPerTable = 250'000;
+constexpr std::size_t kMostCountedPorts = 128;
+
+// A table whose rows are spans of time, in the order of their starts.
+struct SpanTable {
+  bool is_stored = false;
+  std::size_t rows_begun = 0;
+  std::vector<std::size_t> rows;  // The first kMostSlicesPerTable of those.
+  std::map<std::string, Numbers> numbers;
+  std::map<std::string, Texts> texts;
+
+  [[nodiscard]] std::int64_t number(const char* column, std::size_t row) const {
+    return numbers.at(column)[row];
+  }
+  [[nodiscard]] const std::string& text(const char* column, std::size_t row) const {
+    return texts.at(column)[row];
+  }
+};
+
+SpanTable read_spans(const hdf5::Handle& file, const std::string& name,
+                     const std::vector<std::string>& texts, std::vector<std::string> numbers) {
+  SpanTable table;
+  table.is_stored = hdf5::has_member(file, name);
+  if (!table.is_stored) return table;
+  TableReader reader{file, name};
+  numbers.insert(numbers.end(), {"start_ps", "finish_ps"});
+  for (const std::string& column : texts) table.texts[column] = reader.texts(column);
+  for (const std::string& column : numbers) table.numbers[column] = reader.numbers(column);
+  const Numbers& starts = table.numbers["start_ps"];
+  for (std::size_t row = 0; row < starts.size(); ++row) {
+    if (starts[row] >= 0) table.rows.push_back(row);
+  }
+  std::ranges::stable_sort(table.rows, {}, [&](std::size_t row) { return starts[row]; });
+  table.rows_begun = table.rows.size();
+  table.rows.resize(std::min(table.rows_begun, kMostSlicesPerTable));
+  return table;
+}
+
+// Writes events. A process is a group of tracks, and a track holds the slices of one name.
+class TraceEvents {
+ public:
+  TraceEvents(const std::function<void(std::string_view)>& sink, Time end)
+      : sink_{sink}, end_{end} {}
+
+  // As asynchronous events, since only those may overlap. What has no finish lasts to the end.
+  void slice(const std::string& process, const char* category, const std::string& name,
+             std::int64_t start_ps, std::int64_t finish_ps, Event details) {
+    if (finish_ps < 0) details["unfinished"] = true;
+    Event event = head("b", process, name, start_ps);
+    event["cat"] = category;
+    event["id"] = ++slices_;
+    event["args"] = std::move(details);
+    add(event);
+    event.erase("args");
+    event["ph"] = "e";
+    event["ts"] = microseconds(std::max(start_ps, finish_ps < 0 ? end_.count() : finish_ps));
+    add(event);
+  }
+
+  void counter(const std::string& process, const std::string& name, std::int64_t time_ps,
+               Event values) {
+    Event event = head("C", process, name, time_ps);
+    event["args"] = std::move(values);
+    add(event);
+  }
+
+  void finish(const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) add(head("i", "Notes on this trace", note, 0));
+    sink_(text_ + "\n]}\n");
+  }
+
+ private:
+  static double microseconds(std::int64_t time_ps) { return static_cast<double>(time_ps) / 1e6; }
+
+  Event head(const char* phase, const std::string& process, const std::string& name,
+             std::int64_t time_ps) {
+    const auto [entry, is_new] = pids_.try_emplace(process, pids_.size() + 1);
+    const std::size_t pid = entry->second;
+    if (is_new) {
+      add({{"ph", "M"}, {"name", "process_name"}, {"pid", pid}, {"args", {{"name", process}}}});
+    }
+    return {
+        {"ph", phase}, {"name", name}, {"pid", pid}, {"tid", pid}, {"ts", microseconds(time_ps)}};
+  }
+
+  void add(const Event& event) {
+    constexpr std::size_t kBlockBytes = 1 << 16;
+    text_ += std::exchange(separator_, ",\n");
+    text_ += event.dump(-1, ' ', false, Event::error_handler_t::replace);
+    if (text_.size() >= kBlockBytes) sink_(std::exchange(text_, {}));
+  }
+
+  const std::function<void(std::string_view)>& sink_;
+  Time end_;
+  std::map<std::string, std::size_t> pids_;
+  std::size_t slices_ = 0;
+  std::string text_ = R"({"displayTimeUnit":"ns","traceEvents":[)";
+  const char* separator_ = "\n";
+};
+
+struct TracedRun {
+  PortSeries history;
+  SpanTable steps;
+  SpanTable path;
+  SpanTable flows;
+  SpanTable transfers;
+  SpanTable pauses;
+};
+
+TracedRun read_traced_run(const std::filesystem::path& path) {
+  TracedRun run;
+  run.history = read_port_series(path);
+  read_result_file(path, [&](const hdf5::Handle& file) {
+    run.steps = read_spans(file, "steps", {"job"},
+                           {"step", "pfc_pauses", "collective_start_ps", "collective_finish_ps"});
+    run.path = read_spans(file, "critical_path", {"job", "what", "cause"},
+                          {"step", "src", "dst", "bytes", "lost_ps"});
+    run.flows = read_spans(file, "flows", {"job"}, {"src", "dst", "bytes"});
+    run.transfers = read_spans(file, "transfers", {"job"}, {"src", "dst", "bytes"});
+    run.pauses = read_spans(file, "pauses", {}, {"port"});
+    for (const std::int64_t port : run.pauses.numbers["port"]) {
+      if (port < 0 || port >= std::ssize(run.history.stored.ports)) {
+        throw hdf5::Error{"a pause of no port"};
+      }
+    }
+  });
+  return run;
+}
+
+void trace_steps(const SpanTable& steps, TraceEvents& events) {
+  for (const std::size_t row : steps.rows) {
+    const std::string process = "job " + steps.text("job", row);
+    const std::int64_t step = steps.number("step", row);
+    events.slice(process, "step", "step", steps.number("start_ps", row),
+                 steps.number("finish_ps", row),
+                 {{"step", step}, {"pfc_pauses", steps.number("pfc_pauses", row)}});
+    if (const std::int64_t start = steps.number("collective_start_ps", row); start >= 0) {
+      events.slice(process, "collective", "communication", start,
+                   steps.number("collective_finish_ps", row), {{"step", step}});
+    }
+  }
+}
+
+void trace_path(const SpanTable& path, TraceEvents& events) {
+  for (const std::size_t row : path.rows) {
+    Event details;
+    for (const char* column : {"what", "cause"}) details[column] = path.text(column, row);
+    for (const char* column : {"step", "src", "dst", "bytes", "lost_ps"}) {
+      details[column] = path.number(column, row);
+    }
+    events.slice("job " + path.text("job", row), "critical_path", "critical path",
+                 path.number("start_ps", row), path.number("finish_ps", row), std::move(details));
+  }
+}
+
+// `category` is "flow" or "transfer".
+void trace_sends(const SpanTable& sends, const char* category, TraceEvents& events) {
+  for (const std::size_t row : sends.rows) {
+    const std::int64_t source = sends.number("src", row);
+    const std::int64_t destination = sends.number("dst", row);
+    events.slice(fmt::format("job {}, NIC {}", sends.text("job", row), source), category,
+                 fmt::format("{} to NIC {}", category, destination), sends.number("start_ps", row),
+                 sends.number("finish_ps", row),
+                 {{"src", source}, {"dst", destination}, {"bytes", sends.number("bytes", row)}});
+  }
+}
+
+std::string process_of(const PortSeries& history, std::size_t port) {
+  return "ports of " + history.stored.nodes[history.stored.ports[port].node].name;
+}
+
+void trace_pauses(const TracedRun& run, TraceEvents& events) {
+  for (const std::size_t row : run.pauses.rows) {
+    const auto port = static_cast<std::size_t>(run.pauses.number("port", row));
+    events.slice(process_of(run.history, port), "pause", run.history.name_of(port) + " held",
+                 run.pauses.number("start_ps", row), run.pauses.number("finish_ps", row),
+                 {{"port", port}});
+  }
+}
+
+// Those held longest, and those with the deepest queues.
+std::vector<std::size_t> ports_to_count(const std::vector<sim::PortRecord>& ports) {
+  std::vector<std::size_t> chosen;
+  const auto take_worst = [&](const auto& amount_of) {
+    std::vector<std::size_t> order(ports.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::erase_if(order, [&](std::size_t port) {
+      return amount_of(port) == 0 || std::ranges::count(chosen, port) > 0;
+    });
+    std::ranges::stable_sort(order, std::greater{}, amount_of);
+    order.resize(std::min(order.size(), kMostCountedPorts / 2));
+    std::ranges::copy(order, std::back_inserter(chosen));
+  };
+  take_worst([&](std::size_t port) { return ports[port].counters.paused.count(); });
+  take_worst([&](std::size_t port) { return ports[port].counters.peak_queue.count(); });
+  return chosen;
+}
+
+// Counters cover the whole run, however soon the slices of pauses stop.
+void trace_series(const PortSeries& history, TraceEvents& events) {
+  const std::vector<std::size_t> ports = ports_to_count(history.stored.ports);
+  const std::size_t bins = history.series.bins;
+  const std::size_t each = 1 + (bins * ports.size() / kMostSlicesPerTable);
+  for (const std::size_t port : ports) {
+    Event last;
+    for (std::size_t first = 0; first < bins; first += each) {
+      const std::size_t next = std::min(first + each, bins);
+      std::int64_t queue = 0;
+      double paused = 0;
+      for (std::size_t bin = first; bin < next; ++bin) {
+        queue = std::max(queue, history.series.queue_bytes[history.cell(bin, port)]);
+        paused += static_cast<double>(history.series.paused_ps[history.cell(bin, port)]);
+      }
+      const Time start = history.start_of(first);
+      const Event values{{"peak queue (B)", queue},
+                         {"held (%)", 100 * paused / (history.start_of(next) - start).real()}};
+      if (values == std::exchange(last, values)) continue;
+      events.counter(process_of(history, port), history.name_of(port), start.count(), values);
+    }
+  }
+}
+
+std::int64_t total_bytes(const SpanTable& sends) {
+  const Numbers& bytes = sends.numbers.at("bytes");
+  return std::reduce(bytes.begin(), bytes.end());
+}
+
+bool has_all_pauses(const TracedRun& run) {
+  std::int64_t missing = 0;
+  for (const sim::PortRecord& port : run.history.stored.ports) {
+    missing += port.counters.paused.count();
+  }
+  for (const std::size_t row : run.pauses.rows) {
+    const std::int64_t finish = run.pauses.number("finish_ps", row);
+    missing -= (finish < 0 ? run.history.end.count() : finish) - run.pauses.number("start_ps", row);
+  }
+  return missing <= 0;
+}
+
+std::vector<std::string> gaps_of(const TracedRun& run) {
+  std::vector<std::string> notes;
+  const auto check = [&](const SpanTable& table, const char* name, bool is_stored_whole) {
+    if (is_stored_whole && table.rows.size() == table.rows_begun) return;
+    if (table.rows.empty()) {
+      notes.push_back(fmt::format("The file has recorded no {}.", name));
+      return;
+    }
+    notes.push_back(fmt::format(
+        "The trace lacks some {}: the last of its {} begins at {}, and the run ends at {}.", name,
+        table.rows.size(), readable(Time{table.number("start_ps", table.rows.back())}),
+        readable(run.history.end)));
+  };
+  check(run.steps, "steps", true);
+  check(run.flows, "flows", true);
+  check(run.path, "legs of critical paths", true);
+  if (run.transfers.is_stored && run.pauses.is_stored) {
+    check(run.transfers, "transfers", total_bytes(run.transfers) >= total_bytes(run.flows));
+    check(run.pauses, "pauses", has_all_pauses(run));
+  } else {
+    notes.emplace_back(
+        "The file has no single transfers, pauses or critical path, as an older version wrote it. "
+        "The trace shows whole flows, and pauses as counters; run it again for the rest.");
+  }
+  return notes;
+}
+
+}  // namespace
+
+std::vector<std::string> write_perfetto_trace(const std::filesystem::path& path,
+                                              const std::function<void(std::string_view)>& sink) {
+  const TracedRun run = read_traced_run(path);
+  TraceEvents events{sink, run.history.end};
+  trace_steps(run.steps, events);
+  trace_path(run.path, events);
+  trace_sends(run.flows, "flow", events);
+  trace_sends(run.transfers, "transfer", events);
+  trace_pauses(run, events);
+  trace_series(run.history, events);
+  std::vector<std::string> notes = gaps_of(run);
+  events.finish(notes);
+  return notes;
+}
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,17 @@
+// A run as a trace in Chrome's JSON format, which Perfetto opens (docs/report.md).
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fabricsim::tools {
+
+// Hands the trace to `sink` in blocks. Returns what it lacks, in sentences that the trace holds
+// too. Throws InputError, before the first block.
+std::vector<std::string> write_perfetto_trace(const std::filesystem::path& path,
+                                              const std::function<void(std::string_view)>& sink);
+
+}  // namespace fabricsim::tools

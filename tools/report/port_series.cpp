@@ -1,0 +1,49 @@
+#include "tools/report/port_series.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "tools/store/hdf5.h"
+#include "tools/store/result_file.h"
+
+namespace fabricsim::tools {
+
+Time PortSeries::start_of(std::size_t bin) const {
+  const Time start{series.bin_width.count() * static_cast<std::int64_t>(bin)};
+  const bool is_cut_short = bin == series.bins && end > start - series.bin_width;
+  return is_cut_short ? std::min(start, end) : start;
+}
+
+std::string PortSeries::name_of(std::size_t port) const {
+  const sim::PortRecord& record = stored.ports[port];
+  return fmt::format("{} port {} (to {})", stored.nodes[record.node].name, record.port,
+                     stored.nodes[record.peer].name);
+}
+
+PortSeries read_port_series(const std::filesystem::path& path) {
+  PortSeries history;
+  read_result_file(path, [&](const hdf5::Handle& file) {
+    history.stored = read_ports(file);
+    history.series = read_series(file, history.stored);
+    history.end = Time{static_cast<std::int64_t>(hdf5::read_number_attribute(file, "end_ps"))};
+  });
+  // A server that follows a switch begins the next network.
+  const std::vector<StoredNode>& nodes = history.stored.nodes;
+  std::size_t network = 0;
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    if (node > 0 && nodes[node].tier == 0 && nodes[node - 1].tier > 0) ++network;
+    history.network_of.push_back(network);
+  }
+  return history;
+}
+
+double rounded_load(double bytes, double rate_bps, Time span) {
+  if (bytes <= 0 || span <= Time{}) return 0;
+  const double share = share_of_rate(bytes, rate_bps, span);
+  const double scale = std::pow(10, 4 - std::floor(std::log10(share)));
+  return std::round(share * scale) / scale;
+}
+
+}  // namespace fabricsim::tools

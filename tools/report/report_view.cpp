@@ -1,0 +1,160 @@
+// Chooses the runs that a report shows in full, and puts their views together.
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "tools/explain/formats.h"
+#include "tools/report/page.h"
+#include "tools/report/reproduction.h"
+#include "tools/report/views.h"
+
+namespace fabricsim::tools {
+namespace {
+
+// Together these keep a page under 10 MB.
+constexpr std::size_t kMostRunsShown = 16;
+constexpr std::size_t kMostBytesOfRuns = 7'000'000;
+constexpr std::size_t kMostCellsOfAllRuns = 500'000;
+constexpr std::size_t kMostCellsOfOneRun = 250'000;
+constexpr std::size_t kMostScenarioBytes = 100'000;
+
+constexpr std::size_t kMostKeysNamed = 8;
+
+// Keeps the first `most` of a list, and notes its whole length beside it.
+void cut_list(View& owner, const std::string& name, std::size_t most) {
+  const std::size_t length = owner[name].size();
+  owner[name].get_ref<View::array_t&>().resize(std::min(length, most));
+  owner[name + "_length"] = length;
+}
+
+// That of `explain --json`, with its long lists cut.
+View explanation_view(const std::filesystem::path& path) {
+  constexpr std::size_t kMostRows = 50;
+  constexpr std::size_t kMostMarks = 2000;
+  View view = explanation_json(explain(path), {});
+  cut_list(view, "jobs", kMostRows);
+  if (View& detail = view["detail"]; !detail.is_null()) {
+    cut_list(detail, "critical_path", kMostMarks);
+    cut_list(detail, "pause_tree", kMostMarks);
+    cut_list(detail, "victims", kMostRows);
+  }
+  return view;
+}
+
+View run_view(const RunFigures& run, std::size_t cells) {
+  const std::string scenario = read_stored_scenario(run.path).yaml;
+  const PortSeries history = read_port_series(run.path);
+  return {{"file", run.file},
+          {"seed", std::to_string(run.seed)},  // JavaScript's numbers are too short for it.
+          {"digest", run.digest},
+          {"model_version", run.model_version},
+          {"failure", run.failure},
+          {"end_ps", run.end_ps},
+          {"bytes_delivered", run.bytes_delivered},
+          {"pfc_pauses", run.pfc_pauses},
+          {"drops", run.drops},
+          {"bin_ps", history.series.bin_width.count()},
+          {"scenario", scenario.substr(0, kMostScenarioBytes)},
+          {"scenario_is_cut", scenario.size() > kMostScenarioBytes},
+          {"commands", commands_for_run(run)},
+          {"explanation", explanation_view(run.path)},
+          {"networks", wiring_view(history)},
+          {"utilisation", utilisation_view(history, cells / 8)},
+          {"heat", heat_view(history, cells)},
+          {"steps", steps_view(run)},
+          {"flows", durations_view(run.path, "flows")},
+          {"transfers", durations_view(run.path, "transfers")}};
+}
+
+// What to draw beside `point`: the same with another wiring, or else its baseline.
+std::size_t counterpart_of(const Comparison& comparison, std::size_t point) {
+  const Study& study = *comparison.study;
+  const std::size_t wiring = std::ranges::find(study.keys, "fabric.wiring") - study.keys.begin();
+  for (std::size_t other = 0; wiring < study.keys.size() && other < study.points.size(); ++other) {
+    std::vector<std::string> values = study.points[other].values;
+    values[wiring] = study.points[point].values[wiring];
+    if (other != point && values == study.points[point].values) return other;
+  }
+  return comparison.points[point].baseline;
+}
+
+// The page opens with the first two. Next come one that failed, and others from all over the grid.
+std::vector<std::size_t> points_by_interest(const Comparison& comparison) {
+  const std::size_t telling = telling_point(comparison);
+  std::vector<std::size_t> points{telling, counterpart_of(comparison, telling),
+                                  comparison.points[telling].baseline};
+  const auto failed = std::ranges::find(comparison.points, 0, &PointResult::completed);
+  if (failed != comparison.points.end()) points.push_back(failed - comparison.points.begin());
+  for (std::size_t part = 0; part < kMostRunsShown; ++part) {
+    points.push_back(part * comparison.points.size() / kMostRunsShown);
+  }
+  return points;
+}
+
+struct ShownRun {
+  std::size_t point;
+  const RunFigures* run;
+};
+
+// Of each point its first stored seed, or all seeds if there is only one point.
+std::vector<ShownRun> runs_to_show(const Comparison& comparison) {
+  std::vector<ShownRun> shown;
+  for (const std::size_t point : points_by_interest(comparison)) {
+    if (std::ranges::count(shown, point, &ShownRun::point) > 0) continue;
+    for (const RunFigures& run : comparison.points[point].point->runs) {
+      if (run.file.empty() || shown.size() == kMostRunsShown) continue;
+      shown.push_back({.point = point, .run = &run});
+      if (comparison.points.size() > 1) break;
+    }
+  }
+  return shown;
+}
+
+View view_with(const Comparison& comparison) {
+  const Study& study = *comparison.study;
+  const std::vector<ShownRun> shown = runs_to_show(comparison);
+  View runs = View::array();
+  std::size_t bytes = 0;
+  for (const auto& [point, run] : shown) {
+    View view = run_view(*run, std::min(kMostCellsOfOneRun, kMostCellsOfAllRuns / shown.size()));
+    view["point"] = point;
+    view["values"] = study.points[point].values;
+    bytes += script_text(view).size();
+    if (bytes > kMostBytesOfRuns && !runs.empty()) break;
+    runs.push_back(std::move(view));
+  }
+  View report{{"program_version", FABRICSIM_VERSION}, {"study", nullptr}};
+  if (study.points.size() > 1 || study.points.front().runs.size() > 1 || runs.empty()) {
+    report["study"] = study_view(comparison);
+  }
+  report["runs"] = std::move(runs);
+  return report;
+}
+
+// Unlike scenarios differ in too many keys to be named by them.
+View view_by_files(Comparison comparison) {
+  Study by_file{.keys = {"file"}, .points = comparison.study->points};
+  for (std::size_t index = 0; index < by_file.points.size(); ++index) {
+    Point& point = by_file.points[index];
+    point.values = {point.runs.front().path};
+    comparison.points[index].point = &point;
+  }
+  comparison.warnings.push_back(
+      "The scenarios differ in " + std::to_string(comparison.study->keys.size()) +
+      " keys, so each point is named after its first file. fabricsim compare lists the keys.");
+  comparison.study = &by_file;
+  return view_with(comparison);
+}
+
+}  // namespace
+
+View report_view(const Comparison& comparison, std::span<const std::string> options) {
+  const Study& study = *comparison.study;
+  View report =
+      study.keys.size() > kMostKeysNamed ? view_by_files(comparison) : view_with(comparison);
+  if (View& part = report["study"]; !part.is_null()) {
+    part["commands"] = commands_for_study(study, options);
+  }
+  return report;
+}
+
+}  // namespace fabricsim::tools

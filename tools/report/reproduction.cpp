@@ -1,0 +1,111 @@
+#include "tools/report/reproduction.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/join.hpp>
+#include <set>
+
+#include "scenarios/identity.h"
+#include "scenarios/sweep_plan.h"
+#include "sim/input_error.h"
+#include "tools/terminal/shell_words.h"
+
+namespace fabricsim::tools {
+namespace {
+
+constexpr std::size_t kMostFilesListed = 200;
+constexpr std::size_t kMostKeysListed = 32;
+constexpr std::size_t kMostPointsVerified = 2000;
+
+std::string extraction_of(const std::string& word) {
+  return "fabricsim export " + word + " --format scenario > scenario.yaml";
+}
+
+scenarios::Value document_of(const RunFigures& run) {
+  return parse_yaml(read_stored_scenario(run.path).yaml,
+                    scenarios::Origin::of(run.path, scenarios::kFileLayer));
+}
+
+// KEY=A,B for each key.
+std::vector<std::string> grid_of(const Study& study) {
+  std::vector<std::string> axes;
+  for (std::size_t key = 0; key < study.keys.size(); ++key) {
+    std::vector<std::string> values;
+    for (const Point& point : study.points) {
+      if (std::ranges::count(values, point.values[key]) == 0) values.push_back(point.values[key]);
+    }
+    axes.push_back(study.keys[key] + "=" + boost::join(values, ","));
+  }
+  return axes;
+}
+
+// Whether sweeping the first run's scenario over `axes` gives just the study's runs. It does not if
+// keys varied together, or if one was a profile, which a stored scenario has spelled out.
+bool sweep_remakes(const Study& study, const std::vector<std::string>& axes) {
+  try {
+    std::vector<scenarios::Override> vary(axes.size());
+    std::ranges::transform(axes, vary.begin(), scenarios::parse_vary_option);
+    const std::vector<RunFigures>& first_runs = study.points.front().runs;
+    const scenarios::SweepPlan plan{document_of(first_runs.front()), vary, first_runs.size()};
+    if (plan.points() != study.points.size()) return false;
+    for (std::size_t point = 0; point < plan.points(); ++point) {
+      const std::vector<RunFigures>& runs = study.points[point].runs;
+      const scenarios::Scenario planned = plan.scenario(point, 0);
+      if (runs.size() != plan.seeds() || runs.front().seed != planned.run.seed ||
+          runs.back().seed != planned.run.seed + plan.seeds() - 1 ||
+          identity_of(planned) != identity_of(read_scenario(document_of(runs.front())))) {
+        return false;
+      }
+    }
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+// Each stored run, or where those are too many, a pattern for each of their folders.
+std::vector<std::string> words_for_runs(const Study& study) {
+  std::vector<std::string> files;
+  std::set<std::string> patterns;
+  for (const Point& point : study.points) {
+    for (const RunFigures& run : point.runs) {
+      if (run.file.empty()) continue;
+      files.push_back(shell_word(run.path));
+      patterns.insert(shell_word(run.path.parent_path() / "./") +
+                      (run.file.starts_with("run-") ? "run-*.h5" : "*.h5"));
+    }
+  }
+  if (files.size() > kMostFilesListed) files.assign(patterns.begin(), patterns.end());
+  return files;
+}
+
+}  // namespace
+
+std::string commands_for_run(const RunFigures& run) {
+  return extraction_of(shell_word(run.path)) +
+         "\nfabricsim run scenario.yaml -o again.h5\nfabricsim report again.h5 -o again.html\n";
+}
+
+std::string commands_for_study(const Study& study, std::span<const std::string> options) {
+  std::string report = "fabricsim report again -o again.html";
+  for (const std::string& option : options) report += " " + shell_word(option);
+  if (study.points.size() <= kMostPointsVerified && study.keys.size() <= kMostKeysListed) {
+    const std::vector<std::string> axes = grid_of(study);
+    if (sweep_remakes(study, axes)) {
+      const std::vector<RunFigures>& runs = study.points.front().runs;
+      std::string sweep =
+          fmt::format("fabricsim sweep scenario.yaml -o again --seeds {}", runs.size());
+      for (const std::string& axis : axes) sweep += " \\\n  --vary " + shell_word(axis);
+      return fmt::format("{}\n{}\n{}\n", extraction_of(shell_word(runs.front().path)), sweep,
+                         report);
+    }
+  }
+  return fmt::format(
+      "mkdir again; n=1000000\nfor run in {}; do\n  {}\n"
+      "  fabricsim run scenario.yaml -o \"again/$((n += 1)).h5\"\ndone\n{}\n",
+      fmt::join(words_for_runs(study), " \\\n  "), extraction_of("\"$run\""), report);
+}
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,176 @@
+// The views of /series.
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "tools/report/views.h"
+
+namespace fabricsim::tools {
+namespace {
+
+constexpr std::size_t kMostShownBins = 2048;
+
+struct PortsOfKind {
+  std::string name;  // Such as "leaf to spine".
+  std::vector<std::size_t> ports;
+};
+
+// Network by network, in the order of a packet's way up the tiers and down again.
+std::vector<PortsOfKind> ports_by_kind(const PortSeries& history) {
+  const StoredPorts& stored = history.stored;
+  using Order = std::tuple<std::size_t, bool, int, std::string>;
+  std::map<Order, std::vector<std::size_t>> sorted;
+  for (std::size_t port = 0; port < stored.ports.size(); ++port) {
+    const sim::PortRecord& record = stored.ports[port];
+    const int tier = stored.nodes[record.node].tier;
+    const bool descends = stored.nodes[record.peer].tier <= tier;
+    sorted[{history.network_of[record.node], descends, descends ? -tier : tier,
+            stored.kind_of(port)}]
+        .push_back(port);
+  }
+  std::vector<PortsOfKind> kinds;
+  kinds.reserve(sorted.size());
+  for (auto& [order, ports] : sorted) {
+    kinds.push_back({.name = std::get<std::string>(order), .ports = std::move(ports)});
+  }
+  return kinds;
+}
+
+std::size_t size_for(std::size_t items, std::size_t most_parts) {
+  return std::max<std::size_t>(1, (items + most_parts - 1) / most_parts);
+}
+
+// The file's bins, taken `each` at a time.
+class MergedBins {
+ public:
+  MergedBins(const PortSeries& history, std::size_t most)
+      : history_{history},
+        each_{size_for(history.series.bins, std::clamp<std::size_t>(most, 1, kMostShownBins))} {}
+
+  [[nodiscard]] std::size_t count() const { return (history_.series.bins + each_ - 1) / each_; }
+  [[nodiscard]] Time length(std::size_t bin) const { return edge(bin + 1) - edge(bin); }
+  [[nodiscard]] View edges() const {
+    View edges = View::array();
+    for (std::size_t bin = 0; bin <= count(); ++bin) edges.push_back(edge(bin).count());
+    return edges;
+  }
+
+  [[nodiscard]] std::int64_t sum(const std::vector<std::int64_t>& cells, std::size_t bin,
+                                 std::size_t port) const {
+    std::int64_t total = 0;
+    for (std::size_t part = first(bin); part < first(bin + 1); ++part) {
+      total += cells[history_.cell(part, port)];
+    }
+    return total;
+  }
+  [[nodiscard]] std::int64_t peak(const std::vector<std::int64_t>& cells, std::size_t bin,
+                                  std::size_t port) const {
+    std::int64_t most = 0;
+    for (std::size_t part = first(bin); part < first(bin + 1); ++part) {
+      most = std::max(most, cells[history_.cell(part, port)]);
+    }
+    return most;
+  }
+
+ private:
+  [[nodiscard]] std::size_t first(std::size_t bin) const {
+    return std::min(bin * each_, history_.series.bins);
+  }
+  [[nodiscard]] Time edge(std::size_t bin) const { return history_.start_of(first(bin)); }
+
+  const PortSeries& history_;
+  std::size_t each_;
+};
+
+View kind_over_time(const PortSeries& history, const PortsOfKind& kind, const MergedBins& bins) {
+  const std::vector<sim::PortRecord>& ports = history.stored.ports;
+  double rate = 0;
+  double total = 0;
+  for (const std::size_t port : kind.ports) {
+    rate += ports[port].rate.real();
+    total += ports[port].counters.tx_bytes.real();
+  }
+  std::vector<double> all(bins.count());
+  std::vector<double> busiest(bins.count());
+  for (std::size_t bin = 0; bin < bins.count(); ++bin) {
+    double sum = 0;
+    for (const std::size_t port : kind.ports) {
+      const auto bytes = static_cast<double>(bins.sum(history.series.tx_bytes, bin, port));
+      sum += bytes;
+      busiest[bin] =
+          std::max(busiest[bin], rounded_load(bytes, ports[port].rate.real(), bins.length(bin)));
+    }
+    all[bin] = rounded_load(sum, rate, bins.length(bin));
+  }
+  return {{"name", kind.name},
+          {"links", kind.ports.size()},
+          {"mean", rounded_load(total, rate, history.end)},
+          {"all", all},
+          {"busiest", busiest}};
+}
+
+// Each cell has the worst of `members`.
+View heat_row(const PortSeries& history, std::span<const std::size_t> members,
+              const MergedBins& bins) {
+  std::vector<std::int64_t> queue(bins.count());
+  std::vector<std::int64_t> paused(bins.count());
+  for (const std::size_t port : members) {
+    for (std::size_t bin = 0; bin < bins.count(); ++bin) {
+      queue[bin] = std::max(queue[bin], bins.peak(history.series.queue_bytes, bin, port));
+      paused[bin] = std::max(paused[bin], bins.sum(history.series.paused_ps, bin, port));
+    }
+  }
+  // The page takes what is missing for zero.
+  for (std::vector<std::int64_t>* cells : {&queue, &paused}) {
+    while (!cells->empty() && cells->back() == 0) cells->pop_back();
+  }
+  return {{"name", history.name_of(members.front())},
+          {"ports", members.size()},
+          {"queue_bytes", queue},
+          {"paused_ps", paused}};
+}
+
+}  // namespace
+
+View utilisation_view(const PortSeries& history, std::size_t cells) {
+  const std::vector<PortsOfKind> kinds = ports_by_kind(history);
+  const MergedBins bins{history, cells / std::max<std::size_t>(1, 2 * kinds.size())};
+  View view{{"edges_ps", bins.edges()}, {"kinds", View::array()}};
+  for (const PortsOfKind& kind : kinds) {
+    view["kinds"].push_back(kind_over_time(history, kind, bins));
+  }
+  return view;
+}
+
+View heat_view(const PortSeries& history, std::size_t cells) {
+  std::vector<PortsOfKind> kinds = ports_by_kind(history);
+  std::size_t shown = 0;
+  for (PortsOfKind& kind : kinds) {
+    std::erase_if(kind.ports, [&](std::size_t port) {
+      const sim::PortCounters& counters = history.stored.ports[port].counters;
+      return counters.peak_queue == Bytes{} && counters.paused == Time{};
+    });
+    shown += kind.ports.size();
+  }
+  // Time gives way first, until the map is square. A row's name costs as much as many cells.
+  constexpr std::size_t kCellsPerName = 32;
+  const MergedBins bins{history, std::max(cells / std::max<std::size_t>(1, shown),
+                                          static_cast<std::size_t>(std::sqrt(cells)))};
+  const std::size_t each = size_for(shown, cells / std::max(bins.count(), kCellsPerName));
+  View view{{"edges_ps", bins.edges()},
+            {"ports", shown},
+            {"quiet_ports", history.stored.ports.size() - shown},
+            {"kinds", View::array()}};
+  for (const PortsOfKind& kind : kinds) {
+    View rows = View::array();
+    for (std::size_t first = 0; first < kind.ports.size(); first += each) {
+      const std::size_t count = std::min(each, kind.ports.size() - first);
+      rows.push_back(heat_row(history, std::span{kind.ports}.subspan(first, count), bins));
+    }
+    if (!rows.empty()) view["kinds"].push_back({{"name", kind.name}, {"rows", std::move(rows)}});
+  }
+  return view;
+}
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,153 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "sim/format.h"
+#include "tools/analysis/comparison_formats.h"
+#include "tools/report/views.h"
+
+namespace fabricsim::tools {
+namespace {
+
+constexpr std::size_t kMostPointsDrawn = 2000;
+
+// By name. A run lacks those that do not apply to its job.
+std::map<std::string, double> metrics_of(const RunFigures& run, const JobFigures& job) {
+  const auto sent = static_cast<double>(std::max<std::int64_t>(1, run.bytes_sent));
+  std::map<std::string, double> metrics{
+      {"pfc_pauses", static_cast<double>(run.pfc_pauses)},
+      {"drops", static_cast<double>(run.drops)},
+      {"share_leaving_leaf", static_cast<double>(run.spine_bytes) / sent}};
+  const std::optional<Spread> collective = spread_of_picoseconds(job.collective_ps);
+  const std::optional<Spread> step = spread_of_picoseconds(job.step_ps);
+  if (!collective || !step) return metrics;
+  metrics["collective_ps"] = collective->mean.real();
+  metrics["step_ps"] = step->mean.real();
+  if (job.ideal_ps > 0 && collective->mean > Time{}) {
+    metrics["busbw_GBps"] = static_cast<double>(job.bus_bytes) / collective->mean.real() * 1000;
+  }
+  return metrics;
+}
+
+View estimate_view(Estimate estimate, std::size_t seeds) {
+  if (seeds < kFewestPairs) estimate.interval.reset();
+  return ratio_json(estimate);
+}
+
+View metrics_view(const Comparison& comparison, const PointResult& result) {
+  std::map<std::string, std::vector<double>> samples;
+  for (const RunFigures& run : result.point->runs) {
+    if (!run.failure.empty()) continue;
+    const JobFigures& job = comparison.job
+                                ? *std::ranges::find(run.jobs, *comparison.job, &JobFigures::name)
+                                : run.jobs.front();
+    for (const auto& [name, value] : metrics_of(run, job)) samples[name].push_back(value);
+  }
+  View view = View::object();
+  for (const auto& [name, values] : samples) {
+    view[name] = estimate_view(estimate_mean(values), values.size());
+  }
+  if (result.ratio) view["ratio"] = estimate_view(*result.ratio, result.pairs);
+  return view;
+}
+
+View point_view(const Comparison& comparison, std::size_t index) {
+  const PointResult& result = comparison.points[index];
+  const std::vector<RunFigures>& runs = result.point->runs;
+  const auto failed =
+      std::ranges::find_if(runs, [](const RunFigures& run) { return !run.failure.empty(); });
+  return {{"values", result.point->values},
+          {"runs", runs.size()},
+          {"completed", result.completed},
+          {"failure", failed == runs.end() ? "" : failed->failure},
+          {"verdict", verdict_text(result.verdict)},
+          {"unequal", result.unequal},
+          {"metrics", metrics_view(comparison, result)}};
+}
+
+// The values of `point` that `other` does not share, each after its key.
+std::vector<std::string> values_apart(const Study& study, const Point& point, const Point& other) {
+  const std::vector<std::string> keys = short_names(study.keys);
+  std::vector<std::string> parts;
+  for (std::size_t key = 0; key < keys.size(); ++key) {
+    if (point.values[key] != other.values[key]) {
+      parts.push_back(keys[key] + " " + point.values[key]);
+    }
+  }
+  return parts;
+}
+
+std::string mean_time_of(const Comparison& comparison, const PointResult& result) {
+  return readable(times_of(comparison, result).value_or(Spread{}).mean);
+}
+
+bool stands_out(const PointResult& result) {
+  return result.verdict == Verdict::slower || result.verdict == Verdict::faster ||
+         (result.verdict == Verdict::too_few_seeds && result.ratio && result.ratio->mean != 1);
+}
+
+std::string finding_of(const Comparison& comparison, const PointResult& result) {
+  const PointResult& baseline = comparison.points[result.baseline];
+  const char* const subject = comparison.metric == Metric::step ? "a step" : "communication";
+  if (comparison.points.size() == 1 && result.completed > 0) {
+    return fmt::format("Over {} seeds, {} takes {} on average.", result.completed, subject,
+                       mean_time_of(comparison, result));
+  }
+  if (!result.ratio || result.verdict == Verdict::baseline) {
+    return "No point can be compared with its baseline.";
+  }
+  if (!stands_out(result)) {
+    return "These seeds show no point to differ from its baseline.";
+  }
+  const auto own = values_apart(*comparison.study, *result.point, *baseline.point);
+  const auto other = values_apart(*comparison.study, *baseline.point, *result.point);
+  return fmt::format(
+      "With {}, {} takes {:.{}f} times as long as {}: {} against {}{}.", fmt::join(own, ", "),
+      subject, result.ratio->mean, std::abs(result.ratio->mean - 1) < 0.01 ? 4 : 2,
+      other.size() == 1 ? "with " + other.front() : "at the baseline",
+      mean_time_of(comparison, result), mean_time_of(comparison, baseline),
+      result.verdict == Verdict::too_few_seeds ? ", though from too few seeds to rule out luck"
+                                               : "");
+}
+
+}  // namespace
+
+std::size_t telling_point(const Comparison& comparison) {
+  const auto weight = [](const PointResult& result) {
+    const bool has_ratio = result.ratio && result.verdict != Verdict::baseline;
+    return std::tuple{stands_out(result), result.verdict != Verdict::too_few_seeds && has_ratio,
+                      has_ratio ? std::abs(std::log(result.ratio->mean)) : -1};
+  };
+  return std::ranges::max_element(comparison.points, {}, weight) - comparison.points.begin();
+}
+
+View study_view(const Comparison& comparison) {
+  std::int64_t runs = 0;
+  std::int64_t completed = 0;
+  View points = View::array();
+  for (std::size_t index = 0; index < comparison.points.size(); ++index) {
+    runs += std::ssize(comparison.points[index].point->runs);
+    completed += comparison.points[index].completed;
+    if (index < kMostPointsDrawn) points.push_back(point_view(comparison, index));
+  }
+  const std::size_t telling = telling_point(comparison);
+  std::string headline = finding_of(comparison, comparison.points[telling]);
+  if (completed < runs) {
+    headline += fmt::format(" {} of the {} runs did not finish.", runs - completed, runs);
+  }
+  return {{"headline", headline},
+          {"headline_point", stands_out(comparison.points[telling]) ? View(telling) : View{}},
+          {"title", comparison.title},
+          {"metric", comparison.metric == Metric::step ? "step_ps" : "collective_ps"},
+          {"keys", short_names(comparison.study->keys)},
+          {"runs", runs},
+          {"point_count", comparison.points.size()},
+          {"warnings", comparison.warnings},
+          {"points", std::move(points)}};
+}
+
+}  // namespace fabricsim::tools

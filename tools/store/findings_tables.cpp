@@ -1,0 +1,194 @@
+#include "tools/store/findings_tables.h"
+
+#include <algorithm>
+#include <map>
+
+#include "tools/store/table_reader.h"
+#include "tools/store/table_writer.h"
+
+namespace fabricsim::tools {
+namespace {
+
+using sim::Findings;
+
+// Fills a list of records from a table, column by column.
+template <class Row>
+class RowReader {
+ public:
+  RowReader(const hdf5::Handle& file, const std::string& name, std::vector<Row>& rows)
+      : table_{file, name}, rows_{rows} {}
+
+  template <class Field>
+  RowReader& number(const std::string& column, Field Row::* field) {
+    return fill(table_.numbers(column), field,
+                [](std::int64_t cell) { return static_cast<Field>(cell); });
+  }
+  RowReader& text(const std::string& column, std::string Row::* field) {
+    return fill(table_.texts(column), field, std::identity{});
+  }
+  // Into a list of that length. An optional one may be -1.
+  template <class Field>
+  RowReader& index(const std::string& column, Field Row::* field, std::size_t length) {
+    return fill(table_.numbers(column), field, [&](std::int64_t cell) -> Field {
+      if (cell == -1 && !std::integral<Field>) return {};
+      if (static_cast<std::size_t>(cell) >= length) throw hdf5::Error{column + " is out of range"};
+      return static_cast<std::uint32_t>(cell);
+    });
+  }
+  template <class Kind>
+  RowReader& name(const std::string& column, Kind Row::* field,
+                  std::span<const char* const> names) {
+    return fill(table_.texts(column), field, [&](const std::string& cell) {
+      const auto found = std::ranges::find(names, cell);
+      if (found == names.end()) throw hdf5::Error{column + " is unknown"};
+      return static_cast<Kind>(found - names.begin());
+    });
+  }
+  RowReader& job(const std::string& column, std::uint32_t Row::* field,
+                 std::map<std::string, std::uint32_t>& jobs) {
+    return fill(table_.texts(column), field, [&](const std::string& cell) {
+      return jobs.try_emplace(cell, jobs.size()).first->second;
+    });
+  }
+
+ private:
+  RowReader& fill(const auto& cells, auto field, const auto& convert) {
+    rows_.resize(cells.size());
+    for (std::size_t row = 0; row < cells.size(); ++row) rows_[row].*field = convert(cells[row]);
+    return *this;
+  }
+
+  TableReader table_;
+  std::vector<Row>& rows_;
+};
+
+const char* cause_name(sim::CauseKind kind) {
+  return sim::kCauseNames[static_cast<std::size_t>(kind)];
+}
+
+}  // namespace
+
+void write_findings(const hdf5::Handle& file, const Findings& findings,
+                    const std::vector<std::string>& job_names) {
+  const auto job = [&](const auto& row) { return job_names[row.job]; };
+  TableWriter{file, "step_times", findings.steps}
+      .column("job", "name", job)
+      .column("step", "index", &Findings::Step::step)
+      .column("ideal_ps", "ps", &Findings::Step::ideal)
+      .column("actual_ps", "ps", &Findings::Step::actual)
+      .column("finished", "flag", &Findings::Step::finished)
+      .column("exact", "flag", &Findings::Step::exact)
+      .column("detailed", "flag", &Findings::Step::detailed)
+      .column("legs", "count", &Findings::Step::legs)
+      .column("victims", "count", &Findings::Step::victims);
+  TableWriter{file, "causes", findings.places}
+      .column("job", "name", job)
+      .column("kind", "name", [](auto& row) { return std::string{cause_name(row.kind)}; })
+      .column("port", "row of /ports", &Findings::Place::port)
+      .column("where", "name", &Findings::Place::where)
+      .column("evidence", "name", &Findings::Place::evidence);
+  TableWriter{file, "lost_time", findings.losses}
+      .column("cause", "row of /causes", &Findings::Loss::place)
+      .column("step", "index", &Findings::Loss::step)
+      .column("lost_ps", "ps", &Findings::Loss::lost);
+  TableWriter{file, "critical_path", findings.legs}
+      .column("job", "name", job)
+      .column("step", "index", &Findings::Leg::step)
+      .column("what", "name",
+              [](auto& row) { return std::string{kLegNames[static_cast<std::size_t>(row.kind)]}; })
+      .column("src", "NIC", &Findings::Leg::source)
+      .column("dst", "NIC", &Findings::Leg::destination)
+      .column("bytes", "B", &Findings::Leg::size)
+      .column("start_ps", "ps", &Findings::Leg::start)
+      .column("finish_ps", "ps", &Findings::Leg::finish)
+      .column("lost_ps", "ps", &Findings::Leg::lost)
+      .column("cause", "name",
+              [&](auto& row) {
+                return std::string{row.place ? cause_name(findings.places[*row.place].kind) : ""};
+              })
+      .column("cause_row", "row of /causes", &Findings::Leg::place);
+  TableWriter{file, "pause_tree", findings.pauses}
+      .column("job", "name", job)
+      .column("step", "index", &Findings::Pause::step)
+      .column("port", "row of /ports", &Findings::Pause::port)
+      .column("name", "name", &Findings::Pause::name)
+      .column("parent", "row of /pause_tree", &Findings::Pause::parent)
+      .column("first_ps", "ps", &Findings::Pause::first)
+      .column("held_ps", "ps", &Findings::Pause::held);
+  TableWriter{file, "pause_victims", findings.victims}
+      .column("job", "name", job)
+      .column("step", "index", &Findings::Victim::step)
+      .column("owner", "name", [&](auto& row) { return job_names[row.owner]; })
+      .column("src", "NIC", &Findings::Victim::source)
+      .column("dst", "NIC", &Findings::Victim::destination)
+      .column("held_at", "row of /pause_tree", &Findings::Victim::held_at);
+  TableWriter{file, "transfers", findings.transfers}
+      .column("job", "name", job)
+      .column("src", "NIC", &Findings::Transfer::source)
+      .column("dst", "NIC", &Findings::Transfer::destination)
+      .column("bytes", "B", &Findings::Transfer::size)
+      .column("start_ps", "ps", &Findings::Transfer::start)
+      .column("finish_ps", "ps", &Findings::Transfer::finish);
+  TableWriter{file, "pauses", findings.holds}
+      .column("port", "row of /ports", &Findings::Hold::port)
+      .column("start_ps", "ps", &Findings::Hold::start)
+      .column("finish_ps", "ps", &Findings::Hold::finish);
+}
+
+std::optional<StoredFindings> read_findings(const hdf5::Handle& file, std::size_t ports) {
+  if (!hdf5::has_member(file, "step_times")) return std::nullopt;
+  StoredFindings stored;
+  Findings& findings = stored.findings;
+  std::map<std::string, std::uint32_t> jobs;
+  RowReader{file, "step_times", findings.steps}
+      .job("job", &Findings::Step::job, jobs)
+      .number("step", &Findings::Step::step)
+      .number("ideal_ps", &Findings::Step::ideal)
+      .number("actual_ps", &Findings::Step::actual)
+      .number("finished", &Findings::Step::finished)
+      .number("exact", &Findings::Step::exact)
+      .number("detailed", &Findings::Step::detailed)
+      .number("legs", &Findings::Step::legs)
+      .number("victims", &Findings::Step::victims);
+  RowReader{file, "causes", findings.places}
+      .job("job", &Findings::Place::job, jobs)
+      .name("kind", &Findings::Place::kind, sim::kCauseNames)
+      .index("port", &Findings::Place::port, ports)
+      .text("where", &Findings::Place::where)
+      .text("evidence", &Findings::Place::evidence);
+  RowReader{file, "lost_time", findings.losses}
+      .index("cause", &Findings::Loss::place, findings.places.size())
+      .number("step", &Findings::Loss::step)
+      .number("lost_ps", &Findings::Loss::lost);
+  RowReader{file, "critical_path", findings.legs}
+      .job("job", &Findings::Leg::job, jobs)
+      .number("step", &Findings::Leg::step)
+      .name("what", &Findings::Leg::kind, kLegNames)
+      .number("src", &Findings::Leg::source)
+      .number("dst", &Findings::Leg::destination)
+      .number("bytes", &Findings::Leg::size)
+      .number("start_ps", &Findings::Leg::start)
+      .number("finish_ps", &Findings::Leg::finish)
+      .number("lost_ps", &Findings::Leg::lost)
+      .index("cause_row", &Findings::Leg::place, findings.places.size());
+  RowReader pauses{file, "pause_tree", findings.pauses};
+  pauses.job("job", &Findings::Pause::job, jobs)
+      .number("step", &Findings::Pause::step)
+      .index("port", &Findings::Pause::port, ports)
+      .text("name", &Findings::Pause::name)
+      .number("first_ps", &Findings::Pause::first)
+      .number("held_ps", &Findings::Pause::held);
+  pauses.index("parent", &Findings::Pause::parent, findings.pauses.size());
+  RowReader{file, "pause_victims", findings.victims}
+      .job("job", &Findings::Victim::job, jobs)
+      .number("step", &Findings::Victim::step)
+      .job("owner", &Findings::Victim::owner, jobs)
+      .number("src", &Findings::Victim::source)
+      .number("dst", &Findings::Victim::destination)
+      .index("held_at", &Findings::Victim::held_at, findings.pauses.size());
+  stored.job_names.resize(jobs.size());
+  for (const auto& [name, number] : jobs) stored.job_names[number] = name;
+  return stored;
+}
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,30 @@
+// The tables from which a run is explained (docs/results.md).
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/explain/findings.h"
+
+namespace fabricsim::tools {
+
+namespace hdf5 {
+class Handle;
+}
+
+// By Mark::Kind.
+inline constexpr std::array kLegNames{"", "data", "clear-to-send", "ack", "straggler"};
+
+void write_findings(const hdf5::Handle& file, const sim::Findings& findings,
+                    const std::vector<std::string>& job_names);
+
+struct StoredFindings {
+  sim::Findings findings;  // But for the transfers and the holds.
+  std::vector<std::string> job_names;
+};
+
+// Empty if the file has none. Throws hdf5::Error if a row points to one that is not there.
+std::optional<StoredFindings> read_findings(const hdf5::Handle& file, std::size_t ports);
+
+}  // namespace fabricsim::tools

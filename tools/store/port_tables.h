@@ -1,0 +1,32 @@
+// A run's /ports and /series, typed and checked. Failures throw hdf5::Error.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/results.h"
+
+namespace fabricsim::tools {
+
+namespace hdf5 {
+class Handle;
+}
+
+struct StoredNode {
+  std::string name;
+  int tier = 0;  // Servers are 0, and leaves 1.
+};
+
+struct StoredPorts {
+  std::vector<StoredNode> nodes;       // Network by network, each with its servers first.
+  std::vector<sim::PortRecord> ports;  // A node's are consecutive.
+  std::vector<std::string> kinds;      // By port, if the file has them.
+
+  // Such as "leaf to spine", after the network's name and a slash if it has one.
+  [[nodiscard]] std::string kind_of(std::size_t port) const;
+};
+
+StoredPorts read_ports(const hdf5::Handle& file);
+sim::Series read_series(const hdf5::Handle& file, const StoredPorts& ports);
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,41 @@
+// Writes a list of records as a table, column by column.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "sim/units.h"
+#include "tools/store/hdf5.h"
+
+namespace fabricsim::tools {
+
+inline std::string as_cell(const std::string& text) { return text; }
+inline double as_cell(double number) { return number; }
+inline std::int64_t as_cell(std::optional<std::uint32_t> row) {
+  return row ? std::int64_t{*row} : -1;
+}
+std::int64_t as_cell(std::integral auto number) { return static_cast<std::int64_t>(number); }
+template <class Unit>
+std::int64_t as_cell(Quantity<Unit> quantity) {
+  return quantity.count();
+}
+
+template <class Row>
+class TableWriter {
+ public:
+  TableWriter(const hdf5::Handle& file, const std::string& name, const std::vector<Row>& rows)
+      : group_{hdf5::create_group(file, name)}, rows_{rows} {}
+
+  TableWriter& column(const std::string& name, const std::string& units, const auto& field) {
+    hdf5::write_column(group_, column_of(name, units, rows_, [&](const Row& row) {
+                         return as_cell(std::invoke(field, row));
+                       }));
+    return *this;
+  }
+
+ private:
+  hdf5::Handle group_;
+  const std::vector<Row>& rows_;
+};
+
+}  // namespace fabricsim::tools
