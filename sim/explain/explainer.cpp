@@ -135,6 +135,7 @@ void Explainer::keep(const Findings::Step& step, Span span) {
     progress.most_lost = std::max(progress.most_lost, lost);
   }
   steps_.push_back(step);
+  scene_.history.keep_finely();  // The next step may be short, though another job's is long.
   ++progress.step;
   progress.account = {};
   progress.traced_until.reset();

@@ -8,19 +8,10 @@
 
 #include "sim/engine/range_work.h"
 #include "sim/explain/layout.h"
+#include "sim/explain/track.h"
 #include "sim/results.h"
 
 namespace fabricsim::sim {
-
-struct Span {
-  Time from;
-  Time to;
-
-  [[nodiscard]] double length() const { return (to - from).real(); }
-  [[nodiscard]] Span within(Span other) const {
-    return {std::max(from, other.from), std::min(to, other.to)};
-  }
-};
 
 // In one span. Amounts are taken as spread evenly between two readings.
 struct PortUse {
@@ -46,6 +37,8 @@ class PortHistory {
   void skip_to(Time now) { known_until_ = std::max(known_until_, now); }
   // Nothing before `needed_since` will be asked for again.
   void tidy(Time needed_since);
+  // Once the history has been coarsened, new readings are kept as coarsely, until this is called.
+  void keep_finely() { is_coarse_ = false; }
 
   [[nodiscard]] Time known_until() const { return known_until_; }
   [[nodiscard]] bool held_any_since(Time time) const { return last_held_ > time; }
@@ -57,24 +50,25 @@ class PortHistory {
   [[nodiscard]] Bytes longest_queue(PortIndex port) const { return ports_[port].longest_queue; }
 
  private:
-  struct Cell {
-    Time from;
-    Time to;
+  struct Sending {
     float bytes = 0;
     float held_ps = 0;
+    float peak_queue = 0;
+
+    void absorb(const Sending& later);
+  };
+  // It is rare, and kept apart so that the usual cell is small.
+  struct Trouble {
     float resent = 0;
     float discarded = 0;
     float drops = 0;
-    float peak_queue = 0;
     Backlog backlog;
 
-    void absorb(const Cell& next);
-    [[nodiscard]] double share_in(Span span) const {
-      return span.within({from, to}).length() / (to - from).real();
-    }
+    void absorb(const Trouble& later);
   };
   struct Port {
-    std::vector<Cell> cells;
+    Track<Sending> sending;
+    Track<Trouble> trouble;  // Each of its readings is in `sending` too, so it is never longer.
     // As last read.
     Bytes tx_bytes;
     Time paused;
@@ -93,9 +87,10 @@ class PortHistory {
   const ShareOut* share_out_;
   Time known_until_;
   Time last_held_;
-  std::size_t cells_ = 0;
+  std::size_t cells_ = 0;  // Of sending.
   std::size_t cells_when_tidy_ = 0;
   Time grain_ = 10_us;
+  bool is_coarse_ = false;
 };
 
 }  // namespace fabricsim::sim
