@@ -9,13 +9,24 @@ namespace {
 constexpr std::size_t kFewestCellsToTidy = 4096;
 constexpr std::size_t kUsualCellBudget = 1 << 18;
 constexpr std::size_t kLeastCellsPerPort = 4;
-constexpr std::size_t kPortsAhead = 8;  // Of prefetching.
+constexpr std::size_t kMostCellsReserved = 64;
 
 void merge(Backlog& backlog, const Backlog& later) {
   backlog.note(later.since, later.egress, later.depth);
 }
 
 }  // namespace
+
+PortHistory::PortHistory(std::size_t ports, const ShareOut& share_out)
+    : ports_(ports),
+      share_out_{&share_out},
+      budget_{std::max(kUsualCellBudget, kLeastCellsPerPort * ports)},
+      slack_{budget_ / 4} {
+  // Tracks that grew during the run would spread the packets' queues over more pages of memory.
+  for (Port& port : ports_) {
+    port.sending.reserve(std::min(kMostCellsReserved, (budget_ + slack_) / ports));
+  }
+}
 
 void PortHistory::Sending::absorb(const Sending& later) {
   bytes += later.bytes;
@@ -34,10 +45,7 @@ std::size_t PortHistory::sum_over_ports(const auto& count_of) {
   std::atomic<std::size_t> total = 0;
   (*share_out_)(ports_.size(), [&](std::size_t first, std::size_t end) {
     std::size_t sum = 0;
-    for (std::size_t index = first; index < end; ++index) {
-      if (index + kPortsAhead < end) ports_[index + kPortsAhead].sending.prefetch_end();
-      sum += count_of(index);
-    }
+    for (std::size_t index = first; index < end; ++index) sum += count_of(index);
     total += sum;
   });
   return total;
@@ -67,14 +75,14 @@ bool PortHistory::add(Time now, std::span<const PortCounters> readings) {
           .discarded = gain(port.discarded, reading.discarded),
           .drops = static_cast<float>(reading.drops - std::exchange(port.drops, reading.drops)),
           .backlog = reading.backlog};
-      port.trouble.add({from, now, trouble}, grain);
+      port.trouble.add({from, now}, trouble, grain);
     }
     port.ecn_marks = reading.ecn_marks;
     port.longest_queue = std::max(port.longest_queue, reading.peak_queue);
     const Sending sending{.bytes = gain(port.tx_bytes, reading.tx_bytes),
                           .held_ps = gain(port.paused, reading.paused),
                           .peak_queue = static_cast<float>(reading.peak_queue.count())};
-    return port.sending.add({from, now, sending}, grain) ? 1 : 0;
+    return port.sending.add({from, now}, sending, grain) ? 1 : 0;
   });
   if (any_held) last_held_ = now;
   const bool time_has_passed = now > known_until_;
@@ -83,14 +91,15 @@ bool PortHistory::add(Time now, std::span<const PortCounters> readings) {
 }
 
 void PortHistory::tidy(Time needed_since) {
-  if (cells_ < std::max({kFewestCellsToTidy, ports_.size(), 2 * cells_when_tidy_})) return;
+  const std::size_t due = cells_when_tidy_ + std::min(cells_when_tidy_, slack_);
+  if (cells_ < std::max({kFewestCellsToTidy, ports_.size(), due})) return;
   cells_ = 0;
   for (Port& port : ports_) {
     port.sending.forget_until(needed_since);
     port.trouble.forget_until(needed_since);
     cells_ += port.sending.size();
   }
-  while (cells_ > std::max(kUsualCellBudget, kLeastCellsPerPort * ports_.size())) coarsen();
+  while (cells_ > budget_) coarsen();
   cells_when_tidy_ = cells_;
 }
 

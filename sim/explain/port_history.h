@@ -28,8 +28,7 @@ struct PortUse {
 class PortHistory {
  public:
   // `share_out` must outlive it.
-  PortHistory(std::size_t ports, const ShareOut& share_out)
-      : ports_(ports), share_out_{&share_out} {}
+  PortHistory(std::size_t ports, const ShareOut& share_out);
 
   // False if time has passed, and no port has done anything.
   bool add(Time now, std::span<const PortCounters> readings);
@@ -85,6 +84,8 @@ class PortHistory {
 
   std::vector<Port> ports_;
   const ShareOut* share_out_;
+  std::size_t budget_;  // Of cells, as is the next: by how many they may grow before a tidying.
+  std::size_t slack_;
   Time known_until_;
   Time last_held_;
   std::size_t cells_ = 0;  // Of sending.

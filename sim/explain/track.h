@@ -2,10 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
+#include <optional>
 #include <vector>
 
-#include "sim/engine/cache.h"
 #include "sim/units.h"
 
 namespace fabricsim::sim {
@@ -32,49 +31,62 @@ class Track {
     [[nodiscard]] double share_in(Span span) const {
       return span.within({from, to}).length() / (to - from).real();
     }
-    // False, and unchanged, if the two together would be longer than `grain`.
-    bool absorb(const Cell& later, Time grain) {
-      if (later.to - from > grain) return false;
-      to = later.to;
-      amounts.absorb(later.amounts);
-      return true;
+    void absorb(Time until, const Amounts& later) {
+      to = until;
+      amounts.absorb(later);
     }
   };
 
-  [[nodiscard]] std::size_t size() const { return cells_.size(); }
+  [[nodiscard]] std::size_t size() const { return earlier_.size() + (last_ ? 1 : 0); }
+  void reserve(std::size_t cells) { earlier_.reserve(cells); }
 
   // Calls visit(cell) for each that overlaps `span`, in order, while that returns true.
   void visit_while(Span span, const auto& visit) const {
-    auto cell = first_after(span.from);
-    while (cell != cells_.end() && cell->from < span.to && visit(*cell)) ++cell;
+    if (!last_ || last_->to <= span.from) return;
+    for (auto cell = first_after(span.from); cell != earlier_.end(); ++cell) {
+      if (cell->from >= span.to || !visit(*cell)) return;
+    }
+    if (last_->from < span.to) visit(*last_);
   }
 
   // False if the last cell has absorbed it.
-  bool add(const Cell& cell, Time grain) {
-    if (!cells_.empty() && cells_.back().absorb(cell, grain)) return false;
-    cells_.push_back(cell);
-    return true;
-  }
-  void prefetch_end() const {
-    if (!cells_.empty()) prefetch_bytes(&cells_.back(), 2 * kCacheLine);
+  bool add(Span span, Amounts amounts, Time grain) {
+    const bool is_new = !last_ || span.to - last_->from > grain;
+    if (is_new) {
+      if (last_) earlier_.push_back(*last_);
+      last_.emplace().from = span.from;
+    }
+    last_->absorb(span.to, amounts);
+    return is_new;
   }
 
-  void forget_until(Time time) { cells_.erase(cells_.begin(), first_after(time)); }
+  void forget_until(Time time) {
+    earlier_.erase(earlier_.begin(), first_after(time));
+    if (last_ && last_->to <= time) last_.reset();
+  }
 
   void coarsen(Time grain) {
+    if (!last_) return;
+    earlier_.push_back(*last_);
     std::size_t kept = 0;
-    for (const Cell& cell : cells_) {
-      if (kept == 0 || !cells_[kept - 1].absorb(cell, grain)) cells_[kept++] = cell;
+    for (const Cell& cell : earlier_) {
+      if (kept == 0 || cell.to - earlier_[kept - 1].from > grain) {
+        earlier_[kept++] = cell;
+      } else {
+        earlier_[kept - 1].absorb(cell.to, cell.amounts);
+      }
     }
-    cells_.resize(kept);
+    last_ = earlier_[kept - 1];
+    earlier_.resize(kept - 1);
   }
 
  private:
   [[nodiscard]] auto first_after(Time time) const {
-    return std::ranges::upper_bound(cells_, time, {}, &Cell::to);
+    return std::ranges::upper_bound(earlier_, time, {}, &Cell::to);
   }
 
-  std::vector<Cell> cells_;
+  std::vector<Cell> earlier_;
+  std::optional<Cell> last_;  // It is here, as it changes often and the others have left the cache.
 };
 
 }  // namespace fabricsim::sim
