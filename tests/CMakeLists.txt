@@ -47,6 +47,7 @@ fabricsim_tests(quick
   scenarios/reading_test.cpp
   scenarios/refusals_test.cpp
   sim/engine_test.cpp
+  sim/history_test.cpp
   sim/model_test.cpp
   tools/compare_test.cpp
   tools/init_test.cpp

@@ -9,10 +9,15 @@ namespace fabricsim::sim {
 // What two threads write for every packet is aligned to this, so that they never share a line.
 inline constexpr std::size_t kCacheLine = 64;
 
+// So many pointers deep, a unit's state is fetched before its turn.
+inline constexpr int kPrefetchDepths = 4;
+
 // The line that is `lines` beyond `place`. It need not exist.
 inline void prefetch(const void* place, std::size_t lines = 0) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(place) + (lines * kCacheLine);
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  // Without this, g++ takes a function that only prefetches for one with no effect, and drops it.
+  asm volatile("");
 }
 
 inline void prefetch_bytes(const void* place, std::size_t bytes) {

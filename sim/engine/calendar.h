@@ -47,6 +47,11 @@ class Calendar {
       }
     }
   }
+  // During open(): whether it is still to be visited. It may be beyond the last unit.
+  [[nodiscard]] bool is_due(UnitId unit) {
+    const std::vector<std::uint64_t>& words = page_of(current_).words;
+    return unit / kWordBits < words.size() && (words[unit / kWordBits] & bit_of(unit)) != 0;
+  }
   // During open(): the unit has been seen to, and needs no visit.
   void strike(UnitId unit) { page_of(current_).words[unit / kWordBits] &= ~bit_of(unit); }
 

@@ -4,11 +4,13 @@
 //   Packet, Message             small value types
 //   with_unit(id, function)     calls function(unit), with the unit's own type
 // A unit provides on_timer(outbox, now, id), on_arrival(outbox, now, inlet, packet) and
-// on_message(outbox, now, message). It may provide expect(arrivals), to prefetch its state before a
-// window. Through the outbox it can
+// on_message(outbox, now, message). Through the outbox it can
 //   wake(time, id)                           set a timer of its own, within a minute
-//   send(time, unit, inlet, packet, amend)   a copy, after amend(copy); one per inlet and
-//   picosecond post(time, unit, message)
+//   send(time, unit, inlet, packet, amend)   a copy, after amend(copy); one per inlet and time
+//   post(time, unit, message)
+// For speed alone, it may provide
+//   prefetch_state(depth, arrivals)   in the turns before its own, for each depth (cache.h) in turn
+//   expect(arrival_count)             as its turn begins
 //
 // To copy a packet just after changing a field of it stalls the processor until that write has
 // reached the cache. So the packet path copies first, and then amends the copy.

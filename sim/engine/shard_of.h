@@ -63,7 +63,7 @@ class ShardOf final : public Shard {
     for (auto& both_sides : mail_) both_sides[side].clear();
 
     calendar.open(window, [&](UnitId id) {
-      if (id + 1 < owners_.size()) inboxes_ahead_[0][id + 1].prefetch_start();
+      prefetch_after(id);
       const std::uint32_t group = plan_.group_of[id];
       if (group != WindowPlan::kAlone) return run_group(group);
       units_.model.with_unit(id, [&](auto& unit) { this->run_alone(id, unit); });
@@ -257,6 +257,26 @@ class ShardOf final : public Shard {
   }
   [[nodiscard]] Inlet arrival_inlet(std::uint32_t key) const {
     return static_cast<Inlet>(key & ((1U << inlet_bits_) - 1));
+  }
+
+  // A unit's state is a chain of pointers, each to memory that has left the cache. So one more
+  // link is fetched in each of the turns before its own. Only a unit that is due is this thread's.
+  [[gnu::flatten]] void prefetch_after(UnitId id) {
+#pragma GCC unroll 4
+    for (int depth = 0; depth < kPrefetchDepths; ++depth) {
+      const UnitId soon = id + kPrefetchDepths - depth;
+      if (!calendar.is_due(soon)) continue;
+      const Inbox<Packet>& inbox = inboxes_ahead_[0][soon];
+      if (depth == 0) {
+        inbox.prefetch_start();
+        units_.agendas[soon].timers.prefetch_next();
+      }
+      units_.model.with_unit(soon, [&](const auto& unit) {
+        if constexpr (requires { unit.prefetch_state(depth, inbox.arrivals()); }) {
+          unit.prefetch_state(depth, inbox.arrivals());
+        }
+      });
+    }
   }
 
   // All the unit's packets of this window.

@@ -31,6 +31,8 @@ class TimerQueue {
   }
   Id pop() { return static_cast<Id>(*head_++ & ((1U << kIdBits) - 1)); }
 
+  void prefetch_next() const { prefetch(head_); }
+
   // Keys hold 47 bits of time, so they count from a recent origin. No timer may precede `now`.
   void keep_up_with(Time now) {
     if (now - origin_ < kLongestLag) return;

@@ -26,9 +26,13 @@ class RingQueue {
   // For queues that grow long: both ends move on through memory that has left the cache.
   void prefetch_front() const { prefetch(&(*this)[kItemsAhead]); }
   void prefetch_ends() const {
-    if (capacity_ == 0) return;
-    prefetch(&(*this)[0]);
-    prefetch(&(*this)[size()]);
+    prefetch_at(0);
+    prefetch_at(kItemsAhead - 1);
+    prefetch_at(size());
+  }
+  // There need be no such item.
+  void prefetch_at(std::uint32_t place) const {
+    if (capacity_ > 0) prefetch(&(*this)[place]);
   }
   void prefetch_back() const { prefetch(&(*this)[size() + kItemsAhead]); }
 

@@ -30,6 +30,8 @@ class alignas(kCacheLine) Server {
     }
   }
 
+  void prefetch_state(int depth, auto arrivals) const { nics_.prefetch_state(depth, arrivals); }
+
   void on_timer(auto& outbox, Time now, TimerId timer) { nics_.on_timer(outbox, now, timer); }
 
   void on_message(auto& outbox, Time now, const Message& message) {

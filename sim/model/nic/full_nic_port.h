@@ -86,6 +86,19 @@ class alignas(kCacheLine) FullNicPort {
                            flow_control_frame<P>(PacketKind::pause, {}, stuck ? all_lanes : 0));
   }
 
+  // Its lanes, then their queues, then the queue pairs whose turn is next.
+  void prefetch_state(int depth, const auto& senders) const {
+    if (depth == 1) return prefetch_bytes(lanes_.data(), std::span{lanes_}.size_bytes());
+    for (const Waiting& lane : lanes_) {
+      if (depth == 2) {
+        lane.replies.prefetch_ends();
+        lane.turns.prefetch_ends();
+      } else if (!lane.turns.empty()) {
+        prefetch_bytes(&senders[lane.turns[0]], sizeof(senders[0]));
+      }
+    }
+  }
+
  private:
   struct Waiting {
     RingQueue<P> replies;

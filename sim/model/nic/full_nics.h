@@ -22,7 +22,8 @@ class FullNics {
         cnp_interval_{setup.subnet.config.congestion.traits().cnp_interval},
         port_at_{setup.port_at},
         id_{setup.id},
-        unit_{setup.unit} {
+        unit_{setup.unit},
+        reordered_{setup.subnet.config.balancer.traits() == Reordering::constant} {
     ports_.reserve(setup.wires.size());
     while (ports_.size() < setup.wires.size()) {
       ports_.emplace_back(setup, static_cast<PortId>(ports_.size()));
@@ -91,6 +92,26 @@ class FullNics {
     } else {
       for (const Move& move : subnet_->faults.reroutings[id].moves) follow(outbox, now, move);
       await_rerouting(outbox, unit_, subnet_->faults, id + 1);
+    }
+  }
+
+  void prefetch_state(int depth, auto arrivals) const {
+    if (depth == 0) {
+      prefetch(port_at_.data());
+      return prefetch_bytes(ports_.data(), std::span{ports_}.size_bytes());
+    }
+    for (const FullNicPort<P>& port : ports_) port.prefetch_state(depth, pairs_->senders);
+    if (depth == 2 && !arrivals.empty() && !arrivals.front().packet.is_flow_control()) {
+      prefetch(&pairs_->receivers[arrivals.front().packet.queue_pair]);
+    }
+    if (depth < 3 || !reordered_) return;
+    // Each packet then has its place somewhere in a long record.
+    for (const auto& [key, packet] : arrivals) {
+      if (packet.is_data()) {
+        pairs_->receivers[packet.queue_pair].prefetch_for(packet);
+      } else if (packet.label.kind() == PacketKind::ack) {
+        pairs_->senders[packet.queue_pair].prefetch_for(packet);
+      }
     }
   }
 
@@ -272,6 +293,7 @@ class FullNics {
   Totals totals_;
   NodeId id_;
   UnitId unit_;
+  bool reordered_;  // By the routing, as a matter of course.
 };
 
 }  // namespace fabricsim::sim

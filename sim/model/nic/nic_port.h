@@ -53,6 +53,17 @@ class alignas(kCacheLine) NicPort {
     await_if_needed(outbox, now);
   }
 
+  // Its queues, then the queue pair whose turn is next, then what that has to send.
+  void prefetch_state(int depth, std::span<const SendQueue> queues) const {
+    if (depth == 1) {
+      replies_.prefetch_ends();
+      return turns_.prefetch_ends();
+    }
+    if (turns_.empty()) return;
+    const SendQueue& next = queues[turns_[0]];
+    depth == 2 ? prefetch_bytes(&next, sizeof next) : next.unsent.prefetch_next();
+  }
+
  private:
   [[nodiscard]] bool may_reply() const { return replies_ignore_pause_ || !transmitter_.paused(); }
   [[nodiscard]] bool has_reply() const { return !replies_.empty() && may_reply(); }

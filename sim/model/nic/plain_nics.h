@@ -75,6 +75,17 @@ class PlainNics {
     ports_[port].on_free(outbox, now, pairs_->senders, transport_);
   }
 
+  void prefetch_state(int depth, auto arrivals) const {
+    if (depth == 0) {
+      prefetch(port_at_.data());
+      return prefetch_bytes(ports_.data(), std::span{ports_}.size_bytes());
+    }
+    for (const NicPort& port : ports_) port.prefetch_state(depth, pairs_->senders);
+    if (depth == 2 && !arrivals.empty() && !arrivals.front().packet.is_flow_control()) {
+      prefetch(&pairs_->receivers[arrivals.front().packet.queue_pair]);
+    }
+  }
+
   // Nothing fails, and nothing has an alarm.
   void on_message(auto& /*outbox*/, Time /*now*/, const Message& /*message*/) {}
 

@@ -48,6 +48,7 @@ class Segmenter {
   [[nodiscard]] std::uint32_t next_sequence() const { return sequence_ & Label::kSequenceMask; }
 
   void post(Piece write) { writes_.push(write); }
+  void prefetch_next() const { writes_.prefetch_ends(); }
 
   Segment cut(const TransportConfig& transport) {
     Piece& write = writes_.front();

@@ -41,6 +41,10 @@ class Receiver {
     return {.answer = PacketKind::nak};
   }
 
+  void prefetch_for(const Packet& packet) const {
+    beyond_.prefetch_at(packet.label.sequence() - static_cast<std::uint32_t>(expected_));
+  }
+
   [[nodiscard]] FullPacket reply(PacketKind kind, Bytes size) const {
     FullPacket packet = header;
     packet.label = {kind, expected_};

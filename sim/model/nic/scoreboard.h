@@ -28,6 +28,9 @@ class Scoreboard {
   [[nodiscard]] bool awaits_ack() const { return requests_in_flight_ > 0; }
   [[nodiscard]] const Entry& at(std::int64_t number) const { return slots_[place(number)].entry; }
 
+  // The low bits of its number will do.
+  void prefetch_entry(std::int64_t number) const { slots_.prefetch_at(place(number)); }
+
   // For the packet end(), or the one that next_lost() gave.
   void on_sent(std::int64_t number, const Entry& entry) {
     if (number == end()) {
@@ -36,7 +39,13 @@ class Scoreboard {
     } else {
       lost_.pop();
     }
-    slots_[place(number)] = {.entry = entry, .state = State::in_flight};
+    // Field by field, as a copy of the whole would wait for them to reach the cache.
+    Slot& slot = slots_[place(number)];
+    slot.entry.sent_at = entry.sent_at;
+    slot.entry.buffer_bytes = entry.buffer_bytes;
+    slot.entry.wants_ack = entry.wants_ack;
+    slot.entry.ends_message = entry.ends_message;
+    slot.state = State::in_flight;
     sending_order_.push(number);
     sending_order_.prefetch_back();
     in_flight_ += Bytes{entry.buffer_bytes};
@@ -66,13 +75,13 @@ class Scoreboard {
     return bytes;
   }
 
-  // When the packet that has been in flight longest was sent.
-  std::optional<Time> oldest_in_flight() {
+  // When the packet that has been in flight longest was sent, or kEndOfTime.
+  Time oldest_in_flight() {
     while (!sending_order_.empty() && acknowledged(sending_order_.front())) {
       sending_order_.pop();
       sending_order_.prefetch_front();
     }
-    if (sending_order_.empty()) return std::nullopt;
+    if (sending_order_.empty()) return kEndOfTime;
     return at(sending_order_.front()).sent_at;
   }
 
@@ -93,7 +102,7 @@ class Scoreboard {
   enum class State : std::uint8_t { in_flight, lost, acknowledged };
 
   struct Slot {
-    Entry entry;
+    [[no_unique_address]] Entry entry;  // The state then fits in its padding.
     State state = State::lost;
   };
 

@@ -93,7 +93,7 @@ void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> 
   const bool shows_gap = ack.label.kind() == PacketKind::nak
                              ? expected == board_.first()
                              : config_->recovery.kind == Recovery::go_back_n &&
-                                   board_.oldest_in_flight().value_or(kEndOfTime) < ack.sent_at;
+                                   board_.oldest_in_flight() < ack.sent_at;
   if (shows_gap) declare_all_lost();
   detect_losses(now);
   run_timer_if_needed(now);
@@ -120,12 +120,11 @@ void Sender::detect_losses(Time now) {
   loss_deadline_ = kEndOfTime;
   const RecoveryConfig& recovery = config_->recovery;
   const Time patience = rtt_ + recovery.reorder_window.value_or(reordered_ ? rtt_ : Time{});
-  while (const std::optional<Time> sent = board_.oldest_in_flight()) {
-    if (recovery.kind != Recovery::selective || !timer_.enabled() || *sent >= newest_arrived_) {
-      return;
-    }
-    if (now < *sent + patience) {
-      loss_deadline_ = *sent + patience;
+  for (Time sent = board_.oldest_in_flight(); sent < newest_arrived_;
+       sent = board_.oldest_in_flight()) {
+    if (recovery.kind != Recovery::selective || !timer_.enabled()) return;
+    if (now < sent + patience) {
+      loss_deadline_ = sent + patience;
       return;
     }
     declare_oldest_lost();
@@ -138,7 +137,7 @@ void Sender::declare_oldest_lost() {
 }
 
 void Sender::declare_all_lost() {
-  while (board_.oldest_in_flight()) declare_oldest_lost();
+  while (board_.oldest_in_flight() != kEndOfTime) declare_oldest_lost();
 }
 
 // As in InfiniBand, it runs only while a packet that asked for an ACK is in flight.

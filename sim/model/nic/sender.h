@@ -29,6 +29,7 @@ class Sender {
   // For an ACK or a NAK.
   void on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> hops);
   void on_cnp(Time now);
+  void prefetch_for(const FullPacket& ack) const { board_.prefetch_entry(ack.run_last); }
 
   [[nodiscard]] Time deadline() const { return std::min(timer_.deadline(), loss_deadline_); }
   void on_deadline(Time now, Totals& totals);
