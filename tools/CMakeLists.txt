@@ -1,3 +1,6 @@
+# It spends its time in the libraries, and takes twice as long to compile with more.
+set(FABRICSIM_OPTIMISATION -O1)
+
 add_library(fabricsim_tools
   analysis/comparison.cpp
   analysis/comparison_formats.cpp

@@ -1,10 +1,17 @@
-// Runs the manual's `fabricsim` commands, page by page, and the quickest of its findings.
+// Runs the manual's commands, page by page, and the quickest of its findings. With IN_FULL set, it
+// cuts none short, and checks the tutorial's figures and every finding.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 
 import { ROOT, folder, shell, write } from "../report/scratch.js";
+
+const inFull = Boolean(process.env.IN_FULL);
+// These build, install or measure the program. tools/check and tests/scripts/install run all but
+// the benchmark, and the last test here runs the findings' script.
+const RUN_ELSEWHERE =
+  /^(tools\/(check|quickstart|install-packages)|cmake|cpack|HTSIM=|node tools\/findings)/;
 
 const pages = ["README.md", ...readdirSync(`${ROOT}/docs`).map((name) => `docs/${name}`)].filter(
   (name) => name.endsWith(".md"),
@@ -17,7 +24,7 @@ function commandsOf(page) {
     .flatMap(([, block, line]) => (block ?? line).replaceAll("\\\n", "").split("\n"))
     .map((line) => line.replace(/^build\/release\//, "").replace(/ +# .*/, ""))
     .map((line) => line.replace("| parallel ", "| xargs -I {} "))
-    .filter((line) => /(^|{} )fabricsim /.test(line));
+    .filter((line) => line && !RUN_ELSEWHERE.test(line));
 }
 
 // The files that the manual takes the reader to have.
@@ -26,8 +33,10 @@ write(
   `fabric: {wiring: tor, servers: 8, gpus_per_server: 1, leaf_downlinks: 4}
 jobs: [{name: train, size: 64KiB, steps: 4}]`,
 );
-shell(`mkdir start; cd start; mkdir trace results; ln -s '${ROOT}/scenarios' .
-  cp ../small.yaml my.yaml; cp scenarios/examples/buying.yaml moe.yaml
+const [, moeJobs] = /```yaml\n(.*?)```/s.exec(textOf("docs/tutorial.md"));
+write("moe.yaml", textOf("scenarios/examples/buying.yaml").replace(/^jobs:\n.*\n/m, moeJobs));
+shell(`mkdir start; cd start; mkdir docs trace results; ln -s '${ROOT}/scenarios' '${ROOT}/tools' .
+  cp ../small.yaml my.yaml; cp ../moe.yaml .
   inputs='${ROOT}/tests/fuzz/inputs'
   for rank in 0 1; do cp "$inputs/chakra/good-one-rank.et" trace/t.$rank.et; done
   for name in run RUN tor; do fabricsim run my.yaml -o $name.h5; done
@@ -38,21 +47,37 @@ shell(`mkdir start; cd start; mkdir trace results; ln -s '${ROOT}/scenarios' .
 // What would take minutes, or needs Slurm, is only checked; the small scenario makes its output.
 function quickened(command) {
   const [, verb, scenario] = command.split(" ");
-  const isLong = scenario !== "my.yaml" || /--slurm|GiB/.test(command);
+  const isSweptBelow = scenario?.startsWith("scenarios/findings/");
+  const isLong = inFull
+    ? isSweptBelow || command.includes("--slurm")
+    : scenario !== "my.yaml" || /--slurm|GiB/.test(command);
   if (!["run", "sweep"].includes(verb) || !isLong || command.includes("--dry-run")) {
-    return command.replace("-e 4G", "-e 4M");
+    return inFull ? command : command.replace("-e 4G", "-e 4M");
   }
   const output = / -o \S+/.exec(command)?.[0];
   return `${command} --dry-run` + (output ? `; fabricsim ${verb} ../small.yaml${output}` : "");
 }
 
+function assertTimesAreIn(output, text) {
+  const timesIn = (each) => [...each.matchAll(/([\d.]+) ms/g)].map(([, time]) => Number(time));
+  const printed = timesIn(output);
+  for (const time of timesIn(text)) {
+    assert.ok(
+      printed.some((each) => Math.abs(each - time) < 0.0051),
+      `no command printed ${time} ms`,
+    );
+  }
+}
+
 for (const page of pages.filter((each) => commandsOf(each).length > 0)) {
   test(`the commands of ${page} work`, () => {
     shell("rm -rf work; cp -a start work");
+    let output = "";
     for (const command of commandsOf(page)) {
       if (command.startsWith("fabricsim init my")) shell("rm work/my.yaml");
-      shell(`cd work; ${quickened(command)}`);
+      output += shell(`cd work; ${quickened(command)}`).stdout;
     }
+    if (inFull && page === "docs/tutorial.md") assertTimesAreIn(output, textOf(page));
   });
 }
 
@@ -72,7 +97,7 @@ test("links between pages lead somewhere", () => {
   }
 });
 
-test("the quickest findings are what the program gives", () => {
+test("the findings are what the program gives", () => {
   shell(`cd '${ROOT}'; FABRICSIM=fabricsim RESULTS='${folder}/findings' \\
-    node tools/findings/update.js --check convergence lost-leaf two-planes`);
+    node tools/findings/update.js --check ${inFull ? "" : "convergence lost-leaf two-planes"}`);
 });

@@ -20,7 +20,7 @@ class LongHistory : public ::testing::Test {
     history_.tidy({});
   }
 
-  ShareOut share_out_ = [](std::size_t count, const RangeWork& work) { work(0, count); };
+  ShareOut share_out_ = on_this_thread;
   PortHistory history_{kPorts, share_out_};
   std::vector<PortCounters> counters_ = std::vector<PortCounters>(kPorts);
   Time now_;
