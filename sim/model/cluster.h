@@ -45,7 +45,7 @@ class Cluster {
   [[nodiscard]] virtual Bytes bytes_arrived() const = 0;
   // But for the sums over ports.
   [[nodiscard]] virtual Totals totals() const = 0;
-  // If alarms and failures are all that is left to run: when the last frame or reply arrived.
+  // If alarms and failures are all that is left: when the last frame or reply arrived or was lost.
   [[nodiscard]] virtual std::optional<Time> at_rest_since() const = 0;
   [[nodiscard]] virtual Stall stall(std::size_t part) const = 0;
 

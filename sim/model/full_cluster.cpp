@@ -29,7 +29,7 @@ class FullCluster final : public ClusterOf<P, FullNics<P>, FullSwitch<P>> {
     }
     const auto activity = sum_over_units<Activity>();
     if (activity.pending != 0) return std::nullopt;
-    return std::max(activity.last_arrival, last_reply);
+    return std::max(activity.last_end, last_reply);
   }
 
   [[nodiscard]] Stall stall(std::size_t index) const override {

@@ -130,5 +130,28 @@ failures: [{stuck_nic: 0, at: 0ns}]
   }
 }
 
+// The timeout is shorter than the round trip, so a needless copy is still queued when the flow
+// ends.
+TEST(Failures, APortIsHeldUntilTheWatchdogDropsTheLastPacketWithAnyBins) {
+  const std::string yaml = R"(
+profile: htsim
+fabric: {wiring: tor, servers: 4, gpus_per_server: 1, leaf_downlinks: 4}
+transport: {timeout: 3us}
+switch: {pfc: {watchdog: 3us}}
+flows: [{src: 0, dst: 2, size: 4096B, start: 100us}]
+failures: [{stuck_nic: 2, at: 102us}]
+)";
+  // The PAUSE arrives at 103 us, as the copy leaves. That crosses a link, and waits for the
+  // watchdog.
+  const Time held = 83'200_ps + 1_us + 3_us;
+  for (const std::string cells : {"series_cells=1", "series_cells=100000"}) {
+    const sim::Results results = run(yaml, {cells}).results;
+    Time paused;
+    for (const sim::PortRecord& port : results.ports) paused += port.counters.paused;
+    EXPECT_EQ(results.totals.watchdog_trips, 1);
+    EXPECT_EQ(paused, held) << cells;
+  }
+}
+
 }  // namespace
 }  // namespace fabricsim::testing

@@ -16,16 +16,17 @@ namespace fabricsim::sim {
 // Summed over all units, it tells whether the network has come to rest.
 struct Activity {
   std::int64_t pending = 0;  // Frames on wires, and whatever waits to be sent.
-  Time last_arrival;
+  Time last_end;             // Of any of that, by its arrival or its loss.
 
   void on_sent() { ++pending; }
   void on_arrival(Time now) {
     --pending;
-    last_arrival = now;
+    last_end = now;
   }
+  void on_loss(Time time) { last_end = std::max(last_end, time); }
   void add(const Activity& other) {
     pending += other.pending;
-    last_arrival = std::max(last_arrival, other.last_arrival);
+    last_end = std::max(last_end, other.last_end);
   }
 };
 

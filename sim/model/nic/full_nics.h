@@ -135,6 +135,7 @@ class FullNics {
     for (const FullNicPort<P>& port : ports_) {
       activity.pending += port.frames_sent() + (port.link.transmitter.awaited() ? 1 : 0) +
                           (port.has_waiting() ? 1 : 0);
+      activity.on_loss(port.link.transmitter.free_at());  // A frame that arrived did so later.
     }
   }
 
@@ -221,6 +222,7 @@ class FullNics {
       ++totals_.timeouts;
       ports_[receiver.port].link.counters.resent += transport_.clear_to_send();
       receiver.clear_to_send_timer.expire(now);
+      activity_.on_loss(now);
       if (!receiver.clear_to_send_timer.gave_up()) send_clear_to_send_count(outbox, now, id);
     }
     set_receivers_alarm(outbox, id);

@@ -236,6 +236,7 @@ class alignas(kCacheLine) FullSwitch {
   }
 
   void count_drop(Time now, Refusal refusal, const P& packet) {
+    activity_.on_loss(now);
     incidents_.push_back({now, Incident::Kind::drop, refusal.port});
     ports_[refusal.port].link.count_drop(refusal.cause, totals_);
     // Receivers count the hops of the packets that reach them.
