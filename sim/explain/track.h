@@ -54,7 +54,7 @@ class Track {
     const bool is_new = !last_ || span.to - last_->from > grain;
     if (is_new) {
       if (last_) earlier_.push_back(*last_);
-      last_.emplace().from = span.from;
+      last_ = Cell{.from = span.from, .to = span.from, .amounts = {}};
     }
     last_->absorb(span.to, amounts);
     return is_new;
