@@ -67,7 +67,8 @@ class Blame::Inquiry {
     }
     const Hop* const hottest = find_hottest();
     const double contention = hottest != nullptr ? excess_ps(*hottest) : 0;
-    const PortIndex bottleneck = contention > 0 ? bottleneck_of(*hottest) : kNowhere;
+    const PortIndex bottleneck =
+        hottest != nullptr && contention > 0 ? bottleneck_of(*hottest) : kNowhere;
     blame_port(bottleneck, take(contention));
     blame_outage();
     blame_holds();
