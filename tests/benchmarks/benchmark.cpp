@@ -14,9 +14,9 @@ namespace fabricsim::testing {
 namespace {
 
 // In millions, from g++ 12 on x86-64. Lower them after a gain; raise them only for a cause.
-constexpr double kInstructionsOfA = 1385;
-constexpr double kInstructionsOfDcqcn = 1891;
-constexpr double kInstructionsOfSpraying = 1874;
+constexpr double kInstructionsOfA = 1364;
+constexpr double kInstructionsOfDcqcn = 1872;
+constexpr double kInstructionsOfSpraying = 1857;
 constexpr double kInstructionsOfRails = 1109;
 constexpr double kMostGrowth = 1.03;
 
@@ -66,8 +66,11 @@ std::vector<Row> all_rows() {
   const Figure extra{"{:.1f}% more instructions", [](M own, M other) {
                        return 100 * ((own.instructions / other.instructions) - 1);
                      }};
-  const auto recorded = [&](const char* work, const std::string& workload) {
-    return Row{"causes", work, workload, workload + " without causes", extra, at_most, 10};
+  const Figure longer{"{:.1f}% more time", [](M own, M other) {
+                        return 100 * ((own.cpu_seconds / other.cpu_seconds) - 1);
+                      }};
+  const auto recorded = [](const char* work, const std::string& workload, const Figure& cost) {
+    return Row{"causes", work, workload, workload + " without causes", cost, at_most, 10};
   };
   const auto checked = [&](const char* work, const std::string& workload) {
     const Figure gain{"One digest, at {:.1f} × the reference executor", gain_at_one_digest};
@@ -107,9 +110,12 @@ std::vector<Row> all_rows() {
       counted("Small A with DCQCN", "count dcqcn", kInstructionsOfDcqcn),
       counted("Small A with spraying", "count spraying", kInstructionsOfSpraying),
       counted("Small AllReduce on rails", "count rails", kInstructionsOfRails),
-      recorded("Recording causes: the 2:1 stall", "count stall"),
-      recorded("Recording causes: all-to-all", "count all-to-all"),
-      recorded("Recording causes: 64 KiB AllReduce", "count small messages"),
+      recorded("Recording causes: the 2:1 stall", "count stall", extra),
+      recorded("Recording causes: all-to-all", "count all-to-all", extra),
+      recorded("Recording causes: 64 KiB AllReduce", "count small messages", extra),
+      // Here the cost is in missing the cache, which instructions do not show.
+      recorded("Recording causes: A", "a", longer),
+      recorded("Recording causes: B", "b", longer),
   };
 }
 

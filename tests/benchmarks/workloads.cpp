@@ -125,7 +125,8 @@ std::map<std::string, Workload> all_workloads() {
       {"count all-to-all",
        counted(steps + "1 --set 'jobs.0={size: 1MiB, collective: alltoall, group: all}'")},
   };
-  for (const std::string name : {"count stall", "count small messages", "count all-to-all"}) {
+  for (const std::string name :
+       {"a", "b", "count stall", "count small messages", "count all-to-all"}) {
     Workload& twin = workloads[name + " without causes"] = workloads.at(name);
     twin.command += " --set record_causes=false";
   }
