@@ -26,12 +26,15 @@ add_custom_command(OUTPUT model_version.cpp
 add_library(fabricsim_scenarios
   ${CMAKE_CURRENT_BINARY_DIR}/model_version.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp
+  alone.cpp
   document.cpp
   estimates.cpp
   fabrics.cpp
   failures.cpp
   forms.cpp
+  hardware.cpp
   identity.cpp
+  idle_keys.cpp
   job_keys.cpp
   job_outcome.cpp
   jobs.cpp
@@ -53,6 +56,7 @@ add_library(fabricsim_scenarios
   sweep_plan.cpp
   traffic_keys.cpp
   utilisation.cpp
+  warm_up.cpp
   wiring_files.cpp
   workload.cpp
   yaml.cpp)

@@ -62,8 +62,7 @@ inline bool given(const Value* value) {
 // Throws InputError as "origin: path: why".
 [[noreturn]] void refuse(const Origin& origin, std::string_view path, std::string_view why);
 
-// The note on a key that the user gave in vain. It is no error, because a sweep keeps the keys of
-// all its points in one file.
+// The note on a key that the user gave in vain: see idle_keys.h.
 std::string without_effect(const Value& value, std::string_view path, std::string_view when);
 // Makes `value` name `file` from anywhere. Refuses it if there is no such file.
 void make_absolute(Value& value, std::string_view path, const std::filesystem::path& file);

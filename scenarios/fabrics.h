@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "scenarios/idle_keys.h"
 #include "scenarios/scenario.h"
 #include "topology/fabric.h"
 
@@ -16,15 +17,12 @@ struct BuiltNetwork {
   // What the user should know: keys without effect, and what a wiring file says that is not
   // modelled.
   std::vector<std::string> notes;
+  std::vector<IdleKey> idle_keys{};
+  std::size_t compute_servers = 0;  // Those that are no storage servers.
 };
 
 // One for each of the scenario's networks. Throws InputError for an impossible design.
 std::vector<BuiltNetwork> build_networks(const Scenario& scenario);
-
-// Notes those of the network's `keys` that the user gave.
-void note_unused(const Scenario& scenario, const NetworkSpec& spec,
-                 std::initializer_list<std::string_view> keys, std::string_view why,
-                 BuiltNetwork& network);
 
 // Throws InputError at `key`, under `parent`, unless the fabric has that NIC.
 void check_nic(const Scenario& scenario, std::string_view parent, std::string_view key,

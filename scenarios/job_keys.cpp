@@ -11,6 +11,8 @@ namespace {
 using JobTable = KeyTable<JobSpec>;
 using traffic::Pace;
 
+constexpr std::int64_t kMostWarmUpSteps = 10'000;
+
 Form<ServerChoice> server_choice() {
   using traffic::Placement;
   return {"packed, random, or a list of servers",
@@ -29,11 +31,13 @@ Form<ServerChoice> server_choice() {
           {.words = {"packed", "random"}, .are_all = false}};
 }
 
-Form<std::optional<std::int64_t>> count_or_all() {
-  const Form<std::int64_t> count = integer(1, topology::kMaxNicLinks);
-  return {"all, or " + count.description, [=](const Value& value) {
-            return boost::iequals(text_of(value), "all") ? std::nullopt
-                                                         : std::optional{count.read(value)};
+// The word gives no count.
+Form<std::optional<std::int64_t>> count_or(const std::string& word, std::int64_t least,
+                                           std::int64_t most) {
+  const Form<std::int64_t> count = integer(least, most);
+  return {word + ", or " + count.description, [=](const Value& value) {
+            return boost::iequals(text_of(value), word) ? std::nullopt
+                                                        : std::optional{count.read(value)};
           }};
 }
 
@@ -80,7 +84,7 @@ JobTable placement_keys(std::string_view usual_priority) {
       .add("network", kUnset, label(), kNetworkHelp, &JobSpec::network)
       .add("start", "0us", within_a_day(), "Of the first step or flow.", &JobSpec::pace,
            &Pace::start)
-      .add("servers", "all", count_or_all(),
+      .add("servers", "all", count_or("all", 1, topology::kMaxNicLinks),
            "How many. Jobs that give a number get different servers. A job that knows its ranks "
            "takes only as many as they fill.",
            &JobSpec::servers)
@@ -88,7 +92,9 @@ JobTable placement_keys(std::string_view usual_priority) {
            "How many of each server's GPUs and NICs it uses. Default: all.",
            &JobSpec::gpus_per_server)
       .add("placement", "packed", server_choice(),
-           "Which servers: the first that are free, any that are, or these.", &JobSpec::choice)
+           "Which servers: the first that are free and keep its groups within scale-up domains, "
+           "any that are free, or these.",
+           &JobSpec::choice)
       .add("rank_order", "topology",
            one_of<RankOrder>({{"topology", RankOrder::topology},
                               {"shuffled", RankOrder::shuffled},
@@ -100,10 +106,14 @@ JobTable placement_keys(std::string_view usual_priority) {
   return keys;
 }
 
-JobTable step_keys(std::string_view usual_algorithm) {
+JobTable step_keys() {
   constexpr auto kPace = &JobSpec::pace;
   JobTable keys = placement_keys(kUsualPriority);
   keys.add("steps", "1", integer(1, 10'000'000), "A barrier ends each.", kPace, &Pace::steps)
+      .add("warmup", "auto", count_or("auto", 0, kMostWarmUpSteps),
+           "Steps that run first and enter no figure, where a congestion control keeps state. "
+           "`auto` runs them until the step time settles.",
+           &JobSpec::warmup)
       .add("compute", "0us", within_a_day(), "At the start of each step.", kPace, &Pace::compute)
       .add("jitter", "0us", within_a_day(),
            "Each rank computes longer by a uniform draw of up to this, anew each step.", kPace,
@@ -117,8 +127,7 @@ JobTable step_keys(std::string_view usual_algorithm) {
       .add("barrier_latency", "2us", duration(2_ns, 1000_ms),
            "From the last rank's finish to the next step. The barrier sends no packets.", kPace,
            &Pace::barrier_latency)
-      .add("algorithm", usual_algorithm, algorithm_form(),
-           "Of AllReduce; `auto` is NCCL's choice. For a model or a trace the default is `auto`.",
+      .add("algorithm", "auto", algorithm_form(), "Of AllReduce; `auto` is NCCL's choice.",
            &JobSpec::algorithm)
       .add("protocol", kUnset, protocol_form(),
            "Default: `auto` with `algorithm: auto`, and else `simple`.", &JobSpec::protocol)
@@ -129,7 +138,7 @@ JobTable step_keys(std::string_view usual_algorithm) {
 }
 
 JobTable collective_keys() {
-  JobTable keys = step_keys("ring");
+  JobTable keys = step_keys();
   keys.add("collective", "allreduce", collective_form(),
            "What the ranks do after compute. The root is the first rank.", &JobSpec::request,
            &traffic::Request::collective)
@@ -145,7 +154,7 @@ JobTable training_keys() {
   using Setup = traffic::TrainingSetup;
   constexpr auto kSetup = &JobSpec::model;
   const Form<std::int64_t> degree = integer(1, traffic::kMaxRanks);
-  JobTable keys = step_keys("auto");
+  JobTable keys = step_keys();
   keys.add("model.layers", kRequired, from_one(), "Each is attention and a feed-forward part.",
            kSetup, &Setup::layers)
       .add("model.hidden", kRequired, from_one(), "The width of the activations.", kSetup,
@@ -231,7 +240,7 @@ JobTable pattern_keys() {
 JobTable trace_keys(bool lists_flows) {
   using Options = traffic::TraceOptions;
   constexpr auto kOptions = &JobSpec::trace_options;
-  JobTable keys = lists_flows ? placement_keys(kUnset) : step_keys("auto");
+  JobTable keys = lists_flows ? placement_keys(kUnset) : step_keys();
   keys.add("file", kRequired, path_form(), "For Chakra, the files' folder or prefix.")
       .add("format", kRequired, trace_format_form(),
            "It may be left out for `.et`, `.goal`, `.xml`, `.cm` and `.tm`.", kOptions,

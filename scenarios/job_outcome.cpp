@@ -39,24 +39,6 @@ std::string describe_split(const traffic::TrainingSetup& model, std::int64_t ran
                      model.expert > 1 ? fmt::format(" (expert {})", model.expert) : "");
 }
 
-void add_step_times(const traffic::ProgramJob& job, JobOutcome& outcome) {
-  const traffic::Pace& pace = job.pace();
-  Time compute_only;
-  for (const sim::StepTimes& step : job.steps()) {
-    if (step.finish == kNotReached) break;
-    Time collective = step.collective_finish - step.collective_start;
-    if (!outcome.collective) {
-      const std::int64_t number = std::ssize(outcome.step_times);
-      if (number == 0 || pace.jitter > Time{}) {
-        compute_only = traffic::time_without_communication(job.program(), pace, number);
-      }
-      collective = std::max(Time{}, step.finish - pace.barrier_latency - step.start - compute_only);
-    }
-    outcome.collective_times.push_back(collective);
-    outcome.step_times.push_back(step.finish - step.start);
-  }
-}
-
 }  // namespace
 
 JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed) {
@@ -65,6 +47,7 @@ JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed) {
   outcome.kind = spec.kind;
   outcome.groups = 1;
   outcome.ranks = placed.ranks;
+  outcome.servers = placed.servers;
   outcome.volume = placed.program ? placed.program->volume() : placed.flows->volume();
   outcome.bytes_per_nic =
       Bytes{std::llround(outcome.volume.through_nics / static_cast<double>(placed.ranks))};
@@ -85,15 +68,33 @@ JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed) {
   return outcome;
 }
 
-void add_times(const PlacedJob& placed, const sim::Results& results, JobOutcome& outcome) {
+void add_step_times(const traffic::ProgramJob& job, JobOutcome& outcome) {
+  const traffic::Pace& pace = job.pace();
+  Time compute_only;
+  for (const sim::StepTimes& step : job.steps()) {
+    if (step.finish == kNotReached) break;
+    Time collective = step.collective_finish - step.collective_start;
+    if (!outcome.collective) {
+      const std::int64_t number = std::ssize(outcome.step_times);
+      if (number == 0 || pace.jitter > Time{}) {
+        compute_only = traffic::time_without_communication(job.program(), pace, number);
+      }
+      collective = std::max(Time{}, step.finish - pace.barrier_latency - step.start - compute_only);
+    }
+    outcome.collective_times.push_back(collective);
+    outcome.step_times.push_back(step.finish - step.start);
+  }
+}
+
+void add_times(const PlacedJob& placed, std::size_t number, const sim::Results& results,
+               JobOutcome& outcome) {
   if (placed.program) {
     outcome.sent = placed.program->sent();
     return add_step_times(*placed.program, outcome);
   }
   std::map<Time, Time> rounds;  // By their starts.
-  const auto job = std::ranges::find(results.job_names, outcome.name) - results.job_names.begin();
-  for (const sim::FlowRecord& flow : results.flows) {
-    if (flow.job != job) continue;
+  for (const sim::FlowRecord& flow :
+       std::ranges::equal_range(results.flows, number, {}, &sim::FlowRecord::job)) {
     outcome.sent.add(flow.bytes);
     if (flow.finish == kNotReached) continue;
     outcome.flow_times.push_back(flow.finish - flow.start);

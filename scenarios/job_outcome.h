@@ -17,6 +17,7 @@ struct JobOutcome {
   std::string what;  // Such as "ring AllReduce of 32 MiB".
   std::int64_t groups = 0;
   std::int64_t ranks = 0;                  // Per group.
+  std::vector<sim::NodeId> servers;        // In the order of its ranks.
   traffic::Volume volume;                  // Of one step.
   Bytes bytes_per_nic;                     // Likewise: the mean over the job's NICs.
   std::vector<traffic::KindTotals> kinds;  // Of a model or a trace.
@@ -37,6 +38,12 @@ struct JobOutcome {
   std::vector<Time> step_times;
   std::vector<Time> flow_times;  // Of a job of flows: those that finished.
   traffic::MessageCount sent;    // Over the whole run, by either medium.
+  // The steps that ran before those above, and enter no figure.
+  struct WarmUp {
+    std::int64_t steps = 0;
+    bool is_unsettled = false;  // With `warmup: auto`, it ended before the step time had settled.
+  };
+  WarmUp warm_up;
   // The mean of felt_times() with no other traffic. Empty unless it has been measured.
   std::optional<Time> alone;
 
@@ -48,6 +55,9 @@ struct JobOutcome {
 };
 
 JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed);
-void add_times(const PlacedJob& placed, const sim::Results& results, JobOutcome& outcome);
+// `number` is the job's in `results`, whose flows are in the order of their jobs.
+void add_times(const PlacedJob& placed, std::size_t number, const sim::Results& results,
+               JobOutcome& outcome);
+void add_step_times(const traffic::ProgramJob& job, JobOutcome& outcome);
 
 }  // namespace fabricsim::scenarios

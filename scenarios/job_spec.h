@@ -41,6 +41,7 @@ struct JobSpec {
   traffic::RankOrder rank_order = traffic::RankOrder::topology;
   std::optional<sim::Priority> priority;  // Unset: each flow's own.
   traffic::Pace pace;
+  std::optional<std::int64_t> warmup;  // Steps. Unset: until the step time settles.
 
   // Unset: NCCL's choice.
   std::optional<traffic::Algorithm> algorithm;

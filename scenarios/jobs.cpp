@@ -44,14 +44,6 @@ class JobReader {
   void require(std::string_view key, std::string_view why) const {
     if (!has(key)) blame(key, fmt::format("is missing; {}", why));
   }
-  void note_unless(bool has_effect, std::initializer_list<std::string_view> keys,
-                   std::string_view when) {
-    for (const std::string_view key : keys) {
-      if (has_effect || !given(item_.find(key))) continue;
-      spec_.notes.push_back(without_effect(*item_.find(key), join_path(where_, key), when));
-    }
-  }
-
   JobKind find_kind() {
     if (has("pattern")) return JobKind::pattern;
     if (has("model") || has("parallel")) return JobKind::model;
@@ -99,18 +91,12 @@ class JobReader {
       blame("algorithm", fmt::format("{} is for AllReduce alone; valid values for {}: ring, auto",
                                      name_of(*spec_.algorithm), name_of(collective)));
     }
-    note_unless(collective == traffic::Collective::alltoall || spec_.skew == 0, {"skew"},
-                "without collective: alltoall");
   }
 
   void check_pattern() {
     using enum traffic::Pattern;
     traffic::PatternConfig& config = spec_.pattern;
     const bool stores = config.pattern == storage_read || config.pattern == checkpoint;
-    note_unless(config.pattern == poisson, {"load", "duration"}, "without pattern: poisson");
-    note_unless(config.pattern != poisson, {"rounds", "interval"}, "with pattern: poisson");
-    note_unless(config.pattern == incast, {"target", "senders"}, "without pattern: incast");
-    note_unless(stores, {"storage", "stripes"}, "without a storage pattern");
     if (!stores) config.stripes = 1;
     if (config.pattern != poisson) {
       require("size", "only pattern: poisson takes sizes from a file");
@@ -130,12 +116,6 @@ class JobReader {
     options.path = is_chakra ? settle_chakra_path() : settle_path("file");
     if (has("groups")) options.groups = settle_path("groups");
     if (is_msccl) require("size", "an MSCCL file does not give the size of the buffer");
-    note_unless(is_msccl, {"size"}, "without format: msccl");
-    note_unless(is_chakra, {"groups", "replicate"}, "without format: chakra");
-    const bool has_collectives = is_chakra || options.format == TraceFormat::simai;
-    note_unless(has_collectives || !spec_.algorithm, {"algorithm"}, "with this format");
-    note_unless(has_collectives || spec_.skew == 0, {"skew"}, "with this format");
-    note_unless(has_collectives || is_msccl, {"protocol"}, "with this format");
     if (is_msccl && !has("protocol")) spec_.protocol.reset();
 
     spec_.trace = std::make_shared<const traffic::Trace>(traffic::read_trace(options));

@@ -49,9 +49,33 @@ Value& descend(Value& parent, const std::string& part, std::string_view where,
 
 }  // namespace
 
-void overlay(Value& base, Value later) {
+void move_to_layer(Value& value, Layer layer) {
+  value.origin.layer = layer;
+  for (Value& child : value.children) move_to_layer(child, layer);
+}
+
+std::optional<std::string> network_of_profile_key(std::string_view path) {
+  if (path == "profile") return "";
+  if (!path.starts_with("networks.") || !path.ends_with(".profile") ||
+      std::ranges::count(path, '.') != 2) {
+    return std::nullopt;
+  }
+  return std::string{path.substr(0, path.rfind('.'))};
+}
+
+void overlay(Value& base, Value later, const std::string& path) {
   // A section with all of its keys commented out changes nothing.
   if (base.kind == Value::Kind::map && later.kind == Value::Kind::empty) return;
+  if (network_of_profile_key(path) && base.kind != Value::Kind::empty &&
+      !later.as_items().empty()) {
+    Value names{.kind = Value::Kind::list,
+                .key = {},
+                .text = {},
+                .children = base.as_items(),
+                .origin = later.origin};
+    std::ranges::move(later.as_items(), std::back_inserter(names.children));
+    later = std::move(names);
+  }
   if (base.kind != Value::Kind::map || later.kind != Value::Kind::map) {
     later.key = std::move(base.key);
     base = std::move(later);
@@ -63,7 +87,7 @@ void overlay(Value& base, Value later) {
     if (earlier == base.children.end()) {
       base.children.push_back(std::move(child));
     } else {
-      overlay(*earlier, std::move(child));
+      overlay(*earlier, std::move(child), join_path(path, earlier->key));
     }
   }
 }
@@ -91,7 +115,7 @@ void apply(Value& document, const Override& change) {
     target = &descend(*target, part, where, origin);
     where = join_path(where, part);
   }
-  overlay(*target, change.value);
+  overlay(*target, change.value, where);
 }
 
 }  // namespace fabricsim::scenarios

@@ -1,6 +1,7 @@
 // Puts later layers of a scenario over earlier ones.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -8,8 +9,14 @@
 
 namespace fabricsim::scenarios {
 
-// Maps merge key by key. Anything else is replaced whole.
-void overlay(Value& base, Value later);
+// Maps merge key by key. A network's `profile` becomes a list of the names of all layers, among
+// which profiles.h chooses. Anything else is replaced whole. `path` is that of `base`.
+void overlay(Value& base, Value later, const std::string& path = {});
+
+void move_to_layer(Value& value, Layer layer);
+
+// If `path` is a network's `profile`: the path of that network, which is empty for the main one.
+std::optional<std::string> network_of_profile_key(std::string_view path);
 
 struct Override {
   std::string key;  // Dotted, such as jobs.0.size.

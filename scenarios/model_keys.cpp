@@ -61,7 +61,9 @@ void add_switch(Table& keys) {
            "How a switch keeps its buffer from overflowing. With `none`, it drops.", kModel,
            kSwitch, &SwitchConfig::flow_control)
       .add("switch.buffer", kUnset, positive_amount(),
-           "Per switch, headroom and reserves included.", kModel, kSwitch, &SwitchConfig::buffer)
+           "Per switch, headroom and reserves included. With `credits` it only has to hold them "
+           "all.",
+           kModel, kSwitch, &SwitchConfig::buffer)
       .add("switch.egress_reserve", "0B", amount(),
            "Per port, for packets that wait to leave by it. Not with `credits`.", kModel, kSwitch,
            &SwitchConfig::egress_reserve)
@@ -201,9 +203,13 @@ void add_recovery(Table& keys) {
                {{"go-back-n", Recovery::go_back_n}, {"selective", Recovery::selective}}),
            "Default: `selective` with `adaptive` and `spray`, and otherwise `go-back-n`.", kChoices,
            &ModelChoices::recovery)
+      .add("transport.first_timeout", kUnset, duration(1_us, 60'000_ms),
+           "The first wait for an ACK. Each further one is twice as long, up to NCCL's 4.29s.",
+           kChoices, &ModelChoices::first_timeout)
       .add("transport.timeout", kUnset, duration(1_us, 60'000_ms),
-           "The wait for an ACK. Default: about 1ms at first, doubling up to NCCL's 4.29s.", kModel,
-           kRecovery, &RecoveryConfig::timeout)
+           "The length of every wait for an ACK. On `infiniband` it is NCCL's 4.29s.", kChoices,
+           &ModelChoices::timeout)
+      .either()
       .add("transport.retries", "7", integer(0, 1000),
            "Full timeouts in a row that a queue pair survives (NCCL_IB_RETRY_CNT).", kModel,
            kRecovery, &RecoveryConfig::retries)

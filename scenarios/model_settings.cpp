@@ -14,6 +14,9 @@ namespace {
 
 using sim::FlowControl;
 
+// NCCL_IB_TIMEOUT is 20, which stands for 4.096 us x 2^20.
+constexpr Time kNcclTimeout = 4096_ns * (1 << 20);
+
 std::vector<sim::Priority> priorities_in_use(const Scenario& scenario, const NetworkSpec& spec) {
   std::set<sim::Priority> used;
   for (const JobSpec& job : scenario.jobs) {
@@ -69,33 +72,6 @@ void check_thresholds(const Scenario& scenario, const NetworkSpec& spec) {
   }
 }
 
-void note_idle_keys(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwork& network) {
-  const sim::ModelConfig& model = network.model;
-  const auto needs = [&](bool met, std::string_view key, std::string_view what) {
-    if (!met) note_unused(scenario, spec, {key}, fmt::format("without {}", what), network);
-  };
-  const FlowControl control = model.switches.flow_control;
-  needs(control == FlowControl::pfc, "switch.pfc", "flow_control: pfc");
-  needs(control == FlowControl::credits, "switch.credits", "flow_control: credits");
-  needs(control == FlowControl::none, "switch.drop_alpha", "flow_control: none");
-  needs(control != FlowControl::credits, "switch.egress_reserve", "a shared buffer");
-  needs(model.switches.ecn.has_value(), "switch.ecn", "a congestion control that reads marks");
-  needs(model.classes.lanes() > 1, "switch.scheduling", "traffic of several priorities");
-  needs(model.classes.scheduling == sim::Scheduling::weighted, "switch.weights",
-        "scheduling: weighted");
-  needs(model.recovery.kind == sim::Recovery::selective, "transport.reorder_window",
-        "recovery: selective");
-  needs(spec.plan.queue_pairs > 1, "nccl.split", "several transport.queue_pairs");
-  for (const std::string_view name : sim::CongestionControls::kNames) {
-    needs(name == model.congestion.name(), join_path("transport", name),
-          fmt::format("congestion_control: {}", name));
-  }
-  for (const std::string_view name : sim::Balancers::kNames) {
-    needs(name == model.balancer.name(), join_path("switch", name),
-          fmt::format("routing: {}", name));
-  }
-}
-
 // A profile's headroom is for its own rate and cables.
 void note_short_headroom(BuiltNetwork& network) {
   const sim::ModelConfig& model = network.model;
@@ -135,6 +111,12 @@ void settle_model(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwor
   model.recovery.kind =
       spec.choices.recovery.value_or(sprays ? sim::Recovery::selective : sim::Recovery::go_back_n);
 
+  model.recovery.first_timeout =
+      spec.choices.timeout.value_or(spec.choices.first_timeout.value_or(kNcclTimeout));
+  model.recovery.longest_timeout =
+      spec.choices.timeout.value_or(std::max(model.recovery.first_timeout, kNcclTimeout));
+  // The watchdog and the response time are PFC's too.
+  if (model.switches.flow_control != FlowControl::pfc) model.switches.pfc = {};
   const sim::Feedback feedback = model.congestion.traits();
   model.transport.header += feedback.telemetry;
   model.transport.ack += feedback.telemetry;
@@ -142,7 +124,7 @@ void settle_model(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwor
     model.switches.ecn =
         marking(scenario, spec, *feedback.marking, fastest_nic_link(network.fabric.network));
   }
-  note_idle_keys(scenario, spec, network);
+  find_idle_network_keys(scenario, spec, network);
   note_short_headroom(network);
 }
 

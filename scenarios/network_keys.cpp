@@ -1,4 +1,4 @@
-// The keys that describe a network. Those with no default here have one in profiles/roce.yaml.
+// The keys that describe a network. The defaults of the usual profiles stand over these.
 #include "scenarios/keys.h"
 #include "scenarios/profiles.h"
 
@@ -17,6 +17,19 @@ Form<std::int64_t> ports() { return integer(1, sim::kMaxPorts); }
 Form<std::int64_t> how_many() { return integer(1, topology::kMaxNicLinks); }
 // Windows rely on every link taking some time.
 Form<Time> link_latency() { return duration(1_ns, 1000_ms); }
+
+Form<topology::Pxn> pxn_form() {
+  using topology::Pxn;
+  Form<Pxn> form = one_of<Pxn>({{"nccl", Pxn::nccl},
+                                {"true", Pxn::all},
+                                {"false", Pxn::none},
+                                {"yes", Pxn::all},
+                                {"no", Pxn::none},
+                                {"on", Pxn::all},
+                                {"off", Pxn::none}});
+  form.description = "nccl, true, false";
+  return form;
+}
 
 void add_file(Table& keys) {
   using topology::WiringFormat;
@@ -48,9 +61,10 @@ void add_servers(Table& keys) {
            "One NIC each; also the number of rails.", kDesign, &Design::gpus_per_server)
       .add("fabric.planes", "1", integer(1, 16), "Each NIC has one link into each plane.", kDesign,
            &Design::planes)
-      .add("fabric.pxn", kUnset, flag(),
-           "Cross-rail traffic first crosses the scale-up domain to the right rail. Default: only "
-           "where no spine joins the rails. No effect on `tor`.",
+      .add("fabric.pxn", kUnset, pxn_form(),
+           "Whether cross-rail traffic first crosses the scale-up domain to the right rail. With "
+           "`nccl`, that of jobs in steps does, and plain flows only where no spine joins the "
+           "rails. With the profile `ideal`, the default is that last case alone.",
            &NetworkSpec::plan, &topology::PlanOptions::pxn)
       .add("fabric.convergence", "100us", delay(),
            "From a link's failure or repair until routes follow.", &NetworkSpec::convergence)
@@ -63,7 +77,8 @@ void add_servers(Table& keys) {
       .add("fabric.scale_up.latency", "1us", link_latency(), "From GPU to GPU.", kModel,
            &ModelConfig::scale_up, &sim::ScaleUpConfig::latency)
       .add("fabric.scale_up.reduction", kUnset, real(0.01, 1),
-           "The share of `rate` that is left when the switch reduces (NVLS). Default: it cannot.",
+           "The share of `rate` that is left when the switch reduces (NVLS). If the profile gives "
+           "none, it cannot.",
            kModel, &ModelConfig::scale_up, &sim::ScaleUpConfig::reduction)
       .add("fabric.scale_up.servers", "1", how_many(),
            "Consecutive servers in one scale-up domain.", kDesign, &Design::servers_per_domain)
@@ -75,16 +90,17 @@ void add_servers(Table& keys) {
 }
 
 void add_tiers(Table& keys) {
-  keys.add("fabric.leaf_downlinks", "32", ports(), "A leaf's ports toward NICs.", kDesign,
+  keys.add("fabric.leaf_downlinks", "32", ports(), "The most NICs on a leaf.", kDesign,
            &Design::leaf_downlinks)
       .add("fabric.oversubscription", "1:1", ratio(),
-           "A leaf's downlink capacity to its uplink capacity.", kDesign, &Design::oversubscription)
+           "The fullest leaf's cabled downlink capacity to its uplink capacity.", kDesign,
+           &Design::oversubscription)
       .add("fabric.leaf_uplinks", kUnset, integer(0, sim::kMaxPorts),
            "A leaf's ports toward spines.", kDesign, &Design::leaf_uplinks)
       .either()
       .add("fabric.spines", kUnset, ports(),
-           "Per plane; with pods or rail spines, per pod or rail. Default: one per leaf uplink. "
-           "Fewer get parallel uplinks.",
+           "Per plane; with pods or rail spines, per pod or rail. Default: the fewest that fit "
+           "`switch_ports`, or without that one per leaf uplink. Fewer get parallel uplinks.",
            kDesign, &Design::spines)
       .add("fabric.rail_spines", "false", flag(),
            "On `rail-only`, gives each rail spines of its own.", kDesign, &Design::rail_spines)
@@ -94,7 +110,9 @@ void add_tiers(Table& keys) {
            "With pods, a spine's downlink capacity to its uplink capacity.", kDesign,
            &Design::pod_oversubscription)
       .add("fabric.super_spines", kUnset, how_many(),
-           "Per plane. Default: one per uplink of a pod.", kDesign, &Design::super_spines)
+           "Per plane. Default: the fewest that fit `switch_ports`, or without that one per uplink "
+           "of a pod.",
+           kDesign, &Design::super_spines)
       .add("fabric.switch_ports", kUnset, ports(),
            "If set, every switch must fit in this many ports.", kDesign, &Design::switch_ports)
       .add("fabric.cabinets.servers_per_unit", kUnset, how_many(),
@@ -159,8 +177,8 @@ void add_nccl(Table& keys) {
            "(NCCL_CROSS_NIC=2).",
            &NetworkSpec::nccl, &NcclConfig::cross_nic)
       .add("nccl.channel_rate", kUnset, rate(),
-           "What one channel's thread block copies. Default: no limit.", &NetworkSpec::nccl,
-           &NcclConfig::channel_rate);
+           "What one channel's thread block copies. If the profile gives none, there is no limit.",
+           &NetworkSpec::nccl, &NcclConfig::channel_rate);
   const auto latency = [&](std::string_view path, std::string_view fallback, std::string_view help,
                            Protocol protocol, Time Latencies::* field) {
     keys.add_with(path, fallback, delay(), help, [=](NetworkSpec& network, Time value) {
@@ -172,9 +190,7 @@ void add_nccl(Table& keys) {
       "nccl.launch_latency", "8.4us",
       "From a call until its channels run. The default is NCCL's figure for the Simple protocol.",
       simple, &Latencies::launch);
-  latency("nccl.slice_latency", "2.4us",
-          "From a slice's arrival until the GPU sends it on. With NVLink's 1us, the default makes "
-          "NCCL's 3.4us a hop.",
+  latency("nccl.slice_latency", "2.4us", "From a slice's arrival until the GPU sends it on.",
           simple, &Latencies::slice);
   latency("nccl.proxy_latency", "0us",
           "What a slice waits more before a NIC has it: the CPU's proxy thread and PCIe.", simple,
@@ -194,8 +210,9 @@ void add_nccl(Table& keys) {
 const KeyTable<NetworkSpec>& network_keys() {
   static const Table table = [] {
     Table keys;
-    keys.add("profile", kBaseProfile, list_of(position_among(profile_names())),
-             "Named sets of defaults. In a list, later ones win.");
+    keys.add("profile", kUnset, list_of(position_among(profile_names())),
+             "Named sets of defaults: a network, a switch and a server. A later one replaces only "
+             "its own kind: see [Scenarios](scenarios.md#profiles).");
     for (const auto add : {add_file, add_servers, add_tiers, add_links, add_model_keys, add_nccl}) {
       add(keys);
     }

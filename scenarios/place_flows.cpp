@@ -32,7 +32,7 @@ class FlowPlacer {
       }
     } else {
       std::vector<traffic::PatternNic> nics;
-      for (const traffic::Gpu& gpu : pool_.take(position_, std::nullopt)) {
+      for (const traffic::Gpu& gpu : take_gpus(std::nullopt)) {
         nics.push_back(
             {.id = gpu.nic, .server = gpu.server, .rate = network_.fabric.rate_of(gpu.nic)});
       }
@@ -46,11 +46,20 @@ class FlowPlacer {
     }
     return {.position = position_,
             .ranks = ranks,
+            .servers = std::move(servers_),
             .flows = std::make_unique<traffic::FlowJob>(
                 spec_.name, std::move(set), network_.fabric.network.nics, spec_.trigger_latency)};
   }
 
  private:
+  std::vector<traffic::Gpu> take_gpus(std::optional<std::int64_t> ranks) {
+    std::vector<traffic::Gpu> gpus = pool_.take(position_, ranks);
+    for (const traffic::Gpu& gpu : gpus) {
+      if (servers_.empty() || servers_.back() != gpu.server) servers_.push_back(gpu.server);
+    }
+    return gpus;
+  }
+
   // HPCC's flows and its wiring number hosts and switches together. Such a wiring names each server
   // after its number.
   std::vector<sim::NicId> nics_of_hosts() {
@@ -71,9 +80,10 @@ class FlowPlacer {
         by_name.begin()->first.starts_with(network_spec_.name_prefix() + "host")) {
       for (traffic::Rank host = 0; host < hosts; ++host) {
         nics.push_back(by_name.contains(name_of(host)) ? by_name[name_of(host)] : kNoNic);
+        if (nics.back() != kNoNic) servers_.push_back(network.nics[nics.back()].server);
       }
     } else {
-      for (const traffic::Gpu& gpu : pool_.take(position_, hosts)) nics.push_back(gpu.nic);
+      for (const traffic::Gpu& gpu : take_gpus(hosts)) nics.push_back(gpu.nic);
     }
     return nics;
   }
@@ -116,6 +126,7 @@ class FlowPlacer {
   ServerPool& pool_;
   std::size_t position_;
   const JobSpec& spec_;
+  std::vector<sim::NodeId> servers_;
 };
 
 }  // namespace

@@ -32,12 +32,21 @@ class ProgramPlacer {
         network_spec_{site.spec},
         network_{site.network},
         pool_{site.pool},
+        has_pxn_{site.has_pxn},
         position_{position},
         spec_{scenario_.jobs[position]} {}
 
   PlacedJob place() {
-    const std::vector<Gpu> gpus = pool_.take(position_, ranks_needed());
-    const auto program = program_for(gpus);
+    std::vector<Gpu> gpus =
+        pool_.take(position_, ranks_needed(), [&](std::int64_t ranks, std::int64_t per_server) {
+          return program_for(ranks, per_server)->block_sizes();
+        });
+    for (Gpu& gpu : gpus) {
+      const int rail = network_.fabric.rail_of[gpu.nic];
+      if (has_pxn_ && rail != topology::Fabric::kNoRail) gpu.pxn_rail = rail;
+    }
+    const auto program =
+        program_for(std::ssize(gpus), std::ranges::count(gpus, gpus.front().server, &Gpu::server));
     traffic::Pace pace = spec_.pace;
     pace.seed = scenario_.run.seed;
     pace.job = position_;
@@ -67,7 +76,10 @@ class ProgramPlacer {
                                                      least_latency);
     if (has_wide_domain) note_wide_nvls(*job);
     note_split_tensor_groups(*program, gpus);
-    return {.position = position_, .ranks = std::ssize(gpus), .program = std::move(job)};
+    return {.position = position_,
+            .ranks = std::ssize(gpus),
+            .servers = {job->servers().begin(), job->servers().end()},
+            .program = std::move(job)};
   }
 
  private:
@@ -79,17 +91,17 @@ class ProgramPlacer {
     return spec_.trace ? std::optional<std::int64_t>{spec_.trace->ranks} : std::nullopt;
   }
 
-  [[nodiscard]] std::shared_ptr<const traffic::Program> program_for(
-      std::span<const Gpu> gpus) const {
-    const auto ranks = static_cast<traffic::Rank>(gpus.size());
-    if (spec_.trace) return spec_.trace->program(ranks);
-    if (spec_.kind == JobKind::model) {
-      return std::make_shared<traffic::Program>(traffic::training_step(spec_.model, ranks));
-    }
-    const auto per_server =
-        static_cast<traffic::Rank>(std::ranges::count(gpus, gpus.front().server, &Gpu::server));
-    return std::make_shared<traffic::Program>(traffic::single_collective(
-        spec_.request, ranks, spec_.grouping == Grouping::all ? 1 : per_server));
+  std::shared_ptr<const traffic::Program> program_for(std::int64_t ranks, std::int64_t per_server) {
+    const auto count = static_cast<traffic::Rank>(ranks);
+    if (program_ && program_->ranks() == count) return program_;
+    if (spec_.trace) return program_ = spec_.trace->program(count);
+    return program_ = std::make_shared<traffic::Program>(
+               spec_.kind == JobKind::model
+                   ? traffic::training_step(spec_.model, count)
+                   : traffic::single_collective(spec_.request, count,
+                                                spec_.grouping == Grouping::all
+                                                    ? 1
+                                                    : static_cast<traffic::Rank>(per_server)));
   }
 
   void check_pace(const traffic::Pace& pace, const traffic::Program& program) const {
@@ -142,8 +154,10 @@ class ProgramPlacer {
   const NetworkSpec& network_spec_;
   BuiltNetwork& network_;
   ServerPool& pool_;
+  bool has_pxn_;
   std::size_t position_;
   const JobSpec& spec_;
+  std::shared_ptr<const traffic::Program> program_;  // The last that program_for() made.
 };
 
 }  // namespace

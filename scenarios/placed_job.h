@@ -14,6 +14,7 @@ namespace fabricsim::scenarios {
 struct PlacedJob {
   std::size_t position = 0;  // In the scenario's list.
   std::int64_t ranks = 0;
+  std::vector<sim::NodeId> servers{};  // In the order of its ranks.
   std::unique_ptr<traffic::ProgramJob> program{};
   std::unique_ptr<traffic::FlowJob> flows{};
 
@@ -28,6 +29,7 @@ struct JobSite {
   const NetworkSpec& spec;
   BuiltNetwork& network;
   ServerPool& pool;
+  bool has_pxn = false;  // For NCCL's traffic.
 };
 
 // Both may add to the network's notes, and throw InputError or traffic::Unfit.

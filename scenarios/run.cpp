@@ -3,49 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
 
 #include "scenarios/memory_limit.h"
 #include "scenarios/model_settings.h"
-#include "topology/census.h"
 #include "topology/routing.h"
 
 namespace fabricsim::scenarios {
 namespace {
 
-// Holds a job's connections, so that the others keep their paths, and sends nothing.
-class MutedJob final : public sim::Job {
- public:
-  explicit MutedJob(const sim::Job& job) : job_{job} {}
-
-  [[nodiscard]] const std::string& name() const override { return job_.name(); }
-  [[nodiscard]] std::span<const sim::NodeId> servers() const override { return {}; }
-  [[nodiscard]] std::span<const sim::Connection> connections() const override {
-    return job_.connections();
-  }
-  [[nodiscard]] double total_bytes() const override { return 0; }
-  void on_start(sim::Host& /*host*/) override {}
-  void on_signal(sim::Host& /*host*/, const sim::Signal& /*signal*/) override {}
-  [[nodiscard]] bool finished() const override { return true; }
-
- private:
-  const sim::Job& job_;
-};
-
-Hardware hardware_of(std::span<const BuiltNetwork> networks) {
-  Hardware hardware;
-  for (const BuiltNetwork& network : networks) {
-    hardware.transceivers += topology::count_transceivers(network.fabric);
-    for (const sim::Node& node : network.fabric.network.switches()) {
-      ++hardware.switches;
-      for (const sim::Link& link : node.ports) {
-        hardware.switch_mbps += link.rate.count() / 1'000'000;
-      }
-      hardware.switch_ports += std::ssize(node.ports);
-      hardware.buffer_bytes += network.model.switches.buffer.count();
-    }
-  }
-  return hardware;
+topology::Pinning pinning_of(const sim::ModelConfig& model) {
+  if (model.balancer.name() == sim::ByDestination::kName) return topology::Pinning::by_destination;
+  return model.balancer.name() == sim::Pinned::kName ? topology::Pinning::even
+                                                     : topology::Pinning::none;
 }
 
 }  // namespace
@@ -60,8 +29,25 @@ Run::Run(const Scenario& scenario)
   }
   for (std::size_t i = 0; i < networks_.size(); ++i) {
     check_buffers(scenario, scenario.networks[i], networks_[i]);
-    workloads_.push_back(place_workload(scenario, scenario.networks[i], networks_[i]));
+    routes_.emplace_back(networks_[i].fabric,
+                         topology::RouteOptions{.detours = networks_[i].model.detours});
+    workloads_.push_back(place_workload(scenario, scenario.networks[i], routes_[i], networks_[i]));
     failures_.push_back(find_failures(scenario, scenario.networks[i], networks_[i]));
+  }
+  std::size_t in_run = 0;
+  for (std::size_t network = 0; network < workloads_.size(); ++network) {
+    const Workload& workload = workloads_[network];
+    JobPlace place{.network = network, .in_run = in_run};
+    const auto pass = [&](const sim::Job& job) {
+      ++place.in_network;
+      in_run = ++place.in_run;
+      place.first_connection += job.connections().size();
+    };
+    if (workload.flows) pass(*workload.flows);
+    for (const PlacedJob& job : workload.jobs) {
+      jobs_.emplace_back(place).job = &job;
+      pass(*job.job());
+    }
   }
 }
 
@@ -80,17 +66,16 @@ Run::Planned Run::plan() const {
   for (std::size_t i = 0; i < networks_.size(); ++i) {
     const topology::Fabric& fabric = networks_[i].fabric;
     const NetworkSpec& spec = scenario_.networks[i];
-    const topology::RouteMap routes{fabric, {.detours = spec.model.detours}};
+    const topology::RouteMap& routes = routes_[i];
     sim::Subnet& subnet =
         subnets.emplace_back(fabric.network, networks_[i].model, workloads_[i].all());
     subnet.network.routes = routes.routes();
     topology::PlanOptions options = spec.plan;
-    options.pinned = spec.model.balancer.name() == sim::Pinned::kName;
+    options.pinning = pinning_of(spec.model);
     options.seed = scenario_.run.seed;
     try {
       subnet.plan = topology::plan_traffic(fabric, routes, subnet.jobs, options);
-      subnet.faults = topology::plan_faults(fabric, subnet.plan, failures_[i], spec.convergence,
-                                            spec.model.detours);
+      subnet.faults = plan_faults(i, subnet.plan, [](const topology::Failure&) { return true; });
     } catch (const topology::NoRoute& error) {
       if (no_route.empty()) no_route = error.what();
     }
@@ -107,33 +92,46 @@ Run::Planned Run::plan() const {
   return {.subnets = std::move(subnets), .no_route = no_route};
 }
 
+sim::FaultPlan Run::plan_faults(std::size_t network, const sim::TrafficPlan& traffic,
+                                bool (*counts)(const topology::Failure&)) const {
+  const NetworkSpec& spec = scenario_.networks[network];
+  std::vector<topology::Failure> failures;
+  std::ranges::copy_if(failures_[network], std::back_inserter(failures), counts);
+  return topology::plan_faults(networks_[network].fabric, traffic, failures, spec.convergence,
+                               spec.model.detours, pinning_of(spec.model));
+}
+
 Preview Run::preview() const {
   const Planned planned = plan();
   Preview preview{estimate(scenario_, planned.subnets, workloads_), describe_jobs(nullptr),
-                  planned.no_route};
+                  planned.no_route, hardware_of(networks_)};
   preview.cpu_seconds *= share_of_steps_simulated(planned.subnets);
   return preview;
 }
 
-sim::Results Run::simulate(std::span<const sim::Subnet> subnets, sim::Execution execution,
-                           ProgressReport on_progress) const {
-  require_memory(estimate(scenario_, subnets, workloads_).least_memory_bytes);
-  sim::RunOptions options{.execution = execution,
-                          .seed = scenario_.run.seed,
-                          .series_cells = scenario_.run.series_cells,
-                          .explains = records_causes_,
-                          .port_kinds = links_.of_port,
-                          .on_progress = std::move(on_progress)};
+sim::RunOptions Run::options_for(sim::Execution execution, const ProgressReport& on_progress,
+                                 std::string stage) const {
+  sim::RunOptions options;
+  options.execution = execution;
+  options.seed = scenario_.run.seed;
   options.time_limit = scenario_.run.time_limit.value_or(options.time_limit);
-  return sim::simulate(subnets, options);
+  options.interrupt = interrupt_;
+  if (on_progress) {
+    options.on_progress = [&on_progress, name = std::move(stage)](Time now, double share) {
+      on_progress(now, share, name);
+    };
+  }
+  return options;
 }
 
-Outcome Run::execute(sim::Execution execution, ProgressReport on_progress) && {
+Outcome Run::execute(sim::Execution execution, const ProgressReport& on_progress) {
   check_complete();
-  const auto [subnets, no_route] = plan();
+  auto [subnets, no_route] = plan();
+  require_memory(estimate(scenario_, subnets, workloads_).least_memory_bytes);
   std::vector<std::size_t> jobs_on;
   jobs_on.reserve(subnets.size());
   for (const sim::Subnet& subnet : subnets) jobs_on.push_back(subnet.jobs.size());
+
   const bool may_reuse = execution.reuses_steps && execution.engine != sim::Engine::reference;
   if (const std::optional<Time> quiet = may_reuse ? quiet_start(subnets) : std::nullopt) {
     if (std::optional<Outcome> outcome = reuse_steps(*quiet, execution, on_progress)) {
@@ -141,8 +139,19 @@ Outcome Run::execute(sim::Execution execution, ProgressReport on_progress) && {
       return std::move(*outcome);
     }
   }
-  Outcome outcome{
-      .results = simulate(subnets, execution, std::move(on_progress)), .jobs = {}, .loads = {}};
+
+  const std::vector<JobOutcome::WarmUp> warm_ups = warm_up(
+      subnets, no_route.empty() ? jobs_ : std::span<const JobPlace>{}, execution, on_progress);
+  sim::RunOptions options = options_for(execution, on_progress, "");
+  options.series_cells = scenario_.run.series_cells;
+  options.explains = records_causes_;
+  options.sample_rows = scenario_.run.sample_rows;
+  options.port_kinds = links_.of_port;
+  Outcome outcome{.results = sim::simulate(subnets, options), .jobs = {}, .loads = {}};
+  outcome.jobs = describe_jobs(&outcome.results);
+  for (std::size_t i = 0; i < warm_ups.size(); ++i) {
+    outcome.jobs[jobs_[i].job->position].warm_up = warm_ups[i];
+  }
   if (no_route.empty()) {
     order_as_scenario(outcome.results);
   } else {
@@ -150,44 +159,22 @@ Outcome Run::execute(sim::Execution execution, ProgressReport on_progress) && {
   }
   outcome.hardware = hardware_of(networks_);
   for (const BuiltNetwork& network : networks_) {
+    std::ranges::copy(network.idle_keys, std::back_inserter(outcome.idle_keys));
     for (const topology::Device& device : network.fabric.devices) {
       outcome.tiers.push_back(device.tier);
     }
   }
-  outcome.jobs = describe_jobs(&outcome.results);
   outcome.loads = measure_loads(scenario_, links_, jobs_on, outcome.results);
   outcome.links = std::move(links_);
   return outcome;
 }
 
-bool Run::shares_network(std::size_t job) const {
-  return std::ranges::any_of(workloads_, [&](const Workload& workload) {
-    return std::ranges::count(workload.jobs, job, &PlacedJob::position) > 0 &&
-           workload.all().size() > 1;
-  });
-}
-
-JobOutcome Run::execute_alone(std::size_t job, sim::Execution execution,
-                              ProgressReport on_progress) && {
-  forgo_causes();
-  Planned planned = plan();
-  std::deque<MutedJob> muted;
-  for (sim::Subnet& subnet : planned.subnets) {
-    for (sim::Job*& each : subnet.jobs) {
-      if (each->name() != scenario_.jobs[job].name) each = &muted.emplace_back(*each);
-    }
-  }
-  const sim::Results results = simulate(planned.subnets, execution, std::move(on_progress));
-  return describe_jobs(&results)[job];
-}
-
 std::vector<JobOutcome> Run::describe_jobs(const sim::Results* results) const {
   std::vector<JobOutcome> jobs(scenario_.jobs.size());
-  for (const Workload& workload : workloads_) {
-    for (const PlacedJob& job : workload.jobs) {
-      jobs[job.position] = describe_job(scenario_.jobs[job.position], job);
-      if (results != nullptr) add_times(job, *results, jobs[job.position]);
-    }
+  for (const JobPlace& place : jobs_) {
+    JobOutcome& outcome = jobs[place.job->position];
+    outcome = describe_job(scenario_.jobs[place.job->position], *place.job);
+    if (results != nullptr) add_times(*place.job, place.in_run, *results, outcome);
   }
   return jobs;
 }

@@ -48,18 +48,49 @@ void derive_links(NetworkSpec& network) {
   design.nic_link.latency = cable.value_or(design.nic_link.latency);
 }
 
-NetworkSpec read_network(Value& section, const std::string& name,
-                         const std::filesystem::path& folder) {
-  const std::string where = name.empty() ? "" : "networks." + name;
-  Value layered = expand_profiles(section.find("profile"), join_path(where, "profile"));
+// Puts the keys of its profiles beneath those of `section`, and returns them.
+Value apply_profiles(Value& section, const std::string& where, std::string_view usual_network) {
+  const std::string path = join_path(where, "profile");
+  const Value* const named = section.find("profile");
+  const std::vector<Value> names = named != nullptr ? named->as_items() : std::vector<Value>{};
+  if (named != nullptr && names.empty()) refuse(named->origin, path, "the list is empty");
+  const auto chosen_until = [&](Layer layer) {
+    const auto later =
+        std::ranges::find_if(names, [&](const Value& name) { return name.origin.layer > layer; });
+    return choose_profiles({names.begin(), later}, path, usual_network);
+  };
+  if (chosen_until(kSetLayer) != chosen_until(kFileLayer)) {
+    check_profiles_show(std::array{expand_profiles(chosen_until(kFileLayer)),
+                                   expand_profiles(chosen_until(kSetLayer))},
+                        section, where, kFileLayer);
+  }
+
+  const std::vector<std::string_view> chosen = chosen_until(kVaryLayer);
+  Value list;
+  list.kind = Value::Kind::list;
+  for (const std::string_view name : chosen)
+    list.children.push_back(Value::scalar(std::string{name}, {}));
+  section.put("profile", std::move(list));
+
+  Value keys = expand_profiles(chosen);
+  Value layered = keys;
   layered.key = section.key;
   layered.origin = section.origin;
   overlay(layered, std::move(section));
   section = std::move(layered);
+  return keys;
+}
 
+NetworkSpec read_network(Value& section, const std::string& name,
+                         const std::filesystem::path& folder) {
+  const std::string where = name.empty() ? "" : "networks." + name;
+  Value profile_keys = apply_profiles(
+      section, where,
+      is_wired_by_ibnetdiscover(section, folder) ? "infiniband" : kUsualNetworkProfile);
   NetworkSpec network = network_keys().read(section, where);
   settle_xon(section, where);
   network.name = name;
+  network.profile_keys = std::move(profile_keys);
   if (network.extras.files.empty()) {
     derive_links(network);
   } else {

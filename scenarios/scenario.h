@@ -33,6 +33,8 @@ struct FabricExtras {
 // The keys of the model whose defaults depend on other keys: see model_settings.h.
 struct ModelChoices {
   std::optional<sim::Recovery> recovery;
+  std::optional<Time> timeout;
+  std::optional<Time> first_timeout;
   std::optional<Bytes> ecn_kmin;
   std::optional<Bytes> ecn_kmax;
   std::optional<double> ecn_pmax;
@@ -49,6 +51,7 @@ struct NetworkSpec {
   topology::PlanOptions plan;
   Time convergence;
   traffic::NcclConfig nccl;
+  Value profile_keys;  // What its profiles set, whether or not the scenario overrides it.
 
   // Where its keys are in the scenario.
   [[nodiscard]] std::string path() const { return name.empty() ? "" : "networks." + name; }
@@ -83,6 +86,7 @@ struct RunSpec {
   std::optional<Time> time_limit;
   std::int64_t series_cells = 0;
   bool record_causes = false;
+  std::int64_t sample_rows = 0;
 };
 
 struct Scenario {

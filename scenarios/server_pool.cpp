@@ -4,10 +4,25 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <ranges>
 
 namespace fabricsim::scenarios {
 
 using sim::NodeId;
+
+namespace {
+
+// In a real cluster some servers lack a cable, and a scheduler would pass them over.
+std::uint32_t usual_nic_count(std::span<const traffic::Member> servers) {
+  std::map<std::uint32_t, std::size_t> servers_with;
+  for (const traffic::Member& server : servers) ++servers_with[server.gpus];
+  const auto commonest = std::ranges::max_element(
+      servers_with, {}, [](const auto& each) { return std::pair{each.second, each.first}; });
+  return commonest == servers_with.end() ? 0 : commonest->first;
+}
+
+}  // namespace
 
 ServerPool::ServerPool(const Scenario& scenario, const NetworkSpec& network,
                        const topology::Fabric& fabric)
@@ -21,19 +36,25 @@ ServerPool::ServerPool(const Scenario& scenario, const NetworkSpec& network,
          .first_gpu = static_cast<sim::NicId>(nics.begin() - fabric.network.nics.begin()),
          .gpus = static_cast<std::uint32_t>(nics.size())});
   }
+  usual_nic_count_ = usual_nic_count(servers_);
+  has_wide_domains_ =
+      std::ranges::adjacent_find(servers_, {}, &traffic::Member::domain) != servers_.end();
+  for (const traffic::Member& server : servers_) {
+    if (server.gpus == usual_nic_count_) free_.insert(free_.end(), server.server);
+  }
   // Listed servers are spoken for, wherever their job stands in the list.
-  taken_.resize(servers_.size());
   for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
     if (scenario.jobs[job].network == network.name) take_listed(job);
   }
 }
 
-std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::int64_t> ranks) {
+std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::int64_t> ranks,
+                                           const BlockSizes& block_sizes) {
   const JobSpec& spec = scenario_.jobs[job];
   std::optional<std::int64_t> wanted = spec.servers;
   if (ranks && !wanted && spec.choice.listed.empty()) {
     const std::int64_t each =
-        std::max<std::int64_t>(1, spec.gpus_per_server.value_or(usual_nic_count()));
+        std::max<std::int64_t>(1, spec.gpus_per_server.value_or(usual_nic_count_));
     wanted = divide_up(*ranks, each);
     if (*wanted > std::ssize(servers_)) {
       scenario_.blame_job(
@@ -44,7 +65,7 @@ std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::i
     }
   }
   std::vector<NodeId> chosen =
-      spec.choice.listed.empty() ? choose(job, wanted) : spec.choice.listed;
+      spec.choice.listed.empty() ? choose({job, wanted, ranks}, block_sizes) : spec.choice.listed;
   traffic::order_ranks(chosen, spec.rank_order, scenario_.run.seed, job, servers_);
   const std::int64_t each = gpus_to_use(job, chosen, ranks);
   std::vector<traffic::Gpu> gpus;
@@ -76,45 +97,55 @@ void ServerPool::take_listed(std::size_t job) {
     scenario_.blame_job(job, "servers",
                         fmt::format("is {}, but placement lists {}", *spec.servers, listed.size()));
   }
-  for (const NodeId server : listed) taken_[server] = true;
+  for (const NodeId server : listed) free_.erase(server);
 }
 
-// In a real cluster some servers lack a cable, and a scheduler would pass them over.
-std::uint32_t ServerPool::usual_nic_count() const {
-  std::map<std::uint32_t, std::size_t> servers_with;
-  for (const traffic::Member& server : servers_) ++servers_with[server.gpus];
-  const auto commonest = std::ranges::max_element(
-      servers_with, {}, [](const auto& each) { return std::pair{each.second, each.first}; });
-  return commonest == servers_with.end() ? 0 : commonest->first;
-}
-
-std::vector<NodeId> ServerPool::choose(std::size_t job, std::optional<std::int64_t> wanted) {
+std::vector<NodeId> ServerPool::choose(const Demand& demand, const BlockSizes& block_sizes) {
+  const std::size_t job = demand.job;
   const JobSpec& spec = scenario_.jobs[job];
   if (spec.rank_order == traffic::RankOrder::listed) {
     scenario_.blame_job(
         job, "rank_order",
         "'listed' needs a list of servers in placement; other values: topology, shuffled");
   }
+  const std::size_t count = demand.servers.value_or(std::ssize(servers_));
+  std::vector<NodeId> chosen;
   // A job on every server shares them with the others.
-  const bool everywhere = wanted.value_or(std::ssize(servers_)) == std::ssize(servers_);
-  const std::uint32_t usual = usual_nic_count();
-  std::vector<NodeId> free;
-  for (NodeId server = 0; server < servers_.size(); ++server) {
-    if (everywhere || (!taken_[server] && servers_[server].gpus == usual)) free.push_back(server);
+  if (count == servers_.size() && count > 0) {
+    std::ranges::transform(servers_, std::back_inserter(chosen), &traffic::Member::server);
+    return chosen;
   }
-  const std::int64_t count = wanted.value_or(std::ssize(free));
-  if (count > std::ssize(free) || count == 0) {
+  if (count > free_.size() || count == 0) {
     scenario_.blame_job(
         job, "servers",
         fmt::format(
             "needs {} servers, but {} of the fabric's {} are free and have {} NICs{}", count,
-            free.size(), servers_.size(), usual,
-            free.size() < servers_.size() ? "; to share servers, list them in placement" : ""));
+            free_.size(), servers_.size(), usual_nic_count_,
+            free_.size() < servers_.size() ? "; to share servers, list them in placement" : ""));
   }
-  if (everywhere) return free;
-  free = traffic::place(free, count, spec.choice.placement, scenario_.run.seed, job);
-  for (const NodeId server : free) taken_[server] = true;
-  return free;
+  chosen =
+      spec.choice.placement == traffic::Placement::packed
+          ? pack(demand, count, block_sizes)
+          : traffic::place_at_random({free_.begin(), free_.end()}, count, scenario_.run.seed, job);
+  for (const NodeId server : chosen) free_.erase(server);
+  return chosen;
+}
+
+std::vector<NodeId> ServerPool::pack(const Demand& demand, std::size_t count,
+                                     const BlockSizes& block_sizes) const {
+  std::vector<NodeId> first(count);
+  std::copy_n(free_.begin(), count, first.begin());
+  if (!has_wide_domains_ || !block_sizes) return first;
+  const std::int64_t each = gpus_to_use(demand.job, first, demand.ranks);
+  const std::set<std::int64_t> blocks =
+      block_sizes(demand.ranks.value_or(each * std::ssize(first)), each);
+  const std::vector<NodeId> free{free_.begin(), free_.end()};
+  for (const std::int64_t block : std::views::reverse(blocks)) {
+    std::vector<NodeId> chosen =
+        traffic::place_in_segments(free, count, std::lcm(block, each) / each, servers_);
+    if (!chosen.empty()) return chosen;
+  }
+  return first;
 }
 
 std::int64_t ServerPool::gpus_to_use(std::size_t job, std::span<const NodeId> chosen,

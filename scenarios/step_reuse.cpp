@@ -21,7 +21,9 @@ void repeat_job(JobOutcome& job, std::int64_t steps) {
 
 ProgressReport part_of(const ProgressReport& report, double done, double size) {
   if (!report) return {};
-  return [=](Time now, double share) { report(now, (done + (size * share)) / kStepsSimulated); };
+  return [=](Time now, double share, std::string_view stage) {
+    report(now, (done + (size * share)) / kStepsSimulated, stage);
+  };
 }
 
 }  // namespace
@@ -47,30 +49,40 @@ std::optional<Outcome> Run::reuse_steps(Time quiet_start, sim::Execution executi
                                         const ProgressReport& on_progress) const {
   const traffic::Pace& pace = scenario_.jobs[0].pace;
   Scenario shorter = scenario_;
-  const auto run_for = [&](std::int64_t steps, bool records_causes, ProgressReport report) {
+  const auto run_for = [&](std::int64_t steps, bool records_causes, const ProgressReport& report) {
     shorter.jobs[0].pace.steps = steps;
     shorter.run.record_causes = records_causes;
-    return Run{shorter}.execute(execution, std::move(report));
+    Run run{shorter};
+    run.interrupt_ = interrupt_;
+    return run.execute(execution, report);
   };
   Outcome outcome = run_for(1, records_causes_, part_of(on_progress, 0, 1));
   sim::Results& one = outcome.results;
-  if (!one.completed() || !one.as_new_since) return std::nullopt;
+  // After an interrupt, what there is of the first step stands as the results so far.
+  const auto cut_short = [&]() -> std::optional<Outcome> {
+    if (!is_interrupted()) return std::nullopt;
+    if (one.completed()) one.failure = "the run was interrupted after its first step";
+    one.interrupted = true;
+    return std::move(outcome);
+  };
+  if (!one.completed() || !one.as_new_since) return cut_short();
 
   sim::Repetition repetition{.steps = 2,
                              .period = outcome.jobs[0].step_times.at(0),
                              .first_sending = pace.start + quiet_start,
                              .at_rest = *one.as_new_since,
-                             .series_cells = scenario_.run.series_cells};
+                             .series_cells = scenario_.run.series_cells,
+                             .sample_rows = scenario_.run.sample_rows};
   const auto times = static_cast<double>(pace.steps);
   const bool drains = repetition.at_rest < repetition.first_sending + repetition.period;
   const bool is_in_time = repetition.at_rest.real() + (repetition.period.real() * (times - 1)) <
                           0.999999 * scenario_.run.time_limit.value_or(kEndOfTime).real();
-  if (!drains || !is_in_time) return std::nullopt;
+  if (!drains || !is_in_time) return cut_short();
 
   // That the model keeps nothing from step to step is an argument. This puts it to the test.
   const std::string expected = digest(repeat_step(one, repetition));
   if (digest(run_for(2, false, part_of(on_progress, 1, 2)).results) != expected) {
-    return std::nullopt;
+    return cut_short();
   }
 
   double bytes = outcome.jobs[0].sent.payload.real();

@@ -13,20 +13,6 @@
 #include "sim/input/text_file.h"
 
 namespace fabricsim::scenarios {
-namespace {
-
-void move_to_layer(Value& value, Layer layer) {
-  value.origin.layer = layer;
-  for (Value& child : value.children) move_to_layer(child, layer);
-}
-
-std::string text_at(const Value& keys, std::string_view path) {
-  const Value* value = keys.find(path);
-  return value == nullptr ? "" : to_inline_yaml(*value);
-}
-
-}  // namespace
-
 SweepPlan::SweepPlan(Value document, const std::vector<Override>& vary,
                      std::optional<std::int64_t> seeds, const std::vector<Value>& together)
     : document_{std::move(document)} {
@@ -60,7 +46,7 @@ SweepPlan::SweepPlan(Value document, const std::vector<Override>& vary,
       refuse(axis.value.origin, axis.key,
              fmt::format("the sweep would have more than {} runs", kMaxSweepRuns));
     }
-    if (axis.key == "profile" || axis.key.ends_with(".profile")) check_profile_shows(axis);
+    if (const auto network = network_of_profile_key(axis.key)) check_profile_shows(axis, *network);
   }
 }
 
@@ -77,6 +63,17 @@ bool SweepPlan::is_set_after(const std::string& key, const Origin& origin) const
   });
 }
 
+bool SweepPlan::is_fixed_later(const Value& axis) const {
+  if (!is_set_after(axis.key, axis.origin)) return false;
+  if (!network_of_profile_key(axis.key)) return true;
+  // A profile of another kind goes with each of the varied ones.
+  std::vector<Value> later = document_.find(axis.key)->as_items();
+  std::erase_if(later, [&](const Value& name) { return name.origin.layer <= axis.origin.layer; });
+  return std::ranges::any_of(axis.children, [&](const Value& varied) {
+    return share_a_kind(varied.as_items(), later, axis.key);
+  });
+}
+
 void SweepPlan::add_axes_of_file() {
   if (const Value* listed = document_.find("sweep.vary")) {
     if (listed->kind == Value::Kind::scalar || listed->kind == Value::Kind::list) {
@@ -85,7 +82,7 @@ void SweepPlan::add_axes_of_file() {
     }
     for (const Value& values : listed->children) {
       // The command line wins over the file.
-      if (!is_set_after(values.key, values.origin)) add_axis({.key = values.key, .value = values});
+      if (!is_fixed_later(values)) add_axis({.key = values.key, .value = values});
     }
   }
 }
@@ -152,32 +149,17 @@ void SweepPlan::check_distinct(std::size_t leader) const {
   }
 }
 
-// Otherwise the table would compare two profiles by name, and not by what they set.
-void SweepPlan::check_profile_shows(const Override& axis) const {
-  const std::string network =
-      axis.key.substr(0, axis.key.size() - std::string_view{"profile"}.size());
-  std::vector<Value> profiles;
-  profiles.reserve(axis.value.children.size());
-  for (const Value& names : axis.value.children) {
-    profiles.push_back(expand_profiles(&names, axis.key));
+void SweepPlan::check_profile_shows(const Override& axis, const std::string& network) const {
+  const Value* const section = document_.find(network);
+  if (section == nullptr) return;
+  const Value* const own = section->find("profile");
+  std::vector<Value> expanded;
+  for (const Value& varied : axis.value.children) {
+    std::vector<Value> names = own != nullptr ? own->as_items() : std::vector<Value>{};
+    std::ranges::move(varied.as_items(), std::back_inserter(names));
+    expanded.push_back(expand_profiles(choose_profiles(names, axis.key)));
   }
-  for (const KeyInfo& key : network_keys().keys()) {
-    const auto setting = [&](const Value& profile) {
-      const std::string text = text_at(profile, key.path);
-      return text.empty() ? std::string{key.fallback} : text;
-    };
-    if (std::ranges::count(profiles, setting(profiles.front()), setting) == std::ssize(profiles)) {
-      continue;
-    }
-    for (const std::string_view path : {key.path, key.alternative}) {
-      const Value* mask = path.empty() ? nullptr : document_.find(network + std::string{path});
-      if (mask == nullptr) continue;
-      refuse(mask->origin, network + std::string{path},
-             fmt::format(
-                 "masks {}, in which the varied profiles differ; remove it, or vary something else",
-                 key.path));
-    }
-  }
+  check_profiles_show(expanded, *section, network, kSetLayer);
 }
 
 std::vector<std::size_t> SweepPlan::coordinates(std::size_t point) const {
@@ -216,7 +198,8 @@ Scenario SweepPlan::scenario(std::size_t point, std::size_t seed_offset) const {
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     const Value& value = axes_[axis].value.children[position[axis]];
     const Value* left = document.find(axes_[axis].key);
-    if (value.kind != Value::Kind::scalar || (left != nullptr && left->text == value.text)) {
+    if (value.kind != Value::Kind::scalar || network_of_profile_key(axes_[axis].key) ||
+        (left != nullptr && left->text == value.text)) {
       continue;
     }
     refuse(value.origin, axes_[axis].key, "another varied key sets it too; vary it in one place");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
 
 namespace fabricsim::scenarios {
 namespace {
@@ -45,6 +46,18 @@ void apply_switch_ports(topology::Fabric& fabric, std::int64_t ports, const Orig
 }
 
 }  // namespace
+
+bool is_wired_by_ibnetdiscover(const Value& section, const std::filesystem::path& folder) {
+  const Value* const files = section.find("fabric.file");
+  if (files == nullptr || files->as_items().size() != 1) return false;
+  if (const Value* format = section.find("fabric.format")) {
+    return boost::iequals(format->text, "ibnetdiscover");
+  }
+  const std::filesystem::path file = folder / files->as_items().front().text;
+  std::error_code unreadable;
+  return is_regular_file(file, unreadable) &&
+         topology::format_of_wiring(file) == topology::WiringFormat::ibnetdiscover;
+}
 
 void read_wiring_files(NetworkSpec& network, Value& section, const std::filesystem::path& folder) {
   const auto path_of = [&](std::string_view key) { return join_path(network.path(), key); };

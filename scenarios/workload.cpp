@@ -39,7 +39,8 @@ std::vector<sim::Job*> Workload::all() const {
   return result;
 }
 
-Workload place_workload(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwork& network) {
+Workload place_workload(const Scenario& scenario, const NetworkSpec& spec,
+                        const topology::RouteMap& routes, BuiltNetwork& network) {
   Workload workload;
   traffic::FlowSet set;
   for (std::size_t position = 0; position < scenario.flows.size(); ++position) {
@@ -55,10 +56,11 @@ Workload place_workload(const Scenario& scenario, const NetworkSpec& spec, Built
   }
 
   ServerPool pool{scenario, spec, network.fabric};
+  const bool has_pxn = topology::pxn_on(network.fabric, routes, spec.plan) != topology::Pxn::none;
   std::int64_t connections = 0;
   for (std::size_t position = 0; position < scenario.jobs.size(); ++position) {
     if (scenario.jobs[position].network != spec.name) continue;
-    workload.jobs.push_back(place_job({scenario, spec, network, pool}, position));
+    workload.jobs.push_back(place_job({scenario, spec, network, pool, has_pxn}, position));
     connections += std::ssize(workload.jobs.back().job()->connections()) * spec.plan.queue_pairs;
     if (connections > traffic::kMaxConnections) {
       scenario.blame_job(position, "",
@@ -66,6 +68,7 @@ Workload place_workload(const Scenario& scenario, const NetworkSpec& spec, Built
                                      connections, traffic::kMaxConnections));
     }
   }
+  find_idle_traffic_keys(scenario, spec, workload, network);
   return workload;
 }
 

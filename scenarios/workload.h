@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "scenarios/placed_job.h"
+#include "topology/routing.h"
 
 namespace fabricsim::scenarios {
 
@@ -18,6 +19,7 @@ struct Workload {
 };
 
 // Adds the jobs' notes to the network's. Throws InputError for traffic that does not fit it.
-Workload place_workload(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwork& network);
+Workload place_workload(const Scenario& scenario, const NetworkSpec& spec,
+                        const topology::RouteMap& routes, BuiltNetwork& network);
 
 }  // namespace fabricsim::scenarios

@@ -33,7 +33,9 @@ enum class Recovery : std::uint8_t { go_back_n, selective };
 
 struct RecoveryConfig {
   Recovery kind = Recovery::go_back_n;
-  std::optional<Time> timeout;  // Unset: it grows from a first guess to NCCL's.
+  // The wait for an ACK begins at the first, and doubles up to the second.
+  Time first_timeout;
+  Time longest_timeout;
   std::int64_t retries = 0;
   std::optional<Time> reorder_window;  // Unset: none, or one round trip if the routing reorders.
 };
@@ -109,6 +111,8 @@ struct ModelConfig {
   bool detours = false;  // Routes may descend and climb again, so buffers may wait in a cycle.
   double link_loss = 0;
   ScaleUpConfig scale_up;
+
+  [[nodiscard]] bool controls_congestion() const { return congestion.name() != LineRate::kName; }
 };
 
 }  // namespace fabricsim::sim

@@ -34,6 +34,7 @@ struct Connection {
   bool reports_acknowledged = false;  // See Job::on_acknowledged.
   // Then what its job sends to the same NIC is the algorithm's due, and no incast.
   bool serves_collective = false;
+  bool belongs_to_nccl = false;  // And is no bare RDMA write, so that PXN may relay it.
 };
 
 // A job's note to itself. The job alone gives meaning to the fields.

@@ -136,8 +136,8 @@ struct ConnectionPlan {
 struct TrafficPlan {
   std::vector<ConnectionPlan> connections;
   std::vector<QueuePairPlan> queue_pairs;
-  // Per queue pair, the path of its data and then that of its replies. Empty unless routing is
-  // static.
+  // Per queue pair, the path of its data and then that of its replies. Empty unless the routing
+  // is `static` or `destination`.
   std::vector<PinnedPath> pinned_paths;
 };
 

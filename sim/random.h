@@ -43,7 +43,8 @@ enum class Purpose : std::uint8_t {
   loss,
   drop,
   popularity,
-  pattern
+  pattern,
+  sampling
 };
 
 class RandomStream {

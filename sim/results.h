@@ -112,6 +112,9 @@ struct Totals {
   std::int64_t out_of_order = 0;  // Packets that arrived beyond a gap.
   std::int64_t retransmissions = 0;
   std::int64_t timeouts = 0;
+  // For how long at least one queue pair was in a wait that ended in a timeout. It is no sum over
+  // units, so add() leaves it out.
+  Time timeout_wait;
 
   void add(const Totals& other);
   void multiply(std::int64_t factor);
@@ -135,6 +138,8 @@ struct Results {
   Time end;
   // From when the model was idle, and kept nothing that would make more traffic go differently.
   std::optional<Time> as_new_since;
+  bool interrupted = false;       // By RunOptions::interrupt.
+  bool used_plain_model = false;  // See Subnet::is_plain. No other result depends on it.
   Totals totals;
   std::vector<std::string> job_names;
   std::vector<std::string> node_names;

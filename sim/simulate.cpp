@@ -52,15 +52,20 @@ class Driver {
     Results results = recorder_.finish(stop.time);
     const std::optional<Time> end = traffic_end(*cluster_);
     results.end = end.value_or(stop.time);
+    results.used_plain_model = cluster_->is_plain();
+    results.interrupted = !end && stop.is_interrupt;
     if (!end) results.failure = name_cause(subnets_, *cluster_, results, stop.at_limit);
     if (end && !stop.at_limit && is_as_new()) results.as_new_since = stop.time;
     return results;
   }
 
+  [[nodiscard]] const Cluster& cluster() const { return *cluster_; }
+
  private:
   struct Stop {
     Time time;
     bool at_limit = false;
+    bool is_interrupt = false;  // Then the limit is the time that the run had reached.
   };
 
   [[nodiscard]] Time window_of(Time time) const {
@@ -94,6 +99,10 @@ class Driver {
       if (*next >= limit || reached == limit) {
         return {.time = options_.time_limit, .at_limit = true};
       }
+      if (reached > Time{} && options_.interrupt != nullptr && *options_.interrupt &&
+          !traffic_end(*cluster_)) {
+        return {.time = reached - 1_ps, .at_limit = true, .is_interrupt = true};
+      }
       start = window_of(*next);
       reached = std::min({recorder_.catch_up(start), start + (plan_.window * kWindowsPerStretch),
                           *halts_.upper_bound(start), limit});
@@ -115,6 +124,15 @@ class Driver {
 
 Results simulate(std::span<const Subnet> subnets, const RunOptions& options) {
   return Driver{subnets, options}.run();
+}
+
+bool advance_warm_state(std::span<Subnet> subnets, const RunOptions& options) {
+  Driver driver{subnets, options};
+  if (!driver.run().completed()) return false;
+  for (std::size_t part = 0; part < subnets.size(); ++part) {
+    subnets[part].warm_state = driver.cluster().warm_state(part);
+  }
+  return true;
 }
 
 }  // namespace fabricsim::sim

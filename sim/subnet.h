@@ -7,6 +7,7 @@
 #include "sim/faults.h"
 #include "sim/job.h"
 #include "sim/network.h"
+#include "sim/warm_state.h"
 
 namespace fabricsim::sim {
 
@@ -16,6 +17,7 @@ struct Subnet {
   std::vector<Job*> jobs;
   TrafficPlan plan{};  // Of the jobs' connections, in the jobs' order.
   FaultPlan faults{};
+  WarmState warm_state{};
 
   // From when a packet may fail to reach its receiver, or be discarded there. Else kEndOfTime.
   [[nodiscard]] Time first_possible_loss() const;
@@ -24,5 +26,8 @@ struct Subnet {
   // Whether nothing is drawn or learned while traffic runs: no rate, turn, timer or failure.
   [[nodiscard]] bool forgets_when_idle() const;
 };
+
+// Whether a packet can be lost or discarded, or a watchdog can trip, though nothing has failed.
+bool can_lose_when_healthy(const ModelConfig& config, const Network& network);
 
 }  // namespace fabricsim::sim

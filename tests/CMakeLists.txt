@@ -31,7 +31,7 @@ function(fabricsim_tests label)
   fabricsim_settings(${name})
   target_compile_definitions(${name} PRIVATE FABRICSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PRIVATE fabricsim_library fabricsim_tools fuzzed_parsers
-                        validation_table GTest::gmock GTest::gtest_main rapidcheck)
+                        validation_table hdf5::hdf5 GTest::gmock GTest::gtest_main rapidcheck)
   add_dependencies(${name} fabricsim)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=${cases}" LABELS ${label})
@@ -44,6 +44,7 @@ fabricsim_tests(quick
   model/recovery_test.cpp
   model/switch_test.cpp
   scenarios/library_test.cpp
+  scenarios/profiles_test.cpp
   scenarios/reading_test.cpp
   scenarios/refusals_test.cpp
   sim/engine_test.cpp
@@ -51,13 +52,17 @@ fabricsim_tests(quick
   sim/model_test.cpp
   tools/compare_test.cpp
   tools/init_test.cpp
+  tools/kept_work_test.cpp
   tools/run_test.cpp
+  tools/stated_test.cpp
   tools/stored_results_test.cpp
   tools/slurm_test.cpp
   tools/sweep_test.cpp
   tools/topo_test.cpp
   tools/traffic_test.cpp
+  topology/default_counts_test.cpp
   topology/design_test.cpp
+  topology/destination_paths_test.cpp
   topology/readers/cabling_test.cpp
   topology/readers/formats_test.cpp
   topology/routing_test.cpp
@@ -67,20 +72,24 @@ fabricsim_tests(quick
   traffic/placement_test.cpp
   traffic/text_traces_test.cpp
   traffic/training_test.cpp
+  validation/alone_test.cpp
   validation/collective_formulas_test.cpp
   validation/designs_test.cpp
   validation/flow_formulas_test.cpp
   validation/model_properties_test.cpp
   validation/properties_test.cpp
   validation/step_reuse_test.cpp
-  validation/threads_test.cpp)
+  validation/threads_test.cpp
+  validation/warm_up_test.cpp)
 
 # These are too long to run under the sanitizers.
 fabricsim_tests(full-size
   explain/command_test.cpp
   explain/planted_causes_test.cpp
   tools/hostile_input_test.cpp
+  validation/defaults_test.cpp
   validation/examples_test.cpp
+  validation/idle_keys_test.cpp
   validation/memory_test.cpp
   validation/sample_traces_test.cpp
   validation/table_test.cpp)

@@ -44,6 +44,7 @@ add_library(fabricsim_tools
   report/wiring_view.cpp
   store/atomic_file.cpp
   store/csv.cpp
+  store/file_kinds.cpp
   store/findings_tables.cpp
   store/hdf5.cpp
   store/port_tables.cpp

@@ -3,10 +3,12 @@ add_library(fabricsim_topology
   cabling_csv.cpp
   census.cpp
   design.cpp
+  destination_paths.cpp
   edge_colouring.cpp
   fabric.cpp
   failures.cpp
   graph_files.cpp
+  job_reach.cpp
   miswiring.cpp
   routing.cpp
   sizing.cpp

@@ -99,6 +99,14 @@ CountRange range_of(const std::map<Key, std::int64_t>& counts) {
 
 }  // namespace
 
+std::optional<double> oversubscription_of(const Fabric& fabric, int tier) {
+  TierCensus census;
+  for (NodeId id = fabric.network.server_count; id < fabric.node_count(); ++id) {
+    if (fabric.tier(id) == tier) count_switch(fabric, id, census);
+  }
+  return census.oversubscription;
+}
+
 std::int64_t count_transceivers(const Fabric& fabric) {
   std::int64_t count = 0;
   for (const sim::Node& node : fabric.network.nodes) {

@@ -36,6 +36,9 @@ struct Census {
   double bisection_bits_per_second = 0;
 };
 
+// Of the worst switch of a tier: its downlink capacity over its uplink capacity. Empty if no switch
+// of the tier has uplinks.
+std::optional<double> oversubscription_of(const Fabric& fabric, int tier);
 std::int64_t count_transceivers(const Fabric& fabric);
 Census take_census(const Fabric& fabric, const RouteMap& routes);
 

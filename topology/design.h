@@ -50,7 +50,8 @@ struct Design {
 // Counts for one plane.
 struct Layout {
   std::int64_t compute_leaves = 0;
-  std::int64_t leaves = 0;  // With those of the storage servers.
+  std::int64_t leaves = 0;                  // With those of the storage servers.
+  std::int64_t fullest_leaf_downlinks = 0;  // Those with a cable.
   std::int64_t leaf_uplinks = 0;
   // A block is a set of leaves that share their spines: a pod, a rail, or the whole plane.
   std::int64_t blocks = 1;
@@ -72,6 +73,8 @@ class DesignError : public std::runtime_error {
   std::string key_;
 };
 
+// Ratios hold on the fullest leaf and pod, and a tier that would join nothing is left out. Throws
+// DesignError.
 Layout lay_out(const Design& design);
 
 }  // namespace fabricsim::topology

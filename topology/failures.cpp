@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "topology/destination_paths.h"
 #include "topology/static_paths.h"
 #include "topology/traffic_plan.h"
 
@@ -55,8 +56,8 @@ std::vector<sim::PortChange> port_changes(const Fabric& fabric, std::span<const 
 
 class Rerouter {
  public:
-  Rerouter(const Fabric& fabric, const sim::TrafficPlan& traffic)
-      : fabric_{fabric}, traffic_{traffic}, pairs_{traffic.queue_pairs} {}
+  Rerouter(const Fabric& fabric, const sim::TrafficPlan& traffic, Pinning pinning)
+      : fabric_{fabric}, traffic_{traffic}, pinning_{pinning}, pairs_{traffic.queue_pairs} {}
 
   sim::Rerouting reroute(Time at, const RouteOptions& options) {
     const RouteMap routes{fabric_, options};
@@ -73,8 +74,10 @@ class Rerouter {
       pair.receiver = way.receiver;
       pair.switch_hops = way.switch_hops;
     }
-    if (!traffic_.pinned_paths.empty()) {
+    if (pinning_ == Pinning::even) {
       result.pinned_paths = repin_paths(fabric_, routes, pairs_, traffic_.pinned_paths);
+    } else if (pinning_ == Pinning::by_destination) {
+      result.pinned_paths = paths_by_destination(fabric_, routes, pairs_, options.down);
     }
     return result;
   }
@@ -94,16 +97,18 @@ class Rerouter {
 
   const Fabric& fabric_;
   const sim::TrafficPlan& traffic_;
+  Pinning pinning_;
   std::vector<sim::QueuePairPlan> pairs_;  // As they are now.
 };
 
 }  // namespace
 
 sim::FaultPlan plan_faults(const Fabric& fabric, const sim::TrafficPlan& traffic,
-                           std::span<const Failure> failures, Time convergence, bool detours) {
+                           std::span<const Failure> failures, Time convergence, bool detours,
+                           Pinning pinning) {
   sim::FaultPlan plan{.changes = port_changes(fabric, failures), .reroutings = {}};
   if (plan.changes.empty()) return plan;
-  Rerouter rerouter{fabric, traffic};
+  Rerouter rerouter{fabric, traffic, pinning};
   RouteOptions options{.detours = detours};
   for (auto change = plan.changes.begin(); change != plan.changes.end();) {
     const Time now = change->at;

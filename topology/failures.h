@@ -8,6 +8,7 @@
 
 #include "sim/faults.h"
 #include "topology/fabric.h"
+#include "topology/traffic_plan.h"
 
 namespace fabricsim::topology {
 
@@ -26,6 +27,7 @@ struct Failure {
 // `convergence` runs from a link's change until routes follow. A change at time zero is known from
 // the start.
 sim::FaultPlan plan_faults(const Fabric& fabric, const sim::TrafficPlan& traffic,
-                           std::span<const Failure> failures, Time convergence, bool detours);
+                           std::span<const Failure> failures, Time convergence, bool detours,
+                           Pinning pinning);
 
 }  // namespace fabricsim::topology

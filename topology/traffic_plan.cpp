@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "sim/random.h"
+#include "topology/destination_paths.h"
 #include "topology/static_paths.h"
 
 namespace fabricsim::topology {
@@ -31,7 +32,7 @@ class Planner {
         nics_{fabric.network.nics},
         routes_{routes},
         options_{options},
-        pxn_{options.pxn.value_or(rails_are_apart(fabric, routes))} {}
+        pxn_{pxn_on(fabric, routes, options)} {}
 
   void add(const sim::Connection& connection) {
     const NicId to = connection.destination;
@@ -45,8 +46,10 @@ class Planner {
   }
 
   sim::TrafficPlan finish() {
-    if (options_.pinned) {
+    if (options_.pinning == Pinning::even) {
       plan_.pinned_paths = pin_paths(fabric_, routes_, plan_.queue_pairs);
+    } else if (options_.pinning == Pinning::by_destination) {
+      plan_.pinned_paths = paths_by_destination(fabric_, routes_, plan_.queue_pairs);
     }
     return std::move(plan_);
   }
@@ -55,7 +58,8 @@ class Planner {
   [[nodiscard]] NicId relay_for(const sim::Connection& connection) const {
     const int rail = fabric_.rail_of[connection.destination];
     const int own_rail = fabric_.rail_of[connection.exit];
-    if (!pxn_ || rail == own_rail || rail == Fabric::kNoRail || own_rail == Fabric::kNoRail) {
+    const bool relays = pxn_ == Pxn::all || (pxn_ == Pxn::nccl && connection.belongs_to_nccl);
+    if (!relays || rail == own_rail || rail == Fabric::kNoRail || own_rail == Fabric::kNoRail) {
       return connection.exit;
     }
     const NodeId server = nics_[connection.exit].server;
@@ -130,7 +134,7 @@ class Planner {
   const std::vector<sim::Nic>& nics_;
   const RouteMap& routes_;
   const PlanOptions& options_;
-  bool pxn_;
+  Pxn pxn_;
   sim::TrafficPlan plan_;
   std::unordered_map<std::uint64_t, std::uint32_t> pairs_between_;
 };
@@ -155,6 +159,11 @@ std::vector<Way> ways_between(const Fabric& fabric, const RouteMap& routes, NicI
     }
   }
   return ways;
+}
+
+Pxn pxn_on(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options) {
+  if (options.pxn != Pxn::none && rails_are_apart(fabric, routes)) return Pxn::all;
+  return options.pxn.value_or(Pxn::none);
 }
 
 sim::TrafficPlan plan_traffic(const Fabric& fabric, const RouteMap& routes,

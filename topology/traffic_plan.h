@@ -12,13 +12,18 @@
 
 namespace fabricsim::topology {
 
+// How paths are chosen before the run. With `none`, the switches choose.
+enum class Pinning : std::uint8_t { none, even, by_destination };
+
+// Which traffic for another rail first crosses the scale-up domain to the GPU on that rail. With
+// `nccl`, other traffic does so too where no spine joins the rails.
+enum class Pxn : std::uint8_t { none, nccl, all };
+
 struct PlanOptions {
-  bool pinned = false;
+  Pinning pinning = Pinning::none;
   std::int64_t queue_pairs = 1;  // Per connection and plane.
   bool split = false;            // They share each message, and do not take messages in turn.
-  // Cross-rail traffic first crosses the scale-up domain to the GPU on the destination's rail.
-  // Unset: only where the network does not join the rails.
-  std::optional<bool> pxn{};
+  std::optional<Pxn> pxn{};  // Unset: all traffic where no spine joins the rails, and else none.
   std::uint64_t seed = 0;
 };
 
@@ -37,6 +42,9 @@ struct Way {
 // One for each working port of `from` from which `to` can be reached, so one per plane.
 std::vector<Way> ways_between(const Fabric& fabric, const RouteMap& routes, NicId from, NicId to,
                               const std::set<sim::Endpoint>& down = {});
+
+// What `options.pxn` comes to on this fabric.
+Pxn pxn_on(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options);
 
 sim::TrafficPlan plan_traffic(const Fabric& fabric, const RouteMap& routes,
                               std::span<sim::Job* const> jobs, const PlanOptions& options);

@@ -8,6 +8,7 @@ add_library(fabricsim_traffic
   collectives/ideal_time.cpp
   collectives/planner.cpp
   collectives/rings.cpp
+  collectives/shape.cpp
   collectives/trees.cpp
   collectives/tuning.cpp
   flows/flow_job.cpp

@@ -7,11 +7,28 @@
 
 namespace fabricsim::traffic {
 
-std::vector<sim::NodeId> place(std::vector<sim::NodeId> free, std::size_t count,
-                               Placement placement, std::uint64_t seed, std::uint64_t job) {
-  if (placement == Placement::random) RandomStream{seed, Purpose::placement, {job}}.shuffle(free);
+std::vector<sim::NodeId> place_at_random(std::vector<sim::NodeId> free, std::size_t count,
+                                         std::uint64_t seed, std::uint64_t job) {
+  RandomStream{seed, Purpose::placement, {job}}.shuffle(free);
   free.resize(count);
   return free;
+}
+
+std::vector<sim::NodeId> place_in_segments(std::span<const sim::NodeId> free, std::size_t count,
+                                           std::size_t segment, std::span<const Member> members) {
+  std::vector<sim::NodeId> chosen;
+  while (chosen.size() < count) {
+    if (free.empty()) return {};
+    const auto is_in_next_domain = [&](sim::NodeId server) {
+      return members[server].domain != members[free.front()].domain;
+    };
+    const std::size_t here = std::ranges::find_if(free, is_in_next_domain) - free.begin();
+    const std::size_t wanted = count - chosen.size();
+    std::ranges::copy(free.first(wanted <= here ? wanted : here / segment * segment),
+                      std::back_inserter(chosen));
+    free = free.subspan(here);
+  }
+  return chosen;
 }
 
 void order_ranks(std::vector<sim::NodeId>& servers, RankOrder order, std::uint64_t seed,

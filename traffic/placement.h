@@ -22,8 +22,14 @@ enum class RankOrder : std::uint8_t { topology, shuffled, listed };
 
 // Picks `count` of the `free` servers, which are in ascending order. The draws depend only on the
 // seed and the job's number, so every wiring sees the same.
-std::vector<sim::NodeId> place(std::vector<sim::NodeId> free, std::size_t count,
-                               Placement placement, std::uint64_t seed, std::uint64_t job);
+std::vector<sim::NodeId> place_at_random(std::vector<sim::NodeId> free, std::size_t count,
+                                         std::uint64_t seed, std::uint64_t job);
+
+// Picks the first `count` of the `free` servers in which each run of `segment` lies within one
+// scale-up domain, as Slurm's --segment does. Empty if there are not enough. `members` is by
+// server.
+std::vector<sim::NodeId> place_in_segments(std::span<const sim::NodeId> free, std::size_t count,
+                                           std::size_t segment, std::span<const Member> members);
 
 // Shuffling keeps each scale-up domain together, as NCCL does. `members` is by server.
 void order_ranks(std::vector<sim::NodeId>& servers, RankOrder order, std::uint64_t seed,

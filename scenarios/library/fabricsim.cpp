@@ -99,7 +99,7 @@ Result Simulation::run(unsigned threads) const {
     for (const scenarios::BuiltNetwork& network : prepared.networks()) {
       result.notes.insert(result.notes.end(), network.notes.begin(), network.notes.end());
     }
-    copy_outcome(std::move(prepared).execute({sim::Engine::windows, threads}), result);
+    copy_outcome(prepared.execute({sim::Engine::windows, threads}), result);
     return result;
   });
 }

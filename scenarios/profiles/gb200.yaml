@@ -1,9 +1,10 @@
 # A GB200 NVL72 rack: 18 servers of 4 GPUs in one NVLink domain, each GPU with a 400 Gb/s NIC.
 # Figures that name NCCL are from its graph/tuning.cc and graph/topo.h.
+kind: server
 fabric:
   gpus_per_server: 4
   link: {rate: 400Gbps}
-  pxn: true
+  pxn: nccl
   scale_up:
     servers: 18
     rate: 721.8GB/s   # NCCL's 18 links of 40.1 GB/s

@@ -1,8 +1,9 @@
 # A server of 8 H100s, each with a 400 Gb/s NIC. Figures that name NCCL are from its graph/tuning.cc.
+kind: server
 fabric:
   gpus_per_server: 8
   link: {rate: 400Gbps}
-  pxn: true
+  pxn: nccl
   scale_up:
     rate: 367GB/s     # a ring's busbw (stas00/ml-engineering)
     latency: 0.6us    # NCCL's hop for LL, which is one store

@@ -1,4 +1,5 @@
 # htsim's lossless RoCE model (htsim_roce with -queue_type lossless_input), for comparison with it.
+kind: network
 fabric:
   link: {rate: 400Gbps, latency: 1us}
 transport:

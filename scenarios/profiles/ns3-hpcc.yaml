@@ -1,4 +1,5 @@
 # The HPCC authors' ns-3 model (alibaba-edu/High-Precision-Congestion-Control), for comparison.
+kind: network
 fabric:
   link: {rate: 100Gbps, latency: 1us}
 transport:

@@ -1,4 +1,6 @@
 # Broadcom Tomahawk 5 with 400G ports, as SONiC configures it (sonic-buildimage).
+kind: switch
+network: roce
 switch:
   buffer: 195538852B    # a shared pool of 166,115,492 B and the headroom pool
   latency: 700ns        # as reported; no data sheet confirms it

@@ -17,13 +17,15 @@ constexpr double kNotablyWorse = 1.02;
 
 }  // namespace
 
-Explainer::Explainer(const Subnet& subnet, Cluster& cluster, std::size_t part, std::uint64_t seed)
+Explainer::Explainer(const Subnet& subnet, Cluster& cluster, std::size_t part, std::uint64_t seed,
+                     FirstNumbers first, TimelineSamples& samples)
     : cluster_{cluster},
       part_{part},
+      first_{first},
       scene_{subnet, with_trails(cluster.part(part)), seed, cluster.share_out},
       blame_{scene_},
       places_{scene_},
-      timeline_{scene_},
+      timeline_{scene_, first, samples},
       jobs_(subnet.jobs.size()) {}
 
 Endpoints& Explainer::with_trails(Endpoints& endpoints) {
@@ -39,7 +41,7 @@ Time Explainer::open_since(std::uint32_t job) const {
 
 void Explainer::catch_up(Time now) {
   scene_.history.skip_to(now);
-  timeline_.take_arrivals();
+  timeline_.take_messages();
   for (std::uint32_t job = 0; job < jobs_.size(); ++job) explain_finished_steps(job);
   forget();
 }
@@ -196,9 +198,8 @@ void Explainer::explain_rest(std::uint32_t job, Time stop, const std::optional<H
   }
 }
 
-void Explainer::finish(Time stop, const std::optional<Halt>& halt, std::uint32_t first_job,
-                       std::uint32_t first_port, Findings& findings) {
-  timeline_.take_arrivals();
+void Explainer::finish(Time stop, const std::optional<Halt>& halt, Findings& findings) {
+  timeline_.finish();
   for (std::uint32_t job = 0; job < jobs_.size(); ++job) {
     explain_finished_steps(job);
     explain_rest(job, stop, halt);
@@ -215,7 +216,7 @@ void Explainer::finish(Time stop, const std::optional<Halt>& halt, std::uint32_t
     step.detailed = true;
     step.victims = detail.forest.victim_count;
     const auto label = [&](auto& row) {
-      row.job = first_job + step.job;
+      row.job = first_.job + step.job;
       row.step = step.step;
     };
     append(findings.legs, std::move(detail.legs), [&](Findings::Leg& leg) {
@@ -224,26 +225,22 @@ void Explainer::finish(Time stop, const std::optional<Halt>& halt, std::uint32_t
     });
     append(findings.pauses, std::move(detail.forest.pauses), [&](Findings::Pause& pause) {
       label(pause);
-      pause.port += first_port;
+      pause.port += first_.port;
       if (pause.parent) *pause.parent += first_pause;
     });
     append(findings.victims, std::move(detail.forest.victims), [&](Findings::Victim& victim) {
       label(victim);
-      victim.owner += first_job;
+      victim.owner += first_.job;
       victim.held_at += first_pause;
     });
   }
   append(findings.places, places_.describe(), [&](Findings::Place& place) {
-    place.job += first_job;
-    if (place.port) *place.port += first_port;
+    place.job += first_.job;
+    if (place.port) *place.port += first_.port;
   });
   std::ranges::stable_sort(steps_, {}, &Findings::Step::job);
-  std::ranges::stable_sort(timeline_.transfers, {}, &Findings::Transfer::start);
   append(findings.losses, std::move(losses_), [&](auto& loss) { loss.place += first_place; });
-  append(findings.steps, std::move(steps_), [&](auto& step) { step.job += first_job; });
-  append(findings.transfers, std::move(timeline_.transfers),
-         [&](auto& row) { row.job += first_job; });
-  append(findings.holds, std::move(timeline_.holds), [&](auto& hold) { hold.port += first_port; });
+  append(findings.steps, std::move(steps_), [&](auto& step) { step.job += first_.job; });
 }
 
 }  // namespace fabricsim::sim

@@ -15,8 +15,9 @@ namespace fabricsim::sim {
 
 class Explainer {
  public:
-  // Makes the part's servers keep trails. `cluster` must outlive it.
-  Explainer(const Subnet& subnet, Cluster& cluster, std::size_t part, std::uint64_t seed);
+  // Makes the part's servers keep trails. `cluster` and `samples` must outlive it.
+  Explainer(const Subnet& subnet, Cluster& cluster, std::size_t part, std::uint64_t seed,
+            FirstNumbers first, TimelineSamples& samples);
 
   [[nodiscard]] std::size_t port_count() const { return scene_.layout.port_count(); }
 
@@ -24,13 +25,12 @@ class Explainer {
   bool add_readings(Time now, std::span<const PortCounters> readings) {
     return scene_.history.add(now, readings);
   }
-  void add_incidents(std::vector<Incident> incidents) { timeline_.add(std::move(incidents)); }
+  void add_incidents(std::span<const Incident> incidents) { timeline_.add(incidents); }
   // Nothing has happened between the last readings and `now`.
   void catch_up(Time now);
 
-  // After the last readings. The network's jobs and ports are numbered from those given.
-  void finish(Time stop, const std::optional<Halt>& halt, std::uint32_t first_job,
-              std::uint32_t first_port, Findings& findings);
+  // After the last readings.
+  void finish(Time stop, const std::optional<Halt>& halt, Findings& findings);
 
  private:
   struct Detail {
@@ -62,6 +62,7 @@ class Explainer {
 
   const Cluster& cluster_;
   std::size_t part_;
+  FirstNumbers first_;
   Scene scene_;
   Blame blame_;
   Places places_;

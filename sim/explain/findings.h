@@ -104,9 +104,11 @@ struct Findings {
   std::vector<Leg> legs;
   std::vector<Pause> pauses;
   std::vector<Victim> victims;
-  // The first few thousand of each.
+  // Even samples of the whole run, in order of their starts, and how many the run had.
   std::vector<Transfer> transfers;
   std::vector<Hold> holds;
+  std::int64_t transfers_in_run = 0;
+  std::int64_t holds_in_run = 0;
 };
 
 }  // namespace fabricsim::sim

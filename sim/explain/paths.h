@@ -36,7 +36,7 @@ class Paths {
   Paths(const Subnet& subnet, const Layout& layout, std::uint64_t seed);
 
   [[nodiscard]] Epoch epoch_at(Time time) const;
-  // Whether chance decides which queue pairs share a link.
+  // Whether the routing may put queue pairs on one link while an equal link has fewer.
   [[nodiscard]] bool are_hashed() const {
     const Balancers& balancer = subnet_.config.balancer;
     return balancer.traits() != Reordering::constant && balancer.name() != Pinned::kName;

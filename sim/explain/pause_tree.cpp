@@ -5,6 +5,8 @@
 #include <map>
 #include <ranges>
 
+#include "sim/even_sample.h"
+
 namespace fabricsim::sim {
 namespace {
 
@@ -148,6 +150,7 @@ void find_victims(const Scene& scene, Span span, PauseForest& forest) {
       root = pause.port;
     }
   }
+  EvenSample<Findings::Victim> victims{kMostVictims};
   Path path;
   for (ConnectionId id = 0; id < scene.subnet.plan.connections.size(); ++id) {
     const ConnectionPlan& route = scene.subnet.plan.connections[id];
@@ -166,12 +169,14 @@ void find_victims(const Scene& scene, Span span, PauseForest& forest) {
              scene.history.was_held(crossing.port, active, kLeastShareHeld * active.length());
     });
     if (found == backward.end()) continue;
-    if (++forest.victim_count > std::int64_t{kMostVictims}) continue;
-    forest.victims.push_back({.owner = scene.endpoints.connections[id].job,
-                              .source = route.relay,
-                              .destination = route.destination,
-                              .held_at = stops[found->port].node});
+    ++forest.victim_count;
+    victims.offer(scramble(~std::uint64_t{id}), {.owner = scene.endpoints.connections[id].job,
+                                                 .source = route.relay,
+                                                 .destination = route.destination,
+                                                 .held_at = stops[found->port].node});
   }
+  forest.victims = victims.take_rows();
+  std::ranges::stable_sort(forest.victims, {}, &Findings::Victim::source);
 }
 
 }  // namespace

@@ -1,29 +1,56 @@
-// The first messages and pauses of a network, each with its start and finish, for a trace viewer.
+// A run's messages and pauses, each with its start and finish, as samples of a bounded size.
 #pragma once
 
+#include <span>
 #include <unordered_map>
 #include <vector>
 
+#include "sim/even_sample.h"
+#include "sim/explain/findings.h"
 #include "sim/explain/scene.h"
 
 namespace fabricsim::sim {
 
+// All networks of a run share one, so that each table holds the same share of each.
+struct TimelineSamples {
+  explicit TimelineSamples(std::size_t most_rows) : transfers{most_rows}, holds{most_rows} {}
+
+  void move_to(Findings& findings);
+
+  EvenSample<Findings::Transfer> transfers;
+  EvenSample<Findings::Hold> holds;
+  std::int64_t transfers_in_run = 0;
+  std::int64_t holds_in_run = 0;
+};
+
+// The numbers that a network's first job and first port have in the whole run.
+struct FirstNumbers {
+  std::uint32_t job = 0;
+  std::uint32_t port = 0;
+};
+
+// Offers one network's messages and pauses to the samples.
 class Timeline {
  public:
-  // `scene` must outlive it. Gives each server its share of the room.
-  explicit Timeline(Scene& scene);
+  // `scene` and `samples` must outlive it.
+  Timeline(Scene& scene, FirstNumbers first, TimelineSamples& samples);
 
-  // Before the trails forget how the messages began.
-  void take_arrivals();
-  void add(std::vector<Incident> incidents);
-
-  // Jobs and ports are counted within the network.
-  std::vector<Findings::Transfer> transfers;
-  std::vector<Findings::Hold> holds;
+  // Joins the ends of the messages that the servers have sampled since the last call.
+  void take_messages();
+  // Those of each switch are in order of time.
+  void add(std::span<const Incident> incidents);
+  // After the run.
+  void finish();
 
  private:
+  void tell_servers_the_highest_draw();
+  void close_hold(PortIndex port, Time finish);
+
   Scene& scene_;
-  std::unordered_map<PortIndex, std::size_t> open_holds_;
+  FirstNumbers first_;
+  TimelineSamples& samples_;
+  std::unordered_map<std::uint64_t, Footprint> under_way_;  // By draw.
+  std::vector<Time> held_since_;                            // By port, or kNotReached.
 };
 
 }  // namespace fabricsim::sim

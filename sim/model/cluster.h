@@ -48,6 +48,8 @@ class Cluster {
   // If alarms and failures are all that is left: when the last frame or reply arrived or was lost.
   [[nodiscard]] virtual std::optional<Time> at_rest_since() const = 0;
   [[nodiscard]] virtual Stall stall(std::size_t part) const = 0;
+  [[nodiscard]] virtual WarmState warm_state(std::size_t part) const = 0;
+  [[nodiscard]] virtual bool is_plain() const = 0;
 
  protected:
   // Returns how to build its nodes.

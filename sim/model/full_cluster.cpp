@@ -12,9 +12,12 @@ class FullCluster final : public ClusterOf<P, FullNics<P>, FullSwitch<P>> {
 
   [[nodiscard]] Totals totals() const override {
     auto totals = sum_over_units<Totals>();
+    TimeCover timeout_waits;
     for (const auto& part : this->hardware()) {
       for (const Sender& sender : part.pairs.senders) totals.rate_cuts += sender.rate_cuts();
+      for (const auto& server : part.servers) server.nics().add_to(timeout_waits);
     }
+    totals.timeout_wait = std::move(timeout_waits).length();
     return totals;
   }
 
@@ -46,6 +49,16 @@ class FullCluster final : public ClusterOf<P, FullNics<P>, FullSwitch<P>> {
     }
     return stall;
   }
+
+  [[nodiscard]] WarmState warm_state(std::size_t index) const override {
+    const auto& part = this->hardware()[index];
+    WarmState state;
+    for (const Sender& sender : part.pairs.senders) state.controls.push_back(sender.warm_state());
+    for (const auto& each : part.switches) state.marking.push_back(each.marking_draws());
+    return state;
+  }
+
+  [[nodiscard]] bool is_plain() const override { return false; }
 
  private:
   template <class Sum>

@@ -20,6 +20,11 @@ struct NodeSetup {
 
   [[nodiscard]] const Node& node() const { return subnet.network.nodes[id]; }
   [[nodiscard]] RandomStream random(Purpose purpose) const { return {seed, purpose, {id}}; }
+  // For a switch. They go on from those of the warm-up.
+  [[nodiscard]] RandomStream marking_draws() const {
+    const std::vector<RandomStream>& warm = subnet.warm_state.marking;
+    return warm.empty() ? random(Purpose::marking) : warm[subnet.network.switch_id(id)];
+  }
 
   [[nodiscard]] Time flow_control_delay(std::size_t port) const {
     return node().ports[port].latency + subnet.config.switches.pfc.response_time;

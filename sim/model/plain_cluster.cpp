@@ -20,6 +20,9 @@ class PlainCluster final : public ClusterOf<Packet, PlainNics, PlainSwitch> {
   // It has no alarms, so it runs out of events, and it cannot stall.
   [[nodiscard]] std::optional<Time> at_rest_since() const override { return std::nullopt; }
   [[nodiscard]] Stall stall(std::size_t /*part*/) const override { return {}; }
+  // It has no congestion control, and so learns nothing.
+  [[nodiscard]] WarmState warm_state(std::size_t /*part*/) const override { return {}; }
+  [[nodiscard]] bool is_plain() const override { return true; }
 };
 
 }  // namespace

@@ -79,6 +79,10 @@ class alignas(kCacheLine) Server {
       const ConnectionId id = in_network(connection);
       leave_footprint(Mark::Kind::data, id, server_.shared_->connections[id].messages_posted,
                       (payload + flags).count());
+      if (Trail* const trail = server_.trail();
+          trail != nullptr && server_.is_sampled(trail->footprints.back().start)) {
+        trail->sampled_sends.push_back(trail->footprints.back());
+      }
       server_.send(outbox_, now_, id, payload, flags);
     }
     void clear_to_send(ConnectionId connection) override {
@@ -132,6 +136,12 @@ class alignas(kCacheLine) Server {
   // Null unless the run is to be explained.
   [[nodiscard]] Trail* trail() const {
     return shared_->trails.empty() ? nullptr : &shared_->trails[id_];
+  }
+
+  // For either end of a message, on a server that has a trail.
+  [[nodiscard]] bool is_sampled(const Mark& end) const {
+    return shared_->connections[end.subject].medium == Connection::Medium::network &&
+           end.draw() <= shared_->trails[id_].highest_draw;
   }
 
   template <class Outbox>
@@ -261,11 +271,7 @@ class alignas(kCacheLine) Server {
     ConnectionState& state = shared_->connections[id];
     const Mark arrival = Mark::of(Mark::Kind::data, now, id, state.messages_received++);
     state.last_received = now;
-    if (Trail* const own = trail(); own != nullptr && own->room_for_arrivals > 0 &&
-                                    state.medium == Connection::Medium::network) {
-      --own->room_for_arrivals;
-      own->arrivals.push_back(arrival);
-    }
+    if (trail() != nullptr && is_sampled(arrival)) trail()->sampled_arrivals.push_back(arrival);
     tell_job(outbox, arrival, &Job::on_received);
   }
 

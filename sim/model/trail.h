@@ -6,6 +6,7 @@
 #include <deque>
 #include <vector>
 
+#include "sim/random.h"
 #include "sim/units.h"
 
 namespace fabricsim::sim {
@@ -35,6 +36,11 @@ struct Mark {
     mark.kind = kind;
     return mark;
   }
+
+  // For an EvenSample. Both ends of a message have the same draw, and no two messages do.
+  [[nodiscard]] std::uint64_t draw() const {
+    return scramble(~((std::uint64_t{subject} << 32) | number));
+  }
 };
 
 struct Footprint {
@@ -45,9 +51,10 @@ struct Footprint {
 
 struct Trail {
   std::deque<Footprint> footprints;  // In order of time.
-  // Of messages through NICs, while there is room.
-  std::vector<Mark> arrivals;
-  std::int64_t room_for_arrivals = 0;
+  // The two ends of those messages through NICs whose draw is at most `highest_draw`.
+  std::vector<Footprint> sampled_sends;
+  std::vector<Mark> sampled_arrivals;
+  std::uint64_t highest_draw = 0;
   std::int64_t overruns = 0;
 };
 

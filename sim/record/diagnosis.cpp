@@ -154,7 +154,9 @@ std::vector<Halt> find_halts(const Subnet& subnet, const Stall& stall) {
 std::string name_cause(std::span<const Subnet> subnets, const Cluster& cluster,
                        const Results& results, bool at_limit) {
   std::vector<std::string> causes;
-  if (at_limit) {
+  if (results.interrupted) {
+    causes.push_back("the run was interrupted at " + readable(results.end));
+  } else if (at_limit) {
     causes.push_back(fmt::format("the time limit of {} was reached", readable(results.end)));
   }
   for (std::size_t part = 0; part < subnets.size(); ++part) {

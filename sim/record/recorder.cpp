@@ -43,10 +43,14 @@ Recorder::Recorder(std::span<const Subnet> subnets, Cluster& cluster, Time windo
       series_{cluster.port_count(), options.series_cells,
               window * divide_up(kNarrowestBinPs, window.count())},
       meter_{options.port_kinds, window},
-      queue_peaks_(cluster.port_count()) {
+      queue_peaks_(cluster.port_count()),
+      samples_{static_cast<std::size_t>(options.sample_rows)} {
   for (const Endpoints& part : cluster.parts()) by_step_.resize(by_step_.size() + part.jobs.size());
+  FirstNumbers first;
   for (std::size_t part = 0; options.explains && part < subnets.size(); ++part) {
-    explainers_.emplace_back(subnets[part], cluster, part, options.seed);
+    explainers_.emplace_back(subnets[part], cluster, part, options.seed, first, samples_);
+    first.job += subnets[part].jobs.size();
+    first.port += explainers_.back().port_count();
   }
 }
 
@@ -94,14 +98,14 @@ void Recorder::close_bin(Time now) {
 void Recorder::take_incidents() {
   std::size_t first_job = 0;
   for (std::size_t part = 0; part < cluster_.parts().size(); ++part) {
-    std::vector<Incident> incidents = cluster_.take_incidents(part);
+    const std::vector<Incident> incidents = cluster_.take_incidents(part);
     for (const JobEntry& entry : cluster_.parts()[part].jobs) {
       const std::span<const StepTimes> steps = entry.job->steps();
       std::vector<StepRecord>& counts = by_step_[first_job++];
       counts.resize(steps.size());
       for (const Incident incident : incidents) count_in_step(incident, steps, counts);
     }
-    if (!explainers_.empty()) explainers_[part].add_incidents(std::move(incidents));
+    if (!explainers_.empty()) explainers_[part].add_incidents(incidents);
   }
 }
 
@@ -131,15 +135,12 @@ Results Recorder::finish(Time stop) {
 
 Findings Recorder::explain(Time stop) {
   Findings findings;
-  std::uint32_t jobs = 0;
-  std::uint32_t ports = 0;
   for (std::size_t part = 0; part < subnets_.size(); ++part) {
     const std::vector<Halt> halts = find_halts(subnets_[part], cluster_.stall(part));
     explainers_[part].finish(stop, halts.empty() ? std::nullopt : std::optional{halts.front()},
-                             jobs, ports, findings);
-    jobs += subnets_[part].jobs.size();
-    ports += explainers_[part].port_count();
+                             findings);
   }
+  samples_.move_to(findings);
   return findings;
 }
 

@@ -44,7 +44,8 @@ class Recorder {
   // Within catch_up(): a reading showed nothing new, and so the rest will not.
   bool is_still_ = false;
   std::vector<std::vector<StepRecord>> by_step_;  // By job, then step.
-  std::deque<Explainer> explainers_;              // By network, or none.
+  TimelineSamples samples_;
+  std::deque<Explainer> explainers_;  // By network, or none.
 };
 
 }  // namespace fabricsim::sim

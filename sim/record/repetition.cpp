@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/random.h"
 #include "sim/record/series_recorder.h"
 
 namespace fabricsim::sim {
@@ -37,7 +38,7 @@ class SeriesTiler {
   };
 
   [[nodiscard]] Place place_of(Time time) const {
-    const auto& [steps, period, first, rest, cells] = repetition_;
+    const auto& [steps, period, first, rest, cells, rows] = repetition_;
     if (time <= first) return {};
     const std::int64_t step = std::min((time - first).count() / period.count(), steps - 1);
     time -= period * step;
@@ -108,8 +109,36 @@ class SeriesTiler {
   const Repetition& repetition_;
 };
 
+// An even sample of all steps' rows, from one of a single step's.
+template <class Row>
+std::vector<Row> repeat_sample(std::vector<Row> one, const Repetition& repetition) {
+  const std::int64_t rows = std::ssize(one);
+  const std::int64_t wanted = std::min(repetition.sample_rows, rows * repetition.steps);
+  RandomStream random{0, Purpose::sampling, {}};
+  random.shuffle(one);
+  std::vector<Row> all;
+  for (std::int64_t index = 0; index < rows; ++index) {
+    // A row's copies lie in steps that are equally far apart, from a drawn first one on.
+    const std::int64_t copies = divide_up(wanted - index, rows);
+    const auto offset = static_cast<std::int64_t>(random.below(repetition.steps));
+    for (std::int64_t copy = 0; copy < copies; ++copy) {
+      const Time shift = repetition.period * (((copy * repetition.steps) + offset) / copies);
+      Row& row = all.emplace_back(one[index]);
+      row.start += shift;
+      row.finish += shift;
+    }
+  }
+  std::ranges::stable_sort(all, {}, &Row::start);
+  return all;
+}
+
 // The first step keeps the path and the pause tree for all.
-void repeat_findings(Findings& findings, std::int64_t steps) {
+void repeat_findings(Findings& findings, const Repetition& repetition) {
+  const std::int64_t steps = repetition.steps;
+  findings.transfers = repeat_sample(std::move(findings.transfers), repetition);
+  findings.holds = repeat_sample(std::move(findings.holds), repetition);
+  findings.transfers_in_run *= steps;
+  findings.holds_in_run *= steps;
   const std::size_t losses = findings.losses.size();
   for (std::uint32_t step = 1; step < steps; ++step) {
     Findings::Step& copy = findings.steps.emplace_back(findings.steps.front());
@@ -146,7 +175,7 @@ Results repeat_step(Results one, const Repetition& repetition) {
     port.counters.pauses_sent *= steps;
   }
   one.series = SeriesTiler{one.series, one.ports.size(), repetition}.tile();
-  if (one.findings) repeat_findings(*one.findings, steps);
+  if (one.findings) repeat_findings(*one.findings, repetition);
   return one;
 }
 

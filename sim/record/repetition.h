@@ -12,6 +12,7 @@ struct Repetition {
   Time first_sending;
   Time at_rest;
   std::int64_t series_cells = 0;
+  std::int64_t sample_rows = 0;
 };
 
 // `one` is of a completed run of one job for one step. No total may overflow.

@@ -27,13 +27,39 @@ struct Workload {
   std::string proof{};         // What a peer prints once it has done all the work.
 };
 
+std::string small_jobs(int count) {
+  std::string yaml = fmt::format("fabric: {{servers: {}}}\njobs:\n", 2 * count);
+  for (int job = 0; job < count; ++job) yaml += "- {servers: 2, size: 64KiB}\n";
+  return yaml;
+}
+
+// The messages all wait when their receives come, which take any sender and the tags in reverse.
+std::string open_receives(int count) {
+  std::string sender = "rank 0 {\n";
+  std::string receiver = "rank 1 {\nwait: calc 1000000000\n";
+  for (int tag = 0; tag < count; ++tag) {
+    sender += fmt::format("s{0}: send 8b to 1 tag {0}\n", tag);
+    receiver +=
+        fmt::format("r{0}: recv 8b from -1 tag {1}\nr{0} requires wait\n", tag, count - 1 - tag);
+  }
+  return fmt::format("num_ranks 2\n{}}}\n{}}}\n", sender, receiver);
+}
+
 void write_inputs(const Scratch& folder) {
   folder.write("a.yaml", permutation_scenario(32, kFlowSize));
   folder.write("a-tenth.yaml", permutation_scenario(32, kFlowSize / 10));
   folder.write("a-small.yaml", permutation_scenario(32, 1_MiB));
   folder.write("b.yaml", permutation_scenario(16, kFlowSize));
-  folder.write("rails.yaml", "fabric: {servers: 32}\njobs: [{group: same-rank, size: 256MiB}]");
-  folder.write("stall.yaml", example("stall-2to1.yaml"));
+  // These spell out what the defaults may change, so that their work stays the same.
+  folder.write("rails.yaml",
+               "profile: ideal\nfabric: {servers: 32}\njobs: [{group: same-rank, size: 256MiB, "
+               "algorithm: ring}]");
+  folder.write("stall.yaml", example("stall-2to1.yaml") + "profile: ideal\n");
+  for (const int count : {200, 2000})
+    folder.write(fmt::format("jobs-{}.yaml", count), small_jobs(count));
+  for (const int count : {20'000, 200'000})
+    folder.write(fmt::format("any-{}.goal", count), open_receives(count));
+  folder.write("trace.yaml", "fabric: {servers: 2, gpus_per_server: 1}\njobs: [{}]");
   folder.write("flows.yaml",
                "fabric: {servers: 32}\n"
                "jobs: [{pattern: poisson, size: 16KiB, load: 30%, duration: 2ms}]");
@@ -83,9 +109,10 @@ std::map<std::string, Workload> all_workloads() {
   };
   const std::string dcqcn = " --set transport.congestion_control=dcqcn";
   const std::string spray = " --set routing=spray";
-  const std::string steps = "stall.yaml --set jobs.0.steps=";
+  const std::string steps = "stall.yaml --set jobs.0.algorithm=ring --set jobs.0.steps=";
   // With jitter, no step is reused.
-  const std::string unequal_steps = "stall.yaml --set jobs.0.jitter=1us --set jobs.0.steps=";
+  const std::string unequal_steps =
+      "stall.yaml --set jobs.0.algorithm=ring --set jobs.0.jitter=1us --set jobs.0.steps=";
   std::map<std::string, Workload> workloads{
       {"a", {run("a.yaml")}},
       {"a on two threads", {run("a.yaml --threads 2")}},
@@ -115,6 +142,10 @@ std::map<std::string, Workload> all_workloads() {
       {"a tenth of the steps", {run(unequal_steps + "1")}},
       {"flows", {run("flows.yaml")}},
       {"a tenth of the flows", {run("flows.yaml --set jobs.0.duration=200us")}},
+      {"jobs", {run("jobs-2000.yaml")}},
+      {"a tenth of the jobs", {run("jobs-200.yaml")}},
+      {"receives", {run("trace.yaml --set jobs.0.file=any-200000.goal")}},
+      {"a tenth of the receives", {run("trace.yaml --set jobs.0.file=any-20000.goal")}},
       {"count a", counted("a-small.yaml")},
       {"count dcqcn", counted("a-small.yaml" + dcqcn)},
       {"count spraying", counted("a-small.yaml" + spray)},

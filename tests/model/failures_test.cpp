@@ -116,7 +116,7 @@ TEST(Deadlock, IsReportedAsItsCycleAndBrokenByTheWatchdog) {
 // The flow crosses NVLink alone, and its source hears of that one latency after its finish.
 TEST(Failures, APortThatIsStillHeldAtTheEndCountsAlikeWithAnyBins) {
   const std::string yaml = R"(
-fabric: {wiring: rail-only, servers: 2, gpus_per_server: 2, scale_up: {rate: 20GB/s}}
+fabric: {wiring: rail-only, servers: 2, gpus_per_server: 2, scale_up: {rate: 20GB/s, latency: 1us}}
 flows: [{src: 1, dst: 0, size: 30000B, start: 1500ns}]
 failures: [{stuck_nic: 0, at: 0ns}]
 )";

@@ -48,12 +48,25 @@ TEST_P(Recovery, GivesUpAfterItsRetries) {
 }
 
 // The first wait is 1 ms and a round trip, so the probe after 511 of them finds the link up.
-TEST_P(Recovery, ByDefaultDoublesItsWaitAndIsAsPatientAsNccl) {
+TEST_P(Recovery, OnRoceWaitsTwoMillisecondsAndDoublesAndIsAsPatientAsNccl) {
   const std::string yaml = one_leaf_incast(1, 4_KiB) + "failures: [{at: 0us, cage: 0}]";
   const std::string chosen = "transport.recovery=" + GetParam();
-  EXPECT_NEAR(finish_us(run(yaml, {chosen, "failures.0.repair_at=500ms"}).results, 0),
-              511 * 1004.17, 10);
+  // 2 + 4 + ... + 256 ms, and then a round trip.
+  const sim::Results repaired = run(yaml, {chosen, "failures.0.repair_at=500ms"}).results;
+  EXPECT_NEAR(finish_us(repaired, 0), 510'004, 1);
+  EXPECT_EQ(repaired.totals.timeout_wait, 510_ms);
   EXPECT_GT(run(yaml, {chosen}).results.end, 4290_ms * 8);
+}
+
+TEST_P(Recovery, OnInfinibandWaitsAsNcclAsksAndOverlappingWaitsCountOnce) {
+  const sim::Results results =
+      run(one_leaf_incast(5, 4_KiB) + "failures: [{at: 0us, cage: 0, repair_at: 1ms}]",
+          {"profile=infiniband", "transport.recovery=" + GetParam()})
+          .results;
+  const Time asked = 4096_ns * (1 << 20);
+  EXPECT_EQ(results.totals.timeouts, 5);
+  EXPECT_EQ(results.totals.timeout_wait, asked);
+  EXPECT_NEAR(microseconds(results.end - asked), 5, 1);
 }
 
 TEST_P(Recovery, ALossyIncastFinishesWithTheDefaultRetries) {

@@ -36,8 +36,8 @@ test("a truncated or foreign file gets status 2 and one line, and leaves no repo
 
 test("a report does not replace results", () => {
   shell("cp run.h5 before.h5 && ln -s run.h5 link.html");
-  assertRefused("fabricsim report run.h5 -o ./run.h5", /holds results/);
-  assertRefused("fabricsim report run.h5 -o link.html", /holds results/);
+  assertRefused("fabricsim report run.h5 -o ./run.h5", /holds a run's results/);
+  assertRefused("fabricsim report run.h5 -o link.html", /holds a run's results/);
   shell("cmp run.h5 before.h5");
 });
 

@@ -126,6 +126,7 @@ function binNamed(text) {
 test("totals, steps, flows and causes are the file's", () =>
   withReport("run.h5", async (page) => {
     const totals = await page.locator(".totals dd").allTextContents();
+    assert.equal(totals.splice(1, 1)[0], `${attribute("run.h5", "oversubscription")}:1`);
     ["end_ps", "bytes_delivered", "pfc_pauses", "drops"].forEach((name, at) =>
       assertShows(totals[at], attribute("run.h5", name)),
     );
@@ -267,7 +268,9 @@ test("a study has rail beside ToR, and Student's intervals", () => {
     assertShows(high, mean(tor) + reach);
 
     const ratio = Math.exp(mean(tor.map((time, seed) => Math.log(time / rail[seed]))));
-    assertShows((await cellsOf(page.locator("#points")))[1][3], ratio);
+    const torRow = (await cellsOf(page.locator("#points")))[1];
+    assert.equal(torRow[1], "2:1");
+    assertShows(torRow[4], ratio);
     for (const metric of await page.locator("#metrics .choice button").all()) await metric.click();
     await page.locator("#run > .choice button").last().click();
   });

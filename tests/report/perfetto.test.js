@@ -75,12 +75,13 @@ test("an older file gives flows and counters, and says what it lacks", () => {
   }
 });
 
-test("a trace says where a long run's transfers and pauses stop", () => {
+test("a trace says what share of a long run's transfers and pauses it has", () => {
   shell("fabricsim run job.yaml -o long.h5 --set jobs.0.steps=60");
   const { of, warnings } = traceOf("long.h5");
   assert.equal(of("step").length, 60);
   for (const kind of ["transfer", "pause"]) {
-    assert.match(warnings, new RegExp(`lacks some ${kind}s: the last of its ${of(kind).length} `));
+    assert.equal(of(kind).length, 8192);
+    assert.match(warnings, new RegExp(`an even sample of [\\d.]+% of the ${kind}s`));
   }
 });
 

@@ -26,7 +26,7 @@ TEST(Refusals, OfModelsThatCannotRun) {
   expect_refusals({
       {"switch: {flow_control: credits, credits: 4kB}", "switch.credits: no full packet"},
       {"switch: {pfc: {pool: 1kB}}", "switch.pfc.pool: holds no full packet"},
-      {"switch: {egress_reserve: 8MiB}", "switch.egress_reserve: the 34 ports"},
+      {"switch: {egress_reserve: 8MiB}", "switch.egress_reserve: the 8 ports"},
       {"switch: {weights: [1, 2]}", "switch.weights: expected 8 weights"},
       {"transport: {dcqcn: {cut_timer: 0us}}", "transport.dcqcn.cut_timer: "},
       {"transport: {hpcc: {telemetry: 1MiB}}", "transport.hpcc.telemetry: "},
@@ -41,8 +41,8 @@ TEST(Refusals, OfFailures) {
       {"failures: [{spine: 0}]", "failures.0.at: is missing"},
       {"failures: [{at: 1ms}]", "failures.0: give exactly one target"},
       {"failures: [{at: 1ms, leaf: 0, spine: 0}]", "failures.0: give exactly one target"},
-      {"failures: [{at: 1ms, spine: 32}]",
-       "failures.0.spine: there is no spine 32; valid numbers: 0 to 31"},
+      {"failures: [{at: 1ms, spine: 2}]",
+       "failures.0.spine: there is no spine 2; valid numbers: 0 to 1"},
       {"failures: [{at: 1ms, leaf: 0, plane: 1}]", "failures.0.plane: there is no plane 1"},
       {"failures: [{at: 1ms, leaf: 0, repair_at: 1ms}]", "failures.0.repair_at: must be later"},
       {"failures: [{at: 1ms, link: leaf0}]", "failures.0.link: expected the names of its two ends"},
@@ -108,13 +108,13 @@ TEST(Refusals, OfWhatTheFabricCannotDo) {
        "flows.1.network: there is no network 'san'"},
       {"switch: {pfc: {xoff: 1kB, xon: 2kB}}",
        "switch.pfc.xon: xon (2000 B) is above xoff (1000 B)"},
-      {"switch: {pfc: {headroom: 65MiB}}", "switch.pfc.headroom: the 34 ports of leaf0,"},
-      {"switch: {buffer: 1MiB}", "switch.buffer: the 34 ports of leaf0,"},
+      {"switch: {pfc: {headroom: 65MiB}}", "switch.pfc.headroom: the 8 ports of spine0,"},
+      {"switch: {buffer: 512KiB}", "switch.buffer: the 8 ports of spine0,"},
       {"switch: {pfc: {xoff: 64MiB}}", "switch.pfc.xoff: xoff (64 MiB) could never be reached"},
-      {"  switch_ports: 63", "fabric.switch_ports: a leaf needs 32 down + 32 up = 64 ports"},
+      {"  switch_ports: 3", "fabric.switch_ports: a leaf needs 2 down + 2 up = 4 ports"},
       {"  oversubscription: 3",
        "fabric.oversubscription: 32 downlinks of 400 Gb/s at 3:1 need 10.6667"},
-      {"  spines: 33", "fabric.spines: a leaf's 32 uplinks cannot reach 33 spines"},
+      {"  spines: 3", "fabric.spines: a leaf's 2 uplinks cannot reach 3 spines"},
   });
 }
 

@@ -25,6 +25,40 @@ scenarios::Outcome run(const std::string& yaml, const Sets& sets, sim::Execution
   return scenarios::Run{typed}.execute(execution);
 }
 
+scenarios::Scenario ideal_scenario(const std::string& yaml, const Sets& sets) {
+  using scenarios::Value;
+  Value value = document(yaml);
+  const auto word = [&](const char* text) { return Value::scalar(text, value.origin); };
+  Value first_profile = document("profile: ideal");
+  first_profile.origin = value.origin;
+  overlay(first_profile, std::move(value));
+  value = std::move(first_profile);
+  for (const std::string& assignment : sets) apply(value, scenarios::parse_set_option(assignment));
+  Value* const jobs = value.find("jobs");
+  for (Value& job : jobs != nullptr ? std::span{jobs->children} : std::span<Value>{}) {
+    const auto has = [&](const char* key) { return job.find(key) != nullptr; };
+    if (has("model") || has("pattern") || has("file")) continue;
+    if (!has("algorithm")) job.put("algorithm", word("ring"));
+    if (!has("warmup")) job.put("warmup", word("0"));
+  }
+  return read_scenario(std::move(value));
+}
+
+scenarios::Outcome run_ideal(const std::string& yaml, const Sets& sets, sim::Execution execution) {
+  const scenarios::Scenario typed = ideal_scenario(yaml, sets);
+  return scenarios::Run{typed}.execute(execution);
+}
+
+std::vector<std::string> notes(const std::string& yaml, const Sets& sets) {
+  const scenarios::Scenario typed = scenario(yaml, sets);
+  const scenarios::Run planned{typed};
+  std::vector<std::string> all;
+  for (const scenarios::BuiltNetwork& network : planned.networks()) {
+    all.insert(all.end(), network.notes.begin(), network.notes.end());
+  }
+  return all;
+}
+
 std::string refusal(const std::string& yaml, const Sets& sets) {
   try {
     const scenarios::Scenario typed = scenario(yaml, sets);

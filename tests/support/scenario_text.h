@@ -17,6 +17,15 @@ scenarios::Scenario scenario(const std::string& yaml, const Sets& sets = {});
 scenarios::Outcome run(const std::string& yaml, const Sets& sets = {},
                        sim::Execution execution = {});
 
+// For checks against formulas. Unless the scenario names others, its GPUs take no time (the profile
+// `ideal`), and a job of one collective runs a ring with the Simple protocol, from a cold start.
+scenarios::Scenario ideal_scenario(const std::string& yaml, const Sets& sets = {});
+scenarios::Outcome run_ideal(const std::string& yaml, const Sets& sets = {},
+                             sim::Execution execution = {});
+
+// What the program would warn of.
+std::vector<std::string> notes(const std::string& yaml, const Sets& sets = {});
+
 // The message with which the scenario is refused, or "accepted".
 std::string refusal(const std::string& yaml, const Sets& sets = {});
 

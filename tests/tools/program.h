@@ -15,10 +15,12 @@ class Program : public ::testing::Test, public Scratch {
  protected:
   Program() {
     write("job.yaml",
+          "profile: ideal\n"
           "fabric: {wiring: tor, servers: 4, gpus_per_server: 2, leaf_downlinks: 2}\n"
           "routing: static\n"
           "switch: {pfc: {xoff: 20KiB}}\n"
-          "jobs: [{name: train, size: 1MiB, group: same-rank, steps: 2, compute: 100us}]\n");
+          "jobs: [{name: train, algorithm: ring, size: 1MiB, group: same-rank, steps: 2, "
+          "compute: 100us}]\n");
   }
 
   [[nodiscard]] std::string output(const std::string& line, int status = 0) const {

@@ -52,6 +52,18 @@ TEST_F(StoredResults, EveryCommandTakesThem) {
   }
 }
 
+// Release 0.1.0 gave its leaves 4 uplinks, for the 16 downlinks of which 2 have a cable.
+TEST_F(StoredResults, APartFilledFabricOfTheFirstReleaseShowsItsRatioAsCabled) {
+  expect_whole("part-filled-0.1.0.h5", {"flows", "steps", "jobs", "ports", "transfers", "pauses"});
+  EXPECT_EQ(json("fabricsim compare part-filled-0.1.0.h5")["points"][0]["oversubscription"], 0.5);
+  std::ignore = output("fabricsim export --format scenario part-filled-0.1.0.h5 > s.yaml");
+  // With the uplinks that it had, its scenario gives its digest again.
+  const Finished again = shell("fabricsim run s.yaml --set fabric.leaf_uplinks=4 --json");
+  EXPECT_EQ(again.err, "");
+  EXPECT_THAT(output("h5dump -a digest part-filled-0.1.0.h5"),
+              HasSubstr(nlohmann::json::parse(again.out)["digest"].get<std::string>()));
+}
+
 TEST_F(StoredResults, AStudyOpensWhole) { expect_whole("study.h5", {"runs", "jobs"}); }
 
 }  // namespace

@@ -36,7 +36,10 @@ Shape islands_of(const std::vector<int>& sizes) {
   for (std::uint32_t island = 0; island < sizes.size(); ++island) {
     domains.insert(domains.end(), sizes[island], island);
   }
-  return Shape{domains};
+  std::vector<Gpu> gpus;
+  gpus.reserve(domains.size());
+  for (const std::uint32_t domain : domains) gpus.push_back({.domain = domain});
+  return Shape{gpus};
 }
 
 // Runs a plan's scripts on such data. A link holds one window of slices, and the workers move in a

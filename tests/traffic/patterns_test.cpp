@@ -17,7 +17,8 @@ std::vector<traffic::Flow> flows_of(
         "{servers: 4, gpus_per_server: 2, storage: {servers: 3, nics: 2}}") {
   const scenarios::Scenario typed = scenario(fmt::format("fabric: {}\njobs: [{}]", fabric, job));
   scenarios::BuiltNetwork network = build_networks(typed)[0];
-  const scenarios::Workload workload = place_workload(typed, typed.networks[0], network);
+  const scenarios::Workload workload =
+      place_workload(typed, typed.networks[0], topology::RouteMap{network.fabric}, network);
   const std::span<const traffic::Flow> flows = workload.jobs[0].flows->flows();
   return {flows.begin(), flows.end()};
 }

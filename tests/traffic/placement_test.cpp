@@ -11,10 +11,9 @@ namespace {
 TEST(Placement, RandomPicksEachServerEquallyOften) {
   std::vector<sim::NodeId> free(10);
   std::iota(free.begin(), free.end(), 0);
-  EXPECT_THAT(place(free, 3, Placement::packed, 1, 0), ::testing::ElementsAre(0, 1, 2));
   std::vector<double> picked(10);
   for (std::uint64_t seed = 0; seed < 10'000; ++seed) {
-    for (const sim::NodeId server : place(free, 3, Placement::random, seed, 0)) ++picked[server];
+    for (const sim::NodeId server : place_at_random(free, 3, seed, 0)) ++picked[server];
   }
   EXPECT_THAT(picked, ::testing::Each(::testing::DoubleNear(3000, 200)));
 }

@@ -42,7 +42,7 @@ rank 1 {
 })";
 
 TEST_F(Goal, FollowsDependenciesAndNotTheOrderOfLines) {
-  const scenarios::Outcome outcome = run(job_of("t.goal", kPingPong));
+  const scenarios::Outcome outcome = run_ideal(job_of("t.goal", kPingPong));
   // The answer waits for the 86 B of the ACK before it.
   EXPECT_EQ(work_of(outcome), 500_ns + kOneWay + 1720_ps + kRoundTrip);
   EXPECT_EQ(outcome.jobs[0].collective_times[0], work_of(outcome) - 500_ns);
@@ -50,18 +50,18 @@ TEST_F(Goal, FollowsDependenciesAndNotTheOrderOfLines) {
 }
 
 TEST_F(Goal, ReadsTheSameHoweverItIsSaved) {
-  const std::string clean = digest(run(job_of("t.goal", kPingPong)).results);
+  const std::string clean = digest(run_ideal(job_of("t.goal", kPingPong)).results);
   for (const std::string& text :
        {"\xEF\xBB\xBF" + boost::replace_all_copy(kPingPong, "\n", "\r\n\r\n"),
         boost::to_upper_copy(kPingPong), boost::replace_all_copy(kPingPong, " {", "\n{"),
         boost::replace_all_copy(kPingPong, ": ", ":")}) {
-    EXPECT_EQ(digest(run(job_of("t.goal", text)).results), clean) << text;
+    EXPECT_EQ(digest(run_ideal(job_of("t.goal", text)).results), clean) << text;
   }
 }
 
 TEST_F(Goal, CalcsOfOneCpuTakeTurnsAndIrequiresWaitsOnlyForAStart) {
   const auto time = [&](const std::string& block) {
-    return work_of(run(job_of("t.goal", "num_ranks 1\nrank 0 {\n" + block + "\n}")));
+    return work_of(run_ideal(job_of("t.goal", "num_ranks 1\nrank 0 {\n" + block + "\n}")));
   };
   EXPECT_EQ(time("calc 30\ncalc 40"), 70_ns);
   EXPECT_EQ(time("calc 30\ncalc 40 cpu 1"), 40_ns);
@@ -71,7 +71,7 @@ TEST_F(Goal, CalcsOfOneCpuTakeTurnsAndIrequiresWaitsOnlyForAStart) {
 
 TEST_F(Goal, AReceiveWaitsForItsOwnTagOrForAnyWithMinusOne) {
   const auto time = [&](const std::string& first, const std::string& second) {
-    return work_of(run(job_of("t.goal", fmt::format(R"(num_ranks 2
+    return work_of(run_ideal(job_of("t.goal", fmt::format(R"(num_ranks 2
 rank 0 {{
   send 4096b to 1 tag 1
   wait: calc 50000
@@ -85,7 +85,7 @@ rank 1 {{
   b requires a
   c requires b
 }})",
-                                                    first, second))));
+                                                          first, second))));
   };
   EXPECT_EQ(time("0 tag 2", "0 tag 1"), 150_us + kOneWay);
   EXPECT_EQ(time("-1 tag -1", "-1 tag 2"), 100_us + kOneWay);
@@ -95,7 +95,7 @@ TEST_F(Goal, AReceiveThatAnOpenOneHasRobbedIsNamed) {
   const std::string text =
       "num_ranks 2\nrank 0 {\nsend 1b to 1 tag 1\nsend 1b to 1 tag 2\n}\nrank 1 {\nrecv 1b from 0 "
       "tag -1\nrecv 1b from 0 tag 1\n}";
-  EXPECT_THAT(run(job_of("t.goal", text)).results.failure,
+  EXPECT_THAT(run_ideal(job_of("t.goal", text)).results.failure,
               HasSubstr("t.goal:8 for a message from rank 0 with tag 1"));
 }
 
@@ -104,7 +104,7 @@ TEST_F(Goal, ComputeIsNotExposedCommunicationThoughOtherTimingWouldDeadlock) {
       "num_ranks 3\nrank 0 {\na: recv 1b from -1\nb: recv 1b from 1\nc: calc 10000000\nb requires "
       "a\nc requires b\n}\n"
       "rank 1 { send 409600b to 0 }\nrank 2 {\na: calc 100\nb: send 1b to 0\nb requires a\n}";
-  EXPECT_NEAR(microseconds(collective_time(run(job_of("t.goal", text)))),
+  EXPECT_NEAR(microseconds(collective_time(run_ideal(job_of("t.goal", text)))),
               microseconds((kPacket * 101) + 2_us), 0.1);
 }
 
@@ -147,13 +147,13 @@ Triggers 3
 trigger id 1 oneshot
 trigger id 2 multishot
 trigger id 3 barrier count 2)";
-  const scenarios::Outcome outcome = run(job_of("t.cm", text));
+  const scenarios::Outcome outcome = run_ideal(job_of("t.cm", text));
   // Flow 4 leaves behind an ACK, and the barrier's last firing comes from another server.
   EXPECT_THAT(starts_of(outcome),
               ElementsAre(0_ps, 10'500_ns, kRoundTrip, kOneWay, kOneWay + 1720_ps + kRoundTrip,
                           10'500_ns + kRoundTrip + 100_ns));
   EXPECT_EQ(outcome.jobs[0].step_times.at(0), outcome.results.end);
-  EXPECT_EQ(starts_of(run(job_of("t.cm", text, "time_unit: 1ns")))[1], 10'500_ps);
+  EXPECT_EQ(starts_of(run_ideal(job_of("t.cm", text, "time_unit: 1ns")))[1], 10'500_ps);
   EXPECT_THAT(scenario(job_of("t.cm", text)).jobs[0].notes,
               ElementsAre(HasSubstr("start counts in units of 1 us")));
 }
@@ -179,12 +179,12 @@ TEST_F(HpccFlows, KeepTheirTimesAndPrioritiesAndFindTheirHostsAmongTheSwitches) 
       job_of("flows.txt", "2\n1 2 3 100 1000 2.0\n2 1 5 100 2000 2.000001\n1 2 3 100 7 3\n",
              "format: hpcc");
   const Sets wiring{"fabric.file=" + (path() / "wiring.txt").string()};
-  const scenarios::Outcome outcome = run(yaml, wiring);
+  const scenarios::Outcome outcome = run_ideal(yaml, wiring);
   EXPECT_THAT(starts_of(outcome), ElementsAre(2000_ms, 2000_ms + 1_us));
   EXPECT_EQ(outcome.results.flows[0].source, 0);
   EXPECT_EQ(outcome.results.flows[0].destination, 1);
   EXPECT_THAT(build_networks(scenario(yaml))[0].model.classes.priorities, ElementsAre(3, 5));
-  EXPECT_THAT(starts_of(run(yaml, {"jobs.0.time_origin=2s"})), ElementsAre(0_ps, 1_us));
+  EXPECT_THAT(starts_of(run_ideal(yaml, {"jobs.0.time_origin=2s"})), ElementsAre(0_ps, 1_us));
   EXPECT_THAT(refusal(job_of("flows.txt", "1\n0 2 3 100 1 0", "format: hpcc"), wiring),
               HasSubstr("node 0, which is no host"));
   expect_refusals("flows.txt",
@@ -201,7 +201,7 @@ TEST_F(Simai, TheColumnAndTheSuffixPickTheGroup) {
         "c -1 0 NONE 0 0 ALLTOALL_EP 200 0 NONE 0 0\n"
         "d -1 0 NONE 0 0 NONE 0 0 ALLGATHER_DP_EP 20 0\n");
   std::vector<std::int64_t> from_rank_one(8);
-  for (const sim::FlowRecord& flow : run(job_on(8, "w.txt", "format: simai")).results.flows) {
+  for (const sim::FlowRecord& flow : run_ideal(job_on(8, "w.txt", "format: simai")).results.flows) {
     if (flow.source == 1) from_rank_one[flow.destination] += flow.bytes.count();
   }
   EXPECT_THAT(from_rank_one, ElementsAre(1000, 0, 0, 30'000 + 100, 0, 10, 0, 0));
@@ -209,7 +209,7 @@ TEST_F(Simai, TheColumnAndTheSuffixPickTheGroup) {
 
 TEST_F(Simai, AWeightGradientOverlapsAndARecomputedRowRunsTwice) {
   const auto time = [&](const std::string& header, const std::string& last_row) {
-    return work_of(run(job_of(
+    return work_of(run_ideal(job_of(
         "w.txt",
         "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 2 " + header +
             "\n2\na -1 100000 NONE 0 200000 NONE 0 400000 NONE 0 0\nb -1 0 NONE 0 " + last_row,
@@ -238,11 +238,11 @@ const std::string kAlgorithm = R"(<algo coll="custom" proto="Simple" ngpus="2" n
 </gpu></algo>)";
 
 TEST_F(Msccl, ABlockWaitsForAnotherAndLongChunksGoInLoops) {
-  const scenarios::Outcome small = run(job_of("a.xml", kAlgorithm, "size: 4096B"));
+  const scenarios::Outcome small = run_ideal(job_of("a.xml", kAlgorithm, "size: 4096B"));
   EXPECT_EQ(small.results.totals.delivered, 6144_B);
   // Rank 1 takes a slice latency to receive, and another to send.
   EXPECT_EQ(small.results.flows.at(1).start, small.results.flows.at(0).start + kOneWay + 4800_ns);
-  const scenarios::Outcome large = run(job_of("a.xml", kAlgorithm, "size: 6MiB"));
+  const scenarios::Outcome large = run_ideal(job_of("a.xml", kAlgorithm, "size: 6MiB"));
   EXPECT_EQ(large.results.totals.delivered, 9_MiB);
   EXPECT_EQ(large.jobs[0].sent.messages, 12);
 }

@@ -35,35 +35,37 @@ std::map<std::string, std::pair<double, double>> calls_and_bytes(
 
 TEST(Training, DataParallelismReducesEveryGradientOnceAndHidesAllButTheLastBucket) {
   const scenarios::Outcome outcome =
-      run(kModelJob, {"jobs.0.bucket=512KiB", "jobs.0.microbatches=2"});
+      run_ideal(kModelJob, {"jobs.0.bucket=512KiB", "jobs.0.microbatches=2"});
   EXPECT_EQ(without_communication(outcome), kLayerForward * 4 * 3 * 2);
   EXPECT_EQ(calls_and_bytes(outcome).at("data"), std::pair(12.0, 4 * kLayerGradients));
   EXPECT_EQ(outcome.results.totals.delivered.real(), 6 * 4 * kLayerGradients);
-  const Time bucket =
-      collective_time(run("fabric: {servers: 4, gpus_per_server: 1}\njobs: [{size: 512KiB}]"));
+  const Time bucket = collective_time(
+      run_ideal("fabric: {servers: 4, gpus_per_server: 1}\njobs: [{size: 512KiB}]"));
   EXPECT_EQ(collective_time(outcome), bucket);
   EXPECT_NEAR(
-      collective_time(run(kModelJob, {"jobs.0.bucket=512KiB", "jobs.0.overlap=false"})).real() /
+      collective_time(run_ideal(kModelJob, {"jobs.0.bucket=512KiB", "jobs.0.overlap=false"}))
+              .real() /
           bucket.real(),
       12, 0.01);
 }
 
 TEST(Training, TensorParallelismHasFourAllReducesInEachLayerAndAllAreExposed) {
-  const scenarios::Outcome outcome = run(kModelJob, {"jobs.0.parallel.tensor=4"});
+  const scenarios::Outcome outcome = run_ideal(kModelJob, {"jobs.0.parallel.tensor=4"});
   EXPECT_EQ(without_communication(outcome), kLayerForward * 3);
   EXPECT_EQ(calls_and_bytes(outcome).at("tensor"), std::pair(16.0, 16 * kActivations));
   EXPECT_NEAR(outcome.jobs[0].kinds.at(0).time.real() / collective_time(outcome).real(), 1, 0.01);
   // Gathering and scattering move the same bytes in twice the calls.
-  const scenarios::Outcome split = run(kModelJob, {"jobs.0.parallel={tensor: 4, sequence: true}"});
+  const scenarios::Outcome split =
+      run_ideal(kModelJob, {"jobs.0.parallel={tensor: 4, sequence: true}"});
   EXPECT_EQ(split.results.totals.delivered, outcome.results.totals.delivered);
   EXPECT_EQ(calls_and_bytes(split).at("tensor").first, 32);
 }
 
 TEST(Training, APipelineHasTheBubbleOfOneForwardOneBackward) {
   for (const int microbatches : {1, 3, 8}) {
-    const scenarios::Outcome outcome =
-        run(kModelJob,
-            {"jobs.0.parallel.pipeline=4", fmt::format("jobs.0.microbatches={}", microbatches)});
+    const scenarios::Outcome outcome = run_ideal(
+        kModelJob,
+        {"jobs.0.parallel.pipeline=4", fmt::format("jobs.0.microbatches={}", microbatches)});
     EXPECT_EQ(without_communication(outcome), kLayerForward * 3 * (microbatches + 4 - 1));
     EXPECT_EQ(outcome.results.totals.delivered.real(), 2 * 3 * microbatches * kActivations);
     // Launch, a slice latency at each end, two links, and 16 packets of which one is stored once
@@ -75,7 +77,7 @@ TEST(Training, APipelineHasTheBubbleOfOneForwardOneBackward) {
 
 TEST(Training, ExpertsTakeFourAllToAllsInEachLayerAndTheirGradientsStayAmongTheirReplicas) {
   const auto kinds = calls_and_bytes(
-      run(kModelJob, {"jobs.0.model={experts: 6, top_k: 2}", "jobs.0.parallel.expert=2"}));
+      run_ideal(kModelJob, {"jobs.0.model={experts: 6, top_k: 2}", "jobs.0.parallel.expert=2"}));
   EXPECT_EQ(kinds.at("expert"), std::pair(16.0, 16 * 2 * kActivations));
   EXPECT_EQ(kinds.at("data").second, 4 * kLayerGradients / 3);
   EXPECT_EQ(kinds.at("expert data").second, 4 * 3 * kLayerGradients * 2 / 3);
@@ -85,7 +87,7 @@ TEST(Training, RanksCountThroughTensorThenDataThenPipeline) {
   std::map<sim::NicId, double> from_first;
   const Sets sets{"fabric.servers=9",
                   "jobs.0.parallel={tensor: 2, data: 2, pipeline: 2, sharded_optimizer: true}"};
-  for (const sim::FlowRecord& flow : run(kModelJob, sets).results.flows) {
+  for (const sim::FlowRecord& flow : run_ideal(kModelJob, sets).results.flows) {
     if (flow.source == 0) from_first[flow.destination] += flow.bytes.real();
   }
   EXPECT_EQ(from_first, (std::map<sim::NicId, double>{
@@ -94,7 +96,7 @@ TEST(Training, RanksCountThroughTensorThenDataThenPipeline) {
 
 TEST(Training, TiedEmbeddingsCountOnce) {
   for (const auto& [tied, matrices] : {std::pair{"true", 1}, std::pair{"false", 2}}) {
-    const auto kinds = calls_and_bytes(run(
+    const auto kinds = calls_and_bytes(run_ideal(
         kModelJob, {fmt::format("jobs.0.model={{vocabulary: 1000, tied_embeddings: {}}}", tied)}));
     EXPECT_EQ(kinds.at("data").second, (4 * kLayerGradients) + (matrices * 1000 * 256 * 2));
   }
@@ -102,16 +104,17 @@ TEST(Training, TiedEmbeddingsCountOnce) {
 
 TEST(Training, NamingTheServersThatItFillsChangesNothing) {
   Sets sets{"fabric.gpus_per_server=8", "jobs.0.parallel={tensor: 4, data: 3}"};
-  const std::string unnamed = digest(run(kModelJob, sets).results);
+  const std::string unnamed = digest(run_ideal(kModelJob, sets).results);
   sets.emplace_back("jobs.0.servers=2");
-  EXPECT_EQ(digest(run(kModelJob, sets).results), unnamed);
+  EXPECT_EQ(digest(run_ideal(kModelJob, sets).results), unnamed);
 }
 
 TEST(Training, AStragglerSetsThePaceAndIsNotBlamedOnTheNetwork) {
   const scenarios::Outcome outcome =
-      run(kModelJob, {"jobs.0.straggler={rank: 2, factor: 2, delay: 1ms}"});
+      run_ideal(kModelJob, {"jobs.0.straggler={rank: 2, factor: 2, delay: 1ms}"});
   EXPECT_EQ(without_communication(outcome), 1_ms + (kLayerForward * 4 * 3 * 2));
-  EXPECT_NEAR(collective_time(outcome).real() / collective_time(run(kModelJob)).real(), 1, 0.1);
+  EXPECT_NEAR(collective_time(outcome).real() / collective_time(run_ideal(kModelJob)).real(), 1,
+              0.1);
 }
 
 TEST(Training, ASplitThatDoesNotFitIsRefused) {

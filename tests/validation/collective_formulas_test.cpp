@@ -23,7 +23,7 @@ TEST(Ring, EachNicSendsTwiceNMinusOneOverNOfItsShare) {
   for (const auto& [group, expected] :
        {std::pair{"same-rank", 1_MiB * 2 * 3 / 4}, std::pair{"all", 1_MiB / 8 * 2 * 31 / 32}}) {
     const scenarios::Outcome outcome =
-        run(kJob, {fmt::format("jobs.0.group={}", group), "jobs.0.steps=3"});
+        run_ideal(kJob, {fmt::format("jobs.0.group={}", group), "jobs.0.steps=3"});
     std::map<sim::NicId, Bytes> sent;
     for (const sim::FlowRecord& flow : outcome.results.flows) sent[flow.source] += flow.bytes;
     EXPECT_EQ(sent.size(), 32);
@@ -35,14 +35,14 @@ TEST(Ring, EachNicSendsTwiceNMinusOneOverNOfItsShare) {
 }
 
 TEST(Ring, ALargeSameRankAllReduceOnRailsNearsLineRate) {
-  const double reached =
-      busbw(run(kJob, {"jobs.0.group=same-rank", "jobs.0.size=64MiB", "fabric.gpus_per_server=2"}));
+  const double reached = busbw(
+      run_ideal(kJob, {"jobs.0.group=same-rank", "jobs.0.size=64MiB", "fabric.gpus_per_server=2"}));
   EXPECT_GE(reached, 47);
   EXPECT_LE(reached, kNicGBps);
 }
 
 TEST(Ring, OneServerIsBoundByNvlink) {
-  const scenarios::Outcome outcome = run(kJob, {"fabric.servers=1", "jobs.0.size=1GiB"});
+  const scenarios::Outcome outcome = run_ideal(kJob, {"fabric.servers=1", "jobs.0.size=1GiB"});
   EXPECT_THAT(busbw(outcome), ::testing::AllOf(::testing::Gt(0.99 * 367), ::testing::Le(367)));
   EXPECT_EQ(outcome.results.totals.sent, 0_B);
 }
@@ -50,23 +50,25 @@ TEST(Ring, OneServerIsBoundByNvlink) {
 TEST(Ring, SeveralServersReachTheLesserOfNvlinkAndTheirNics) {
   for (const double nvlink : {100.0, 367.0, 900.0}) {
     const double bound = std::min(nvlink, 8 * kNicGBps);
-    const double reached = busbw(run(kJob, {"fabric.servers=2", "jobs.0.size=512MiB",
-                                            fmt::format("fabric.scale_up.rate={}GB/s", nvlink)}));
+    const double reached =
+        busbw(run_ideal(kJob, {"fabric.servers=2", "jobs.0.size=512MiB",
+                               fmt::format("fabric.scale_up.rate={}GB/s", nvlink)}));
     EXPECT_LE(reached, bound);
     EXPECT_GT(reached, 0.97 * bound) << nvlink;
   }
 }
 
 TEST(Ring, ThatCrossesNicsSavesOneNvlinkHopInEightAndStaysOnItsRails) {
-  const scenarios::Outcome outcome = run(kJob, {"fabric={servers: 2, scale_up: {rate: 140GB/s}}",
-                                                "jobs.0.size=256MiB", "nccl.cross_nic=true"});
+  const scenarios::Outcome outcome =
+      run_ideal(kJob, {"fabric={servers: 2, scale_up: {rate: 140GB/s}}", "jobs.0.size=256MiB",
+                       "nccl.cross_nic=true"});
   EXPECT_THAT(busbw(outcome), ::testing::AllOf(::testing::Gt(0.95 * 160), ::testing::Le(160)));
   EXPECT_EQ(outcome.results.totals.through_spines, 0_B);
 }
 
 TEST(Ring, DelayingOneRankDelaysAll) {
-  const scenarios::Outcome prompt = run(kJob);
-  const scenarios::Outcome delayed = run(kJob, {"jobs.0.straggler={rank: 13, delay: 5ms}"});
+  const scenarios::Outcome prompt = run_ideal(kJob);
+  const scenarios::Outcome delayed = run_ideal(kJob, {"jobs.0.straggler={rank: 13, delay: 5ms}"});
   for (const sim::FlowRecord& flow : delayed.results.flows) EXPECT_GT(flow.finish, 5_ms);
   EXPECT_NEAR((collective_time(delayed) - collective_time(prompt)).real(), (5_ms).real(),
               (10_us).real());
@@ -77,7 +79,8 @@ TEST(Ring, ATinyAllReduceTakesItsChainOfLatencies) {
   const Sets sets{"fabric.servers=1", "jobs.0.size=128B",
                   "fabric.scale_up={rate: 16GB/s, latency: 700ns}",
                   "nccl={launch_latency: 5us, slice_latency: 2us}"};
-  EXPECT_EQ(collective_time(run(kJob, sets)), 5_us + 700_ns + (2_us + 1_ns + 700_ns) * 14 + 2_us);
+  EXPECT_EQ(collective_time(run_ideal(kJob, sets)),
+            5_us + 700_ns + (2_us + 1_ns + 700_ns) * 14 + 2_us);
 }
 
 TEST(Ring, TheReceiversWindowLimitsALongLink) {
@@ -85,7 +88,7 @@ TEST(Ring, TheReceiversWindowLimitsALongLink) {
   const Sets sets{"fabric={servers: 2, gpus_per_server: 1, link: {latency: 250us}}",
                   "jobs.0.size=4MiB", "nccl={channels: 1, buffer: 64KiB}", "switch.buffer=1GiB"};
   const double window_per_round_trip = (64_KiB).real() / (1_ms).real() * 1000;
-  const double reached = busbw(run(kJob, sets));
+  const double reached = busbw(run_ideal(kJob, sets));
   EXPECT_LE(reached, window_per_round_trip);
   EXPECT_GT(reached, 0.9 * window_per_round_trip);
 }
@@ -105,7 +108,7 @@ TEST(Collectives, SendWhatTheirDefinitionsNeedAndNearTheNicsRate) {
       {"algorithm=hierarchical", 6, 1.5},
       {"algorithm=tree", 6, 2}};
   for (const auto& [set, total, busiest] : cases) {
-    const scenarios::Outcome outcome = run(kFourHosts, {"jobs.0." + set, "nccl.buffer=1MiB"});
+    const scenarios::Outcome outcome = run_ideal(kFourHosts, {"jobs.0." + set, "nccl.buffer=1MiB"});
     EXPECT_EQ(outcome.results.totals.delivered, 12'000'000_B * total) << set;
     const double least = busiest * 12e6 / kNicGBps * 1000;
     EXPECT_THAT(collective_time(outcome).real() / least,
@@ -117,8 +120,8 @@ TEST(Collectives, SendWhatTheirDefinitionsNeedAndNearTheNicsRate) {
 TEST(Protocols, CostTheirFlagsOnTheWireAndNotInThePayload) {
   for (const auto& [protocol, share] : {std::pair{"ll", 0.5}, std::pair{"ll128", 120.0 / 128}}) {
     const scenarios::Outcome outcome =
-        run(kFourHosts, {fmt::format("jobs.0.protocol={}", protocol), "nccl.channels=16",
-                         "fabric.link.latency=100ns"});
+        run_ideal(kFourHosts, {fmt::format("jobs.0.protocol={}", protocol), "nccl.channels=16",
+                               "fabric.link.latency=100ns"});
     EXPECT_EQ(outcome.results.totals.delivered, 72'000'000_B);
     EXPECT_THAT(busbw(outcome) / (share * kNicGBps),
                 ::testing::AllOf(::testing::Gt(0.93), ::testing::Lt(1)))
@@ -131,29 +134,30 @@ TEST(Protocols, HaveNcclsLatenciesUnderAProfile) {
   // first clear-to-send and the last slice come on top, and with LL they take 0.6 us.
   const Sets tiny{"profile=h100", "fabric.servers=2",
                   "jobs.0={size: 16B, algorithm: tree, protocol: ll}"};
-  EXPECT_NEAR(microseconds(collective_time(run(kJob, tiny))), 6.6 + (2 * ((7 * 0.6) + 5)) + 0.6,
-              0.1);
+  EXPECT_NEAR(microseconds(collective_time(run_ideal(kJob, tiny))),
+              6.6 + (2 * ((7 * 0.6) + 5)) + 0.6, 0.1);
 }
 
 TEST(Channels, CopyNoFasterThanTheirRate) {
-  const double reached = busbw(run(kFourHosts, {"fabric.servers=2", "jobs.0.size=24MB",
-                                                "nccl={channels: 1, channel_rate: 10GB/s}"}));
+  const double reached = busbw(run_ideal(kFourHosts, {"fabric.servers=2", "jobs.0.size=24MB",
+                                                      "nccl={channels: 1, channel_rate: 10GB/s}"}));
   // Between two ranks, each copies one and a half times the data: to send, to sum and to receive.
   EXPECT_NEAR(reached, 10 / 1.5, 0.2);
 }
 
 TEST(Nvls, EachGpuSendsTheDataOnceAndItsOwnPartAgain) {
-  const scenarios::Outcome outcome = run(kJob, {"fabric={servers: 1, scale_up: {reduction: 0.5}}",
-                                                "jobs.0={size: 256MiB, algorithm: nvls}"});
+  const scenarios::Outcome outcome =
+      run_ideal(kJob, {"fabric={servers: 1, scale_up: {reduction: 0.5}}",
+                       "jobs.0={size: 256MiB, algorithm: nvls}"});
   EXPECT_NEAR(busbw(outcome) / (2.0 * 7 / 8 * 367 * 0.5 / (1 + (1.0 / 8))), 0.98, 0.02);
-  EXPECT_THAT(refusal(kJob, {"jobs.0.algorithm=nvls"}),
+  EXPECT_THAT(refusal(kJob, {"profile=a100", "jobs.0.algorithm=nvls"}),
               ::testing::HasSubstr("needs a scale-up switch that reduces"));
 }
 
 TEST(AllToAll, CrossesTheSpinesWithSevenEighthsOfItsBytesUnlessPxnIsOn) {
-  const sim::Totals direct = run(kJob, {"jobs.0.collective=alltoall"}).results.totals;
+  const sim::Totals direct = run_ideal(kJob, {"jobs.0.collective=alltoall"}).results.totals;
   const sim::Totals relayed =
-      run(kJob, {"jobs.0.collective=alltoall", "fabric.pxn=true"}).results.totals;
+      run_ideal(kJob, {"jobs.0.collective=alltoall", "fabric.pxn=true"}).results.totals;
   EXPECT_EQ(direct.delivered, 24_MiB);
   EXPECT_EQ(direct.through_spines, 21_MiB);
   EXPECT_EQ(relayed.delivered, 24_MiB);
@@ -163,7 +167,7 @@ TEST(AllToAll, CrossesTheSpinesWithSevenEighthsOfItsBytesUnlessPxnIsOn) {
 }
 
 TEST(Utilisation, ShowsABurstAtLineRateHoweverLongTheComputeAroundIt) {
-  const scenarios::Outcome outcome = run(kFourHosts, {"jobs.0={compute: 300ms, steps: 2}"});
+  const scenarios::Outcome outcome = run_ideal(kFourHosts, {"jobs.0={compute: 300ms, steps: 2}"});
   const scenarios::LinkLoad& nics = outcome.loads.at(0).links.at(0);
   EXPECT_NEAR(nics.mean, 18e6 / kNicGBps * 1000 / outcome.jobs[0].step_times[0].real(), 1e-5);
   EXPECT_GT(nics.peak, 0.99);
@@ -171,7 +175,7 @@ TEST(Utilisation, ShowsABurstAtLineRateHoweverLongTheComputeAroundIt) {
 
 TEST(Steps, FollowOneAnotherWithComputeAndABarrier) {
   const scenarios::Outcome outcome =
-      run(kJob, {"jobs.0={steps: 4, start: 7us, compute: 1s, barrier_latency: 3us}"});
+      run_ideal(kJob, {"jobs.0={steps: 4, start: 7us, compute: 1s, barrier_latency: 3us}"});
   Time start = 7_us;
   for (const sim::StepRecord& step : outcome.results.steps) {
     EXPECT_EQ(step.times.start, start);
@@ -185,7 +189,8 @@ TEST(Steps, FollowOneAnotherWithComputeAndABarrier) {
 
 TEST(Steps, JitterMakesEachWaitForItsSlowestRank) {
   // The range of 32 uniform draws averages 31/33 of their width.
-  const scenarios::Outcome outcome = run(kJob, {"jobs.0={size: 1KiB, steps: 100, jitter: 1s}"});
+  const scenarios::Outcome outcome =
+      run_ideal(kJob, {"jobs.0={size: 1KiB, steps: 100, jitter: 1s}"});
   Time sum;
   for (const Time time : outcome.jobs[0].collective_times) sum += time;
   EXPECT_NEAR((sum / 100).real() / (1000_ms).real(), 31.0 / 33, 0.015);
@@ -199,7 +204,7 @@ jobs:
   - {size: 1KiB, placement: [6, 0, 3], rank_order: listed}
   - {size: 1KiB, servers: 3})";
   std::string rings;
-  for (const sim::FlowRecord& flow : run(yaml).results.flows) {
+  for (const sim::FlowRecord& flow : run_ideal(yaml).results.flows) {
     rings += fmt::format("{}>{} ", flow.source, flow.destination);
   }
   EXPECT_EQ(rings, "1>2 2>1 6>0 0>3 3>6 4>5 5>7 7>4 ");

@@ -95,6 +95,19 @@ RC_GTEST_PROP(AnyModel, DropsNothingUnderFlowControl, ()) {
   }
 }
 
+// The draws give many keys that have no effect, and the stored scenario has none of them.
+RC_GTEST_PROP(AnyModel, StoresAScenarioThatGivesItsDigestAndNamesNoIdleKey, ()) {
+  FullDraw draw;
+  draw.draw_losses();
+  const scenarios::Outcome outcome = draw.run();
+  const std::string stored = stored_scenario(scenario(draw.yaml, draw.sets), outcome.idle_keys);
+  RC_ASSERT(digest(run(stored).results) == digest(outcome.results));
+  for (const std::string& note : notes(stored)) {
+    RC_LOG() << note;
+    RC_ASSERT(note.find("no effect") == std::string::npos);
+  }
+}
+
 RC_GTEST_PROP(AnyModel, RecoversFromLossesAndRepairedFailures, ()) {
   FullDraw draw;
   draw.draw_losses();

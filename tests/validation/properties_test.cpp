@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "tests/support/scenario_text.h"
+#include "tests/support/stored_tables.h"
 #include "tests/validation/scenario_draw.h"
 
 namespace fabricsim::testing {
@@ -28,11 +29,42 @@ RC_GTEST_PROP(AnyScenario, ThatRunsOutOfTimeEndsAlikeUnderBothExecutors, ()) {
 }
 
 // A failure that does nothing still needs the full model.
-RC_GTEST_PROP(AnyScenario, GivesOneDigestInThePlainAndTheFullModel, ()) {
+RC_GTEST_PROP(AnyScenario, StoresTheSameTablesInThePlainAndTheFullModel, ()) {
   Draw draw;
-  const std::string plain = digest(draw.run().results);
+  const scenarios::Outcome plain = draw.run();
+  const StoredTables plain_tables = stored_tables(scenario(draw.yaml, draw.sets), plain);
   draw.set("failures", {"[{at: 0us, leaf: 0, loss: 0}]"});
-  RC_ASSERT(digest(draw.run().results) == plain);
+  const scenarios::Outcome full = draw.run();
+  RC_ASSERT(plain.results.used_plain_model);
+  RC_ASSERT(!full.results.used_plain_model);
+  RC_ASSERT(digest(full.results) == digest(plain.results));
+  RC_ASSERT(first_difference(plain_tables, stored_tables(scenario(draw.yaml, draw.sets), full)) ==
+            std::string{});
+}
+
+// The latencies are small, so that the bound on the links is the one that counts.
+RC_GTEST_PROP(AnyCollective, IsNoFasterThanItsBoundWithOrWithoutPxn, ()) {
+  Draw draw;
+  std::erase_if(draw.sets, [](const std::string& set) {
+    return set.starts_with("jobs") || set.starts_with("flows") || set.starts_with("nccl=");
+  });
+  draw.set("fabric", {"{wiring: rail, link: {latency: 20ns}}"});
+  draw.set("nccl", {"{launch_latency: 0ns, slice_latency: 0ns, proxy_latency: 0ns}"});
+  draw.set("jobs.0", {fmt::format("{{size: {}kB, protocol: simple, gpus_per_server: {}}}",
+                                  between(1, 600), between(1, draw.gpus))});
+  draw.set("jobs.0.group", {"all", "all", "same-rank"});
+  draw.set("jobs.0.skew", {"0", "1.5"});
+  for (const char* collective : {"allreduce", "allgather", "reducescatter", "alltoall", "broadcast",
+                                 "sendrecv", "reduce", "gather", "scatter"}) {
+    for (const char* pxn : {"true", "false"}) {
+      Sets sets = draw.sets;
+      sets.insert(sets.end(), {fmt::format("jobs.0.collective={}", collective),
+                               fmt::format("fabric.pxn={}", pxn), "record_causes=false"});
+      RC_LOG() << to_inline_yaml(document(draw.yaml, sets)) << '\n';
+      const scenarios::Outcome outcome = run(draw.yaml, sets);
+      RC_ASSERT(collective_time(outcome) >= collective_of(outcome.jobs[0]).ideal);
+    }
+  }
 }
 
 RC_GTEST_PROP(AnyScenario, ConservesBytesAndDropsNothing, ()) {

@@ -30,6 +30,7 @@ struct Draw {
     yaml = fmt::format("seed: {}\nfabric: {{servers: {}, gpus_per_server: {}, rail_spines: true",
                        between(0, 1000), servers, gpus);
     yaml += fmt::format(", leaf_downlinks: {}, leaf_uplinks: {}}}\n", between(1, 5), uplinks);
+    yaml += "profile: " + any_of({"ideal", "h100"}) + "\n";
     set("fabric.wiring", {"rail", "tor", "rail-only"});
     const bool rail_only = sets.back().ends_with("only");
     if (!rail_only && between(0, 2) == 2) {
@@ -37,14 +38,14 @@ struct Draw {
     } else {
       set("fabric.spines", {std::to_string(between(1, uplinks))});
     }
-    if (!rail_only) set("fabric.pxn", {"false", "true"});
+    if (!rail_only) set("fabric.pxn", {"false", "true", "nccl"});
     set("fabric.planes", {"1", "1", "2"});
     set("fabric.scale_up",
         {"{servers: 1}", "{servers: 2, latency: 30ns}", "{servers: 3, rate: 20GB/s}"});
     set("fabric.link",
         {"{rate: 400Gbps}", "{rate: 56Gbps, latency: 333ns}", "{latency: 7ns}", "{latency: 90us}"});
     set("fabric.uplink", {"{rate: 400Gbps}", "{rate: 100Gbps, latency: 1us}", "{latency: 20ns}"});
-    set("routing", {"ecmp", "static"});
+    set("routing", {"ecmp", "static", "destination"});
   }
 
   void draw_switch() {
@@ -60,6 +61,7 @@ struct Draw {
     set("nccl.split", {"false", "true"});
     set("transport.ack_every", {"64", "1", "3"});
     set("series_cells", {"5000", "1"});
+    set("sample_rows", {"8192", "3"});
   }
 
   void draw_collective(const std::string& at) {
@@ -115,7 +117,7 @@ struct Draw {
     const std::string name = at + (as_goal ? ".goal" : ".cm");
     folder->write(name, as_goal ? goal : matrix);
     RC_LOG() << folder->read(name);
-    if (!as_goal) sets.pop_back();  // A list of flows has no steps.
+    if (!as_goal) sets.resize(sets.size() - 2);  // A list of flows has no steps, and no warm-up.
     set(at + ".file", {(folder->path() / name).string()});
   }
 
@@ -139,6 +141,7 @@ struct Draw {
       }
       set(at, {"{steps: 1}", "{steps: 2, compute: 10ms, jitter: 3us}",
                "{steps: 2, barrier_latency: 101ns}"});
+      set(at + ".warmup", {"0", "1", "auto"});
       if (kind == 8) {
         draw_trace(at);
         continue;
@@ -199,6 +202,16 @@ inline std::vector<std::string> checked_findings(const sim::Results& results) {
   return lines;
 }
 
+inline std::vector<Time> sampled_times(const sim::Results& results) {
+  std::vector<Time> times;
+  if (!results.findings) return times;
+  for (const auto& row : results.findings->transfers)
+    times.insert(times.end(), {row.start, row.finish});
+  for (const auto& row : results.findings->holds)
+    times.insert(times.end(), {row.start, row.finish});
+  return times;
+}
+
 // The reference executor, and the window executor on several threads.
 inline void assert_executors_agree(const Draw& draw, const sim::Results& fast) {
   for (const sim::Execution execution :
@@ -206,6 +219,8 @@ inline void assert_executors_agree(const Draw& draw, const sim::Results& fast) {
     const sim::Results other = draw.run(execution).results;
     RC_ASSERT(digest(fast) == digest(other));
     RC_ASSERT(fast.failure == other.failure);
+    RC_ASSERT(fast.totals.timeout_wait == other.totals.timeout_wait);
+    RC_ASSERT(sampled_times(fast) == sampled_times(other));
     RC_ASSERT(fast.series.paused_ps == other.series.paused_ps);
     RC_ASSERT(fast.series.queue_bytes == other.series.queue_bytes);
     RC_ASSERT(checked_findings(fast) == checked_findings(other));

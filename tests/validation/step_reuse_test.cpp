@@ -59,8 +59,9 @@ RC_GTEST_PROP(StepReuse, KeepsEveryResult, ()) {
 }
 
 TEST(StepReuse, PutsEachStepsBytesWhereASimulationDoes) {
-  const scenarios::Outcome reused = run(kEqualSteps, {"series_cells=5000"});
-  const sim::Series whole = run(kEqualSteps, {"series_cells=5000"}, without_reuse()).results.series;
+  const scenarios::Outcome reused = run_ideal(kEqualSteps, {"series_cells=5000"});
+  const sim::Series whole =
+      run_ideal(kEqualSteps, {"series_cells=5000"}, without_reuse()).results.series;
   EXPECT_EQ(reused.steps_reused, 7);
   const sim::Series& series = reused.results.series;
   ASSERT_EQ(series.bins, whole.bins);
@@ -85,10 +86,10 @@ TEST(StepReuse, IsOffWhereStepsCanDiffer) {
            {"time_limit=2ms"},
            // The last ACKs are still on their way when the next step sends.
            {"jobs.0.compute=0us", "nccl.launch_latency=0us", "nccl.slice_latency=0us"}}) {
-    EXPECT_EQ(run(kEqualSteps, sets).steps_reused, 0) << sets[0];
+    EXPECT_EQ(run_ideal(kEqualSteps, sets).steps_reused, 0) << sets[0];
   }
-  EXPECT_EQ(run(kEqualSteps, {}, sim::Engine::reference).steps_reused, 0);
-  EXPECT_EQ(run(kEqualSteps, {}, without_reuse()).steps_reused, 0);
+  EXPECT_EQ(run_ideal(kEqualSteps, {}, sim::Engine::reference).steps_reused, 0);
+  EXPECT_EQ(run_ideal(kEqualSteps, {}, without_reuse()).steps_reused, 0);
 }
 
 }  // namespace

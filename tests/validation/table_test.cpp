@@ -1,4 +1,4 @@
-// A row that changes, or a target that is newly missed, fails here until the page shows it.
+// A target that is newly missed fails here, and so does a row that differs from the manual.
 #include <gtest/gtest.h>
 
 #include "tests/support/process.h"
@@ -15,22 +15,34 @@ TEST_P(ValidationTable, MeetsItsTargetsAndStandsInTheManual) {
   const Rows rows = group.measure();
   ASSERT_FALSE(rows.empty());
   for (const Row& row : rows) {
-    EXPECT_TRUE(row.met || group.may_miss) << row.markdown();
+    EXPECT_NE(row.met, row.is_known_miss)
+        << (row.met ? "is now met, so take its known_miss away: " : "") << row.markdown();
+    EXPECT_TRUE(row.is_known_miss || group.check != Group::Check::thorough)
+        << "CI must hold a target that is met, so move it to a slow group: " << row.markdown();
     EXPECT_TRUE(page.find(row.markdown()) != std::string::npos)
         << "not in docs/validation.md: " << row.markdown();
   }
 }
 
-std::vector<std::size_t> groups_to_test() {
+std::vector<std::size_t> groups_for(Group::Check check) {
   std::vector<std::size_t> places;
   for (std::size_t place = 0; place < groups().size(); ++place) {
-    if (!groups()[place].too_long_for_tests) places.push_back(place);
+    if (groups()[place].check == check) places.push_back(place);
   }
   return places;
 }
 
-INSTANTIATE_TEST_SUITE_P(Groups, ValidationTable, ::testing::ValuesIn(groups_to_test()),
-                         [](const auto& each) { return std::string{groups()[each.param].name}; });
+std::string name_of_group(const ::testing::TestParamInfo<std::size_t>& each) {
+  return std::string{groups()[each.param].name};
+}
+
+// CMakePresets.json and tools/check pick them by these names.
+INSTANTIATE_TEST_SUITE_P(Groups, ValidationTable,
+                         ::testing::ValuesIn(groups_for(Group::Check::quick)), name_of_group);
+INSTANTIATE_TEST_SUITE_P(SlowGroups, ValidationTable,
+                         ::testing::ValuesIn(groups_for(Group::Check::slow)), name_of_group);
+INSTANTIATE_TEST_SUITE_P(MissedGroups, ValidationTable,
+                         ::testing::ValuesIn(groups_for(Group::Check::thorough)), name_of_group);
 
 }  // namespace
 }  // namespace fabricsim::validation

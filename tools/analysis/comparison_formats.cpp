@@ -10,6 +10,7 @@
 
 #include "sim/csv_text.h"
 #include "sim/format.h"
+#include "tools/analysis/hardware_json.h"
 #include "tools/analysis/job_summary.h"
 #include "tools/analysis/json_values.h"
 #include "tools/store/result_file.h"
@@ -77,13 +78,14 @@ Rows time_rows(const Comparison& comparison) {
 Rows network_rows(const Comparison& comparison) {
   return by_point(
       comparison,
-      {"switches", "ports", "transceivers", "buffer", "bytes", "off leaf", "pauses",
+      {"cabled", "switches", "ports", "transceivers", "buffer", "bytes", "off leaf", "pauses",
        "unequal to baseline"},
       [](const PointResult& result) {
-        std::vector<std::string> cells(4, "-");
+        std::vector<std::string> cells(5, "-");
         if (const auto& hardware = result.hardware) {
-          cells = {std::to_string(hardware->switches), std::to_string(hardware->switch_ports),
-                   std::to_string(hardware->transceivers), readable(Bytes{hardware->buffer_bytes})};
+          cells = {cabled_ratio(*hardware), std::to_string(hardware->switches),
+                   std::to_string(hardware->switch_ports), std::to_string(hardware->transceivers),
+                   readable(Bytes{hardware->buffer_bytes})};
         }
         if (result.completed == 0) return cells;
         cells.insert(cells.end(), {readable_bytes(result.bytes), whole_percent(result.leaving_leaf),
@@ -99,9 +101,10 @@ std::vector<std::string> remarks_on(const Comparison& comparison) {
   for (const std::string& value : long_values(*comparison.study)) {
     remarks.push_back(fmt::format("({}) {}", remarks.size() + 1, value));
   }
+  remarks.emplace_back("p50, p99 and worst are over the steps of all seeds.");
   remarks.emplace_back(
-      "p50, p99 and worst are over the steps of all seeds. off leaf: the share of bytes that reach "
-      "a spine.");
+      "cabled: the fullest leaf's oversubscription. off leaf: the share of bytes that reach a "
+      "spine.");
   if (std::ranges::count(comparison.points, Verdict::too_few_seeds, &PointResult::verdict) > 0) {
     remarks.push_back(fmt::format(
         "With fewer than {} seeds, a difference cannot be told from the luck of one draw.",
@@ -164,6 +167,7 @@ ordered_json point_json(const Comparison& comparison, const PointResult& result)
   for (const auto& [name, count] : kHardwareCounts) {
     json[name] = result.hardware ? ordered_json(*result.hardware.*count) : nullptr;
   }
+  add_cabled_ratios(result.hardware.value_or(scenarios::Hardware{}), json);
   json["unequal"] = result.unequal;
   return json;
 }

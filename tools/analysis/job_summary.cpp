@@ -113,6 +113,12 @@ std::string job_text(const JobOutcome& job) {
                            : program_lines(job, *collective, *step);
   }
   lines.emplace_back("per NIC", readable(job.bytes_per_nic) + (of_flows ? "" : " in each step"));
+  if (job.warm_up.steps > 0 || job.warm_up.is_unsettled) {
+    lines.emplace_back(
+        "warm-up",
+        fmt::format("{} before these, in no figure{}", counted(job.warm_up.steps, "step"),
+                    job.warm_up.is_unsettled ? "; the step time had NOT SETTLED" : ""));
+  }
   if (job.kind == scenarios::JobKind::program_trace) {
     lines.emplace_back("messages", fmt::format("{}, with {} in all", job.sent.messages,
                                                readable(job.sent.payload)));
@@ -133,6 +139,8 @@ ordered_json job_json(const JobOutcome& job) {
                     {"groups", job.groups},
                     {"ranks", job.ranks},
                     {"steps", job.step_times.size()},
+                    {"warmup_steps", job.warm_up.steps},
+                    {"warmup_settled", !job.warm_up.is_unsettled},
                     {"collective_ps", as_json(time)},
                     {"step_ps", as_json(step)},
                     {"ideal_ps", nullptr},

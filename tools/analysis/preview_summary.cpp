@@ -7,7 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/format.h"
+#include "tools/analysis/hardware_json.h"
 #include "tools/analysis/job_summary.h"
+#include "tools/analysis/run_summary.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
@@ -30,6 +32,22 @@ std::string counts_text(const traffic::Trace::Counts& counts) {
 
 }  // namespace
 
+// Such as "0-15, 18-33".
+std::string ranges_text(std::span<const sim::NodeId> servers) {
+  constexpr std::size_t kMostShown = 64;
+  std::vector<std::string> ranges;
+  while (!servers.empty() && ranges.size() < kMostShown) {
+    std::size_t length = 1;
+    while (length < servers.size() && servers[length] == servers[0] + length) ++length;
+    ranges.push_back(length == 1 ? std::to_string(servers[0])
+                                 : fmt::format("{}-{}", servers[0], servers[length - 1]));
+    servers = servers.subspan(length);
+  }
+  if (!servers.empty())
+    ranges.push_back(fmt::format("and {} more; --json lists all", servers.size()));
+  return fmt::format("{}", fmt::join(ranges, ", "));
+}
+
 std::string rough_duration(double seconds) {
   if (seconds < 1) return "under a second";
   for (const auto& [unit, length] : {std::pair{"day", 86'400}, {"hour", 3600}, {"minute", 60}}) {
@@ -49,7 +67,7 @@ std::string preview_text(const scenarios::Scenario& scenario, const scenarios::P
   std::string text;
   for (std::size_t i = 0; i < preview.jobs.size(); ++i) {
     const scenarios::JobOutcome& job = preview.jobs[i];
-    std::vector<std::pair<std::string, std::string>> lines;
+    std::vector<std::pair<std::string, std::string>> lines{{"servers", ranges_text(job.servers)}};
     if (const auto& trace = scenario.jobs[i].trace) {
       std::vector<std::string> details;
       details.reserve(trace->counts.details.size());
@@ -68,6 +86,7 @@ std::string preview_text(const scenarios::Scenario& scenario, const scenarios::P
     text += job_heading(job) + '\n' + labelled(lines) + '\n';
   }
   if (!scenario.flows.empty()) text += fmt::format("Flows: {}\n\n", scenario.flows.size());
+  text += fmt::format("Fabric as cabled: {}\n\n", fabric_line(preview.hardware));
   return text + fmt::format(
                     "Nothing was simulated. The run has about {:.2g} data-packet hops, and takes "
                     "{} and about {}.\n",
@@ -83,6 +102,7 @@ nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,
     jobs.push_back({{"name", job.name},
                     {"groups", job.groups},
                     {"ranks", job.ranks},
+                    {"servers", job.servers},
                     {"steps", scenario.jobs[i].pace.steps},
                     {"nic_bytes", whole(job.volume.through_nics)},
                     {"scale_up_bytes", whole(job.volume.through_scale_up)},
@@ -96,11 +116,13 @@ nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,
             {"complete", trace->incomplete.empty()}};
     for (const auto& [name, count] : trace->counts.details) read[name] = count;
   }
-  return {{"jobs", jobs},
-          {"flows", scenario.flows.size()},
-          {"estimated_hops", whole(preview.data_packet_hops)},
-          {"estimated_seconds", preview.cpu_seconds},
-          {"estimated_memory_bytes", whole(preview.memory_bytes)}};
+  nlohmann::ordered_json json{{"jobs", jobs},
+                              {"flows", scenario.flows.size()},
+                              {"estimated_hops", whole(preview.data_packet_hops)},
+                              {"estimated_seconds", preview.cpu_seconds},
+                              {"estimated_memory_bytes", whole(preview.memory_bytes)}};
+  add_cabled_ratios(preview.hardware, json);
+  return json;
 }
 
 }  // namespace fabricsim::tools

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/format.h"
+#include "tools/analysis/hardware_json.h"
 #include "tools/analysis/job_summary.h"
 #include "tools/terminal/text_table.h"
 
@@ -74,6 +75,11 @@ double share_leaving_leaf(const sim::Totals& totals) {
   return totals.sent > Bytes{} ? totals.through_spines.real() / totals.sent.real() : 0;
 }
 
+std::string fabric_line(const scenarios::Hardware& hardware) {
+  return fmt::format("{}, {} switch{}", cabled_ratio(hardware), hardware.switches,
+                     hardware.switches == 1 ? "" : "es");
+}
+
 ordered_json summary_json(const scenarios::Scenario& scenario, const scenarios::Outcome& outcome) {
   const sim::Results& results = outcome.results;
   ordered_json json{{"completed", results.completed()},
@@ -93,6 +99,8 @@ ordered_json summary_json(const scenarios::Scenario& scenario, const scenarios::
   for (std::size_t cause = 0; cause < sim::kDropCauseNames.size(); ++cause) {
     json["drops_by_cause"][sim::kDropCauseNames[cause]] = results.totals.drops_by_cause[cause];
   }
+  json["timeout_wait_ps"] = results.totals.timeout_wait.count();
+  add_cabled_ratios(outcome.hardware, json);
   json["steps_reused"] = outcome.steps_reused;
   json["failures_begun"] = failures_begun(scenario, results);
   for (const JobOutcome& job : outcome.jobs) json["jobs"].push_back(job_json(job));
@@ -116,6 +124,7 @@ std::string summary_text(const scenarios::Scenario& scenario, const scenarios::O
   for (const scenarios::NetworkLoad& load : outcome.loads) text += utilisation_text(load);
   const sim::Totals& totals = results.totals;
   std::vector<std::pair<std::string, std::string>> rows{
+      {"as cabled", fabric_line(outcome.hardware)},
       {"delivered", fmt::format("{} of {} sent, in {} data-packet hops", readable(totals.delivered),
                                 readable(totals.sent), totals.data_packet_hops)},
       {"left the leaf", fmt::format("{:.1f}% of the bytes", 100 * share_leaving_leaf(totals))},
@@ -126,6 +135,12 @@ std::string summary_text(const scenarios::Scenario& scenario, const scenarios::O
       {"retransmissions",
        fmt::format("{}; {}, {} out of order", totals.retransmissions,
                    counted(totals.timeouts, "timeout"), counted(totals.out_of_order, "packet"))}};
+  if (totals.timeouts > 0) {
+    rows.emplace_back("timeouts",
+                      fmt::format("{} was spent waiting for them, {:.1f}% of the run",
+                                  readable(totals.timeout_wait),
+                                  100 * totals.timeout_wait.real() / results.end.real()));
+  }
   if (totals.watchdog_trips > 0) {
     rows.emplace_back("watchdog trips", std::to_string(totals.watchdog_trips));
   }

@@ -15,4 +15,7 @@ nlohmann::ordered_json summary_json(const scenarios::Scenario& scenario,
                                     const scenarios::Outcome& outcome);
 std::string summary_text(const scenarios::Scenario& scenario, const scenarios::Outcome& outcome);
 
+// Such as "4:1, 10 switches".
+std::string fabric_line(const scenarios::Hardware& hardware);
+
 }  // namespace fabricsim::tools

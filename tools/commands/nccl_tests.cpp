@@ -160,9 +160,6 @@ Value test_document(const CommandLine& line, const std::optional<NcclLog>& log) 
   Value document = line.scenario_document();
   keep_one_collective(document);
   choose_collective(document, line, log);
-  if (document.find("jobs.0.algorithm") == nullptr) {
-    set_job_key(document, "algorithm", "auto", "nccl-tests");
-  }
   for (const std::string key : {"algorithm", "protocol"}) {
     if (line.has(key)) set_job_key(document, key, line.text(key), "--" + key);
   }
@@ -202,7 +199,12 @@ Status nccl_tests_command(const Arguments& arguments) {
   };
   const scenarios::Scenario sample = scenario_for(1024_MiB);
   const scenarios::Run trial{sample};
-  log_notes(trial.networks());
+  for (const scenarios::BuiltNetwork& network : trial.networks()) {
+    for (const std::string& note : network.notes) {
+      // Other sizes take other protocols.
+      if (note.find("takes the protocol") == std::string::npos) spdlog::warn("{}", note);
+    }
+  }
   const scenarios::JobOutcome job = trial.preview().jobs.front();
   const Collective collective =
       job.collective.value_or(scenarios::JobOutcome::Collective{}).call.request.collective;
@@ -218,7 +220,7 @@ Status nccl_tests_command(const Arguments& arguments) {
     const scenarios::Scenario scenario = scenario_for(size);
     scenarios::Run run{scenario};
     run.forgo_causes();
-    const scenarios::Outcome outcome = std::move(run).execute(execution);
+    const scenarios::Outcome outcome = run.execute(execution);
     const scenarios::JobOutcome& done = outcome.jobs.front();
     if (!outcome.results.completed() || !done.collective) {
       spdlog::error("at {} B, the traffic cannot finish: {}", size.count(),

@@ -5,7 +5,7 @@
 #include "tools/report/page.h"
 #include "tools/report/views.h"
 #include "tools/store/atomic_file.h"
-#include "tools/store/hdf5.h"
+#include "tools/store/file_kinds.h"
 #include "tools/study/stored_runs.h"
 
 namespace fabricsim::tools {
@@ -18,12 +18,7 @@ Status report_command(const Arguments& arguments) {
   add_question_options(line);
   if (!line.parse(arguments)) return Status::done;
   const std::filesystem::path output = line.text("output");
-  // That covers every input, however it is named or linked.
-  if (hdf5::is_hdf5_file(output) || output.filename() == "runs.csv") {
-    line.refuse(output.string() + " holds results, which the report would replace");
-  }
-  check_writable(output);
-
+  check_replaceable(output, FileKind::report);
   std::vector<std::string> options;
   for (const std::string name : {"baseline", "job", "metric"}) {
     if (line.has(name)) options.insert(options.end(), {"--" + name, line.text(name)});

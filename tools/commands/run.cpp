@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <atomic>
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "sim/format.h"
@@ -11,43 +13,55 @@
 #include "tools/analysis/statistics.h"
 #include "tools/commands/command.h"
 #include "tools/store/atomic_file.h"
+#include "tools/store/file_kinds.h"
 #include "tools/store/result_file.h"
 #include "tools/terminal/progress_bar.h"
 
 namespace fabricsim::tools {
 namespace {
 
-scenarios::ProgressReport report_to(ProgressBar& bar, const std::string& suffix) {
-  if (!bar.visible()) return {};
-  return [&bar, suffix](Time now, double share) {
-    bar.update(share, readable(now) + " simulated" + suffix);
-  };
+// From now on, SIGINT and SIGTERM set the flag that this returns, and do not end the process.
+const std::atomic<bool>& catch_interrupts() {
+  static std::atomic<bool> is_interrupted = false;
+  static_assert(decltype(is_interrupted)::is_always_lock_free);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    std::signal(signal, [](int) { is_interrupted = true; });
+  }
+  return is_interrupted;
 }
 
-// Networks share nothing, so a job that has its network to itself needs no second run.
-scenarios::Outcome execute(const scenarios::Scenario& scenario, std::unique_ptr<scenarios::Run> run,
-                           sim::Execution execution, bool also_alone) {
+scenarios::Outcome execute(scenarios::Run& run, sim::Execution execution, bool also_alone) {
   ProgressBar bar;
-  std::vector<bool> shares(scenario.jobs.size());
-  for (std::size_t job = 0; job < shares.size(); ++job) shares[job] = run->shares_network(job);
-  scenarios::Outcome outcome = std::move(*run).execute(execution, report_to(bar, ""));
-  run.reset();
-  if (!also_alone || !outcome.results.completed() || shares.size() + scenario.flows.size() < 2) {
-    return outcome;
+  scenarios::ProgressReport report;
+  if (bar.visible()) {
+    report = [&bar](Time now, double share, std::string_view stage) {
+      bar.update(share, fmt::format("{} simulated{}{}", readable(now), stage.empty() ? "" : " of ",
+                                    stage));
+    };
   }
-  for (std::size_t job = 0; job < shares.size(); ++job) {
-    const std::vector<Time> steps =
-        shares[job] ? scenarios::Run{scenario}
-                          .execute_alone(job, execution,
-                                         report_to(bar, " of " + outcome.jobs[job].name + " alone"))
-                          .felt_times()
-                    : outcome.jobs[job].felt_times();
-    const std::optional<Spread> spread = spread_of(steps);
-    if (spread && steps.size() == outcome.jobs[job].felt_times().size()) {
-      outcome.jobs[job].alone = spread->mean;
-    }
+  const std::atomic<bool>& is_interrupted = catch_interrupts();
+  run.stop_on(is_interrupted);
+  scenarios::Outcome outcome = run.execute(execution, report);
+  if (also_alone && outcome.results.completed()) {
+    run.measure_alone(outcome, execution, report);
+    if (is_interrupted)
+      spdlog::warn("interrupted after the run had finished; some jobs may lack their time alone");
   }
   return outcome;
+}
+
+// An interrupted run is written beside a finished one, and not over it.
+std::filesystem::path place_for(const sim::Results& results, const std::filesystem::path& output) {
+  if (!results.interrupted || !is_finished_run(output)) return output;
+  std::filesystem::path beside;
+  for (int attempt = 1; beside.empty() || exists(symlink_status(beside)); ++attempt) {
+    beside = output;
+    beside.replace_extension(
+        fmt::format("unfinished{}.h5", attempt > 1 ? fmt::format("-{}", attempt) : ""));
+  }
+  spdlog::warn("{} holds a finished run, and is kept; the results so far go to {}", output.string(),
+               beside.string());
+  return beside;
 }
 
 Status dry_run(const scenarios::Scenario& scenario, const scenarios::Run& run, bool as_json) {
@@ -73,7 +87,7 @@ void check_output(const std::filesystem::path& output, const scenarios::Scenario
                        ": is an input of this run; name another file for the results"};
     }
   }
-  check_writable(output);
+  check_replaceable(output, FileKind::run);
 }
 
 }  // namespace
@@ -93,19 +107,21 @@ Status run_command(const Arguments& arguments) {
   auto run = std::make_unique<scenarios::Run>(scenario);
   log_notes(run->networks());
   line.has("output") ? check_output(line.text("output"), scenario) : run->forgo_causes();
-
   if (line.has("dry-run")) return dry_run(scenario, *run, line.has("json"));
 
-  const scenarios::Outcome outcome =
-      execute(scenario, std::move(run), execution, !line.has("no-alone"));
-  if (line.has("output")) write_result_file(line.text("output"), scenario, outcome);
+  const scenarios::Outcome outcome = execute(*run, execution, !line.has("no-alone"));
+  run.reset();  // Its memory is then free for the file.
+  if (line.has("output")) {
+    write_result_file(place_for(outcome.results, line.text("output")), scenario, outcome);
+  }
   if (line.has("json")) {
     print_json(summary_json(scenario, outcome));
   } else {
     print(summary_text(scenario, outcome));
   }
   if (outcome.results.completed()) return Status::done;
-  spdlog::error("the traffic cannot finish: {}", outcome.results.failure);
+  spdlog::error("{}{}", outcome.results.interrupted ? "" : "the traffic cannot finish: ",
+                outcome.results.failure);
   return Status::traffic_stuck;
 }
 

@@ -107,7 +107,7 @@ class Search {
       return fmt::format("{:.3g}:1", candidate.oversubscription);
     };
     Rows rows{
-        {"uplinks", "spines", "ratio", "runs", "mean step", "x non-blocking (95%)", "within"}};
+        {"uplinks", "spines", "cabled", "runs", "mean step", "x non-blocking (95%)", "within"}};
     for (const std::size_t point : tried_) {
       const PointResult& result = result_at(comparison, point);
       const Candidate& candidate = candidates_[point];

@@ -8,6 +8,7 @@
 #include "sim/input_error.h"
 #include "tools/commands/command.h"
 #include "tools/store/atomic_file.h"
+#include "tools/store/file_kinds.h"
 #include "tools/terminal/text_table.h"
 #include "topology/sizing.h"
 
@@ -56,11 +57,12 @@ std::string scenario_text(const FabricDemand& demand, const topology::NonBlockin
   std::string text = fmt::format(
       "# A non-blocking fabric for {} GPUs.\nfabric:\n  wiring: {}\n  servers: {}\n  "
       "gpus_per_server: {}\n"
-      "  switch_ports: {}\n  link: {{rate: {}{}}}\n  leaf_downlinks: {}\n  leaf_uplinks: {}\n",
+      "  switch_ports: {}\n  link: {{rate: {}{}}}\n  leaf_downlinks: {}\n",
       demand.gpus, fabric.tiers > 1 && servers % half == 0 ? "rail" : "tor", servers,
       demand.gpus_per_server, demand.radix,
       demand.rate.count() / (in_gigabits ? (1_Gbps).count() : 1), in_gigabits ? "Gbps" : "bps",
-      half, fabric.tiers > 1 ? half : 0);
+      half);
+  if (fabric.tiers > 1) text += fmt::format("  leaf_uplinks: {}\n", half);
   if (fabric.tiers == 2) text += fmt::format("  spines: {}\n", fabric.spines);
   if (fabric.tiers == 3) {
     text += fmt::format("  leaves_per_pod: {}\n  super_spines: {}\n", half, fabric.super_spines);
@@ -110,7 +112,10 @@ void size_fabric(const Arguments& arguments) {
         "that fit: {2} GPUs, or switches of {3} links",
         demand.radix, demand.radix / 2, topology::most_endpoints(3, demand.radix), radix)};
   }
-  if (line.has("output")) write_atomically(line.text("output"), scenario_text(demand, *fabric));
+  if (line.has("output")) {
+    check_replaceable(line.text("output"), FileKind::scenario);
+    write_atomically(line.text("output"), scenario_text(demand, *fabric));
+  }
   if (!line.has("json")) return print(fabric_text(demand, *fabric));
   print_json({{"tiers", fabric->tiers},
               {"leaves", fabric->leaves},

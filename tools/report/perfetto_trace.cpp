@@ -9,6 +9,7 @@
 
 #include "sim/format.h"
 #include "tools/report/port_series.h"
+#include "tools/store/findings_tables.h"
 #include "tools/store/result_file.h"
 #include "tools/store/table_reader.h"
 
@@ -24,6 +25,7 @@ constexpr std::size_t kMostCountedPorts = 128;
 // A table whose rows are spans of time, in the order of their starts.
 struct SpanTable {
   bool is_stored = false;
+  std::optional<double> share;  // Set if the table is an even sample.
   std::size_t rows_begun = 0;
   std::vector<std::size_t> rows;  // The first kMostSlicesPerTable of those.
   std::map<std::string, Numbers> numbers;
@@ -42,6 +44,7 @@ SpanTable read_spans(const hdf5::Handle& file, const std::string& name,
   SpanTable table;
   table.is_stored = hdf5::has_member(file, name);
   if (!table.is_stored) return table;
+  table.share = sampled_share(file, name);
   TableReader reader{file, name};
   numbers.insert(numbers.end(), {"start_ps", "finish_ps"});
   for (const std::string& column : texts) table.texts[column] = reader.texts(column);
@@ -260,6 +263,11 @@ bool has_all_pauses(const TracedRun& run) {
 std::vector<std::string> gaps_of(const TracedRun& run) {
   std::vector<std::string> notes;
   const auto check = [&](const SpanTable& table, const char* name, bool is_stored_whole) {
+    if (table.share.value_or(1) < 1) {
+      notes.push_back(
+          fmt::format("The file has an even sample of {:.3g}% of the {}; sample_rows raises that.",
+                      100 * table.share.value_or(1), name));
+    }
     if (is_stored_whole && table.rows.size() == table.rows_begun) return;
     if (table.rows.empty()) {
       notes.push_back(fmt::format("The file has recorded no {}.", name));
@@ -274,11 +282,12 @@ std::vector<std::string> gaps_of(const TracedRun& run) {
   check(run.flows, "flows", true);
   check(run.path, "legs of critical paths", true);
   if (run.transfers.is_stored && run.pauses.is_stored) {
-    check(run.transfers, "transfers", total_bytes(run.transfers) >= total_bytes(run.flows));
-    check(run.pauses, "pauses", has_all_pauses(run));
+    check(run.transfers, "transfers",
+          run.transfers.share || total_bytes(run.transfers) >= total_bytes(run.flows));
+    check(run.pauses, "pauses", run.pauses.share || has_all_pauses(run));
   } else {
     notes.emplace_back(
-        "The file has no single transfers, pauses or critical path, as an older version wrote it. "
+        "The file has no single transfers, pauses or critical path, as it recorded no causes. "
         "The trace shows whole flows, and pauses as counters; run it again for the rest.");
   }
   return notes;

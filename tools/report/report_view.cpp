@@ -52,6 +52,7 @@ View run_view(const RunFigures& run, std::size_t cells) {
           {"bytes_delivered", run.bytes_delivered},
           {"pfc_pauses", run.pfc_pauses},
           {"drops", run.drops},
+          {"cabled", cabled_ratio(run.hardware)},
           {"bin_ps", history.series.bin_width.count()},
           {"scenario", scenario.substr(0, kMostScenarioBytes)},
           {"scenario_is_cut", scenario.size() > kMostScenarioBytes},

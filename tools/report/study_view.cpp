@@ -65,6 +65,7 @@ View point_view(const Comparison& comparison, std::size_t index) {
           {"completed", result.completed},
           {"failure", failed == runs.end() ? "" : failed->failure},
           {"verdict", verdict_text(result.verdict)},
+          {"cabled", result.hardware ? cabled_ratio(*result.hardware) : ""},
           {"unequal", result.unequal},
           {"metrics", metrics_view(comparison, result)}};
 }

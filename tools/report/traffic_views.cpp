@@ -5,6 +5,7 @@
 #include <set>
 
 #include "tools/report/views.h"
+#include "tools/store/findings_tables.h"
 #include "tools/store/result_file.h"
 #include "tools/store/table_reader.h"
 
@@ -102,7 +103,9 @@ View steps_view(const RunFigures& run) {
 View durations_view(const std::filesystem::path& path, const std::string& table) {
   View view;
   read_result_file(path, [&](const hdf5::Handle& file) {
-    if (hdf5::has_member(file, table)) view = durations_in({file, table});
+    if (!hdf5::has_member(file, table)) return;
+    view = durations_in({file, table});
+    view["share"] = or_null(sampled_share(file, table));
   });
   return view;
 }

@@ -128,11 +128,19 @@ void write_findings(const hdf5::Handle& file, const Findings& findings,
       .column("dst", "NIC", &Findings::Transfer::destination)
       .column("bytes", "B", &Findings::Transfer::size)
       .column("start_ps", "ps", &Findings::Transfer::start)
-      .column("finish_ps", "ps", &Findings::Transfer::finish);
+      .column("finish_ps", "ps", &Findings::Transfer::finish)
+      .sample_of(findings.transfers_in_run);
   TableWriter{file, "pauses", findings.holds}
       .column("port", "row of /ports", &Findings::Hold::port)
       .column("start_ps", "ps", &Findings::Hold::start)
-      .column("finish_ps", "ps", &Findings::Hold::finish);
+      .column("finish_ps", "ps", &Findings::Hold::finish)
+      .sample_of(findings.holds_in_run);
+}
+
+std::optional<double> sampled_share(const hdf5::Handle& file, const std::string& table) {
+  const hdf5::Handle group = hdf5::open_group(file, table);
+  if (!hdf5::has_attribute(group, "share")) return std::nullopt;
+  return hdf5::read_real_attribute(group, "share");
 }
 
 std::optional<StoredFindings> read_findings(const hdf5::Handle& file, std::size_t ports) {

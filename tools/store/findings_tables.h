@@ -19,6 +19,10 @@ inline constexpr std::array kLegNames{"", "data", "clear-to-send", "ack", "strag
 void write_findings(const hdf5::Handle& file, const sim::Findings& findings,
                     const std::vector<std::string>& job_names);
 
+// The share of the run's rows that `/transfers` or `/pauses` holds, as an even sample. Empty for a
+// file of the first release, whose tables hold the run's first rows.
+std::optional<double> sampled_share(const hdf5::Handle& file, const std::string& table);
+
 struct StoredFindings {
   sim::Findings findings;  // But for the transfers and the holds.
   std::vector<std::string> job_names;

@@ -165,6 +165,10 @@ void make_scale(const Handle& column, const std::string& name) {
   checked(H5DSset_scale(column.id(), name.c_str()));
 }
 
+void write_real_attribute(const Handle& object, const std::string& name, double number) {
+  write_scalar(object, name, H5T_NATIVE_DOUBLE, &number);
+}
+
 bool is_hdf5_file(const std::filesystem::path& path) {
   silence_library();
   std::error_code unreadable;
@@ -177,6 +181,10 @@ Handle open_file(const std::filesystem::path& path) {
   const Handle access{H5Pcreate(H5P_FILE_ACCESS)};
   checked(H5Pset_file_locking(access.id(), false, true));
   return Handle{H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id())};
+}
+
+Handle open_group(const Handle& file, const std::string& name) {
+  return Handle{H5Gopen2(file.id(), name.c_str(), H5P_DEFAULT)};
 }
 
 bool has_attribute(const Handle& object, const std::string& name) {
@@ -193,6 +201,13 @@ std::string read_text_attribute(const Handle& object, const std::string& name) {
   checked(H5Aread(attribute.id(), text_type(H5T_VARIABLE).id(), static_cast<void*>(&characters)));
   const std::unique_ptr<char, herr_t (*)(void*)> owned{characters, H5free_memory};
   return owned ? owned.get() : "";
+}
+
+double read_real_attribute(const Handle& object, const std::string& name) {
+  const Handle attribute = open_scalar(object, name);
+  double number = 0;
+  checked(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, &number));
+  return number;
 }
 
 std::uint64_t read_number_attribute(const Handle& object, const std::string& name) {

@@ -39,6 +39,7 @@ std::string image_of(const Handle& file);
 Handle create_group(const Handle& parent, const std::string& name);
 void write_attribute(const Handle& object, const std::string& name, const std::string& text);
 void write_attribute(const Handle& object, const std::string& name, std::uint64_t number);
+void write_real_attribute(const Handle& object, const std::string& name, double number);
 Handle write_column(const Handle& group, const Column& column);
 // A matrix, by rows, whose two dimensions are labelled by the given columns.
 void write_matrix(const Handle& group, const std::string& name, const std::string& units,
@@ -48,11 +49,13 @@ void make_scale(const Handle& column, const std::string& name);
 
 bool is_hdf5_file(const std::filesystem::path& path);
 Handle open_file(const std::filesystem::path& path);
+Handle open_group(const Handle& file, const std::string& name);
 bool has_attribute(const Handle& object, const std::string& name);
 // The groups on the way must exist.
 bool has_member(const Handle& file, const std::string& path);
 std::string read_text_attribute(const Handle& object, const std::string& name);
 std::uint64_t read_number_attribute(const Handle& object, const std::string& name);
+double read_real_attribute(const Handle& object, const std::string& name);
 // In the order in which they were written.
 std::vector<std::string> member_names(const Handle& file, const std::string& group);
 // A matrix comes flattened, by rows.

@@ -24,6 +24,10 @@ inline constexpr auto kHardwareCounts =
          {"transceivers", &scenarios::Hardware::transceivers},
          {"buffer_bytes", &scenarios::Hardware::buffer_bytes},
          {"switch_Mbps", &scenarios::Hardware::switch_mbps}});
+inline constexpr auto kHardwareRatios =
+    std::to_array<std::pair<const char*, double scenarios::Hardware::*>>(
+        {{"oversubscription", &scenarios::Hardware::oversubscription},
+         {"pod_oversubscription", &scenarios::Hardware::pod_oversubscription}});
 
 void write_result_file(const std::filesystem::path& path, const scenarios::Scenario& scenario,
                        const scenarios::Outcome& outcome, DiskWait wait = DiskWait::wait);

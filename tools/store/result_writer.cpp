@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "scenarios/identity.h"
 #include "tools/store/atomic_file.h"
@@ -16,6 +17,8 @@ void write_traffic(const hdf5::Handle& file, const scenarios::Outcome& outcome) 
   using sim::StepRecord;
   const sim::Results& results = outcome.results;
   const auto job_name = [&](const auto& row) { return results.job_names[row.job]; };
+  std::map<std::string_view, const JobOutcome*> jobs_by_name;
+  for (const JobOutcome& job : outcome.jobs) jobs_by_name[job.name] = &job;
   TableWriter{file, "flows", results.flows}
       .column("job", "name", job_name)
       .column("src", "NIC", &FlowRecord::source)
@@ -34,8 +37,7 @@ void write_traffic(const hdf5::Handle& file, const scenarios::Outcome& outcome) 
       .column("collective_finish_ps", "ps", [](auto& row) { return row.times.collective_finish; })
       .column("switch_drops", "count", &StepRecord::switch_drops)
       .column("collective_ps", "ps", [&](const StepRecord& row) {
-        const auto& times =
-            std::ranges::find(outcome.jobs, job_name(row), &JobOutcome::name)->collective_times;
+        const auto& times = jobs_by_name.at(job_name(row))->collective_times;
         return row.step < times.size() ? times[row.step] : kNotReached;
       });
   TableWriter{file, "jobs", outcome.jobs}
@@ -52,11 +54,13 @@ void write_traffic(const hdf5::Handle& file, const scenarios::Outcome& outcome) 
       .column("messages", "count", [](auto& job) { return job.sent.messages; })
       .column("message_bytes", "B", [](auto& job) { return job.sent.payload; })
       .column("alone_ps", "ps", [](auto& job) { return job.alone.value_or(kNotReached); })
-      .column("bus_bytes", "B", [](auto& job) {
-        return job.collective ? std::llround(job.collective->call.request.size.real() *
-                                             job.collective->bus_factor)
-                              : -1;
-      });
+      .column("bus_bytes", "B",
+              [](auto& job) {
+                return job.collective ? std::llround(job.collective->call.request.size.real() *
+                                                     job.collective->bus_factor)
+                                      : -1;
+              })
+      .column("warmup_steps", "count", [](auto& job) { return job.warm_up.steps; });
 }
 
 void write_group_kinds(const hdf5::Handle& file, const std::vector<scenarios::JobOutcome>& jobs) {
@@ -133,7 +137,8 @@ void write_series(const hdf5::Handle& file, const sim::Results& results) {
 }
 
 void write_run_attributes(const hdf5::Handle& file, const scenarios::Scenario& scenario,
-                          const sim::Results& results) {
+                          const scenarios::Outcome& outcome) {
+  const sim::Results& results = outcome.results;
   hdf5::write_attribute(file, "format_version", kFormatVersion);
   hdf5::write_attribute(file, "program_version", FABRICSIM_VERSION);
   hdf5::write_attribute(file, "model_version", std::string{scenarios::model_version()});
@@ -141,7 +146,7 @@ void write_run_attributes(const hdf5::Handle& file, const scenarios::Scenario& s
   hdf5::write_attribute(file, "drops", results.totals.drops);
   hdf5::write_attribute(file, "pfc_pauses", results.totals.pfc_pauses);
   hdf5::write_attribute(file, "seed", scenario.run.seed);
-  hdf5::write_attribute(file, "scenario", scenarios::to_yaml(scenario.resolved));
+  hdf5::write_attribute(file, "scenario", scenarios::stored_scenario(scenario, outcome.idle_keys));
   hdf5::write_attribute(file, "digest", sim::digest(results));
   hdf5::write_attribute(file, "completed", results.completed() ? 1U : 0U);
   hdf5::write_attribute(file, "cause", results.failure);
@@ -150,6 +155,7 @@ void write_run_attributes(const hdf5::Handle& file, const scenarios::Scenario& s
   hdf5::write_attribute(file, "bytes_sent", results.totals.sent.count());
   hdf5::write_attribute(file, "bytes_delivered", results.totals.delivered.count());
   hdf5::write_attribute(file, "spine_bytes", results.totals.through_spines.count());
+  hdf5::write_attribute(file, "timeout_wait_ps", results.totals.timeout_wait.count());
   for (const auto& [name, count] : results.totals.reactions()) {
     hdf5::write_attribute(file, name, count);
   }
@@ -164,9 +170,12 @@ void write_run_attributes(const hdf5::Handle& file, const scenarios::Scenario& s
 void write_result_file(const std::filesystem::path& path, const scenarios::Scenario& scenario,
                        const scenarios::Outcome& outcome, DiskWait wait) {
   const hdf5::Handle file = hdf5::create_in_memory();
-  write_run_attributes(file, scenario, outcome.results);
+  write_run_attributes(file, scenario, outcome);
   for (const auto& [name, count] : kHardwareCounts) {
     hdf5::write_attribute(file, name, outcome.hardware.*count);
+  }
+  for (const auto& [name, ratio] : kHardwareRatios) {
+    hdf5::write_real_attribute(file, name, outcome.hardware.*ratio);
   }
   hdf5::write_attribute(file, "steps_reused", outcome.steps_reused);
   write_traffic(file, outcome);

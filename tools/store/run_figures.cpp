@@ -40,6 +40,61 @@ std::int64_t total_of(const hdf5::Handle& file, const std::string& attribute,
   return std::reduce(counts.begin(), counts.end());
 }
 
+bool is_of_first_release(const hdf5::Handle& file) {
+  return !hdf5::has_attribute(file, "oversubscription");
+}
+
+// For a file of the first release, which has no attribute for it: the worst ratio among the main
+// network's switches of one tier. `down` and `up` are kinds of link.
+double ratio_in_ports(const hdf5::Handle& file, std::initializer_list<std::string_view> down,
+                      std::string_view up) {
+  TableReader ports{file, "ports"};
+  if (!ports.has("links")) return 0;
+  const Texts nodes = ports.texts("node");
+  const Texts kinds = ports.texts("links");
+  const Numbers rates = ports.numbers("rate_bps");
+  std::map<std::string_view, std::pair<double, double>> down_and_up;
+  for (std::size_t row = 0; row < nodes.size(); ++row) {
+    const auto rate = static_cast<double>(rates[row]);
+    if (std::ranges::count(down, kinds[row]) > 0) down_and_up[nodes[row]].first += rate;
+    if (kinds[row] == up) down_and_up[nodes[row]].second += rate;
+  }
+  double worst = 0;
+  for (const auto& [node, sums] : down_and_up) {
+    if (sums.second > 0) worst = std::max(worst, sums.first / sums.second);
+  }
+  return worst;
+}
+
+void read_cabled_ratios(const hdf5::Handle& file, scenarios::Hardware& hardware) {
+  if (is_of_first_release(file)) {
+    hardware.oversubscription =
+        ratio_in_ports(file, {"leaf to NIC", "leaf to storage"}, "leaf to spine");
+    hardware.pod_oversubscription = ratio_in_ports(file, {"spine to leaf"}, "spine to super-spine");
+    return;
+  }
+  for (const auto& [name, ratio] : kHardwareRatios)
+    hardware.*ratio = hdf5::read_real_attribute(file, name);
+}
+
+// In the first release, a network with no server profile had the server that is now `ideal`. That
+// goes first in the list, so a server that the scenario names still replaces it.
+std::string with_first_releases_server(const std::string& yaml, const std::filesystem::path& path) {
+  using scenarios::Value;
+  Value document = parse_yaml(yaml, scenarios::Origin::of(path, scenarios::kFileLayer));
+  const auto name_server = [](Value& network) {
+    Value* const profile = network.find("profile");
+    if (profile == nullptr) return;
+    profile->children = profile->as_items();
+    profile->children.insert(profile->children.begin(), Value::scalar("ideal", profile->origin));
+    profile->kind = Value::Kind::list;
+  };
+  name_server(document);
+  if (Value* const others = document.find("networks"))
+    std::ranges::for_each(others->children, name_server);
+  return to_yaml(document);
+}
+
 std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
   TableReader job_table{file, "jobs"};
   const Texts names = job_table.texts("job");
@@ -83,10 +138,12 @@ auto fields_of_job(auto& job) {
   return std::tie(job.name, job.collective_ps, job.step_ps, job.ideal_ps, job.bus_bytes);
 }
 auto fields_of_run(auto& run) {
-  auto& [switches, switch_ports, transceivers, buffer_bytes, switch_mbps] = run.hardware;
+  auto& [switches, switch_ports, transceivers, buffer_bytes, switch_mbps, ratio, pod_ratio] =
+      run.hardware;
   return std::tie(run.file, run.seed, run.digest, run.model_version, run.failure, run.end_ps,
                   run.bytes_sent, run.bytes_delivered, run.spine_bytes, run.drops, run.pfc_pauses,
-                  switches, switch_ports, transceivers, buffer_bytes, switch_mbps);
+                  switches, switch_ports, transceivers, buffer_bytes, switch_mbps, ratio,
+                  pod_ratio);
 }
 
 void fill(const auto& fields, const nlohmann::json& values) {
@@ -118,6 +175,7 @@ RunFigures read_run_figures(const std::filesystem::path& path) {
     for (const auto& [name, count] : kHardwareCounts) {
       if (hdf5::has_attribute(file, name)) run.hardware.*count = number(name);
     }
+    read_cabled_ratios(file, run.hardware);
     run.jobs = jobs_of(file);
     if (run.jobs.empty()) run.jobs = {flows_as_job(file, run)};
   });
@@ -128,6 +186,7 @@ StoredScenario read_stored_scenario(const std::filesystem::path& path) {
   StoredScenario stored;
   read_result_file(path, [&](const hdf5::Handle& file) {
     stored.yaml = hdf5::read_text_attribute(file, "scenario");
+    if (is_of_first_release(file)) stored.yaml = with_first_releases_server(stored.yaml, path);
     if (hdf5::has_attribute(file, "input_hash")) {
       stored.input_hash = hdf5::read_number_attribute(file, "input_hash");
     }

@@ -33,6 +33,14 @@ class TableWriter {
     return *this;
   }
 
+  // For a table that is a sample: how many rows the run had, and the share of them that is here.
+  void sample_of(std::int64_t rows_in_run) {
+    hdf5::write_attribute(group_, "rows_in_run", rows_in_run);
+    hdf5::write_real_attribute(
+        group_, "share",
+        rows_in_run > 0 ? static_cast<double>(rows_.size()) / static_cast<double>(rows_in_run) : 1);
+  }
+
  private:
   hdf5::Handle group_;
   const std::vector<Row>& rows_;

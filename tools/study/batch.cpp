@@ -11,6 +11,7 @@
 #include "sim/input_error.h"
 #include "sim/random.h"
 #include "tools/store/atomic_file.h"
+#include "tools/store/file_kinds.h"
 #include "tools/store/result_file.h"
 #include "tools/study/process_pool.h"
 #include "tools/terminal/progress_bar.h"
@@ -82,7 +83,8 @@ bool Batch::has_file(std::size_t run) const { return exists(file_of(run)); }
 
 void Batch::make_folder() const {
   create_directories(folder_);
-  check_writable(folder_ / "study.h5");
+  check_replaceable(folder_ / "study.h5", FileKind::study);
+  check_replaceable(folder_ / "runs.csv", FileKind::run_index);
   remove_drafts(folder_);
 }
 

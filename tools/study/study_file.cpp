@@ -118,6 +118,12 @@ void add_run_columns(const std::vector<StudyRow>& rows, Table& table) {
       return known(row.run->hardware.*entry.second);
     }));
   }
+  for (const auto& entry : kHardwareRatios) {
+    table.push_back(column_of(entry.first, "ratio", rows, [&](const StudyRow& row) {
+      const double ratio = row.run->hardware.*entry.second;
+      return ratio > 0 ? ratio : kNoValue;
+    }));
+  }
 }
 
 void write_study_table(const hdf5::Handle& file, const std::string& name, const Study& study,

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "scenarios/fabrics.h"
+#include "scenarios/hardware.h"
 
 namespace fabricsim::tools {
 namespace {
@@ -35,7 +36,10 @@ topology::Design non_blocking_design(Value document) {
   if (network.design.wiring == topology::Wiring::rail_only && !network.design.rail_spines) {
     scenario.blame("fabric", {"wiring"}, "has no spines, so there is nothing to search for");
   }
-  build_networks(scenario);  // For its checks.
+  if (hardware_of(build_networks(scenario)).oversubscription == 0) {
+    scenario.blame("fabric", {"servers"},
+                   "the servers need no spines, so there is nothing to search for");
+  }
   topology::Design design = network.design;
   design.servers = network.extras.servers.value_or(0);
   return design;
@@ -44,13 +48,21 @@ topology::Design non_blocking_design(Value document) {
 std::vector<Candidate> candidates_for(const topology::Design& full, SearchTarget target,
                                       bool fail_spine, bool is_handicapped) {
   const topology::Layout layout = lay_out(full);
-  std::vector<Candidate> candidates{
-      {.uplinks = layout.leaf_uplinks, .spines = layout.spines_per_block}};
+  const auto candidate_for = [&](const topology::Layout& each) {
+    const double down =
+        static_cast<double>(each.fullest_leaf_downlinks) * full.nic_link.rate.real();
+    return Candidate{.uplinks = each.leaf_uplinks,
+                     .spines = each.spines_per_block,
+                     .oversubscription =
+                         down / (static_cast<double>(each.leaf_uplinks) * full.uplink.rate.real())};
+  };
+  std::vector<Candidate> candidates{candidate_for(layout)};
   for (std::int64_t uplinks = layout.leaf_uplinks - (is_handicapped ? 0 : 1); uplinks > 0;
        --uplinks) {
     topology::Design design = full;
     design.leaf_uplinks = uplinks;
-    design.spines = std::min(layout.spines_per_block, uplinks);
+    // A failed spine must leave another, and otherwise the default is the fewest that fit.
+    if (full.spines || fail_spine) design.spines = std::min(layout.spines_per_block, uplinks);
     if (target == SearchTarget::spines) {
       // Each spine keeps its links to each leaf.
       if (uplinks * layout.spines_per_block % layout.leaf_uplinks != 0) continue;
@@ -58,10 +70,7 @@ std::vector<Candidate> candidates_for(const topology::Design& full, SearchTarget
     }
     const std::optional<topology::Layout> thinner = layout_if_possible(design);
     if (!thinner || (fail_spine && thinner->spines_per_block == 1)) continue;
-    candidates.push_back({.uplinks = uplinks,
-                          .spines = thinner->spines_per_block,
-                          .oversubscription = static_cast<double>(layout.leaf_uplinks) /
-                                              static_cast<double>(uplinks)});
+    candidates.push_back(candidate_for(*thinner));
   }
   return candidates;
 }

@@ -98,6 +98,10 @@ void check_size(const Survey& survey, const Place& file) {
 }  // namespace
 }  // namespace readers
 
+WiringFormat format_of_wiring(const std::filesystem::path& file) {
+  return readers::format_of(load_text(file));
+}
+
 ReadWiring read_wiring(const WiringSource& source) {
   using namespace readers;
   if (source.files.empty()) throw InputError{"fabric.file: the list is empty; give a path"};

@@ -31,6 +31,9 @@ struct ReadWiring {
   std::vector<std::string> notes;
 };
 
+// Told from the content. Throws InputError.
+WiringFormat format_of_wiring(const std::filesystem::path& file);
+
 // Throws InputError. Servers may differ in their number of NICs, and a NIC may have no cable.
 ReadWiring read_wiring(const WiringSource& source);
 

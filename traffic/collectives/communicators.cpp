@@ -32,13 +32,10 @@ Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus) {
   const auto first = static_cast<MemberId>(members_.size());
   members_.resize(first + gpus.size(), {.group = static_cast<std::uint32_t>(groups_.size())});
   std::vector<sim::NicId> nics;
-  std::vector<std::uint32_t> domains;
-  for (const Gpu& gpu : gpus) {
-    nics.push_back(gpu.nic);
-    domains.push_back(gpu.domain);
-  }
+  nics.reserve(gpus.size());
+  for (const Gpu& gpu : gpus) nics.push_back(gpu.nic);
   groups_.push_back(
-      {.shape = &planner_.keep(Shape{domains}), .nics = std::move(nics), .first_member = first});
+      {.shape = &planner_.keep(Shape{gpus}), .nics = std::move(nics), .first_member = first});
   return first;
 }
 
@@ -74,7 +71,8 @@ std::uint32_t Communicators::add_instance(const Group& group, const Channel& cha
                             .medium = link.medium,
                             .exit = group.nics[link.exit],
                             .priority = planner_.method().priority,
-                            .serves_collective = true});
+                            .serves_collective = true,
+                            .belongs_to_nccl = true});
   }
   return id;
 }

@@ -7,16 +7,10 @@
 #include <vector>
 
 #include "sim/job.h"
+#include "traffic/collectives/gpu.h"
 #include "traffic/collectives/planner.h"
 
 namespace fabricsim::traffic {
-
-// A GPU of a job.
-struct Gpu {
-  sim::NicId nic = 0;
-  sim::NodeId server = 0;
-  std::uint32_t domain = 0;  // Its scale-up domain.
-};
 
 // Sent messages that were not empty.
 struct MessageCount {
@@ -38,6 +32,8 @@ class Communicators {
   using MemberId = std::uint32_t;
 
   explicit Communicators(Method method) : planner_{std::move(method)} {}
+
+  [[nodiscard]] const Method& method() const { return planner_.method(); }
 
   // Before the run. The first returns the group's first member, and the second throws Unfit.
   MemberId add_group(std::span<const Gpu> gpus);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 namespace fabricsim::traffic {
 namespace {
@@ -39,33 +40,88 @@ double ring_allreduce_time(const Call& call, const Shape& shape, const Method& m
                   windowed);
 }
 
-double busiest_link_time(const Call& call, std::span<const Channel* const> channels,
-                         const Shape& shape, const BestCase& hardware) {
-  using Medium = Channel::Medium;
-  // By rank: its NIC out and in, and its scale-up link out and in.
-  std::vector<std::array<double, 4>> busy(shape.ranks());
-  const double with_flags = 1 + (flags_for(120_B, call.protocol).real() / 120);
-  const Rate scale_up = call.algorithm == Algorithm::nvls ? hardware.scale_up.reduction_rate()
-                                                          : hardware.scale_up.rate;
-  for (const Channel* channel : channels) {
-    for (std::uint32_t id = 0; id < channel->links().size(); ++id) {
-      const Channel::Link& link = channel->links()[id];
-      const Rank to = channel->workers()[link.receiver].rank;
-      const double bytes = channel->load(call, id) * with_flags;
-      if (link.medium == Medium::network) {
-        busy[link.exit][0] += picoseconds_for(bytes, hardware.nic_payload_bits_per_second);
-        busy[to][1] += picoseconds_for(bytes, hardware.nic_payload_bits_per_second);
-        continue;
-      }
-      const double time = picoseconds_for(bytes, scale_up.real());
-      busy[channel->workers()[link.sender].rank][2] +=
-          link.medium == Medium::out_of_switch ? 0 : time;
-      busy[to][3] += link.medium == Medium::into_switch ? 0 : time;
+// For how long each NIC and each scale-up link of a group must be busy, in each direction.
+class BusyTimes {
+ public:
+  BusyTimes(const Call& call, const Shape& shape, const BestCase& hardware)
+      : positions_{shape.positions()},
+        nic_rate_{hardware.nic_payload_bits_per_second},
+        scale_up_rate_{hardware.scale_up.rate.real()},
+        collective_scale_up_rate_{call.algorithm == Algorithm::nvls
+                                      ? hardware.scale_up.reduction_rate().real()
+                                      : scale_up_rate_},
+        ports_(shape.ranks()) {
+    for (Rank rank = 0; rank < positions_.size(); ++rank) {
+      nic_on_rail_.try_emplace({positions_[rank].server, positions_[rank].rail}, rank);
     }
   }
-  double longest = 0;
-  for (const auto& times : busy) longest = std::max(longest, std::ranges::max(times));
-  return longest;
+
+  void add(const Channel& channel, const Channel::Link& link, double bytes) {
+    using Medium = Channel::Medium;
+    const Rank from = channel.workers()[link.sender].rank;
+    const Rank to = channel.workers()[link.receiver].rank;
+    if (link.medium == Medium::network) return add_through_network(from, link.exit, to, bytes);
+    const double time = picoseconds_for(bytes, collective_scale_up_rate_);
+    if (link.medium != Medium::out_of_switch) ports_[from].scale_up_out += time;
+    if (link.medium != Medium::into_switch) ports_[to].scale_up_in += time;
+  }
+
+  [[nodiscard]] double longest() const {
+    double longest = 0;
+    for (const auto& [nic_out, nic_in, scale_up_out, scale_up_in] : ports_) {
+      longest = std::max({longest, nic_out, nic_in, scale_up_out, scale_up_in});
+    }
+    return longest;
+  }
+
+ private:
+  struct Ports {
+    double nic_out = 0;
+    double nic_in = 0;
+    double scale_up_out = 0;
+    double scale_up_in = 0;
+  };
+
+  void add_through_network(Rank from, Rank exit, Rank to, double bytes) {
+    std::size_t nic = exit;
+    if (!positions_.empty() && positions_[exit].rail && positions_[to].rail &&
+        positions_[exit].rail != positions_[to].rail) {
+      // PXN takes the bytes over the scale-up network: to the receiver if it can, and else to the
+      // NIC on the receiver's rail. That one's GPU need not be of the group.
+      const bool is_near = positions_[exit].domain == positions_[to].domain;
+      nic = is_near
+                ? to
+                : nic_on_rail_
+                      .try_emplace({positions_[exit].server, positions_[to].rail}, ports_.size())
+                      .first->second;
+      if (nic == ports_.size()) ports_.emplace_back();
+      if (nic != from) ports_[from].scale_up_out += picoseconds_for(bytes, scale_up_rate_);
+      if (is_near) return;
+    }
+    ports_[nic].nic_out += picoseconds_for(bytes, nic_rate_);
+    ports_[to].nic_in += picoseconds_for(bytes, nic_rate_);
+  }
+
+  std::span<const Shape::Position> positions_;
+  // In bits per second.
+  double nic_rate_;
+  double scale_up_rate_;
+  double collective_scale_up_rate_;
+  std::vector<Ports> ports_;  // By rank, and then those of other GPUs whose NICs relay.
+  // By server and rail: a place in `ports_`.
+  std::map<std::pair<std::uint32_t, std::optional<std::uint32_t>>, std::size_t> nic_on_rail_;
+};
+
+double busiest_link_time(const Call& call, std::span<const Channel* const> channels,
+                         const Shape& shape, const BestCase& hardware) {
+  BusyTimes busy{call, shape, hardware};
+  const double with_flags = 1 + (flags_for(120_B, call.protocol).real() / 120);
+  for (const Channel* channel : channels) {
+    for (std::uint32_t id = 0; id < channel->links().size(); ++id) {
+      busy.add(*channel, channel->links()[id], channel->load(call, id) * with_flags);
+    }
+  }
+  return busy.longest();
 }
 
 }  // namespace

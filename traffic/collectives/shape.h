@@ -3,22 +3,27 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "traffic/collectives/collective.h"
+#include "traffic/collectives/gpu.h"
 
 namespace fabricsim::traffic {
 
 // An island is usually a server. Groups of one shape share their channels' scripts.
 class Shape {
  public:
+  // Where a rank stands, as PXN sees it. Each is numbered in the order in which the ranks reach it.
+  struct Position {
+    std::uint32_t server = 0;
+    std::uint32_t domain = 0;
+    std::optional<std::uint32_t> rail;
+    auto operator<=>(const Position&) const = default;
+  };
+
   // Of each rank in turn.
-  explicit Shape(std::span<const std::uint32_t> domains) {
-    for (Rank rank = 0; rank < domains.size(); ++rank) {
-      if (rank == 0 || domains[rank] != domains[rank - 1]) starts_.push_back(rank);
-    }
-    starts_.push_back(static_cast<Rank>(domains.size()));
-  }
+  explicit Shape(std::span<const Gpu> gpus);
 
   [[nodiscard]] Rank ranks() const { return starts_.back(); }
   [[nodiscard]] Rank islands() const { return static_cast<Rank>(starts_.size() - 1); }
@@ -38,10 +43,16 @@ class Shape {
     return std::ranges::upper_bound(starts_, first) == std::ranges::upper_bound(starts_, second);
   }
 
-  bool operator<(const Shape& other) const { return starts_ < other.starts_; }
+  // By rank. Empty if PXN relays nothing in the group: it is off, or the group has one rail.
+  [[nodiscard]] std::span<const Position> positions() const { return positions_; }
+
+  bool operator<(const Shape& other) const {
+    return std::tie(starts_, positions_) < std::tie(other.starts_, other.positions_);
+  }
 
  private:
   std::vector<Rank> starts_;
+  std::vector<Position> positions_;
 };
 
 }  // namespace fabricsim::traffic

@@ -1,6 +1,7 @@
 // Runs a set of flows, each on a connection of its own.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -19,6 +20,11 @@ class FlowJob final : public sim::Job {
 
   // A trigger takes `trigger_latency` to reach another server.
   FlowJob(std::string name, FlowSet set, std::span<const sim::Nic> nics, Time trigger_latency);
+
+  // The same job, before its start. `nics` are those that it was made with.
+  [[nodiscard]] std::unique_ptr<FlowJob> again(std::span<const sim::Nic> nics) const {
+    return std::make_unique<FlowJob>(name_, set_, nics, signal_latency_);
+  }
 
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] std::span<const sim::NodeId> servers() const override { return servers_; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <queue>
 
@@ -90,6 +91,21 @@ void Program::add_strided_groups(const std::string& kind, Rank size, Rank stride
     for (Rank place = 0; place < size; ++place) members[place] = first + (place * stride);
     add_group(kind, std::move(members));
   }
+}
+
+std::set<std::int64_t> Program::block_sizes() const {
+  std::map<std::string_view, std::vector<std::ranges::minmax_result<Rank>>> extents_by_kind;
+  for (const Group& group : groups) {
+    extents_by_kind[group.kind].push_back(std::ranges::minmax(group.ranks));
+  }
+  std::set<std::int64_t> sizes;
+  for (const auto& [kind, extents] : extents_by_kind) {
+    Rank size = 1;
+    const auto is_cut = [&](const auto& extent) { return extent.min / size != extent.max / size; };
+    while (ranks() % size != 0 || std::ranges::any_of(extents, is_cut)) ++size;
+    sizes.insert(size);
+  }
+  return sizes;
 }
 
 Program single_collective(const Request& request, Rank ranks, Rank groups) {

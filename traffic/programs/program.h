@@ -3,6 +3,7 @@
 #pragma once
 
 #include <limits>
+#include <set>
 #include <span>
 #include <string>
 #include <variant>
@@ -123,6 +124,10 @@ struct Program {
   void add_group(std::string kind, std::vector<Rank> members);
   // Parts all ranks into groups of `size`, whose members are `stride` apart.
   void add_strided_groups(const std::string& kind, Rank size, Rank stride);
+
+  // For each kind of group: the fewest consecutive ranks into which the job can be cut, from rank 0
+  // on, without cutting a group of that kind.
+  [[nodiscard]] std::set<std::int64_t> block_sizes() const;
 };
 
 // One collective in each of `groups` groups, which take the ranks in turn.

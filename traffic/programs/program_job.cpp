@@ -24,6 +24,7 @@ ProgramJob::ProgramJob(std::string name, std::shared_ptr<const Program> program,
       program_{std::move(program)},
       gpus_{std::move(gpus)},
       pace_{pace},
+      least_latency_{least_latency},
       // Servers report to the first one, which releases them.
       signal_latency_{pace.barrier_latency / 2},
       collectives_{method},
@@ -40,6 +41,13 @@ ProgramJob::ProgramJob(std::string name, std::shared_ptr<const Program> program,
     state.first_rank = rank;
     state.picoseconds_by_kind.resize(kinds_.size());
   }
+}
+
+std::unique_ptr<ProgramJob> ProgramJob::again(std::int64_t steps) const {
+  Pace pace = pace_;
+  pace.steps = steps;
+  return std::make_unique<ProgramJob>(name_, program_, gpus_, pace, collectives_.method(),
+                                      least_latency_);
 }
 
 std::uint32_t ProgramJob::kind_called(const std::string& name) {
@@ -103,7 +111,8 @@ void ProgramJob::prepare_sends(sim::Priority priority) {
            .medium = near ? sim::Connection::Medium::scale_up : sim::Connection::Medium::network,
            .exit = gpus_[rank].nic,
            .priority = priority,
-           .reports_acknowledged = true});
+           .reports_acknowledged = true,
+           .belongs_to_nccl = true});
     }
   }
 }

@@ -28,6 +28,9 @@ class ProgramJob final : public sim::Job {
   ProgramJob(std::string name, std::shared_ptr<const Program> program, std::vector<Gpu> gpus,
              const Pace& pace, const Method& method, Time least_latency);
 
+  // The same job, before its start, with this many steps.
+  [[nodiscard]] std::unique_ptr<ProgramJob> again(std::int64_t steps) const;
+
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] std::span<const sim::NodeId> servers() const override { return servers_; }
   [[nodiscard]] std::span<const sim::Connection> connections() const override {
@@ -54,6 +57,7 @@ class ProgramJob final : public sim::Job {
 
   [[nodiscard]] const Program& program() const { return *program_; }
   [[nodiscard]] const Pace& pace() const { return pace_; }
+  [[nodiscard]] bool has_sends() const { return !pipes_.empty(); }
   // For how long each step sends nothing at first. Unset if steps may differ: by jitter, or by
   // sends, which can wait in a mailbox for a later step.
   [[nodiscard]] std::optional<Time> quiet_start() const;
@@ -112,6 +116,7 @@ class ProgramJob final : public sim::Job {
   std::shared_ptr<const Program> program_;
   std::vector<Gpu> gpus_;
   Pace pace_;
+  Time least_latency_;
   Time signal_latency_;
   std::vector<sim::NodeId> servers_;
   Volume volume_;

@@ -2,36 +2,33 @@
 
 namespace fabricsim::traffic {
 
+std::array<Mailbox::Envelope, 4> Mailbox::matches_of(Envelope message) {
+  const auto [from, tag] = message;
+  return {{{from, tag}, {from, kAnyTag}, {kAnyRank, tag}, {kAnyRank, kAnyTag}}};
+}
+
 bool Mailbox::post(TaskId task, const Receive& receive) {
-  const bool is_exact = !receive.is_open();
-  auto first = messages_.end();
-  for (auto each = is_exact ? messages_.lower_bound({receive.from, receive.tag})
-                            : messages_.begin();
-       each != messages_.end(); each = messages_.upper_bound(each->first)) {
-    const auto [from, tag] = each->first;
-    const bool matches = (receive.from == from || receive.from == kAnyRank) &&
-                         (receive.tag == tag || receive.tag == kAnyTag);
-    if (matches && (first == messages_.end() || each->second < first->second)) first = each;
-    if (is_exact) break;
-  }
-  if (first == messages_.end()) {
-    receives_.insert({{receive.from, receive.tag}, {.turn = turn_++, .task = task}});
+  const Envelope wanted{receive.from, receive.tag};
+  const auto first = messages_.lower_bound({wanted, 0});
+  if (first == messages_.end() || first->first.first != wanted) {
+    receives_.insert({wanted, {.turn = turn_++, .task = task}});
     return false;
   }
-  messages_.erase(first);
+  const std::uint64_t turn = first->first.second;
+  for (const Envelope& match : matches_of(first->second)) messages_.erase({match, turn});
   return true;
 }
 
 std::optional<TaskId> Mailbox::deliver(Rank from, std::int64_t tag) {
   auto first = receives_.end();
-  for (const Envelope& wanted :
-       {Envelope{from, tag}, {from, kAnyTag}, {kAnyRank, tag}, {kAnyRank, kAnyTag}}) {
+  for (const Envelope& wanted : matches_of({from, tag})) {
     const auto found = receives_.lower_bound(wanted);
     if (found == receives_.end() || found->first != wanted) continue;
     if (first == receives_.end() || found->second.turn < first->second.turn) first = found;
   }
   if (first == receives_.end()) {
-    messages_.insert({{from, tag}, turn_++});
+    for (const Envelope& match : matches_of({from, tag})) messages_[{match, turn_}] = {from, tag};
+    ++turn_;
     return std::nullopt;
   }
   return receives_.extract(first).mapped().task;

@@ -1,6 +1,7 @@
 // One rank's way through its script. It knows what may begin, and nothing of time or of networks.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -26,9 +27,13 @@ class Mailbox {
     TaskId task;
   };
 
+  // What a receive may ask for, to be given a message that has this envelope.
+  static std::array<Envelope, 4> matches_of(Envelope message);
+
   // Equal keys stay in the order of their insertion.
   std::multimap<Envelope, Posted> receives_;
-  std::multimap<Envelope, std::uint64_t> messages_;
+  // Each waiting message stands under each of its matches and its turn, with its own envelope.
+  std::map<std::pair<Envelope, std::uint64_t>, Envelope> messages_;
   std::uint64_t turn_ = 0;
 };
 

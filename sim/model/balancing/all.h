@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/model/balancing/adaptive.h"
+#include "sim/model/balancing/destination.h"
 #include "sim/model/balancing/ecmp.h"
 #include "sim/model/balancing/flowlet.h"
 #include "sim/model/balancing/pinned.h"
@@ -9,6 +10,6 @@
 
 namespace fabricsim::sim {
 
-using Balancers = Catalogue<Ecmp, Pinned, Flowlet, Adaptive, Spray>;
+using Balancers = Catalogue<Ecmp, Pinned, ByDestination, Flowlet, Adaptive, Spray>;
 
 }  // namespace fabricsim::sim

@@ -57,6 +57,13 @@ class Hpcc : public LineRate {
     reference_moved_ = ack.now;
   }
 
+  void on_switches_restart(Time span) {
+    for (auto& [port, record] : last_seen_) {
+      record.time -= span;
+      record.tx_bytes = 0;
+    }
+  }
+
  private:
   static constexpr double kLeastLoad = 1e-9;
 

@@ -68,6 +68,9 @@ class LineRate {
   void on_ack(const AckFacts& /*ack*/) {}
   void on_cnp(Time /*now*/) {}
   void on_loss(Bytes /*size*/) {}
+  // Called after each warm-up step. In HopRecords, the clocks then go back by `span`, and the byte
+  // counts to zero. The times that the other functions are given go on.
+  void on_switches_restart(Time /*span*/) {}
 
   [[nodiscard]] std::int64_t rate_cuts() const { return rate_cuts_; }
 

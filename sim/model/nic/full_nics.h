@@ -7,6 +7,7 @@
 #include "sim/model/nic/full_nic_port.h"
 #include "sim/model/nic/full_queue_pairs.h"
 #include "sim/model/nic/news.h"
+#include "sim/time_cover.h"
 
 namespace fabricsim::sim {
 
@@ -81,6 +82,9 @@ class FullNics {
     const std::uint32_t id = message.subject;
     if (message.kind == Message::Kind::sender_alarm) {
       pairs_->senders[id].alarm.on_ring(now);
+      if (const RetryTimer& timer = pairs_->senders[id].timer(); timer.deadline() <= now) {
+        timeout_waits_.add(timer.waiting_since(), now);
+      }
       pairs_->senders[id].on_deadline(now, totals_);
       attend(outbox, now, id);
     } else if (message.kind == Message::Kind::receiver_alarm) {
@@ -130,6 +134,7 @@ class FullNics {
   [[nodiscard]] Bytes delivered() const { return totals_.delivered; }
 
   void add_to(Totals& totals) const { totals.add(totals_); }
+  void add_to(TimeCover& waits) const { waits.add(timeout_waits_); }
   void add_to(Activity& activity) const {
     activity.add(activity_);
     for (const FullNicPort<P>& port : ports_) {
@@ -221,6 +226,7 @@ class FullNics {
     if (receiver.clear_to_send_timer.deadline() <= now) {
       ++totals_.timeouts;
       ports_[receiver.port].link.counters.resent += transport_.clear_to_send();
+      timeout_waits_.add(receiver.clear_to_send_timer.waiting_since(), now);
       receiver.clear_to_send_timer.expire(now);
       activity_.on_loss(now);
       if (!receiver.clear_to_send_timer.gave_up()) send_clear_to_send_count(outbox, now, id);
@@ -293,6 +299,7 @@ class FullNics {
   std::priority_queue<Rest, std::vector<Rest>, std::greater<>> resting_;
   Activity activity_;
   Totals totals_;
+  TimeCover timeout_waits_;  // The waits that ended in a timeout.
   NodeId id_;
   UnitId unit_;
   bool reordered_;  // By the routing, as a matter of course.

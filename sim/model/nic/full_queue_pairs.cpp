@@ -5,21 +5,15 @@
 namespace fabricsim::sim {
 namespace {
 
-struct Route {
-  Time rtt;
-  Rate slowest;
-};
-
-// Along the first of the equal paths, and back the same way.
-Route measure(const Subnet& subnet, const QueuePairPlan& pair) {
+// Of a full packet and its ACK: along the first of the equal paths, and back the same way.
+Time base_rtt(const Subnet& subnet, const QueuePairPlan& pair) {
   const Network& network = subnet.network;
   const TransportConfig& transport = subnet.config.transport;
   const Link& last = network.link_at(pair.receiver);
-  Route route{.rtt = subnet.config.switches.latency * 2 * pair.switch_hops, .slowest = last.rate};
+  Time rtt = subnet.config.switches.latency * 2 * pair.switch_hops;
   const auto cross = [&](const Link& link) {
     const Bytes frames = transport.mtu + transport.header + transport.ack + (transport.framing * 2);
-    route.rtt += (link.latency * 2) + transmit_time(frames, link.rate);
-    route.slowest = std::min(route.slowest, link.rate);
+    rtt += (link.latency * 2) + transmit_time(frames, link.rate);
     return link.peer;
   };
   NodeId at = cross(network.link_at(pair.sender));
@@ -29,20 +23,7 @@ Route measure(const Subnet& subnet, const QueuePairPlan& pair) {
         cross(network.link_at({at, network.routes.toward(table, network.switch_id(last.peer))[0]}));
   }
   cross(last);
-  return route;
-}
-
-RetryTimer::Rule timer_rule(const ModelConfig& config, const Route& route, Time first_loss) {
-  // NCCL_IB_TIMEOUT is 20, which stands for 4.096 us x 2^20.
-  constexpr Time kNcclTimeout = 4096_ns * (1 << 20);
-  // A packet that has waited behind a whole buffer is not yet overdue.
-  const Time queueing =
-      std::clamp(transmit_time(config.switches.buffer, route.slowest), 100_us, 1_ms);
-  const Time first = config.recovery.timeout.value_or(route.rtt + queueing);
-  return {.first = first,
-          .longest = config.recovery.timeout.value_or(std::max(first, kNcclTimeout)),
-          .retries = config.recovery.retries,
-          .not_before = first_loss};
+  return rtt;
 }
 
 }  // namespace
@@ -50,12 +31,15 @@ RetryTimer::Rule timer_rule(const ModelConfig& config, const Route& route, Time 
 FullQueuePairs::FullQueuePairs(const Subnet& subnet) {
   const ModelConfig& config = subnet.config;
   const std::vector<QueuePairPlan>& plans = subnet.plan.queue_pairs;
-  std::vector<Route> routes;
+  std::vector<Time> rtts;
   Time longest_rtt;
   for (const QueuePairPlan& pair : plans) {
-    longest_rtt = std::max(longest_rtt, routes.emplace_back(measure(subnet, pair)).rtt);
+    longest_rtt = std::max(longest_rtt, rtts.emplace_back(base_rtt(subnet, pair)));
   }
-  const Time first_loss = subnet.first_possible_loss();
+  const RetryTimer timer{{.first = config.recovery.first_timeout,
+                          .longest = config.recovery.longest_timeout,
+                          .retries = config.recovery.retries,
+                          .not_before = subnet.first_possible_loss()}};
   senders.reserve(plans.size());
   receivers.reserve(plans.size());
   for (QueuePairId id = 0; id < plans.size(); ++id) {
@@ -68,10 +52,10 @@ FullQueuePairs::FullQueuePairs(const Subnet& subnet) {
     };
     const PathFacts path{.line_rate = subnet.network.link_at(pair.sender).rate,
                          .packet = config.transport.mtu + config.transport.header,
-                         .base_rtt = routes[id].rtt,
+                         .base_rtt = rtts[id],
                          .longest_rtt = longest_rtt};
-    const RetryTimer timer{timer_rule(config, routes[id], first_loss)};
     senders.push_back({Sender{config, header_to(pair.receiver), path, timer}, pair.sender.port});
+    if (!subnet.warm_state.controls.empty()) senders.back().resume(subnet.warm_state.controls[id]);
     receivers.push_back(
         {Receiver{header_to(pair.sender), config.recovery.kind}, timer, pair.receiver.port});
   }

@@ -22,6 +22,8 @@ class RetryTimer {
 
   [[nodiscard]] bool enabled() const { return rule_.not_before != kEndOfTime; }
   [[nodiscard]] Time deadline() const { return deadline_; }
+  // When the wait that ends at deadline() began.
+  [[nodiscard]] Time waiting_since() const { return deadline_ - wait_; }
   [[nodiscard]] bool retrying() const { return retrying_; }
   [[nodiscard]] Time gave_up_at() const { return gave_up_at_; }
   [[nodiscard]] bool gave_up() const { return gave_up_at_ != kNotReached; }

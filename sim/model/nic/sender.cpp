@@ -28,11 +28,12 @@ Time Sender::ready_at(Time now) {
   if (timer_.retrying() && board_.in_flight() > Bytes{}) return kEndOfTime;
 
   const Allowance allowance =
-      std::visit([&](auto& control) { return control.allowance(now); }, control_);
+      std::visit([&](auto& control) { return control.allowance(now + clock_offset_); }, control_);
   if (board_.in_flight().real() >= allowance.window_bytes) return kEndOfTime;
   if (allowance.bits_per_second >= line_rate_) return now;
   const double gap = last_size_.real() * 8 * kPicosecondsPerSecond / allowance.bits_per_second;
-  return std::min(last_sent_ + Time{static_cast<std::int64_t>(std::ceil(gap))}, allowance.rises_at);
+  return std::min(last_sent_ + Time{static_cast<std::int64_t>(std::ceil(gap))},
+                  allowance.rises_at - clock_offset_);
 }
 
 FullPacket Sender::next_packet(Time now, Totals& totals) {
@@ -63,7 +64,7 @@ FullPacket Sender::next_packet(Time now, Totals& totals) {
   last_sent_ = now;
   last_size_ = packet.size() + transport.framing;
   totals.sent += packet.size() - transport.header;
-  std::visit([&](auto& control) { control.on_sent(now, packet.size()); }, control_);
+  std::visit([&](auto& control) { control.on_sent(now + clock_offset_, packet.size()); }, control_);
   return packet;
 }
 
@@ -82,7 +83,8 @@ void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> 
     newest_arrived_ = ack.sent_at;
     rtt_ = rtt;
   }
-  const AckFacts facts{.now = now,
+  last_feedback_ = now;
+  const AckFacts facts{.now = now + clock_offset_,
                        .rtt = rtt,
                        .newly_acknowledged = acknowledged,
                        .in_flight = board_.in_flight(),
@@ -100,7 +102,8 @@ void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> 
 }
 
 void Sender::on_cnp(Time now) {
-  std::visit([&](auto& control) { control.on_cnp(now); }, control_);
+  last_feedback_ = now;
+  std::visit([&](auto& control) { control.on_cnp(now + clock_offset_); }, control_);
 }
 
 void Sender::on_deadline(Time now, Totals& totals) {
@@ -150,7 +153,14 @@ Time Sender::finish() const {
 }
 
 std::int64_t Sender::rate_cuts() const {
-  return std::visit([](const auto& control) { return control.rate_cuts(); }, control_);
+  return std::visit([](const auto& control) { return control.rate_cuts(); }, control_) -
+         earlier_rate_cuts_;
+}
+
+void Sender::resume(const WarmState::Control& control) {
+  control_ = control.scheme;
+  clock_offset_ = control.clock_offset;
+  earlier_rate_cuts_ = rate_cuts();
 }
 
 }  // namespace fabricsim::sim

@@ -9,6 +9,7 @@
 #include "sim/model/nic/retry_timer.h"
 #include "sim/model/nic/scoreboard.h"
 #include "sim/results.h"
+#include "sim/warm_state.h"
 
 namespace fabricsim::sim {
 
@@ -42,6 +43,12 @@ class Sender {
   [[nodiscard]] const RetryTimer& timer() const { return timer_; }
   [[nodiscard]] std::int64_t rate_cuts() const;
 
+  // Before the run: takes over the congestion control that an earlier run left.
+  void resume(const WarmState::Control& control);
+  [[nodiscard]] WarmState::Control warm_state() const {
+    return {.scheme = control_, .clock_offset = clock_offset_, .last_feedback = last_feedback_};
+  }
+
  private:
   void detect_losses(Time now);
   void declare_oldest_lost();
@@ -52,6 +59,7 @@ class Sender {
   Segmenter unsent_;
   Scoreboard board_;
   CongestionControls::Any control_;
+  Time clock_offset_;  // The control is told the run's time plus this.
   RetryTimer timer_;
   double line_rate_;
   bool acks_every_packet_;
@@ -65,6 +73,8 @@ class Sender {
   Time newest_arrived_ = kNotReached;
   Time rtt_;
   Time loss_deadline_ = kEndOfTime;
+  Time last_feedback_;
+  std::int64_t earlier_rate_cuts_ = 0;  // Those of the runs before resume().
 };
 
 }  // namespace fabricsim::sim

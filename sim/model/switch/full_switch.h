@@ -32,7 +32,7 @@ class alignas(kCacheLine) FullSwitch {
         lanes_{setup.subnet.config.classes.lanes()},
         queues_(setup.wires.size() * lanes_),
         watches_(has_watchdog_ ? queues_.size() : 0),
-        marking_{setup.random(Purpose::marking)},
+        marking_{setup.marking_draws()},
         id_{setup.id},
         unit_{setup.unit} {
     ports_.reserve(setup.wires.size());
@@ -117,6 +117,7 @@ class alignas(kCacheLine) FullSwitch {
   // Those since the last call.
   std::vector<Incident> take_incidents() { return std::exchange(incidents_, {}); }
 
+  [[nodiscard]] RandomStream marking_draws() const { return marking_; }
   void add_to(Totals& totals) const { totals.add(totals_); }
 
   void add_to(Activity& activity) const {
@@ -208,7 +209,10 @@ class alignas(kCacheLine) FullSwitch {
       refuse(outbox, now, {port, DropCause::buffer}, packet, passage);
       return false;
     }
-    if (may_begin_pausing && admission_.pausing(passage)) await_releases(outbox, now, passage);
+    if (admission_.pausing(passage) && !passage.in_egress_reserve) {
+      note_backlog(now, passage, ports_[passage.out].queued + packet.size());
+      if (may_begin_pausing) await_releases(outbox, now, passage);
+    }
     announce(outbox, now, passage);
     return true;
   }
@@ -243,6 +247,10 @@ class alignas(kCacheLine) FullSwitch {
     if (packet.is_data()) totals_.data_packet_hops += packet.label.after_switch().switch_hops();
   }
 
+  void note_backlog(Time now, const Passage& passage, Bytes queued) {
+    ports_[passage.in].link.counters.backlog.note(now, passage.out, queued);
+  }
+
   void enqueue(auto& outbox, Time now, const P& packet, const Passage& passage) {
     Port& port = ports_[passage.out];
     const bool held = port.link.holds(passage.lane);
@@ -259,10 +267,7 @@ class alignas(kCacheLine) FullSwitch {
     port.queued += packet.size();
     port.waiting |= mask_of(passage.lane);
     port.recent_peak = std::max(port.recent_peak, port.queued);
-    if (Port& in = ports_[passage.in];
-        in.pausing != 0 || config_->flow_control == FlowControl::credits) {
-      in.link.counters.backlog.note(now, passage.out, port.queued);
-    }
+    if (config_->flow_control == FlowControl::credits) note_backlog(now, passage, port.queued);
     watch(outbox, now, passage.out, passage.lane);
     if (!held) port.link.transmitter.await(outbox, now, passage.out);
   }

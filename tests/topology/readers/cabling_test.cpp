@@ -172,7 +172,9 @@ TEST(Miswiring, ADeletedNicRowKeepsEveryNumber) {
 }
 
 TEST(Miswiring, UplinksThatAreMissingCrossedOrSlow) {
-  const std::string csv = csv_of(plain_design(Wiring::rail, 4));
+  Design design = plain_design(Wiring::rail, 4);
+  design.leaf_uplinks = 32;
+  const std::string csv = csv_of(design);
   EXPECT_THAT(faults_in(without_row(csv, "leaf3,10,")), ElementsAre("missing_uplinks leaf3"));
   EXPECT_THAT(faults_in(with_ends_swapped(csv, "spine0,1", "spine1,2")),
               ElementsAre("missing_uplinks leaf1", "missing_uplinks leaf2"));

@@ -44,12 +44,15 @@ Rows balancing() {
     rows.push_back(within("1:1 permutation over its ideal time, " + routing, 1,
                           over_ideal(16, {"routing=" + routing}), 15));
   }
-  for (const std::string_view routing : sim::Balancers::kNames) {
-    rows.push_back(at_least(fmt::format("2:1 permutation over the same ideal, {}", routing), 2,
-                            over_ideal(8, {fmt::format("routing={}", routing)}), 2));
+  // Two flows to each uplink take twice as long, where they are spread evenly.
+  for (const std::string routing : {"static", "destination", "adaptive", "spray"}) {
+    rows.push_back(within("2:1 permutation over the same ideal, " + routing, 2,
+                          over_ideal(8, {"routing=" + routing}), 15));
   }
-  rows.push_back(at_least("2:1 permutation over the same ideal, ecmp with 16 queue pairs", 2,
-                          over_ideal(8, {"transport.queue_pairs=16"}), 2));
+  for (const std::string set : {"routing=ecmp", "routing=flowlet", "transport.queue_pairs=16"}) {
+    rows.push_back(
+        at_least("2:1 permutation over the same ideal, " + set, 2, over_ideal(8, {set})));
+  }
   return rows;
 }
 

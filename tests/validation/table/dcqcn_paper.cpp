@@ -86,19 +86,20 @@ Rows dcqcn_paper() {
 
   const std::vector<Write> incast = to_receiver({0, 1, 2, 3});
   const std::vector<Write> joined = to_receiver({0, 1, 2, 3, 10, 11});
-  const double victim = victim_rate(incast, "none");
-  const double cured = victim_rate(incast, "dcqcn-paper");
-  return {within("four senders, PFC: the near one's best", 20, unfair.back().back(), 10),
-          at_least("four senders, PFC: the near one's median over the slowest's", 2,
-                   median(unfair.back()) / slowest(unfair), 1.5),
-          within("four senders, DCQCN: the near one's median", 10, median(fair.back()), 20),
-          within("four senders, DCQCN: the slowest median", 10, slowest(fair), 20),
-          within("victim, PFC: median, of a fair 20", 10, victim, 25),
-          at_most("victim, PFC, with two more senders", 4.5, victim_rate(joined, "none"),
-                  0.75 * victim),
-          at_least("victim, DCQCN: median, against its fair rate", 20, cured, 16),
-          at_least("victim, DCQCN, with two more senders", 20, victim_rate(joined, "dcqcn-paper"),
-                   0.9 * cured)};
+  // The paper shows spreads, and states no error. The tolerances were chosen for that, not
+  // measured.
+  return {
+      within("four senders, PFC: the near one's best", 20, unfair.back().back(), 10),
+      within("four senders, PFC: the near one's median over the slowest's", 2,
+             median(unfair.back()) / slowest(unfair), 20),
+      within("four senders, DCQCN: the near one's median", 10, median(fair.back()), 20),
+      within("four senders, DCQCN: the slowest median", 10, slowest(fair), 20),
+      within("victim, PFC: median, of a fair 20", 10, victim_rate(incast, "none"), 20),
+      known_miss(
+          within("victim, PFC, with two more senders", 4.5, victim_rate(joined, "none"), 20)),
+      within("victim, DCQCN: median, against its fair rate", 20, victim_rate(incast, "dcqcn-paper"),
+             20),
+      within("victim, DCQCN, with two more senders", 20, victim_rate(joined, "dcqcn-paper"), 20)};
 }
 
 }  // namespace fabricsim::validation

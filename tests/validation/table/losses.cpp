@@ -25,7 +25,8 @@ Row delivered(std::string what, double expected, const sim::Results& results) {
   return row;
 }
 
-// Eight NICs of 210 Gb/s write to another leaf, and a spine fails at 200 us.
+// Eight NICs of 210 Gb/s write to another leaf, and a spine fails at 200 us. The rate is read once
+// the first timeout is over.
 double gbps_after_spine_fails(int uplinks) {
   std::vector<Write> writes;
   writes.reserve(8);
@@ -33,11 +34,11 @@ double gbps_after_spine_fails(int uplinks) {
   const sim::Results results =
       run(clos(2, 8, uplinks) + flows(writes) + "failures: [{at: 200us, spine: 0}]\n",
           {"fabric.link.rate=210Gbps", "fabric.uplink.rate=400Gbps", "routing=spray",
-           "time_limit=3ms"})
+           "time_limit=5ms"})
           .results;
   double sum = 0;
   for (const Write& write : writes) {
-    sum += sending_rate(results, "leaf1", fmt::format("server{}", write.destination), 1_ms);
+    sum += sending_rate(results, "leaf1", fmt::format("server{}", write.destination), 3_ms);
   }
   return sum;
 }

@@ -14,8 +14,8 @@ std::string Row::markdown() const {
   // Adding zero turns -0.0 into 0.0.
   const double percent = (std::round(1e4 * (ours / reference - 1)) / 100) + 0.0;
   return fmt::format("| {} | {} | {} | {} | {} | {} |\n", what, figure(reference), figure(ours),
-                     reference == 0 ? "" : fmt::format("{:+.2f}%", percent), target,
-                     met ? "met" : "**missed**");
+                     reference == 0 || reference_is_bound ? "" : fmt::format("{:+.2f}%", percent),
+                     target, met ? "met" : "**missed**");
 }
 
 Row within(std::string what, double reference, double ours, double percent) {
@@ -24,20 +24,29 @@ Row within(std::string what, double reference, double ours, double percent) {
           std::abs(ours - reference) <= reference * percent / 100};
 }
 
-Row at_least(std::string what, double reference, double ours, double least) {
-  return {std::move(what), reference, ours, fmt::format("at least {:.4g}", least), ours >= least};
+Row at_least(std::string what, double least, double ours) {
+  return {std::move(what), least, ours, "at least", ours >= least, true};
 }
 
-Row at_most(std::string what, double reference, double ours, double most) {
-  return {std::move(what), reference, ours, fmt::format("at most {:.4g}", most), ours <= most};
+Row at_most(std::string what, double most, double ours) {
+  return {std::move(what), most, ours, "at most", ours <= most, true};
+}
+
+Row known_miss(Row row) {
+  row.is_known_miss = true;
+  return row;
 }
 
 std::span<const Group> groups() {
+  using enum Group::Check;
   static constexpr auto kGroups = std::to_array<Group>(
-      {{"nccl_small", "nccl-tests on one or two servers: busbw (GB/s)", nccl_small_clusters, true},
-       {"nccl_ten", "nccl-tests on ten servers: busbw (GB/s)", nccl_ten_servers, true, true},
-       {"nccl_large", "nccl-tests, AllReduce on 72 GPUs and more: busbw (GB/s)",
-        nccl_large_clusters, true, true},
+      {{"nccl_small", "nccl-tests on one or two servers: busbw (GB/s)", nccl_small_clusters},
+       {"nccl_ten", "nccl-tests on ten servers, rings: busbw (GB/s)", nccl_ten_servers, slow},
+       {"nccl_128", "nccl-tests on 128 servers: busbw (GB/s)", nccl_128_servers, slow},
+       {"nccl_128_largest", "The same, at its largest size", nccl_128_servers_largest, slow},
+       {"nccl_alltoall", "nccl-tests, all-to-all: busbw (GB/s)", nccl_alltoall, thorough},
+       {"nccl_nvlink", "nccl-tests, AllReduce on a rack and on 80 GPUs: busbw (GB/s)", nccl_nvlink,
+        thorough},
        {"htsim", "htsim, small cases (us)", htsim_small_cases},
        {"htsim_permutations", "htsim, 1,024-host permutations: mean flow time (us)",
         htsim_permutations},

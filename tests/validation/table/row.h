@@ -1,6 +1,7 @@
 // One comparison of docs/validation.md, and the groups in which they come.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,14 +15,21 @@ struct Row {
   double ours = 0;
   std::string target;
   bool met = false;
+  bool reference_is_bound = false;  // Then there is no error to show.
+  // The test fails for a miss that is not marked so, and for a mark on a row that is met. So a
+  // target that has once been met stays so.
+  bool is_known_miss = false;
 
   [[nodiscard]] std::string markdown() const;
 };
 
+// For a reference that is a value. No tolerance may come from our own output.
 Row within(std::string what, double reference, double ours, double percent);
-// For a claim that is a bound, and not a value.
-Row at_least(std::string what, double reference, double ours, double least);
-Row at_most(std::string what, double reference, double ours, double most);
+// For a reference that is a bound.
+Row at_least(std::string what, double least, double ours);
+Row at_most(std::string what, double most, double ours);
+
+Row known_miss(Row row);
 
 using Rows = std::vector<Row>;
 
@@ -29,9 +37,12 @@ struct Group {
   std::string_view name;
   std::string_view heading;
   Rows (*measure)();
-  // Its rows stand in the manual whether they meet their targets or not, with the likely causes.
-  bool may_miss = false;
-  bool too_long_for_tests = false;
+  enum class Check : std::uint8_t {
+    quick,
+    slow,      // Left out of `tools/check --quick`.
+    thorough,  // Only in `tools/check --thorough`, and so only for known misses.
+  };
+  Check check = Check::quick;
 };
 
 std::span<const Group> groups();
@@ -46,6 +57,9 @@ Rows balancing();
 Rows losses();
 Rows nccl_small_clusters();
 Rows nccl_ten_servers();
-Rows nccl_large_clusters();
+Rows nccl_128_servers();
+Rows nccl_128_servers_largest();
+Rows nccl_alltoall();
+Rows nccl_nvlink();
 
 }  // namespace fabricsim::validation

@@ -44,6 +44,7 @@ export interface Point {
   completed: number;
   failure: string;
   verdict: string;
+  cabled: string;
   unequal: string[];
   metrics: Partial<Record<MetricName, Estimate>>;
 }
@@ -59,6 +60,7 @@ export interface Run {
   end_ps: number;
   bytes_delivered: number;
   pfc_pauses: number;
+  cabled: string;
   drops: number;
   bin_ps: number;
   scenario: string;
@@ -150,6 +152,8 @@ export interface StepBar {
 }
 
 export interface Durations {
+  /** Of the run's rows, where the table is an even sample. */
+  share: number | null;
   unfinished: number;
   jobs_left_out: number;
   /** A curve pairs a time with how many took no longer. */

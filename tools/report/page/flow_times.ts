@@ -65,10 +65,22 @@ function drawCurves({ noun, title, durations }: Source, width: number, keys: Key
   return arranged([[heading(width, title)], [plot]]);
 }
 
+function transfersNote(transfers: Run["transfers"]): string {
+  if (!transfers) return "This file has no single transfers, as it recorded no causes. ";
+  const lead = "A transfer is one message, until it has arrived";
+  if (transfers.share === null) return `${lead}; the file keeps each server's first. `;
+  if (transfers.share === 1) return `${lead}. `;
+  return `${lead}; the file keeps an even sample of ${percent(transfers.share, 2)}. `;
+}
+
 export function flowTimesSection({ flows, transfers }: Run): HTMLElement {
   const candidates = [
     flows && { noun: "flow", title: "Flows", durations: flows },
-    transfers && { noun: "transfer", title: "The first transfers", durations: transfers },
+    transfers && {
+      noun: "transfer",
+      title: transfers.share === null ? "The first transfers" : "Transfers",
+      durations: transfers,
+    },
   ] satisfies (Source | null)[];
   const sources = candidates.flatMap((source) => (source?.durations.jobs.length ? [source] : []));
   const title = "Flow times";
@@ -97,9 +109,7 @@ export function flowTimesSection({ flows, transfers }: Run): HTMLElement {
     title,
     note(
       "A collective's flow is a connection, and lasts over all steps. ",
-      transfers
-        ? "A transfer is one message, until it has arrived; the file keeps each server's first. "
-        : "This file is of an older kind, without single transfers. ",
+      transfersNote(transfers),
       ...sources.flatMap(({ noun, durations: { unfinished, jobs_left_out } }) => [
         unfinished > 0 && `Left out: ${count(unfinished, noun)} that did not finish. `,
         jobs_left_out > 0 && `Left out: the ${noun}s of ${count(jobs_left_out, "more job")}. `,

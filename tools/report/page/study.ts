@@ -172,13 +172,14 @@ export function pointsSection(study: Study): HTMLElement {
   const compared = study.metric === "step_ps" ? STEP : COMMUNICATION;
   const rows = study.points.map((point) => [
     ...point.values,
+    point.cabled,
     `${number(point.completed)}/${number(point.runs)}`,
     estimateText(point.metrics[compared.key], compared),
     estimateText(point.metrics.ratio, RATIO),
     point.verdict + (point.failure && `; failed: ${shortened(point.failure, 200)}`),
     point.unequal.join(", "),
   ]);
-  const headings = ["Runs", `${compared.name} (95%)`, "× baseline (95%)", "Verdict", "Unequal in"];
+  const headings = ["Cabled", "Runs", `${compared.name} (95%)`, "× baseline (95%)", "Verdict", "Unequal in"];
   return section(
     "points",
     "All points",

@@ -1,0 +1,18 @@
+// Keeps a command from replacing a file of another kind than it writes.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+namespace fabricsim::tools {
+
+enum class FileKind : std::uint8_t { run, study, run_index, report, scenario };
+
+// Throws InputError if there is a file at `path` that is neither empty nor of this kind, and
+// std::system_error if none can be written there.
+void check_replaceable(const std::filesystem::path& path, FileKind kind);
+
+// Whether it holds the results of a run that completed.
+bool is_finished_run(const std::filesystem::path& path);
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,29 @@
+// The parts of a fabric that a job's packets can touch, and the jobs that cannot meet.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "topology/fabric.h"
+
+namespace fabricsim::topology {
+
+// Both lists are in order, and may hold more than the job uses.
+struct Reach {
+  // Its servers, and the switches whose links upward it can use. Two jobs that have none of these
+  // in common share no link.
+  std::vector<NodeId> lower_ends;
+  std::vector<NodeId> nodes;  // Those, and the switches at which its packets turn downward.
+};
+
+// `connections` are the job's, among those of `plan`. With `may_reroute`, a connection may leave
+// the plane that it starts in.
+Reach reach_of(const Fabric& fabric, const sim::TrafficPlan& plan,
+               std::span<const sim::ConnectionPlan> connections, bool may_reroute);
+
+// Sorts items into few groups, so that no two in a group have a node in common. Returns the groups,
+// as positions in `nodes_of`.
+std::vector<std::vector<std::size_t>> group_apart(
+    std::span<const std::span<const NodeId>> nodes_of);
+
+}  // namespace fabricsim::topology
