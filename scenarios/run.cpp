@@ -101,12 +101,13 @@ sim::FaultPlan Run::plan_faults(std::size_t network, const sim::TrafficPlan& tra
                                spec.model.detours, pinning_of(spec.model));
 }
 
-Preview Run::preview() const {
+Preview Run::preview(bool also_alone) const {
   const Planned planned = plan();
-  Preview preview{estimate(scenario_, planned.subnets, workloads_), describe_jobs(nullptr),
-                  planned.no_route, hardware_of(networks_)};
-  preview.cpu_seconds *= share_of_steps_simulated(planned.subnets);
-  return preview;
+  const Extras extras{.records_causes = records_causes_,
+                      .runs_jobs_alone = also_alone,
+                      .share_of_steps_simulated = share_of_steps_simulated(planned.subnets)};
+  return {estimate(scenario_, planned.subnets, workloads_, extras), describe_jobs(nullptr),
+          planned.no_route, hardware_of(networks_)};
 }
 
 sim::RunOptions Run::options_for(sim::Execution execution, const ProgressReport& on_progress,

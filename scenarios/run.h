@@ -53,7 +53,8 @@ class Run {
   // Once `flag` is true, a simulation ends as at a time limit. It must outlive this.
   void stop_on(const std::atomic<bool>& flag) { interrupt_ = &flag; }
 
-  [[nodiscard]] Preview preview() const;
+  // With `also_alone`, its estimates cover measure_alone() too.
+  [[nodiscard]] Preview preview(bool also_alone = false) const;
   // Throws WillNotFit before it simulates anything, as does measure_alone().
   // It may be called once.
   Outcome execute(sim::Execution execution, const ProgressReport& on_progress = {});

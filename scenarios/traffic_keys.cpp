@@ -17,7 +17,7 @@ const KeyTable<RunSpec>& run_keys() {
           .add("record_causes", "true", flag(),
                "Whether a result file holds what `explain` needs: see [Explain](explain.md).",
                &RunSpec::record_causes)
-          .add("sample_rows", "8192", integer(1, 100'000'000),
+          .add("sample_rows", "4096", integer(1, 100'000'000),
                "The most rows in `/transfers`, and in `/pauses`. A run that has more is sampled "
                "evenly.",
                &RunSpec::sample_rows);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <utility>
 #include <vector>
 
 namespace fabricsim::sim {
@@ -12,6 +13,11 @@ namespace fabricsim::sim {
 template <class Row>
 class EvenSample {
  public:
+  struct Drawn {
+    std::uint64_t draw = 0;
+    Row row;
+  };
+
   // `most_rows` is at least 1.
   explicit EvenSample(std::size_t most_rows) : most_rows_{most_rows} {}
 
@@ -25,9 +31,17 @@ class EvenSample {
   }
 
   // In the order of their draws.
-  std::vector<Row> take_rows() {
+  std::vector<Drawn> take() {
     if (drawn_.size() > most_rows_) thin();
     std::ranges::sort(drawn_, {}, &Drawn::draw);
+    return std::move(drawn_);
+  }
+
+  // In the order of one of their fields.
+  std::vector<Row> take_by(auto Row::* field) {
+    if (drawn_.size() > most_rows_) thin();
+    std::ranges::sort(drawn_, {},
+                      [&](const Drawn& each) { return std::pair{each.row.*field, each.draw}; });
     std::vector<Row> rows;
     rows.reserve(drawn_.size());
     for (const Drawn& each : drawn_) rows.push_back(each.row);
@@ -35,11 +49,6 @@ class EvenSample {
   }
 
  private:
-  struct Drawn {
-    std::uint64_t draw = 0;
-    Row row;
-  };
-
   void thin() {
     std::ranges::nth_element(drawn_, drawn_.begin() + most_rows_ - 1, {}, &Drawn::draw);
     drawn_.resize(most_rows_);

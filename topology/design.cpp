@@ -46,8 +46,8 @@ std::int64_t uplinks_for(const Tier& tier, Ratio ratio) {
   // A part-filled switch that must not block gets the uplinks that this takes.
   if (tier.is_part_filled && ratio.down <= ratio.up) return fewer + 1;
   const auto option = [&](std::int64_t uplinks) {
-    return fmt::format("{} ({} uplinks)",
-                       exact_ratio(capacity, Int128{uplinks} * tier.up_rate.count()), uplinks);
+    return fmt::format("{} ({})", exact_ratio(capacity, Int128{uplinks} * tier.up_rate.count()),
+                       counted(uplinks, "uplink"));
   };
   throw DesignError{tier.key,
                     fmt::format("{}, not a whole number; the nearest that fit: {}{}", arithmetic,

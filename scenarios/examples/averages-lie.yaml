@@ -9,5 +9,5 @@ fabric: &fabric {wiring: tor, servers: 16, oversubscription: "2:1"}
 networks:
   twin: {fabric: *fabric}
 jobs:
-  - {name: synchronized, collective: alltoall, size: 16MiB, steps: 4, compute: 80us}
+  - {name: synchronized, collective: alltoall, size: 16MiB, steps: 4, compute: 63us}
   - {name: independent, network: twin, pattern: poisson, load: 45%, size: 64KiB, duration: 2.8ms}

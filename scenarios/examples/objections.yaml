@@ -1,7 +1,7 @@
 # Does shuffled ToR's penalty go away with congestion control, or with better routing?
 #
 #   fabricsim sweep scenarios/examples/objections.yaml -o results/objections
-#   fabricsim run scenarios/examples/objections.yaml --set profile=infiniband --set routing=adaptive
+#   fabricsim run scenarios/examples/objections.yaml --set profile=infiniband
 #
 # The summary of a run counts marks and rate cuts. Where they are zero, the scheme never acted.
 fabric: {wiring: tor, servers: 32}

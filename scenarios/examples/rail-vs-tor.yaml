@@ -15,7 +15,7 @@ routing: static
 jobs:
   - name: train
     collective: allreduce
-    group: same-rank        # data parallelism across servers: one ring per GPU position
+    group: same-rank        # data parallelism across servers: one group per GPU position
     size: 32MiB
     rank_order: topology
 sweep:

@@ -8,4 +8,4 @@ fabric:
   leaf_downlinks: 18
   scale_up: {servers: 18, rate: 835GB/s}   # the AllReduce busbw of one GB200 NVL72
 jobs:
-  - {name: train, group: all, size: 1GiB}
+  - {name: train, group: all, algorithm: ring, size: 1GiB}

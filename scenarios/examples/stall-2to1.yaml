@@ -5,7 +5,7 @@
 #   fabricsim sweep scenarios/examples/stall-2to1.yaml -o results/stall    # beside its 1:1 twin
 #
 # Routing is static, so no hash collision is to blame: most of a leaf's traffic leaves it,
-# over uplinks that carry half. The twin pauses too, in short bursts, but a thirtieth as often.
+# over uplinks that carry half. The twin pauses too, in short bursts, but under a third as often.
 fabric:
   wiring: tor
   servers: 32

@@ -5,14 +5,13 @@
 #
 # Ratios multiply along a path. For 3:1 at the leaves and 2:1 at the spines, so 6:1 end to end:
 #   --set fabric.leaf_downlinks=48 --set fabric.oversubscription=3
-#   --set fabric.pod_oversubscription=2 --set fabric.super_spines=128
+#   --set fabric.pod_oversubscription=2
 fabric:
   wiring: rail
   servers: 3072
   leaf_downlinks: 32
   leaves_per_pod: 32
   pod_oversubscription: "1:1"
-  super_spines: 512         # each has two links to every pod
-  switch_ports: 64
+  switch_ports: 64          # so 512 super-spines, each with two links to every pod
 jobs:
   - {name: train, group: same-rank, size: 4MiB, servers: 64, placement: random}

@@ -1,4 +1,5 @@
 # One ratio, where traffic spreads and where it converges. Each server reads 16 MiB from storage.
+profile: ideal
 fabric:
   wiring: tor
   servers: 16

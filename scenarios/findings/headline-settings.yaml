@@ -1,4 +1,5 @@
 # The README's comparison under other switches, transports, routings and algorithms, one at a time.
+profile: ideal
 fabric: {servers: 32}
 jobs:
   - {name: train, group: same-rank, size: 16MiB, rank_order: shuffled}

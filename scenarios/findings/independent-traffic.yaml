@@ -1,4 +1,5 @@
 # Is ToR as good as rail for traffic in which ranks do not keep step?
+profile: ideal
 fabric: {servers: 32}
 sweep:
   vary:

@@ -4,9 +4,9 @@ fabric: {servers: 32}
 sweep:
   vary:
     jobs.0:
-      - {name: same-rank AllReduce, group: same-rank, size: 16MiB}
-      - {name: AllReduce of all, size: 64MiB}
-      - {name: all-to-all, collective: alltoall, size: 8MiB}
+      - {name: same-rank AllReduce, group: same-rank, size: 16MiB, algorithm: ring}
+      - {name: AllReduce of all, size: 64MiB, algorithm: ring}
+      - {name: all-to-all, collective: alltoall, size: 8MiB, protocol: simple}
       - {name: permutation, pattern: permutation, size: 4MiB}
     fabric.wiring: [rail, rail, rail-only]
     fabric.pxn: [false, true, true]

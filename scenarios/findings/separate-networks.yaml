@@ -1,10 +1,11 @@
 # Do networks of their own for storage and management protect training?
+profile: ideal
 fabric: {servers: 16, storage: {servers: 8, nics: 2}}
 networks:
   side:
     fabric: {wiring: tor, gpus_per_server: 1, storage: {servers: 8, nics: 2}}
 jobs:
-  - {name: train, group: same-rank, size: 16MiB}
+  - {name: train, group: same-rank, size: 16MiB, algorithm: ring}
 sweep:
   vary:
     jobs.1:

@@ -1,8 +1,9 @@
 # What do two planes survive? A NIC has 400 Gb/s either way.
+profile: ideal
 fabric: {wiring: tor, servers: 16, leaf_downlinks: 16}
 routing: spray
 jobs:
-  - {name: train, group: same-rank, size: 16MiB, steps: 3}
+  - {name: train, group: same-rank, size: 16MiB, steps: 3, algorithm: ring}
 sweep:
   vary:
     failures: [[], [{at: 100us, leaf: 0}], [{at: 100us, cage: 0}]]

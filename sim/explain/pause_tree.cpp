@@ -175,8 +175,7 @@ void find_victims(const Scene& scene, Span span, PauseForest& forest) {
                                                  .destination = route.destination,
                                                  .held_at = stops[found->port].node});
   }
-  forest.victims = victims.take_rows();
-  std::ranges::stable_sort(forest.victims, {}, &Findings::Victim::source);
+  forest.victims = victims.take_by(&Findings::Victim::source);
 }
 
 }  // namespace

@@ -6,10 +6,14 @@
 namespace fabricsim::sim {
 
 void TimelineSamples::move_to(Findings& findings) {
-  findings.transfers = transfers.take_rows();
-  findings.holds = holds.take_rows();
+  const auto arrived = arrivals.take();
+  auto arrival = arrived.begin();
+  for (const auto& [draw, send] : sends.take()) {
+    if (arrival == arrived.end() || arrival->draw != draw) continue;
+    findings.transfers.emplace_back(send).finish = arrival++->row;
+  }
   std::ranges::stable_sort(findings.transfers, {}, &Findings::Transfer::start);
-  std::ranges::stable_sort(findings.holds, {}, &Findings::Hold::start);
+  findings.holds = holds.take_by(&Findings::Hold::start);
   findings.transfers_in_run = transfers_in_run;
   findings.holds_in_run = holds_in_run;
 }
@@ -19,41 +23,31 @@ Timeline::Timeline(Scene& scene, FirstNumbers first, TimelineSamples& samples)
       first_{first},
       samples_{samples},
       held_since_(scene.layout.port_count(), kNotReached) {
-  tell_servers_the_highest_draw();
-}
-
-void Timeline::tell_servers_the_highest_draw() {
-  for (Trail& trail : scene_.endpoints.trails) {
-    trail.highest_draw = samples_.transfers.highest_draw();
+  for (Trail& trail : scene.endpoints.trails) {
+    trail.first_connection = first.connection;
+    trail.highest_draw = samples.sends.highest_draw();
   }
 }
 
 void Timeline::take_messages() {
   Endpoints& endpoints = scene_.endpoints;
-  if (endpoints.trails.front().highest_draw != samples_.transfers.highest_draw()) {
-    tell_servers_the_highest_draw();
-    // The arrivals of these will no longer be noted.
-    std::erase_if(under_way_,
-                  [&](const auto& each) { return each.first > samples_.transfers.highest_draw(); });
-  }
   for (Trail& trail : endpoints.trails) {
-    for (const Footprint& send : trail.sampled_sends) under_way_.emplace(send.start.draw(), send);
-    trail.sampled_sends.clear();
-  }
-  for (Trail& trail : endpoints.trails) {
-    for (const Mark& arrival : trail.sampled_arrivals) {
-      const auto send = under_way_.extract(arrival.draw());
-      if (!send) continue;
-      const ConnectionPlan& route = endpoints.plan.connections[arrival.subject];
-      samples_.transfers.offer(arrival.draw(),
-                               {.job = first_.job + endpoints.connections[arrival.subject].job,
-                                .source = route.source,
-                                .destination = route.destination,
-                                .size = Bytes{send.mapped().amount},
-                                .start = send.mapped().start.at,
-                                .finish = arrival.at});
+    for (const auto& [start, size] : trail.sampled_sends) {
+      const ConnectionPlan& route = endpoints.plan.connections[start.subject];
+      samples_.sends.offer(trail.draw_of(start),
+                           {.job = first_.job + endpoints.connections[start.subject].job,
+                            .source = route.source,
+                            .destination = route.destination,
+                            .size = size,
+                            .start = start.at,
+                            .finish = kNotReached});
     }
+    for (const Mark& arrival : trail.sampled_arrivals) {
+      samples_.arrivals.offer(trail.draw_of(arrival), arrival.at);
+    }
+    trail.sampled_sends.clear();
     trail.sampled_arrivals.clear();
+    trail.highest_draw = samples_.sends.highest_draw();
   }
 }
 

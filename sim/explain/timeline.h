@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "sim/even_sample.h"
@@ -13,20 +12,25 @@ namespace fabricsim::sim {
 
 // All networks of a run share one, so that each table holds the same share of each.
 struct TimelineSamples {
-  explicit TimelineSamples(std::size_t most_rows) : transfers{most_rows}, holds{most_rows} {}
+  explicit TimelineSamples(std::size_t most_rows)
+      : sends{most_rows}, arrivals{most_rows}, holds{most_rows} {}
 
   void move_to(Findings& findings);
 
-  EvenSample<Findings::Transfer> transfers;
+  // The two ends of a message are joined after the run, by their draw. What has arrived is a part
+  // of what was sent, so the arrival of each kept send is kept too.
+  EvenSample<Findings::Transfer> sends;
+  EvenSample<Time> arrivals;
   EvenSample<Findings::Hold> holds;
   std::int64_t transfers_in_run = 0;
   std::int64_t holds_in_run = 0;
 };
 
-// The numbers that a network's first job and first port have in the whole run.
+// The numbers that a network's first job, port and connection have in the whole run.
 struct FirstNumbers {
   std::uint32_t job = 0;
   std::uint32_t port = 0;
+  std::uint32_t connection = 0;
 };
 
 // Offers one network's messages and pauses to the samples.
@@ -35,7 +39,7 @@ class Timeline {
   // `scene` and `samples` must outlive it.
   Timeline(Scene& scene, FirstNumbers first, TimelineSamples& samples);
 
-  // Joins the ends of the messages that the servers have sampled since the last call.
+  // Takes the ends of the messages that the servers have sampled since the last call.
   void take_messages();
   // Those of each switch are in order of time.
   void add(std::span<const Incident> incidents);
@@ -43,14 +47,12 @@ class Timeline {
   void finish();
 
  private:
-  void tell_servers_the_highest_draw();
   void close_hold(PortIndex port, Time finish);
 
   Scene& scene_;
   FirstNumbers first_;
   TimelineSamples& samples_;
-  std::unordered_map<std::uint64_t, Footprint> under_way_;  // By draw.
-  std::vector<Time> held_since_;                            // By port, or kNotReached.
+  std::vector<Time> held_since_;  // By port, or kNotReached.
 };
 
 }  // namespace fabricsim::sim

@@ -77,11 +77,12 @@ class alignas(kCacheLine) Server {
     [[nodiscard]] Time now() const override { return now_; }
     void send(ConnectionId connection, Bytes payload, Bytes flags) override {
       const ConnectionId id = in_network(connection);
-      leave_footprint(Mark::Kind::data, id, server_.shared_->connections[id].messages_posted,
-                      (payload + flags).count());
-      if (Trail* const trail = server_.trail();
-          trail != nullptr && server_.is_sampled(trail->footprints.back().start)) {
-        trail->sampled_sends.push_back(trail->footprints.back());
+      if (Trail* const trail = server_.trail()) {
+        const Mark start =
+            Mark::of(Mark::Kind::data, now_, id, server_.shared_->connections[id].messages_posted);
+        trail->footprints.push_back({start, released_by_, (payload + flags).count()});
+        if (server_.is_sampled(*trail, start))
+          trail->sampled_sends.push_back({start, payload + flags});
       }
       server_.send(outbox_, now_, id, payload, flags);
     }
@@ -138,10 +139,10 @@ class alignas(kCacheLine) Server {
     return shared_->trails.empty() ? nullptr : &shared_->trails[id_];
   }
 
-  // For either end of a message, on a server that has a trail.
-  [[nodiscard]] bool is_sampled(const Mark& end) const {
+  // For either end of a message.
+  [[nodiscard]] bool is_sampled(const Trail& own, const Mark& end) const {
     return shared_->connections[end.subject].medium == Connection::Medium::network &&
-           end.draw() <= shared_->trails[id_].highest_draw;
+           own.draw_of(end) <= own.highest_draw;
   }
 
   template <class Outbox>
@@ -271,7 +272,9 @@ class alignas(kCacheLine) Server {
     ConnectionState& state = shared_->connections[id];
     const Mark arrival = Mark::of(Mark::Kind::data, now, id, state.messages_received++);
     state.last_received = now;
-    if (trail() != nullptr && is_sampled(arrival)) trail()->sampled_arrivals.push_back(arrival);
+    if (Trail* const own = trail(); own != nullptr && is_sampled(*own, arrival)) {
+      own->sampled_arrivals.push_back(arrival);
+    }
     tell_job(outbox, arrival, &Job::on_received);
   }
 

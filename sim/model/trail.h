@@ -36,11 +36,6 @@ struct Mark {
     mark.kind = kind;
     return mark;
   }
-
-  // For an EvenSample. Both ends of a message have the same draw, and no two messages do.
-  [[nodiscard]] std::uint64_t draw() const {
-    return scramble(~((std::uint64_t{subject} << 32) | number));
-  }
 };
 
 struct Footprint {
@@ -52,10 +47,20 @@ struct Footprint {
 struct Trail {
   std::deque<Footprint> footprints;  // In order of time.
   // The two ends of those messages through NICs whose draw is at most `highest_draw`.
-  std::vector<Footprint> sampled_sends;
+  struct Send {
+    Mark start;
+    Bytes size;
+  };
+  std::vector<Send> sampled_sends;
   std::vector<Mark> sampled_arrivals;
   std::uint64_t highest_draw = 0;
+  std::uint32_t first_connection = 0;  // The number of the network's first, in the whole run.
   std::int64_t overruns = 0;
+
+  // For an EvenSample. Both ends of a message have the same draw, and no two messages of a run do.
+  [[nodiscard]] std::uint64_t draw_of(const Mark& end) const {
+    return scramble(~((std::uint64_t{first_connection + end.subject} << 32) | end.number));
+  }
 };
 
 }  // namespace fabricsim::sim

@@ -51,6 +51,7 @@ Recorder::Recorder(std::span<const Subnet> subnets, Cluster& cluster, Time windo
     explainers_.emplace_back(subnets[part], cluster, part, options.seed, first, samples_);
     first.job += subnets[part].jobs.size();
     first.port += explainers_.back().port_count();
+    first.connection += subnets[part].plan.connections.size();
   }
 }
 

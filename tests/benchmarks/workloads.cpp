@@ -28,7 +28,8 @@ struct Workload {
 };
 
 std::string small_jobs(int count) {
-  std::string yaml = fmt::format("fabric: {{servers: {}}}\njobs:\n", 2 * count);
+  std::string yaml =
+      fmt::format("fabric: {{servers: {}}}\nswitch: {{buffer: 1GiB}}\njobs:\n", 2 * count);
   for (int job = 0; job < count; ++job) yaml += "- {servers: 2, size: 64KiB}\n";
   return yaml;
 }

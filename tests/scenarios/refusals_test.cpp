@@ -113,7 +113,7 @@ TEST(Refusals, OfWhatTheFabricCannotDo) {
       {"switch: {pfc: {xoff: 64MiB}}", "switch.pfc.xoff: xoff (64 MiB) could never be reached"},
       {"  switch_ports: 3", "fabric.switch_ports: a leaf needs 2 down + 2 up = 4 ports"},
       {"  oversubscription: 3",
-       "fabric.oversubscription: 32 downlinks of 400 Gb/s at 3:1 need 10.6667"},
+       "fabric.oversubscription: 2 downlinks of 400 Gb/s at 3:1 need 0.666667"},
       {"  spines: 3", "fabric.spines: a leaf's 2 uplinks cannot reach 3 spines"},
   });
 }

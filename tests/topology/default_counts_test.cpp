@@ -28,7 +28,7 @@ TEST(DefaultCounts, TheFullestLeafHasTheRatioThatWasAskedFor) {
 TEST(DefaultCounts, ARatioThatCannotBeCabledIsRefusedButNonBlockingRoundsUp) {
   EXPECT_THAT(
       refusal("fabric: {servers: 6, oversubscription: 4}"),
-      ::testing::HasSubstr(R"(the nearest that fit: "3:1" (2 uplinks) or "6:1" (1 uplinks))"));
+      ::testing::HasSubstr(R"(the nearest that fit: "3:1" (2 uplinks) or "6:1" (1 uplink))"));
   EXPECT_EQ(census_of_keys("servers: 3, uplink: {rate: 800Gbps}").leaves.oversubscription, 0.75);
 }
 

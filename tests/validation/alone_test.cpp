@@ -32,11 +32,11 @@ Measured with_times_alone(const std::string& yaml, const Sets& sets) {
 // A job that starts long after the others is alone, on the same servers and paths.
 TEST(Alone, EqualsTheTimeOfAJobThatWaitsForTheOthersToEnd) {
   const std::string yaml = many_jobs(8, "size: 2MiB, collective: alltoall, placement: random");
-  for (const Sets& sets :
-       std::vector<Sets>{{"fabric.oversubscription=4"},
-                         {"fabric.oversubscription=2", "switch={buffer: 1MB, pfc: {alpha: 0.5}}"},
-                         {"fabric={wiring: tor, leaves_per_pod: 2, pod_oversubscription: 4}",
-                          "routing=static"}}) {
+  for (const Sets& sets : std::vector<Sets>{
+           {"fabric.oversubscription=4"},
+           {"fabric.oversubscription=2", "switch={buffer: 1MB, pfc: {alpha: 0.5}}"},
+           {"fabric={wiring: tor, leaves_per_pod: 2, pod_oversubscription: 2, oversubscription: 2}",
+            "routing=static"}}) {
     const scenarios::Outcome together = with_times_alone(yaml, sets).outcome;
     bool any_is_slowed = false;
     for (std::size_t job = 0; job < together.jobs.size(); ++job) {

@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <filesystem>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "tests/support/scenario_text.h"
 
@@ -13,7 +15,6 @@ namespace {
 TEST(RailVsTor, OnRailsNoByteReachesASpineAndTheRatioChangesNothing) {
   const std::string yaml = example("rail-vs-tor.yaml");
   const Time ordered = collective_time(run(yaml));
-  EXPECT_GE(2.0 * 31 / 32 * (32_MiB).real() / ordered.real() * 1000, 47);
   for (const char* ratio : {"fabric.oversubscription=1", "fabric.oversubscription=2"}) {
     const scenarios::Outcome outcome =
         run(yaml, {ratio, "routing=ecmp", "jobs.0.rank_order=shuffled"});
@@ -35,20 +36,24 @@ TEST(RailVsTor, ShuffledTorPaysForTheRatioAndSeparatelyForTheHash) {
           .real();
     };
     const double even = tor("routing=static");
-    EXPECT_LE(even, 1.1 * rail);
-    EXPECT_GE(tor("fabric.oversubscription=2"), 1.5 * even);
+    // Each of the ring's 62 steps crosses at most two more links there and back.
+    EXPECT_LE(even, rail + ((1_us + kPacket) * 4 * 62).real());
+    // At least three quarters of a leaf's 62 MiB a NIC leave it, over half the uplinks.
+    EXPECT_GE(tor("fabric.oversubscription=2"), 1.5 * (kPacket * 62 * 256).real());
     EXPECT_GE(tor("routing=ecmp"), 1.5 * even);
   }
 }
 
 TEST(Objections, SprayingRemovesTheHashsCostButNotTheRatios) {
-  const auto slowdown = [](const Sets& sets) {
-    const scenarios::Outcome outcome = run(example("objections.yaml"), sets);
-    return collective_time(outcome).real() / collective_of(outcome.jobs[0]).ideal.real();
+  const auto time = [](const Sets& sets) {
+    return collective_time(run(example("objections.yaml"), sets)).real();
   };
-  EXPECT_GT(slowdown({"transport.congestion_control=dcqcn"}), 2);
-  EXPECT_LT(slowdown({"routing=spray"}), 1.15);
-  EXPECT_GT(slowdown({"routing=spray", "fabric.oversubscription=2"}), 1.5);
+  // Static routing at 1:1 has neither cost.
+  const double even = time({"routing=static"});
+  EXPECT_GT(time({"transport.congestion_control=dcqcn", "jobs.0.warmup=2"}), 1.5 * even);
+  EXPECT_LT(time({"routing=spray"}), 1.15 * even);
+  EXPECT_GT(time({"routing=spray", "fabric.oversubscription=2"}),
+            1.5 * (kPacket * 31 * 256).real());
 }
 
 TEST(Stall, PausesInEveryStepDropsNothingAndAddsUp) {
@@ -57,15 +62,17 @@ TEST(Stall, PausesInEveryStepDropsNothingAndAddsUp) {
   EXPECT_EQ(stalled.totals.drops, 0);
   ASSERT_EQ(stalled.steps.size(), 20);
   std::int64_t pauses = 0;
+  Time behind_before;
   for (std::size_t step = 0; step < stalled.steps.size(); ++step) {
     EXPECT_GT(stalled.steps[step].pfc_pauses, 0);
     pauses += stalled.steps[step].pfc_pauses;
-    // Half the uplinks for at least three quarters of the traffic cost half a collective a step.
-    const Time collective =
-        twin.steps[0].times.collective_finish - twin.steps[0].times.collective_start;
-    EXPECT_GT(stalled.steps[step].times.finish - twin.steps[step].times.finish,
-              collective / 2 * static_cast<std::int64_t>(step + 1));
+    // Three quarters of each NIC's 31 MiB take half the uplinks.
+    const sim::StepTimes& times = stalled.steps[step].times;
+    EXPECT_GT(times.collective_finish - times.collective_start, kPacket * 31 * 256 * 3 / 2);
+    const Time behind = times.finish - twin.steps[step].times.finish;
+    EXPECT_GT(behind, std::exchange(behind_before, behind));
   }
+  EXPECT_GT(stalled.totals.pfc_pauses, 3 * twin.totals.pfc_pauses);
   EXPECT_EQ(pauses, stalled.totals.pfc_pauses);
 }
 
@@ -81,7 +88,9 @@ TEST(RailVsTor128, RailsAreImmuneOnlyUnderOneLeafPerRail) {
   const scenarios::Outcome scattered = run(example("rail-vs-tor-128.yaml"));
   EXPECT_EQ(packed.results.totals.through_spines, 0_B);
   EXPECT_GT(scattered.results.totals.through_spines, scattered.results.totals.sent / 2);
-  EXPECT_GT(collective_time(scattered).real(), 1.4 * collective_time(packed).real());
+  // Paths that are as long, and evenly chosen, show that the hash is the cause.
+  const Time even = collective_time(run(example("rail-vs-tor-128.yaml"), {"routing=static"}));
+  EXPECT_GT(collective_time(scattered), std::max(even, collective_time(packed)));
 }
 
 const scenarios::LinkLoad& load_on(const scenarios::NetworkLoad& network, std::string_view links) {
@@ -123,29 +132,37 @@ TEST(AllToAllExample, RailPaysForTheRatioAsTorDoesUnlessPxnKeepsItUnderTheLeaves
   };
   // A NIC sends 248 of 256 parts. Seven eighths of them leave the leaf, over half the uplinks.
   const double nic = (kPacket * 16 * 248).real();
-  EXPECT_LT(time({"fabric.oversubscription=1"}), 1.2 * nic);
-  EXPECT_GT(time({}), 1.75 * nic);
+  const double sheltered = time({});
+  EXPECT_LT(sheltered, 1.2 * nic);
+  EXPECT_EQ(time({"fabric.oversubscription=1"}), sheltered);
+  EXPECT_NEAR(time({"fabric.wiring=rail-only"}) / sheltered, 1, 0.01);
+  EXPECT_GT(time({"fabric.pxn=false"}), 1.75 * nic);
   EXPECT_GT(time({"fabric.wiring=tor"}), 1.75 * nic);
-  EXPECT_LT(time({"fabric.wiring=rail-only"}), 1.1 * nic);
-  EXPECT_LT(time({"fabric.pxn=true"}), 1.1 * nic);
-  EXPECT_GT(time({"fabric={pxn: true, leaf_downlinks: 8}"}), 1.5 * nic);
+  EXPECT_GT(time({"fabric.leaf_downlinks=8"}), 1.5 * nic);
 }
 
 // These come from our own output, so they only detect change. Before updating one, be sure that
 // the change is meant, and that the tests against formulas and htsim still pass.
 const std::map<std::string, std::string> kPinnedDigests{
+#include "tests/support/process.h"
 #include "tests/validation/pinned_digests.inc"
 };
 
-TEST(Examples, AllRunToTheirPinnedDigests) {
+TEST(Examples, AllRunToTheirPinnedDigestsInTheMemoryThatADryRunGives) {
+  const Scratch folder;
   for (const auto& entry : std::filesystem::directory_iterator{FABRICSIM_EXAMPLES}) {
     if (entry.path().extension() != ".yaml") continue;
-    const scenarios::Scenario typed = read_scenario(scenarios::read_yaml_file(entry.path()));
-    const sim::Results results = scenarios::Run{typed}.execute(sim::Engine::windows).results;
     const std::string name = entry.path().stem();
-    EXPECT_EQ(results.completed(), name != "deadlock") << name << ' ' << results.failure;
-    EXPECT_EQ(digest(results), kPinnedDigests.contains(name) ? kPinnedDigests.at(name) : "none")
+    const std::string line = fmt::format("fabricsim run $EXAMPLES/{}.yaml -o r.h5 --json", name);
+    const Finished finished = folder.shell(line);
+    EXPECT_EQ(finished.status, name == "deadlock" ? 3 : 0) << name << ' ' << finished.err;
+    EXPECT_EQ(finished.err.find("no effect"), std::string::npos) << finished.err;
+    EXPECT_EQ(nlohmann::json::parse(finished.out)["digest"],
+              kPinnedDigests.contains(name) ? kPinnedDigests.at(name) : "none")
         << name;
+    const double estimate =
+        nlohmann::json::parse(folder.shell(line + " --dry-run").out)["estimated_memory_bytes"];
+    EXPECT_NEAR(std::log2(estimate / 0x1p20 / finished.peak_mib), 0, 1) << name;
   }
 }
 

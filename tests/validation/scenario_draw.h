@@ -61,7 +61,7 @@ struct Draw {
     set("nccl.split", {"false", "true"});
     set("transport.ack_every", {"64", "1", "3"});
     set("series_cells", {"5000", "1"});
-    set("sample_rows", {"8192", "3"});
+    set("sample_rows", {"4096", "3"});
   }
 
   void draw_collective(const std::string& at) {

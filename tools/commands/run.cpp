@@ -64,8 +64,8 @@ std::filesystem::path place_for(const sim::Results& results, const std::filesyst
   return beside;
 }
 
-Status dry_run(const scenarios::Scenario& scenario, const scenarios::Run& run, bool as_json) {
-  const scenarios::Preview preview = run.preview();
+Status dry_run(const scenarios::Scenario& scenario, const scenarios::Preview& preview,
+               bool as_json) {
   as_json ? print_json(preview_json(scenario, preview)) : print(preview_text(scenario, preview));
   for (const scenarios::JobSpec& job : scenario.jobs) {
     if (job.trace && !job.trace->incomplete.empty()) {
@@ -107,7 +107,8 @@ Status run_command(const Arguments& arguments) {
   auto run = std::make_unique<scenarios::Run>(scenario);
   log_notes(run->networks());
   line.has("output") ? check_output(line.text("output"), scenario) : run->forgo_causes();
-  if (line.has("dry-run")) return dry_run(scenario, *run, line.has("json"));
+  if (line.has("dry-run"))
+    return dry_run(scenario, run->preview(!line.has("no-alone")), line.has("json"));
 
   const scenarios::Outcome outcome = execute(*run, execution, !line.has("no-alone"));
   run.reset();  // Its memory is then free for the file.

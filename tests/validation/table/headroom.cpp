@@ -23,7 +23,8 @@ constexpr auto kSpectrum4 = std::to_array<TableRow>({{100, {113'664, 126'976, 22
 // Eight senders fill a port that one of them could fill, with a pause threshold of one byte.
 sim::Results incast(int gbps, int metres, Sets sets) {
   sets.push_back(fmt::format("fabric.link={{rate: {}Gbps, length: {}m}}", gbps, metres));
-  return run(one_leaf_incast(8, 2_MiB) + "switch: {pfc: {xoff: 1B}}", sets).results;
+  sets.emplace_back("switch.pfc.xoff=1B");
+  return run(one_leaf_incast(8, 2_MiB), sets).results;
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
   fmt::print("| case | reference | ours | error | target | |\n|---|--:|--:|--:|---|---|\n");
   for (const Group& group : groups) {
     if (!names.empty() && std::ranges::count(names, group.name) == 0) continue;
-    fmt::print("| **{}** | | | | | |\n", group.heading);
+    if (!group.heading.empty()) fmt::print("| **{}** | | | | | |\n", group.heading);
     for (const auto& row : group.measure()) fmt::print("{}", row.markdown());
     std::fflush(stdout);
   }

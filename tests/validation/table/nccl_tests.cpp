@@ -174,12 +174,13 @@ Rows nccl_ten_servers() {
   return rows;
 }
 
-Rows nccl_128_servers() {
-  return {known_miss(of_128_servers(1)), known_miss(of_128_servers(2)),
-          known_miss(of_128_servers(4)), of_128_servers(8)};
+Rows nccl_128_servers_below_8_gib() {
+  return all_missed({of_128_servers(1), of_128_servers(2), of_128_servers(4)});
 }
 
-Rows nccl_128_servers_largest() { return {of_128_servers(16)}; }
+// Each takes minutes, so they are apart, and can run side by side.
+Rows nccl_128_servers_at_8_gib() { return {of_128_servers(8)}; }
+Rows nccl_128_servers_at_16_gib() { return {of_128_servers(16)}; }
 
 Rows nccl_alltoall() {
   Rows rows;

@@ -42,8 +42,10 @@ std::span<const Group> groups() {
   static constexpr auto kGroups = std::to_array<Group>(
       {{"nccl_small", "nccl-tests on one or two servers: busbw (GB/s)", nccl_small_clusters},
        {"nccl_ten", "nccl-tests on ten servers, rings: busbw (GB/s)", nccl_ten_servers, slow},
-       {"nccl_128", "nccl-tests on 128 servers: busbw (GB/s)", nccl_128_servers, slow},
-       {"nccl_128_largest", "The same, at its largest size", nccl_128_servers_largest, slow},
+       {"nccl_128_small", "nccl-tests on 128 servers: busbw (GB/s)", nccl_128_servers_below_8_gib,
+        thorough},
+       {"nccl_128_8gib", "", nccl_128_servers_at_8_gib, slow},
+       {"nccl_128_16gib", "", nccl_128_servers_at_16_gib, slow},
        {"nccl_alltoall", "nccl-tests, all-to-all: busbw (GB/s)", nccl_alltoall, thorough},
        {"nccl_nvlink", "nccl-tests, AllReduce on a rack and on 80 GPUs: busbw (GB/s)", nccl_nvlink,
         thorough},

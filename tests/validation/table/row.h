@@ -35,7 +35,7 @@ using Rows = std::vector<Row>;
 
 struct Group {
   std::string_view name;
-  std::string_view heading;
+  std::string_view heading;  // Empty if it goes on under the one before.
   Rows (*measure)();
   enum class Check : std::uint8_t {
     quick,
@@ -57,8 +57,9 @@ Rows balancing();
 Rows losses();
 Rows nccl_small_clusters();
 Rows nccl_ten_servers();
-Rows nccl_128_servers();
-Rows nccl_128_servers_largest();
+Rows nccl_128_servers_below_8_gib();
+Rows nccl_128_servers_at_8_gib();
+Rows nccl_128_servers_at_16_gib();
 Rows nccl_alltoall();
 Rows nccl_nvlink();
 
