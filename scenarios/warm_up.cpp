@@ -18,7 +18,8 @@ namespace {
 constexpr std::int64_t kMostStepsToSettle = 60;
 
 // Single steps vary by several percent under random marking, and a scheme may drift for dozens of
-// steps. So this compares the mean of the last third of the steps with that of the third before.
+// steps. So this compares the mean of the last third of the steps, and of ten at most, with the
+// mean of as many before them.
 bool has_settled(const JobOutcome& job) {
   constexpr double kShareOfCommunication = 0.02;
   // Of a model or a trace, whose exposed communication may be a small and noisy part of the step.
@@ -26,7 +27,7 @@ bool has_settled(const JobOutcome& job) {
   const std::span<const Time> times = job.collective_times;
   // The scheme has not acted, or has left nothing behind.
   if (times.size() == 2 && times[0] == times[1]) return true;
-  const auto window = std::max<std::size_t>(2, divide_up(std::ssize(times), 3));
+  const auto window = std::clamp<std::size_t>(divide_up(std::ssize(times), 3), 2, 10);
   if (times.size() < 2 * window) return false;
   const auto mean_of = [&](std::span<const Time> part) {
     return std::reduce(part.begin(), part.end()).real() / static_cast<double>(window);

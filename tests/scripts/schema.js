@@ -12,7 +12,10 @@ const isValid = new Ajv({ strictTypes: false }).compile(JSON.parse(read("scenari
 const files = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".yaml"));
 assert.ok(files.length > 20);
 for (const file of files) {
-  assert.ok(isValid(parse(read(file))), `${file}: ${JSON.stringify(isValid.errors)}`);
+  const keys = parse(read(file));
+  // These two say what a profile is, and no scenario has them.
+  if (file.startsWith("profiles/")) for (const label of ["kind", "network"]) delete keys[label];
+  assert.ok(isValid(keys), `${file}: ${JSON.stringify(isValid.errors)}`);
 }
 for (const slip of [
   "fabric: {wirng: rail}",

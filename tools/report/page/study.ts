@@ -179,7 +179,14 @@ export function pointsSection(study: Study): HTMLElement {
     point.verdict + (point.failure && `; failed: ${shortened(point.failure, 200)}`),
     point.unequal.join(", "),
   ]);
-  const headings = ["Cabled", "Runs", `${compared.name} (95%)`, "× baseline (95%)", "Verdict", "Unequal in"];
+  const headings = [
+    "Cabled",
+    "Runs",
+    `${compared.name} (95%)`,
+    "× baseline (95%)",
+    "Verdict",
+    "Unequal in",
+  ];
   return section(
     "points",
     "All points",
