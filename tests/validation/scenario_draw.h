@@ -205,10 +205,12 @@ inline std::vector<std::string> checked_findings(const sim::Results& results) {
 inline std::vector<Time> sampled_times(const sim::Results& results) {
   std::vector<Time> times;
   if (!results.findings) return times;
-  for (const auto& row : results.findings->transfers)
+  for (const auto& row : results.findings->transfers) {
     times.insert(times.end(), {row.start, row.finish});
-  for (const auto& row : results.findings->holds)
+  }
+  for (const auto& row : results.findings->holds) {
     times.insert(times.end(), {row.start, row.finish});
+  }
   return times;
 }
 

@@ -30,8 +30,6 @@ std::string counts_text(const traffic::Trace::Counts& counts) {
   return text;
 }
 
-}  // namespace
-
 // Such as "0-15, 18-33".
 std::string ranges_text(std::span<const sim::NodeId> servers) {
   constexpr std::size_t kMostShown = 64;
@@ -43,10 +41,13 @@ std::string ranges_text(std::span<const sim::NodeId> servers) {
                                  : fmt::format("{}-{}", servers[0], servers[length - 1]));
     servers = servers.subspan(length);
   }
-  if (!servers.empty())
+  if (!servers.empty()) {
     ranges.push_back(fmt::format("and {} more; --json lists all", servers.size()));
+  }
   return fmt::format("{}", fmt::join(ranges, ", "));
 }
+
+}  // namespace
 
 std::string rough_duration(double seconds) {
   if (seconds < 1) return "under a second";

@@ -44,8 +44,9 @@ scenarios::Outcome execute(scenarios::Run& run, sim::Execution execution, bool a
   scenarios::Outcome outcome = run.execute(execution, report);
   if (also_alone && outcome.results.completed()) {
     run.measure_alone(outcome, execution, report);
-    if (is_interrupted)
+    if (is_interrupted) {
       spdlog::warn("interrupted after the run had finished; some jobs may lack their time alone");
+    }
   }
   return outcome;
 }
@@ -107,8 +108,9 @@ Status run_command(const Arguments& arguments) {
   auto run = std::make_unique<scenarios::Run>(scenario);
   log_notes(run->networks());
   line.has("output") ? check_output(line.text("output"), scenario) : run->forgo_causes();
-  if (line.has("dry-run"))
+  if (line.has("dry-run")) {
     return dry_run(scenario, run->preview(!line.has("no-alone")), line.has("json"));
+  }
 
   const scenarios::Outcome outcome = execute(*run, execution, !line.has("no-alone"));
   run.reset();  // Its memory is then free for the file.

@@ -73,8 +73,9 @@ void read_cabled_ratios(const hdf5::Handle& file, scenarios::Hardware& hardware)
     hardware.pod_oversubscription = ratio_in_ports(file, {"spine to leaf"}, "spine to super-spine");
     return;
   }
-  for (const auto& [name, ratio] : kHardwareRatios)
+  for (const auto& [name, ratio] : kHardwareRatios) {
     hardware.*ratio = hdf5::read_real_attribute(file, name);
+  }
 }
 
 // In the first release, a network with no server profile had the server that is now `ideal`. That
@@ -90,8 +91,9 @@ std::string with_first_releases_server(const std::string& yaml, const std::files
     profile->kind = Value::Kind::list;
   };
   name_server(document);
-  if (Value* const others = document.find("networks"))
+  if (Value* const others = document.find("networks")) {
     std::ranges::for_each(others->children, name_server);
+  }
   return to_yaml(document);
 }
 
