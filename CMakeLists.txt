@@ -60,7 +60,7 @@ function(fabricsim_settings target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# Each folder is one library, and may use only those before it (docs/architecture.md).
+# Each folder is one library, and may use only those before it (docs/internals/architecture.md).
 add_subdirectory(sim)
 add_subdirectory(topology)
 add_subdirectory(traffic)

@@ -1,4 +1,4 @@
-# What the build needs, for a machine on which you have no root: see docs/install.md.
+# What the build needs, for a machine on which you have no root: see docs/guide/install.md.
 name: fabricsim
 channels:
   - conda-forge

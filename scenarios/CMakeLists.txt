@@ -9,7 +9,7 @@ foreach(folder profiles examples)
     string(APPEND ${folder} "{\"${name}\", \"${ending}\", R\"file(${text})file\"},\n")
   endforeach()
 endforeach()
-configure_file(built_in_files.cpp.in built_in_files.cpp @ONLY)
+configure_file(schema/built_in_files.cpp.in built_in_files.cpp @ONLY)
 
 set(model_patterns ${PROJECT_SOURCE_DIR}/scenarios/profiles/*.yaml)
 foreach(folder sim topology traffic scenarios tools/store)
@@ -19,47 +19,47 @@ file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS ${model_patterns})
 add_custom_command(OUTPUT model_version.cpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DPATTERNS=${model_patterns}"
           -DVERSION=${PROJECT_VERSION} -DOUTPUT=model_version.cpp
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/model_version.cmake
-  DEPENDS model_version.cmake ${model_sources}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/schema/model_version.cmake
+  DEPENDS schema/model_version.cmake ${model_sources}
   VERBATIM)
 
 add_library(fabricsim_scenarios
   ${CMAKE_CURRENT_BINARY_DIR}/model_version.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp
-  alone.cpp
-  document.cpp
-  estimates.cpp
-  fabrics.cpp
-  failures.cpp
-  forms.cpp
-  hardware.cpp
-  identity.cpp
-  idle_keys.cpp
-  job_keys.cpp
-  job_outcome.cpp
-  jobs.cpp
-  key_table.cpp
-  layers.cpp
-  memory_limit.cpp
-  model_keys.cpp
-  model_settings.cpp
-  network_keys.cpp
-  place_flows.cpp
-  place_program.cpp
-  profiles.cpp
-  quantities.cpp
-  reference_page.cpp
-  run.cpp
-  scenario.cpp
-  server_pool.cpp
-  step_reuse.cpp
-  sweep_plan.cpp
-  traffic_keys.cpp
-  utilisation.cpp
-  warm_up.cpp
-  wiring_files.cpp
-  workload.cpp
-  yaml.cpp)
+  plan/estimates.cpp
+  plan/fabrics.cpp
+  plan/failures.cpp
+  plan/hardware.cpp
+  plan/idle_keys.cpp
+  plan/model_settings.cpp
+  plan/place_flows.cpp
+  plan/place_program.cpp
+  plan/server_pool.cpp
+  plan/workload.cpp
+  run/alone.cpp
+  run/job_outcome.cpp
+  run/memory_limit.cpp
+  run/run.cpp
+  run/step_reuse.cpp
+  run/utilisation.cpp
+  run/warm_up.cpp
+  schema/identity.cpp
+  schema/job_keys.cpp
+  schema/jobs.cpp
+  schema/key_table.cpp
+  schema/model_keys.cpp
+  schema/network_keys.cpp
+  schema/profiles.cpp
+  schema/reference_page.cpp
+  schema/scenario.cpp
+  schema/sweep_plan.cpp
+  schema/traffic_keys.cpp
+  schema/value_parsers.cpp
+  schema/wiring_files.cpp
+  yaml/document.cpp
+  yaml/layers.cpp
+  yaml/quantities.cpp
+  yaml/yaml.cpp)
 fabricsim_settings(fabricsim_scenarios)
 # These change often, and compile at once.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/model_version.cpp

@@ -1,5 +1,8 @@
 add_library(fabricsim_sim
-  buffers.cpp
+  api/buffers.cpp
+  api/results.cpp
+  api/subnet.cpp
+  base/format.cpp
   engine/beacon.cpp
   engine/calendar.cpp
   engine/inbox_sorter.cpp
@@ -8,41 +11,38 @@ add_library(fabricsim_sim
   engine/thread_team.cpp
   engine/window_plan.cpp
   explain/account.cpp
-  explain/blame.cpp
+  explain/attribution.cpp
   explain/bursts.cpp
   explain/critical_path.cpp
+  explain/diagnosis.cpp
   explain/explainer.cpp
-  explain/layout.cpp
-  explain/paths.cpp
   explain/pause_tree.cpp
   explain/places.cpp
-  explain/port_history.cpp
   explain/rounds.cpp
-  explain/timeline.cpp
-  format.cpp
   model/cluster.cpp
   model/endpoints.cpp
   model/full_cluster.cpp
   model/nic/full_queue_pairs.cpp
-  model/nic/sender.cpp
   model/plain_cluster.cpp
-  record/diagnosis.cpp
+  model/transport/sender.cpp
+  record/layout.cpp
+  record/paths.cpp
+  record/port_history.cpp
   record/recorder.cpp
   record/repetition.cpp
   record/series_recorder.cpp
-  results.cpp
-  simulate.cpp
-  subnet.cpp)
+  record/timeline.cpp
+  simulate.cpp)
 fabricsim_settings(fabricsim_sim)
 if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   # Each packet path is a file of its own, with all that it calls and the whole budget for inlining.
   set_source_files_properties(model/plain_cluster.cpp PROPERTIES UNITY_GROUP plain)
-  set_source_files_properties(model/full_cluster.cpp model/nic/sender.cpp
+  set_source_files_properties(model/full_cluster.cpp model/transport/sender.cpp
                               PROPERTIES UNITY_GROUP full)
 endif()
 target_link_libraries(fabricsim_sim PUBLIC fmt::fmt Threads::Threads)
 
 # What the readers in topology/ and traffic/ share. The simulator itself does not link it.
-add_library(fabricsim_input input/numbers.cpp input/text_file.cpp)
+add_library(fabricsim_input base/numbers.cpp base/text_file.cpp)
 fabricsim_settings(fabricsim_input)
 target_link_libraries(fabricsim_input PUBLIC fmt::fmt)

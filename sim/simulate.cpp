@@ -1,10 +1,10 @@
-#include "sim/simulate.h"
+#include "sim/api/simulate.h"
 
 #include <algorithm>
 #include <set>
 
+#include "sim/explain/diagnosis.h"
 #include "sim/model/cluster.h"
-#include "sim/record/diagnosis.h"
 #include "sim/record/recorder.h"
 
 namespace fabricsim::sim {
@@ -76,7 +76,7 @@ class Driver {
   [[nodiscard]] bool is_as_new() const {
     for (std::size_t part = 0; part < subnets_.size(); ++part) {
       const Subnet& subnet = subnets_[part];
-      if (!subnet.jobs.empty() && !subnet.forgets_when_idle()) return false;
+      if (!subnet.jobs.empty() && !subnet.is_memoryless()) return false;
       for (ConnectionId id = 0; id < subnet.plan.connections.size(); ++id) {
         const std::int64_t messages = cluster_->parts()[part].connections[id].messages_posted;
         if (messages % subnet.plan.connections[id].turns != 0) return false;

@@ -39,10 +39,10 @@ endfunction()
 
 fabricsim_tests(quick
   fuzz/inputs_test.cpp
-  model/congestion_test.cpp
-  model/failures_test.cpp
-  model/recovery_test.cpp
-  model/switch_test.cpp
+  sim/model/congestion_test.cpp
+  sim/model/failures_test.cpp
+  sim/model/recovery_test.cpp
+  sim/model/switch_test.cpp
   scenarios/library_test.cpp
   scenarios/profiles_test.cpp
   scenarios/reading_test.cpp
@@ -84,8 +84,8 @@ fabricsim_tests(quick
 
 # These are too long to run under the sanitizers.
 fabricsim_tests(full-size
-  explain/command_test.cpp
-  explain/planted_causes_test.cpp
+  tools/explain_test.cpp
+  sim/explain/planted_causes_test.cpp
   tools/hostile_input_test.cpp
   validation/defaults_test.cpp
   validation/examples_test.cpp

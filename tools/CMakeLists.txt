@@ -2,14 +2,6 @@
 set(FABRICSIM_OPTIMISATION -O1)
 
 add_library(fabricsim_tools
-  analysis/comparison.cpp
-  analysis/comparison_formats.cpp
-  analysis/fabric_summary.cpp
-  analysis/job_summary.cpp
-  analysis/nccl_table.cpp
-  analysis/preview_summary.cpp
-  analysis/run_summary.cpp
-  analysis/statistics.cpp
   commands/command.cpp
   commands/compare.cpp
   commands/explain.cpp
@@ -28,10 +20,6 @@ add_library(fabricsim_tools
   commands/sweep.cpp
   commands/sweep_slurm.cpp
   commands/topo.cpp
-  explain/explanation.cpp
-  explain/formats.cpp
-  explain/link_use.cpp
-  explain/suggestions.cpp
   report/node_groups.cpp
   report/page.cpp
   report/perfetto_trace.cpp
@@ -57,6 +45,18 @@ add_library(fabricsim_tools
   study/stored_runs.cpp
   study/study_file.cpp
   study/thinning.cpp
+  summary/comparison.cpp
+  summary/comparison_formats.cpp
+  summary/explain/explanation.cpp
+  summary/explain/formats.cpp
+  summary/explain/link_use.cpp
+  summary/explain/suggestions.cpp
+  summary/fabric_summary.cpp
+  summary/job_summary.cpp
+  summary/nccl_table.cpp
+  summary/preview_summary.cpp
+  summary/run_summary.cpp
+  summary/statistics.cpp
   terminal/progress_bar.cpp
   terminal/text_table.cpp)
 fabricsim_settings(fabricsim_tools)

@@ -6,9 +6,9 @@
 #include <csignal>
 #include <new>
 
-#include "scenarios/memory_limit.h"
-#include "sim/input/text_file.h"
-#include "sim/input_error.h"
+#include "scenarios/run/memory_limit.h"
+#include "sim/base/input_error.h"
+#include "sim/base/text_file.h"
 #include "tools/commands/command.h"
 #include "tools/terminal/text_table.h"
 

@@ -1,20 +1,33 @@
 add_library(fabricsim_topology
-  builder.cpp
-  cabling_csv.cpp
-  census.cpp
-  design.cpp
-  destination_paths.cpp
-  edge_colouring.cpp
+  checks/census.cpp
+  checks/miswiring.cpp
+  design/builder.cpp
+  design/design.cpp
+  design/sizing.cpp
   fabric.cpp
-  failures.cpp
-  graph_files.cpp
-  job_reach.cpp
-  miswiring.cpp
-  routing.cpp
-  sizing.cpp
-  slurm_conf.cpp
-  static_paths.cpp
-  traffic_plan.cpp)
+  readers/assembly.cpp
+  readers/cable_table.cpp
+  readers/csv.cpp
+  readers/htsim.cpp
+  readers/ibnetdiscover.cpp
+  readers/nics.cpp
+  readers/ns3.cpp
+  readers/planes.cpp
+  readers/read_wiring.cpp
+  readers/roles.cpp
+  readers/survey.cpp
+  readers/tiers.cpp
+  readers/values.cpp
+  routing/destination_paths.cpp
+  routing/edge_colouring.cpp
+  routing/failures.cpp
+  routing/job_reach.cpp
+  routing/routing.cpp
+  routing/static_paths.cpp
+  routing/traffic_plan.cpp
+  writers/cabling_csv.cpp
+  writers/graph_files.cpp
+  writers/slurm_conf.cpp)
 fabricsim_settings(fabricsim_topology)
 target_link_libraries(fabricsim_topology PUBLIC fabricsim_sim fabricsim_input)
 

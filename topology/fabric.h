@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/network.h"
+#include "sim/api/network.h"
 
 namespace fabricsim::topology {
 

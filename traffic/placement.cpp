@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/random.h"
+#include "sim/base/random.h"
 
 namespace fabricsim::traffic {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/network.h"
+#include "sim/api/network.h"
 
 namespace fabricsim::traffic {
 

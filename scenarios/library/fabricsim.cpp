@@ -1,9 +1,9 @@
 #include "fabricsim/fabricsim.h"
 
-#include "scenarios/layers.h"
-#include "scenarios/run.h"
-#include "sim/input_error.h"
-#include "topology/census.h"
+#include "scenarios/run/run.h"
+#include "scenarios/yaml/layers.h"
+#include "sim/base/input_error.h"
+#include "topology/checks/census.h"
 
 namespace fabricsim {
 namespace {

@@ -9,7 +9,7 @@ fabric:
     servers: 18
     rate: 721.8GB/s   # NCCL's 18 links of 40.1 GB/s
     latency: 0.6us    # NCCL's hop for LL, which is one store
-    reduction: 0.74   # NCCL's NVLS efficiency; too high for a whole rack (docs/validation.md)
+    reduction: 0.74   # NCCL's NVLS efficiency; too high for a whole rack (docs/model/validation.md)
 nccl:
   # NCCL's hops, less the links' share of them. The network's share is 2us: two links, one switch.
   launch_latency: 8.4us

@@ -30,7 +30,7 @@ Time first_time(const EarliestFirst<Dated<Content>>& heap) {
 template <class Model>
 struct alignas(kCacheLine) Agenda {
   TimerQueue timers;
-  EarliestFirst<Dated<typename Model::Message>> messages;
+  EarliestFirst<Dated<typename Model::ControlEvent>> messages;
   EarliestFirst<Dated<typename Model::Packet>> far_packets;  // Sent from beyond the ring.
   std::uint64_t posted = 0;                                  // Messages that the unit has sent.
 

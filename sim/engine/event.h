@@ -1,10 +1,10 @@
 // Events, and the one order in which every executor runs them.
 //
 // A model is a set of units that share nothing. For an executor it provides:
-//   Packet, Message             small value types
+//   Packet, ControlEvent             small value types
 //   with_unit(id, function)     calls function(unit), with the unit's own type
 // A unit provides on_timer(outbox, now, id), on_arrival(outbox, now, inlet, packet) and
-// on_message(outbox, now, message). Through the outbox it can
+// on_control(outbox, now, message). Through the outbox it can
 //   wake(time, id)                           set a timer of its own, within a minute
 //   send(time, unit, inlet, packet, amend)   a copy, after amend(copy); one per inlet and time
 //   post(time, unit, message)
@@ -22,8 +22,8 @@
 #include <tuple>
 #include <vector>
 
-#include "sim/engine/cache.h"
-#include "sim/units.h"
+#include "sim/base/cache.h"
+#include "sim/base/units.h"
 
 namespace fabricsim::sim {
 
@@ -56,7 +56,7 @@ struct Event {
   // The timer's id, the message's stamp or the packet's inlet.
   std::uint64_t rank = 0;
   Model::Packet packet{};
-  Model::Message message{};
+  Model::ControlEvent message{};
 
   // A total order with no global counter, so it is the same however units are interleaved.
   bool operator>(const Event& other) const {
@@ -71,7 +71,8 @@ struct Event {
     return {
         .time = time, .unit = unit, .kind = EventKind::arrival, .rank = inlet, .packet = packet};
   }
-  static Event posted(Time time, UnitId unit, std::uint64_t stamp, const Model::Message& message) {
+  static Event posted(Time time, UnitId unit, std::uint64_t stamp,
+                      const Model::ControlEvent& message) {
     return {
         .time = time, .unit = unit, .kind = EventKind::message, .rank = stamp, .message = message};
   }
@@ -82,7 +83,7 @@ struct Event {
         case EventKind::timer:
           return target.on_timer(outbox, time, static_cast<TimerId>(rank));
         case EventKind::message:
-          return target.on_message(outbox, time, message);
+          return target.on_control(outbox, time, message);
         case EventKind::arrival:
           return target.on_arrival(outbox, time, static_cast<Inlet>(rank), packet);
       }

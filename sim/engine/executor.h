@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "sim/units.h"
+#include "sim/base/units.h"
 
 namespace fabricsim::sim {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "sim/engine/cache.h"
+#include "sim/base/cache.h"
 
 namespace fabricsim::sim {
 

@@ -35,7 +35,7 @@ std::vector<ShardId> split_by_cost(const WindowPlan& plan, std::span<const doubl
   return owners;
 }
 
-double dearest_share(std::span<const ShardId> owners, std::span<const double> costs) {
+double max_shard_cost(std::span<const ShardId> owners, std::span<const double> costs) {
   std::vector<double> shares(std::ranges::max(owners) + 1);
   for (std::size_t unit = 0; unit < owners.size(); ++unit) shares[owners[unit]] += costs[unit];
   return std::ranges::max(shares);

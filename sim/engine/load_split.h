@@ -15,7 +15,7 @@ std::vector<ShardId> split_by_cost(const WindowPlan& plan, std::span<const doubl
                                    std::size_t shards);
 
 // The cost of the dearest shard, which all others wait for.
-double dearest_share(std::span<const ShardId> owners, std::span<const double> costs);
+double max_shard_cost(std::span<const ShardId> owners, std::span<const double> costs);
 
 // A part of a run.
 struct Period {

@@ -12,12 +12,12 @@ template <class Model>
 class ReferenceExecutor final : public Executor {
  public:
   using Packet = Model::Packet;
-  using Message = Model::Message;
+  using ControlEvent = Model::ControlEvent;
 
   ReferenceExecutor(Model& model, std::size_t units) : model_{model}, posted_(units) {}
 
   // Before the run: gives a unit a message.
-  void seed(Time time, UnitId unit, const Message& message) {
+  void seed(Time time, UnitId unit, const ControlEvent& message) {
     Outbox{*this, unit}.post(time, unit, message);
   }
 
@@ -44,7 +44,7 @@ class ReferenceExecutor final : public Executor {
     void send(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
       executor.events_.push(Event<Model>::arrival(time, unit, inlet, amended(packet, amend)));
     }
-    void post(Time time, UnitId unit, const Message& message) {
+    void post(Time time, UnitId unit, const ControlEvent& message) {
       const std::uint64_t stamp = message_stamp(self, executor.posted_[self]++);
       executor.events_.push(Event<Model>::posted(time, unit, stamp, message));
     }

@@ -27,7 +27,7 @@ template <class Model>
 class ShardOf final : public Shard {
  public:
   using Packet = Model::Packet;
-  using Message = Model::Message;
+  using ControlEvent = Model::ControlEvent;
 
   // All that it is given must outlive it. `owners` are by unit.
   ShardOf(ShardId id, std::size_t most_shards, Units<Model>& units, const WindowPlan& plan,
@@ -47,7 +47,7 @@ class ShardOf final : public Shard {
         mail_(most_shards) {}
 
   // Before the run: gives a unit a message.
-  void seed(Time time, UnitId unit, const Message& message) {
+  void seed(Time time, UnitId unit, const ControlEvent& message) {
     file_message(unit, {time, stamp_of(unit), message});
   }
 
@@ -116,7 +116,7 @@ class ShardOf final : public Shard {
   struct alignas(kCacheLine) Mail {
     std::vector<Parcel> parcels;
     std::vector<Arrival<Packet>> arrivals;  // Those of each parcel in turn.
-    std::vector<std::pair<UnitId, Dated<Message>>> messages;
+    std::vector<std::pair<UnitId, Dated<ControlEvent>>> messages;
     std::vector<std::pair<UnitId, Dated<Packet>>> far_packets;
 
     void clear() {
@@ -140,8 +140,8 @@ class ShardOf final : public Shard {
       assert(time >= shard.end_);
       shard.deliver(time, unit, inlet, packet, amend);
     }
-    [[gnu::noinline]] void post(Time time, UnitId unit, const Message& message) {
-      const Dated<Message> dated{time, shard.stamp_of(self), message};
+    [[gnu::noinline]] void post(Time time, UnitId unit, const ControlEvent& message) {
+      const Dated<ControlEvent> dated{time, shard.stamp_of(self), message};
       if (unit != self) return shard.dispatch(unit, dated);
       own.messages.push(dated);
       shard.mark_message(own, time);
@@ -160,9 +160,10 @@ class ShardOf final : public Shard {
       assert(shard.plan_.group_of[unit] == shard.plan_.group_of[self]);
       events.push(Event<Model>::arrival(time, unit, inlet, amended(packet, amend)));
     }
-    void post(Time time, UnitId unit, const Message& message) {
+    void post(Time time, UnitId unit, const ControlEvent& message) {
       const std::uint64_t stamp = shard.stamp_of(self);
-      if (time >= shard.end_) return shard.dispatch(unit, Dated<Message>{time, stamp, message});
+      if (time >= shard.end_)
+        return shard.dispatch(unit, Dated<ControlEvent>{time, stamp, message});
       assert(shard.plan_.group_of[unit] == shard.plan_.group_of[self]);
       events.push(Event<Model>::posted(time, unit, stamp, message));
     }
@@ -205,7 +206,7 @@ class ShardOf final : public Shard {
     mail_for(unit, window_of(packet.time)).far_packets.emplace_back(unit, packet);
   }
 
-  void dispatch(UnitId unit, const Dated<Message>& message) {
+  void dispatch(UnitId unit, const Dated<ControlEvent>& message) {
     assert(message.time >= end_);
     if (owners_[unit] == id_) return file_message(unit, message);
     mail_for(unit, window_of(message.time)).messages.emplace_back(unit, message);
@@ -228,7 +229,7 @@ class ShardOf final : public Shard {
     }
   }
 
-  void file_message(UnitId unit, const Dated<Message>& message) {
+  void file_message(UnitId unit, const Dated<ControlEvent>& message) {
     units_.agendas[unit].messages.push(message);
     calendar.book(unit, window_of(message.time));
   }
@@ -351,10 +352,10 @@ class ShardOf final : public Shard {
   // A message may have been marked twice, and then the second mark finds nothing.
   [[gnu::noinline]] void run_message(auto& unit, Outbox& outbox, Time now) {
     if (first_time(outbox.own.messages) != now) return;
-    const Dated<Message> message = pop_earliest(outbox.own.messages);
+    const Dated<ControlEvent> message = pop_earliest(outbox.own.messages);
     mark_message(outbox.own, first_time(outbox.own.messages));
     count_work(outbox.self, kMessageWork);
-    unit.on_message(outbox, now, message.content);
+    unit.on_control(outbox, now, message.content);
   }
 
   // Units joined by links shorter than the window run it together, from one heap.

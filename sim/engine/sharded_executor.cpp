@@ -149,7 +149,7 @@ void ShardedExecutor::review() {
       team_->grow_to(forces_threads_ ? most_threads_ : governor_.threads_after(period));
   const std::vector<ShardId> owners = split_by_cost(plan_, costs, threads);
   if (threads != active_ ||
-      dearest_share(owners_, costs) > kLeastGainOfMoving * dearest_share(owners, costs)) {
+      max_shard_cost(owners_, costs) > kLeastGainOfMoving * max_shard_cost(owners, costs)) {
     move_units(owners, threads);
   }
 }

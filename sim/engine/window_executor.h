@@ -18,7 +18,7 @@ class WindowExecutor final : public ShardedExecutor {
                std::vector<EventHeap<Model>>(plan().groups.size())} {}
 
   // Before the run: gives a unit a message.
-  void seed(Time time, UnitId unit, const Model::Message& message) {
+  void seed(Time time, UnitId unit, const Model::ControlEvent& message) {
     static_cast<ShardOf<Model>&>(shard(owners()[unit])).seed(time, unit, message);
   }
 

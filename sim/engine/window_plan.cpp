@@ -108,7 +108,7 @@ WindowPlan plan_windows(const Lookahead& lookahead) {
   plan.inlet_bits = static_cast<int>(std::bit_width(lookahead.most_inlets - 1));
   const Time fits_key{std::int64_t{1} << (32 - plan.inlet_bits)};
   plan.window = cheapest_window(couplings, lookahead.units,
-                                std::min({kLongestWindow, fits_key, lookahead.message_latency}));
+                                std::min({kLongestWindow, fits_key, lookahead.control_latency}));
 
   Time farthest;
   for (const Coupling& coupling : couplings) farthest = std::max(farthest, coupling.most);

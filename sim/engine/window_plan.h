@@ -22,7 +22,7 @@ struct Lookahead {
   std::size_t most_inlets = 1;
   std::vector<Coupling> couplings;
   // The least delay of a message between any two units.
-  Time message_latency = kEndOfTime;
+  Time control_latency = kEndOfTime;
 };
 
 struct WindowPlan {

@@ -96,7 +96,7 @@ std::vector<Findings::Leg> Account::legs(const Endpoints& endpoints) const {
       const ConnectionPlan& route = endpoints.plan.connections[leg.subject];
       row.source = route.source;
       row.destination = route.destination;
-      if (way_of(leg) == Way::replies) std::swap(row.source, row.destination);
+      if (direction_of(leg) == Direction::replies) std::swap(row.source, row.destination);
     }
     row.size = leg.size;
     row.start = leg.span.from;

@@ -112,7 +112,7 @@ class Burst {
       if (share.kind != CauseKind::ecmp_collision) continue;
       consider(share.place, 1);
       const Leg& leg = legs_[share.leg];
-      for (const auto [port, part] : path_of(scene_, leg, way_of(leg)).crossings) {
+      for (const auto [port, part] : path_of(scene_, leg, direction_of(leg)).crossings) {
         consider(port, kUnblamedWeight);
       }
     }

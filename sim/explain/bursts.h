@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/explain/blame.h"
+#include "sim/explain/attribution.h"
 
 namespace fabricsim::sim {
 

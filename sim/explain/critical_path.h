@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "sim/explain/port_history.h"
 #include "sim/model/endpoints.h"
+#include "sim/record/port_history.h"
 
 namespace fabricsim::sim {
 

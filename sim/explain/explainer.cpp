@@ -23,7 +23,7 @@ Explainer::Explainer(const Subnet& subnet, Cluster& cluster, std::size_t part, s
       part_{part},
       first_{first},
       scene_{subnet, with_trails(cluster.part(part)), seed, cluster.share_out},
-      blame_{scene_},
+      attribution_{scene_},
       places_{scene_},
       timeline_{scene_, first, samples},
       jobs_(subnet.jobs.size()) {}
@@ -62,7 +62,7 @@ void Explainer::trace(std::uint32_t job, std::span<const Mark> ends) {
   for (const Mark& end : ends) {
     std::vector<Leg> legs =
         trace_back(scene_.endpoints, end, jobs_[job].traced_until.value_or(open_since(job)));
-    std::vector<Share> shares = blame_.split(legs);
+    std::vector<Share> shares = attribution_.split(legs);
     double lost = 0;
     for (const Share& share : shares) lost += share.lost_ps;
     if (lost <= most_lost) continue;
@@ -169,7 +169,8 @@ void Explainer::explain_flows(std::uint32_t job, Time stop) {
     return close_step(job, whole, finished);
   }
   Account& account = jobs_[job].account;
-  const Rounds rounds = account_for_rounds(std::move(flows), scene_, blame_, places_, account);
+  const Rounds rounds =
+      account_for_rounds(std::move(flows), scene_, attribution_, places_, account);
   Findings::Step step{
       .job = job, .ideal = {}, .actual = rounds.mean, .finished = finished, .exact = rounds.exact};
   std::ranges::copy(account.close(places_, step, {}, rounds.count), std::back_inserter(losses_));

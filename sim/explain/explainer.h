@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "sim/explain/account.h"
+#include "sim/explain/diagnosis.h"
 #include "sim/explain/pause_tree.h"
-#include "sim/explain/timeline.h"
 #include "sim/model/cluster.h"
-#include "sim/record/diagnosis.h"
+#include "sim/record/timeline.h"
 
 namespace fabricsim::sim {
 
@@ -64,7 +64,7 @@ class Explainer {
   std::size_t part_;
   FirstNumbers first_;
   Scene scene_;
-  Blame blame_;
+  Attribution attribution_;
   Places places_;
   Timeline timeline_;
   std::vector<Progress> jobs_;

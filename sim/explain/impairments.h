@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "sim/explain/port_history.h"
-#include "sim/faults.h"
+#include "sim/api/faults.h"
+#include "sim/record/port_history.h"
 
 namespace fabricsim::sim {
 

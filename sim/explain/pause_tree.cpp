@@ -5,7 +5,7 @@
 #include <map>
 #include <ranges>
 
-#include "sim/even_sample.h"
+#include "sim/base/even_sample.h"
 
 namespace fabricsim::sim {
 namespace {
@@ -159,7 +159,7 @@ void find_victims(const Scene& scene, Span span, PauseForest& forest) {
     path.crossings.clear();
     const Paths::Epoch epoch = scene.paths.epoch_at(active.from);
     for (std::uint32_t pair = 0; pair < route.queue_pair_count; ++pair) {
-      scene.paths.follow(route.first_queue_pair + pair, Way::data, epoch, path);
+      scene.paths.follow(route.first_queue_pair + pair, Direction::data, epoch, path);
     }
     // The hold that is nearest to its root.
     const auto backward = std::views::reverse(path.crossings);

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "sim/format.h"
+#include "sim/base/format.h"
 
 namespace fabricsim::sim {
 namespace {
@@ -116,7 +116,7 @@ std::map<std::size_t, Places::Census> Places::take_census() const {
     for (QueuePairId pair = 0; pair < plan.queue_pairs.size(); ++pair) {
       const ConnectionId connection = plan.queue_pairs[pair].connection;
       path.crossings.clear();
-      scene_.paths.follow(pair, Way::data, epoch, path);
+      scene_.paths.follow(pair, Direction::data, epoch, path);
       for (const auto [port, part] : path.crossings) {
         const auto found = by_cut.find(&scene_.layout.cut_of(port));
         if (found == by_cut.end()) continue;

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "sim/explain/blame.h"
+#include "sim/explain/attribution.h"
 
 namespace fabricsim::sim {
 

@@ -48,7 +48,7 @@ double share_out(std::span<const Examined> flows, double ideal, const Places& pl
 
 }  // namespace
 
-Rounds account_for_rounds(std::vector<Leg> flows, const Scene& scene, Blame& blame,
+Rounds account_for_rounds(std::vector<Leg> flows, const Scene& scene, Attribution& attribution,
                           const Places& places, Account& account) {
   std::ranges::stable_sort(flows, {},
                            [](const Leg& flow) { return std::pair{flow.span.from, flow.span.to}; });
@@ -75,7 +75,7 @@ Rounds account_for_rounds(std::vector<Leg> flows, const Scene& scene, Blame& bla
     }
     std::vector<Examined> examined;
     for (const Leg& flow : sample_of(round, kFlowsPerRound)) {
-      Examined& each = examined.emplace_back(flow, blame.split({&flow, 1}));
+      Examined& each = examined.emplace_back(flow, attribution.split({&flow, 1}));
       for (const Share& share : each.shares) each.lost_ps += share.lost_ps;
       ideal = std::max(ideal, flow.span.length() - each.lost_ps);
     }

@@ -15,7 +15,7 @@ struct Rounds {
 };
 
 // Each flow is one leg. The path that is shown is the last flow of the round that lost most.
-Rounds account_for_rounds(std::vector<Leg> flows, const Scene& scene, Blame& blame,
+Rounds account_for_rounds(std::vector<Leg> flows, const Scene& scene, Attribution& attribution,
                           const Places& places, Account& account);
 
 }  // namespace fabricsim::sim

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "sim/explain/impairments.h"
-#include "sim/explain/paths.h"
-#include "sim/explain/port_history.h"
 #include "sim/model/endpoints.h"
+#include "sim/record/paths.h"
+#include "sim/record/port_history.h"
 
 namespace fabricsim::sim {
 

@@ -1,6 +1,7 @@
 // The algorithms of one sort, such as congestion controls, of which a scenario chooses one.
 //
-// Each has a `kName`, and a `Settings` struct whose describe() lists its keys (docs/extending.md).
+// Each has a `kName`, and a `Settings` struct whose describe() lists its keys
+// (docs/internals/extending.md).
 #pragma once
 
 #include <array>

@@ -82,7 +82,7 @@ void Cluster::add_lookahead(const Subnet& subnet, UnitId first_unit) {
     }
   }
   for (const Job* job : subnet.jobs) {
-    lookahead_.message_latency = std::min(lookahead_.message_latency, job->signal_latency());
+    lookahead_.control_latency = std::min(lookahead_.control_latency, job->signal_latency());
   }
   for (const ConnectionPlan& route : subnet.plan.connections) {
     const NodeId source = network.nics[route.source].server;

@@ -8,13 +8,13 @@
 #include <span>
 #include <vector>
 
+#include "sim/api/results.h"
 #include "sim/engine/executor.h"
 #include "sim/engine/range_work.h"
 #include "sim/engine/window_plan.h"
 #include "sim/model/endpoints.h"
 #include "sim/model/node_setup.h"
 #include "sim/model/stall.h"
-#include "sim/results.h"
 
 namespace fabricsim::sim {
 

@@ -4,7 +4,7 @@
 #include "sim/engine/reference_executor.h"
 #include "sim/engine/window_executor.h"
 #include "sim/model/cluster.h"
-#include "sim/model/server.h"
+#include "sim/model/host/server.h"
 
 namespace fabricsim::sim {
 
@@ -12,7 +12,7 @@ template <class P, class Nics, class Switch>
 class ClusterOf : public Cluster {
  public:
   using Packet = P;
-  using Message = sim::Message;
+  using ControlEvent = sim::ControlEvent;
 
   ClusterOf(std::span<const Subnet> subnets, std::uint64_t seed) : subnets_{subnets} {
     for (const Subnet& subnet : subnets) {
@@ -107,20 +107,21 @@ class ClusterOf : public Cluster {
   // Failures come first, so that one at time zero precedes all traffic.
   [[nodiscard]] std::unique_ptr<Executor> seeded(auto executor) const {
     for (std::size_t part = 0; part < subnets_.size(); ++part) {
-      const auto seed = [&](Time time, NodeId node, Message::Kind kind, std::uint32_t subject) {
+      const auto seed = [&](Time time, NodeId node, ControlEvent::Kind kind,
+                            std::uint32_t subject) {
         executor->seed(time, parts()[part].first_unit + node, {.kind = kind, .subject = subject});
       };
       const Subnet& subnet = subnets_[part];
       const auto& [changes, reroutings] = subnet.faults;
       for (std::uint32_t id = 0; id < changes.size(); ++id) {
-        seed(changes[id].at, changes[id].port.node, Message::Kind::port_change, id);
+        seed(changes[id].at, changes[id].port.node, ControlEvent::Kind::port_change, id);
       }
       for (NodeId node = 0; !reroutings.empty() && node < subnet.network.nodes.size(); ++node) {
-        seed(reroutings[0].at, node, Message::Kind::rerouting, 0);
+        seed(reroutings[0].at, node, ControlEvent::Kind::rerouting, 0);
       }
       for (std::uint32_t job = 0; job < subnet.jobs.size(); ++job) {
         for (const NodeId server : subnet.jobs[job]->servers()) {
-          seed(Time{}, server, Message::Kind::start_job, job);
+          seed(Time{}, server, ControlEvent::Kind::start_job, job);
         }
       }
     }

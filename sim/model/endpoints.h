@@ -5,13 +5,13 @@
 #include <span>
 #include <vector>
 
-#include "sim/config.h"
+#include "sim/api/config.h"
+#include "sim/api/job.h"
+#include "sim/api/subnet.h"
+#include "sim/base/ring_queue.h"
 #include "sim/engine/event.h"
-#include "sim/job.h"
-#include "sim/model/ring_queue.h"
-#include "sim/model/scale_up.h"
+#include "sim/model/host/scale_up.h"
 #include "sim/model/trail.h"
-#include "sim/subnet.h"
 
 namespace fabricsim::sim {
 

@@ -1,6 +1,6 @@
 #include "sim/model/cluster_of.h"
-#include "sim/model/nic/full_nics.h"
-#include "sim/model/switch/full_switch.h"
+#include "sim/model/nic/nics.h"
+#include "sim/model/switch/switch.h"
 
 namespace fabricsim::sim {
 namespace {
@@ -43,7 +43,7 @@ class FullCluster final : public ClusterOf<P, FullNics<P>, FullSwitch<P>> {
       for (const RetryTimer& timer :
            {part.pairs.senders[id].timer(), part.pairs.receivers[id].clear_to_send_timer}) {
         if (!timer.gave_up()) continue;
-        stall.surrenders.push_back({.time = timer.gave_up_at(), .queue_pair = id});
+        stall.retries_exhausted.push_back({.time = timer.gave_up_at(), .queue_pair = id});
         break;
       }
     }

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/api/subnet.h"
+#include "sim/base/random.h"
 #include "sim/model/link/transmitter.h"
-#include "sim/random.h"
-#include "sim/subnet.h"
 
 namespace fabricsim::sim {
 

@@ -6,14 +6,16 @@
 #include <cstdint>
 #include <span>
 
-#include "sim/network.h"
+#include "sim/api/network.h"
 
 namespace fabricsim::sim {
 
 // One of the priorities that a network uses, counted from the lowest. Each has its own queues.
-using Lane = std::uint8_t;
-using LaneMask = std::uint8_t;
-constexpr LaneMask mask_of(Lane lane) { return static_cast<LaneMask>(1U << lane); }
+using TrafficClass = std::uint8_t;
+using ClassMask = std::uint8_t;
+constexpr ClassMask mask_of(TrafficClass traffic_class) {
+  return static_cast<ClassMask>(1U << traffic_class);
+}
 
 enum class PacketKind : std::uint8_t {
   data,
@@ -22,7 +24,7 @@ enum class PacketKind : std::uint8_t {
   clear_to_send,
   clear_to_send_ack,
   cnp,
-  pause,   // Its `sequence` is the mask of the lanes that must wait. The others resume.
+  pause,   // Its `sequence` is the mask of the traffic classes that must wait. The others resume.
   credit,  // Its `sequence` counts the blocks that have become free.
 };
 
@@ -92,7 +94,7 @@ struct FullPacket : Packet {
   // In an ACK: so many packets in a row have arrived beyond the gap, up to the sequence `run_last`.
   std::uint32_t run_length = 0;
   std::uint32_t run_last : 24 = 0;
-  Lane lane : 3 = 0;
+  TrafficClass traffic_class : 3 = 0;
   bool marked : 1 = false;
 };
 static_assert(sizeof(FullPacket) == 32);

@@ -10,21 +10,21 @@ namespace fabricsim::sim {
 // A switch's queue that has packets.
 struct WaitingQueue {
   Endpoint port;
-  Lane lane = 0;
+  TrafficClass traffic_class = 0;
   bool held = false;
   std::vector<PortId> ingresses;  // Where the packets that it holds came in.
 };
 
 // A queue pair whose retries are exhausted.
-struct Surrender {
+struct RetriesExhausted {
   Time time;
   QueuePairId queue_pair = 0;
-  auto operator<=>(const Surrender&) const = default;
+  auto operator<=>(const RetriesExhausted&) const = default;
 };
 
 struct Stall {
   std::vector<WaitingQueue> queues;
-  std::vector<Surrender> surrenders;
+  std::vector<RetriesExhausted> retries_exhausted;
 };
 
 }  // namespace fabricsim::sim

@@ -6,8 +6,8 @@
 #include <deque>
 #include <vector>
 
-#include "sim/random.h"
-#include "sim/units.h"
+#include "sim/base/random.h"
+#include "sim/base/units.h"
 
 namespace fabricsim::sim {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/buffers.h"
+#include "sim/api/buffers.h"
 
 namespace fabricsim::sim {
 namespace {

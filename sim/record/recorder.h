@@ -4,11 +4,11 @@
 #include <deque>
 #include <vector>
 
+#include "sim/api/simulate.h"
 #include "sim/explain/explainer.h"
 #include "sim/model/cluster.h"
 #include "sim/record/peak_meter.h"
 #include "sim/record/series_recorder.h"
-#include "sim/simulate.h"
 
 namespace fabricsim::sim {
 

@@ -1,8 +1,8 @@
-#include "sim/record/repetition.h"
+#include "sim/api/repetition.h"
 
 #include <algorithm>
 
-#include "sim/random.h"
+#include "sim/base/random.h"
 #include "sim/record/series_recorder.h"
 
 namespace fabricsim::sim {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/results.h"
+#include "sim/api/results.h"
 
 namespace fabricsim::sim {
 

@@ -1,5 +1,5 @@
-// Prints the table of docs/performance.md, or the rows that the arguments name. Exits with 1 if a
-// target is missed.
+// Prints the table of docs/internals/performance.md, or the rows that the arguments name. Exits
+// with 1 if a target is missed.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

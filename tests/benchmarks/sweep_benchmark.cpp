@@ -1,4 +1,5 @@
-// What a sweep costs beyond its simulations, which here take next to no time (docs/performance.md).
+// What a sweep costs beyond its simulations, which here take next to no time
+// (docs/internals/performance.md).
 #include <fmt/format.h>
 
 #include <algorithm>

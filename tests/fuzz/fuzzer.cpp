@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
 #include "tests/fuzz/parsers.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

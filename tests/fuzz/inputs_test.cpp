@@ -2,7 +2,7 @@
 // "good" or "bad".
 #include <gmock/gmock.h>
 
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
 #include "tests/fuzz/parsers.h"
 
 namespace fabricsim::testing {

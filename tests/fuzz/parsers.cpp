@@ -3,11 +3,11 @@
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
 
-#include "scenarios/run.h"
-#include "scenarios/sweep_plan.h"
-#include "sim/input_error.h"
-#include "topology/census.h"
-#include "topology/miswiring.h"
+#include "scenarios/run/run.h"
+#include "scenarios/schema/sweep_plan.h"
+#include "sim/base/input_error.h"
+#include "topology/checks/census.h"
+#include "topology/checks/miswiring.h"
 #include "traffic/traces/nccl_log.h"
 #include "traffic/unfit.h"
 

@@ -1,4 +1,4 @@
-// Runs the Python of docs/python.md, and holds what it computes against the program's own figures.
+// Runs the Python of docs/guide/python.md, and holds what it computes against the program's own figures.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import path from "node:path";
@@ -22,7 +22,7 @@ test("the snippets run in order, draw their figures, and agree with the program"
   const sweep = "fabricsim sweep job.yaml -o study --vary fabric.wiring=rail,tor --seeds 3 --json";
   const study = JSON.parse(shell(sweep).stdout);
 
-  const manual = readFileSync(path.join(ROOT, "docs/python.md"), "utf8");
+  const manual = readFileSync(path.join(ROOT, "docs/guide/python.md"), "utf8");
   const code = [...manual.matchAll(/```python\n(.*?)```/gs)].map(([, block]) => block).join("\n");
   write("snippets.py", code + FINDINGS);
   const { stdout } = shell(`MPLBACKEND=agg ${python()} snippets.py`);

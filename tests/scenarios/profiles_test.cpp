@@ -1,9 +1,9 @@
 // Profiles of three kinds, over the layers of a scenario.
-#include "scenarios/profiles.h"
+#include "scenarios/schema/profiles.h"
 
 #include <gmock/gmock.h>
 
-#include "scenarios/sweep_plan.h"
+#include "scenarios/schema/sweep_plan.h"
 #include "tests/support/scenario_text.h"
 
 namespace fabricsim::testing {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "scenarios/keys.h"
-#include "scenarios/sweep_plan.h"
-#include "sim/input_error.h"
+#include "scenarios/schema/keys.h"
+#include "scenarios/schema/sweep_plan.h"
+#include "sim/base/input_error.h"
 #include "tests/support/process.h"
 #include "tests/support/scenario_text.h"
 
@@ -151,9 +151,9 @@ TEST(SweepPlan, RefusesAVariedProfileThatTheFileMasks) {
 }
 
 TEST(ReferencePage, IsUpToDate) {
-  EXPECT_EQ(testing::read_file(FABRICSIM_SOURCE_DIR "/docs/scenario-reference.md"),
+  EXPECT_EQ(testing::read_file(FABRICSIM_SOURCE_DIR "/docs/reference/scenario-reference.md"),
             reference_page())
-      << "run: build/release/fabricsim keys > docs/scenario-reference.md";
+      << "run: build/release/fabricsim keys > docs/reference/scenario-reference.md";
 }
 
 }  // namespace

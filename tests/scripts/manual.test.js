@@ -13,7 +13,7 @@ const inFull = Boolean(process.env.IN_FULL);
 const RUN_ELSEWHERE =
   /^(tools\/(check|quickstart|install-packages)|cmake|cpack|HTSIM=|node tools\/findings)/;
 
-const pages = ["README.md", ...readdirSync(`${ROOT}/docs`).map((name) => `docs/${name}`)].filter(
+const pages = ["README.md", ...readdirSync(`${ROOT}/docs`, { recursive: true }).map((name) => `docs/${name}`)].filter(
   (name) => name.endsWith(".md"),
 );
 const textOf = (page) => readFileSync(path.join(ROOT, page), "utf8");
@@ -33,9 +33,9 @@ write(
   `fabric: {wiring: tor, servers: 8, gpus_per_server: 1, leaf_downlinks: 4}
 jobs: [{name: train, size: 64KiB, steps: 4}]`,
 );
-const [, moeJobs] = /```yaml\n(.*?)```/s.exec(textOf("docs/tutorial.md"));
+const [, moeJobs] = /```yaml\n(.*?)```/s.exec(textOf("docs/guide/tutorial.md"));
 write("moe.yaml", textOf("scenarios/examples/buying.yaml").replace(/^jobs:\n.*\n/m, moeJobs));
-shell(`mkdir start; cd start; mkdir docs trace results; ln -s '${ROOT}/scenarios' '${ROOT}/tools' .
+shell(`mkdir start; cd start; mkdir -p docs/reference trace results; ln -s '${ROOT}/scenarios' '${ROOT}/tools' .
   cp ../small.yaml my.yaml; cp ../moe.yaml .
   inputs='${ROOT}/tests/fuzz/inputs'
   for rank in 0 1; do cp "$inputs/chakra/good-one-rank.et" trace/t.$rank.et; done
@@ -77,7 +77,7 @@ for (const page of pages.filter((each) => commandsOf(each).length > 0)) {
       if (command.startsWith("fabricsim init my")) shell("rm work/my.yaml");
       output += shell(`cd work; ${quickened(command)}`).stdout;
     }
-    if (inFull && page === "docs/tutorial.md") assertTimesAreIn(output, textOf(page));
+    if (inFull && page === "docs/guide/tutorial.md") assertTimesAreIn(output, textOf(page));
   });
 }
 

@@ -4,9 +4,9 @@
 #include <stdexcept>
 #include <thread>
 
+#include "sim/base/random.h"
 #include "sim/engine/reference_executor.h"
 #include "sim/engine/window_executor.h"
-#include "sim/random.h"
 
 namespace fabricsim::sim {
 namespace {
@@ -76,20 +76,20 @@ TEST(WindowPlan, OneShortLinkFormsAGroupAndLeavesTheWindowLong) {
 TEST(WindowPlan, EqualLinksAndMessagesSetTheWindow) {
   Lookahead lookahead = circle(std::vector(10, 300_ns));
   EXPECT_EQ(plan_windows(lookahead).window, 300_ns);
-  lookahead.message_latency = 200_ns;
+  lookahead.control_latency = 200_ns;
   EXPECT_EQ(plan_windows(lookahead).window, 200_ns);
 }
 
 // A model that uses every kind of event at every distance, and folds all it sees into a hash.
 struct Gossip {
   using Packet = std::uint64_t;
-  using Message = std::uint64_t;
+  using ControlEvent = std::uint64_t;
 
   struct Unit {
     UnitId self;
     UnitId next;
     Time latency;
-    Time message_latency;
+    Time control_latency;
     std::uint64_t seen = 0;
     int budget = 300;
     Time last_sent{};
@@ -105,7 +105,7 @@ struct Gossip {
     void on_arrival(auto& outbox, Time now, Inlet /*inlet*/, Packet packet) {
       act(outbox, now, packet);
     }
-    void on_message(auto& outbox, Time now, Message message) { act(outbox, now, message); }
+    void on_control(auto& outbox, Time now, ControlEvent message) { act(outbox, now, message); }
 
     void act(auto& outbox, Time now, std::uint64_t what) {
       seen = fold(fold(seen, now.count()), what);
@@ -121,7 +121,7 @@ struct Gossip {
       outbox.send(last_sent, next, 0, seen, [](Packet& packet) { ++packet; });
       if (only_passes_on) return;
       if (random.below(3) == 0) outbox.post(now + delay(), self, seen);
-      if (random.below(5) == 0) outbox.post(now + message_latency + delay(), 0, seen);
+      if (random.below(5) == 0) outbox.post(now + control_latency + delay(), 0, seen);
       if (!std::exchange(timer_set, true)) outbox.wake(now + delay(), 1);
     }
   };
@@ -131,7 +131,7 @@ struct Gossip {
 };
 
 Gossip gossip_in(Lookahead& lookahead) {
-  lookahead.message_latency = 1_us;
+  lookahead.control_latency = 1_us;
   Gossip model;
   for (const Coupling& link : lookahead.couplings) {
     model.units.push_back({link.first, link.second, link.least, 1_us});

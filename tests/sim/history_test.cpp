@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "sim/explain/port_history.h"
+#include "sim/record/port_history.h"
 
 namespace fabricsim::sim {
 namespace {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "sim/base/random.h"
 #include "sim/model/link/transmitter.h"
 #include "sim/model/nic/queue_pair.h"
 #include "sim/model/switch/shared_buffer.h"
-#include "sim/random.h"
 #include "sim/record/series_recorder.h"
 
 namespace fabricsim::sim {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "topology/builder.h"
+#include "topology/design/builder.h"
 
 namespace fabricsim::testing {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "scenarios/layers.h"
-#include "sim/input_error.h"
+#include "scenarios/yaml/layers.h"
+#include "sim/base/input_error.h"
 #include "tests/support/process.h"
 
 namespace fabricsim::testing {

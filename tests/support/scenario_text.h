@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/run.h"
+#include "scenarios/run/run.h"
 
 namespace fabricsim::testing {
 

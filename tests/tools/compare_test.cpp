@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "sim/random.h"
+#include "sim/base/random.h"
 #include "tests/tools/program.h"
-#include "tools/analysis/comparison.h"
+#include "tools/summary/comparison.h"
 
 namespace fabricsim::testing {
 namespace {

@@ -1,9 +1,9 @@
 // The uplinks and switches that a design gets when it does not count them itself.
 #include <gmock/gmock.h>
 
-#include "scenarios/hardware.h"
+#include "scenarios/plan/hardware.h"
 #include "tests/support/scenario_text.h"
-#include "topology/census.h"
+#include "topology/checks/census.h"
 
 namespace fabricsim::testing {
 namespace {

@@ -1,6 +1,6 @@
 // The expected ports are those of the tables that OpenSM 3.3.23 built with `-R ftree`, for the same
 // cables under ibsim.
-#include "topology/destination_paths.h"
+#include "topology/routing/destination_paths.h"
 
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>

@@ -1,5 +1,5 @@
 // Properties of random designs and their routes.
-#include "topology/routing.h"
+#include "topology/routing/routing.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
@@ -11,9 +11,9 @@
 #include "sim/model/switch/router.h"
 #include "tests/support/designs.h"
 #include "tests/support/draws.h"
-#include "topology/census.h"
-#include "topology/edge_colouring.h"
-#include "topology/static_paths.h"
+#include "topology/checks/census.h"
+#include "topology/routing/edge_colouring.h"
+#include "topology/routing/static_paths.h"
 
 namespace fabricsim::topology {
 namespace {

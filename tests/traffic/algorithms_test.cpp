@@ -7,7 +7,7 @@
 #include <numeric>
 #include <set>
 
-#include "sim/random.h"
+#include "sim/base/random.h"
 #include "traffic/collectives/planner.h"
 
 namespace fabricsim::traffic {
@@ -46,7 +46,7 @@ Shape islands_of(const std::vector<int>& sizes) {
 // random order.
 class Replay {
  public:
-  Replay(const Plan& plan, Rank ranks) : call_{plan.call}, data_(ranks), received_(ranks) {
+  Replay(const CallPlan& plan, Rank ranks) : call_{plan.call}, data_(ranks), received_(ranks) {
     for (Rank rank = 0; rank < ranks; ++rank) {
       for (std::int64_t place = 0; place < call_.request.size.count(); ++place) {
         data_[rank].push_back(original(rank, place));
@@ -98,7 +98,7 @@ class Replay {
         std::ranges::any_of(
             inputs, [&](auto link) { return links_[link].empty(); }) ||
         std::ranges::any_of(
-            outputs, [&](auto link) { return std::ssize(links_[link]) == call_.window; })) {
+            outputs, [&](auto link) { return std::ssize(links_[link]) == call_.slices_ahead; })) {
       return false;
     }
     if (step.slices > 0) {
@@ -168,7 +168,7 @@ bool is_sent(Collective collective, Rank ranks, Rank from, Rank to, Rank owner) 
   return to == (from + 1) % ranks && (collective == Collective::sendrecv || from == 0);
 }
 
-void expect_right(const Request& request, const Plan& plan, Rank ranks) {
+void expect_right(const Request& request, const CallPlan& plan, Rank ranks) {
   const Replay replay{plan, ranks};
   const std::int64_t size = request.size.count();
   for (Rank rank = 0; rank < ranks; ++rank) {
@@ -244,7 +244,7 @@ TEST_P(OnSymbolicData, SoTooOnSeveralChannels) {
   const bool is_shift =
       request.collective == Collective::sendrecv || request.collective == Collective::send;
   const Shape& shape = planner.keep(islands_of(is_shift ? std::vector{1, 1} : std::vector{2, 1}));
-  const Plan& plan = planner.plan(request, shape);
+  const CallPlan& plan = planner.plan(request, shape);
   if (plan.call.algorithm != Algorithm::direct || is_shift) {
     EXPECT_GT(plan.channels.size(), 1);
   }
@@ -266,8 +266,8 @@ INSTANTIATE_TEST_SUITE_P(
 
 class Layout : public ::testing::Test {
  protected:
-  const Plan& plan(Method method, const std::vector<int>& islands, Bytes size,
-                   Collective collective = Collective::allreduce) {
+  const CallPlan& plan(Method method, const std::vector<int>& islands, Bytes size,
+                       Collective collective = Collective::allreduce) {
     method.nccl.buffer = 4_MiB;
     Planner& planner = planners_.emplace_back(std::move(method));
     return planner.plan({.collective = collective, .size = size},
@@ -281,7 +281,7 @@ class Layout : public ::testing::Test {
 TEST_F(Layout, RingsAndTreesLeaveEachServerOnceAndStayOnOneRail) {
   for (const Algorithm algorithm :
        {Algorithm::ring, Algorithm::tree, Algorithm::hierarchical, Algorithm::nvls}) {
-    const Plan& made = plan(method_with(algorithm, Protocol::simple), {8, 8, 8}, 1024_MiB);
+    const CallPlan& made = plan(method_with(algorithm, Protocol::simple), {8, 8, 8}, 1024_MiB);
     ASSERT_EQ(made.channels.size(), 16);
     std::vector<int> channels_on_rail(8);
     for (const Channel* channel : made.channels) {
@@ -304,7 +304,7 @@ TEST_F(Layout, RingsAndTreesLeaveEachServerOnceAndStayOnOneRail) {
 
 TEST_F(Layout, InTheDoubleTreeNoServerOfAnEvenNumberSendsMoreThanTwiceTheData) {
   for (const int servers : {2, 6, 14, 32}) {
-    const Plan& made =
+    const CallPlan& made =
         plan(method_with(Algorithm::tree, Protocol::simple), std::vector(servers, 1), 64_MiB);
     std::vector<double> sent(servers);
     for (const Channel* channel : made.channels) {
@@ -344,7 +344,7 @@ TEST_F(Layout, ASkewedAllToAllFollowsZipfsLaw) {
   Method method = method_with({}, Protocol::simple);
   method.skew = 1;
   // The shares are 12, 6, 4 and 3 in 25, and each rank gets its share from the three others.
-  const Plan& made = plan(method, {1, 1, 1, 1}, 2500_B, Collective::alltoall);
+  const CallPlan& made = plan(method, {1, 1, 1, 1}, 2500_B, Collective::alltoall);
   const Replay replay{made, 4};
   std::vector<std::size_t> received(4);
   for (Rank rank = 0; rank < 4; ++rank) received[rank] = replay.received_by(rank).size();

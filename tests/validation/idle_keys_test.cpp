@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "scenarios/keys.h"
+#include "scenarios/schema/keys.h"
 #include "tests/support/scenario_text.h"
 
 namespace fabricsim::testing {

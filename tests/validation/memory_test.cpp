@@ -1,7 +1,7 @@
 // Memory follows what is in flight, and not the length of the run.
 #include <gmock/gmock.h>
 
-#include "scenarios/memory_limit.h"
+#include "scenarios/run/memory_limit.h"
 #include "tests/support/process.h"
 
 namespace fabricsim::testing {

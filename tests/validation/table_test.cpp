@@ -10,7 +10,7 @@ namespace {
 using ValidationTable = ::testing::TestWithParam<std::size_t>;
 
 TEST_P(ValidationTable, MeetsItsTargetsAndStandsInTheManual) {
-  const std::string page = testing::read_file(FABRICSIM_SOURCE_DIR "/docs/validation.md");
+  const std::string page = testing::read_file(FABRICSIM_SOURCE_DIR "/docs/model/validation.md");
   const Group& group = groups()[GetParam()];
   const Rows rows = group.measure();
   ASSERT_FALSE(rows.empty());
@@ -20,7 +20,7 @@ TEST_P(ValidationTable, MeetsItsTargetsAndStandsInTheManual) {
     EXPECT_TRUE(row.is_known_miss || group.check != Group::Check::thorough)
         << "CI must hold a target that is met, so move it to a slow group: " << row.markdown();
     EXPECT_TRUE(page.find(row.markdown()) != std::string::npos)
-        << "not in docs/validation.md: " << row.markdown();
+        << "not in docs/model/validation.md: " << row.markdown();
   }
 }
 

@@ -9,9 +9,9 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "scenarios/layers.h"
-#include "sim/input/text_file.h"
-#include "sim/input_error.h"
+#include "scenarios/yaml/layers.h"
+#include "sim/base/input_error.h"
+#include "sim/base/text_file.h"
 #include "tools/study/process_pool.h"
 
 namespace fabricsim::tools {

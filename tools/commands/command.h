@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "scenarios/fabrics.h"
-#include "scenarios/key_table.h"
-#include "sim/simulate.h"
+#include "scenarios/plan/fabrics.h"
+#include "scenarios/schema/key_table.h"
+#include "sim/api/simulate.h"
 
 namespace fabricsim::tools {
 
@@ -65,13 +65,13 @@ class CommandLine {
   }
 
   template <class T>
-  [[nodiscard]] T required(const std::string& name, const scenarios::Form<T>& form) const {
+  [[nodiscard]] T required(const std::string& name, const scenarios::ValueParser<T>& form) const {
     const auto origin = scenarios::Origin::of("--" + name, scenarios::kSetLayer);
     return scenarios::read_as(form, scenarios::Value::scalar(text(name), origin), "");
   }
   template <class T>
   [[nodiscard]] std::optional<T> optional(const std::string& name,
-                                          const scenarios::Form<T>& form) const {
+                                          const scenarios::ValueParser<T>& form) const {
     return has(name) ? std::optional{required(name, form)} : std::nullopt;
   }
 

@@ -1,9 +1,9 @@
 // The command `explain`.
 #include <nlohmann/json.hpp>
 
-#include "scenarios/forms.h"
+#include "scenarios/schema/value_parsers.h"
 #include "tools/commands/command.h"
-#include "tools/explain/formats.h"
+#include "tools/summary/explain/formats.h"
 
 namespace fabricsim::tools {
 

@@ -3,8 +3,8 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "scenarios/built_in_files.h"
-#include "sim/input_error.h"
+#include "scenarios/schema/built_in_files.h"
+#include "sim/base/input_error.h"
 #include "tools/commands/command.h"
 #include "tools/store/atomic_file.h"
 #include "tools/terminal/shell_words.h"

@@ -1,4 +1,4 @@
-#include "scenarios/keys.h"
+#include "scenarios/schema/keys.h"
 
 #include <fmt/format.h>
 

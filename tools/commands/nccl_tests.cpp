@@ -6,12 +6,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "scenarios/keys.h"
-#include "scenarios/layers.h"
-#include "scenarios/run.h"
-#include "sim/input_error.h"
-#include "tools/analysis/nccl_table.h"
+#include "scenarios/run/run.h"
+#include "scenarios/schema/keys.h"
+#include "scenarios/yaml/layers.h"
+#include "sim/base/input_error.h"
 #include "tools/commands/command.h"
+#include "tools/summary/nccl_table.h"
 #include "traffic/traces/nccl_log.h"
 
 namespace fabricsim::tools {
@@ -22,8 +22,8 @@ using traffic::Collective;
 using traffic::NcclLog;
 
 // nccl-tests' own "128M" counts in powers of two.
-scenarios::Form<Bytes> test_size() {
-  const scenarios::Form<Bytes> usual = scenarios::size(1_B, traffic::kLargestMessage);
+scenarios::ValueParser<Bytes> test_size() {
+  const scenarios::ValueParser<Bytes> usual = scenarios::size(1_B, traffic::kLargestMessage);
   return {usual.description, [=](Value value) {
             const char last =
                 static_cast<char>(std::toupper(static_cast<unsigned char>(value.text.back())));

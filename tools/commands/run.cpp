@@ -1,4 +1,4 @@
-#include "scenarios/run.h"
+#include "scenarios/run/run.h"
 
 #include <spdlog/spdlog.h>
 
@@ -6,15 +6,15 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "sim/format.h"
-#include "sim/input_error.h"
-#include "tools/analysis/preview_summary.h"
-#include "tools/analysis/run_summary.h"
-#include "tools/analysis/statistics.h"
+#include "sim/base/format.h"
+#include "sim/base/input_error.h"
 #include "tools/commands/command.h"
 #include "tools/store/atomic_file.h"
 #include "tools/store/file_kinds.h"
 #include "tools/store/result_file.h"
+#include "tools/summary/preview_summary.h"
+#include "tools/summary/run_summary.h"
+#include "tools/summary/statistics.h"
 #include "tools/terminal/progress_bar.h"
 
 namespace fabricsim::tools {

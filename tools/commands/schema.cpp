@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "scenarios/keys.h"
-#include "sim/input/text_file.h"
+#include "scenarios/schema/keys.h"
+#include "sim/base/text_file.h"
 #include "tools/commands/command.h"
 
 namespace fabricsim::tools {

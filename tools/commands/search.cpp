@@ -5,18 +5,18 @@
 #include <numeric>
 #include <set>
 
-#include "sim/format.h"
-#include "tools/analysis/comparison_formats.h"
+#include "sim/base/format.h"
 #include "tools/commands/study_options.h"
 #include "tools/study/study_file.h"
 #include "tools/study/thinning.h"
+#include "tools/summary/comparison_formats.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
 namespace {
 
-scenarios::Form<double> percentage() {
-  const scenarios::Form<double> share = scenarios::real(0, 1000);
+scenarios::ValueParser<double> percentage() {
+  const scenarios::ValueParser<double> share = scenarios::real(0, 1000);
   return {"a percentage", [=](const scenarios::Value& value) {
             if (!value.text.ends_with('%')) {
               throw scenarios::BadValue{"expected a percentage, such as 5%"};

@@ -1,5 +1,5 @@
 // The command `size`, which has two forms.
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
 #include "tools/commands/command.h"
 
 namespace fabricsim::tools {

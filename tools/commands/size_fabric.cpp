@@ -4,13 +4,13 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "sim/format.h"
-#include "sim/input_error.h"
+#include "sim/base/format.h"
+#include "sim/base/input_error.h"
 #include "tools/commands/command.h"
 #include "tools/store/atomic_file.h"
 #include "tools/store/file_kinds.h"
 #include "tools/terminal/text_table.h"
-#include "topology/sizing.h"
+#include "topology/design/sizing.h"
 
 namespace fabricsim::tools {
 namespace {

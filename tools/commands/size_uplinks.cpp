@@ -3,11 +3,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/format.h"
-#include "sim/input_error.h"
+#include "sim/base/format.h"
+#include "sim/base/input_error.h"
 #include "tools/commands/command.h"
 #include "tools/terminal/text_table.h"
-#include "topology/sizing.h"
+#include "topology/design/sizing.h"
 
 namespace fabricsim::tools {
 namespace {
@@ -17,7 +17,7 @@ using topology::readable_ratio;
 using topology::UplinkDemand;
 
 // "48x100Gbps", as their sum.
-scenarios::Form<Rate> bundle() {
+scenarios::ValueParser<Rate> bundle() {
   return {"", [](const scenarios::Value& value) {
             for (const std::string_view times : {"x", "X", "*", "\u00d7"}) {
               const std::size_t at = value.text.find(times);

@@ -5,9 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "scenarios/keys.h"
-#include "tools/analysis/comparison_formats.h"
+#include "scenarios/schema/keys.h"
 #include "tools/study/process_pool.h"
+#include "tools/summary/comparison_formats.h"
 
 namespace fabricsim::tools {
 

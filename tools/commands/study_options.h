@@ -1,9 +1,9 @@
 // What `sweep`, `compare` and `search` have in common.
 #pragma once
 
-#include "tools/analysis/comparison.h"
 #include "tools/commands/command.h"
 #include "tools/study/batch.h"
+#include "tools/summary/comparison.h"
 
 namespace fabricsim::tools {
 

@@ -6,13 +6,13 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "sim/format.h"
-#include "sim/input/text_file.h"
-#include "tools/analysis/comparison_formats.h"
-#include "tools/analysis/preview_summary.h"
+#include "sim/base/format.h"
+#include "sim/base/text_file.h"
 #include "tools/commands/study_options.h"
 #include "tools/commands/sweep_slurm.h"
 #include "tools/study/study_file.h"
+#include "tools/summary/comparison_formats.h"
+#include "tools/summary/preview_summary.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
@@ -32,8 +32,8 @@ SweepPlan plan_in(const CommandLine& line) {
 }
 
 // Such as "7" or "0-3,9".
-scenarios::Form<std::vector<std::size_t>> run_numbers(const SweepPlan& plan) {
-  const scenarios::Form<std::int64_t> number =
+scenarios::ValueParser<std::vector<std::size_t>> run_numbers(const SweepPlan& plan) {
+  const scenarios::ValueParser<std::int64_t> number =
       scenarios::integer(0, static_cast<std::int64_t>(plan.runs()) - 1);
   return {number.description, [=](const scenarios::Value& value) {
             std::vector<std::string> ranges;

@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "sim/format.h"
-#include "sim/input/text_file.h"
+#include "sim/base/format.h"
+#include "sim/base/text_file.h"
 #include "tools/store/atomic_file.h"
 #include "tools/terminal/text_table.h"
 
@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::array kSlurmOptions{"partition", "account", "time", "mem", "array-limit", "wait"};
 
-scenarios::Form<std::string> made_of(std::string_view others, const std::string& example) {
+scenarios::ValueParser<std::string> made_of(std::string_view others, const std::string& example) {
   return {example, [=](const scenarios::Value& value) {
             const auto is_allowed = [&](unsigned char letter) {
               return std::isalnum(letter) != 0 ||

@@ -1,13 +1,13 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "sim/input_error.h"
-#include "tools/analysis/fabric_summary.h"
+#include "sim/base/input_error.h"
 #include "tools/commands/command.h"
 #include "tools/store/csv.h"
-#include "topology/cabling_csv.h"
-#include "topology/graph_files.h"
-#include "topology/slurm_conf.h"
+#include "tools/summary/fabric_summary.h"
+#include "topology/writers/cabling_csv.h"
+#include "topology/writers/graph_files.h"
+#include "topology/writers/slurm_conf.h"
 
 namespace fabricsim::tools {
 namespace {

@@ -11,7 +11,7 @@ import { chart, table } from "./drawing.js";
 import { LAYOUTS } from "./layouts.js";
 import { exported, PROGRAM } from "./measures.js";
 
-const PAGE = "docs/findings.md";
+const PAGE = "docs/guide/findings.md";
 const RESULTS = process.env.RESULTS ?? "results/findings";
 const TRAFFIC_STUCK = 3;
 
@@ -54,5 +54,5 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(LAYOUTS)) 
   }
   writeFileSync(PAGE, page.replace(place, block));
   const drawn = cells.filter((cell) => cell.title === layout.measures[0]?.title);
-  writeFileSync(`docs/findings/${name}.svg`, chart(drawn));
+  writeFileSync(`docs/guide/findings/${name}.svg`, chart(drawn));
 }

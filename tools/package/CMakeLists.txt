@@ -1,4 +1,4 @@
-# What `cmake --install` and the .deb hold, beside the library (docs/install.md).
+# What `cmake --install` and the .deb hold, beside the library (docs/guide/install.md).
 add_custom_command(OUTPUT fabricsim.1 scenario.schema.json
   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:fabricsim> -DVERSION=${PROJECT_VERSION}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/man_page.cmake

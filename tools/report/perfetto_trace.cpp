@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "sim/format.h"
+#include "sim/base/format.h"
 #include "tools/report/port_series.h"
 #include "tools/store/findings_tables.h"
 #include "tools/store/result_file.h"

@@ -1,4 +1,4 @@
-// A run as a trace in Chrome's JSON format, which Perfetto opens (docs/report.md).
+// A run as a trace in Chrome's JSON format, which Perfetto opens (docs/guide/report.md).
 #pragma once
 
 #include <filesystem>

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "tools/explain/formats.h"
 #include "tools/report/page.h"
 #include "tools/report/reproduction.h"
 #include "tools/report/views.h"
+#include "tools/summary/explain/formats.h"
 
 namespace fabricsim::tools {
 namespace {

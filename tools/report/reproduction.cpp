@@ -7,9 +7,9 @@
 #include <boost/algorithm/string/join.hpp>
 #include <set>
 
-#include "scenarios/identity.h"
-#include "scenarios/sweep_plan.h"
-#include "sim/input_error.h"
+#include "scenarios/schema/identity.h"
+#include "scenarios/schema/sweep_plan.h"
+#include "sim/base/input_error.h"
 #include "tools/terminal/shell_words.h"
 
 namespace fabricsim::tools {

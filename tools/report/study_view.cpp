@@ -6,9 +6,9 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "sim/format.h"
-#include "tools/analysis/comparison_formats.h"
+#include "sim/base/format.h"
 #include "tools/report/views.h"
+#include "tools/summary/comparison_formats.h"
 
 namespace fabricsim::tools {
 namespace {

@@ -8,6 +8,7 @@
 #include "tools/store/findings_tables.h"
 #include "tools/store/result_file.h"
 #include "tools/store/table_reader.h"
+#include "tools/summary/json_values.h"
 
 namespace fabricsim::tools {
 namespace {

@@ -8,8 +8,8 @@
 #include <span>
 #include <string>
 
-#include "tools/analysis/comparison.h"
 #include "tools/report/port_series.h"
+#include "tools/summary/comparison.h"
 
 namespace fabricsim::tools {
 

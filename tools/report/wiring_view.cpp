@@ -4,7 +4,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "scenarios/utilisation.h"
+#include "scenarios/run/utilisation.h"
 #include "tools/report/node_groups.h"
 #include "tools/report/views.h"
 

@@ -10,7 +10,7 @@
 #include <memory>
 #include <system_error>
 
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
 
 namespace fabricsim::tools {
 namespace {

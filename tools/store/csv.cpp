@@ -1,6 +1,6 @@
 #include "tools/store/csv.h"
 
-#include "sim/csv_text.h"
+#include "sim/base/csv_text.h"
 
 namespace fabricsim::tools {
 namespace {

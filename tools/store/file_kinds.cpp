@@ -6,8 +6,8 @@
 #include <fstream>
 #include <optional>
 
-#include "scenarios/document.h"
-#include "sim/input_error.h"
+#include "scenarios/yaml/document.h"
+#include "sim/base/input_error.h"
 #include "tools/store/atomic_file.h"
 #include "tools/store/hdf5.h"
 

@@ -1,11 +1,11 @@
-// The tables from which a run is explained (docs/results.md).
+// The tables from which a run is explained (docs/reference/results.md).
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "sim/explain/findings.h"
+#include "sim/api/findings.h"
 
 namespace fabricsim::tools {
 

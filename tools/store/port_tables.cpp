@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "scenarios/utilisation.h"
+#include "scenarios/run/utilisation.h"
 #include "tools/store/table_reader.h"
 
 namespace fabricsim::tools {

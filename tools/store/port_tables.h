@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/results.h"
+#include "sim/api/results.h"
 
 namespace fabricsim::tools {
 

@@ -1,4 +1,4 @@
-// The result file, as docs/results.md describes it.
+// The result file, as docs/reference/results.md describes it.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 #include <functional>
 #include <string>
 
-#include "scenarios/run.h"
+#include "scenarios/run/run.h"
 #include "tools/store/atomic_file.h"
 #include "tools/store/table.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
 #include "tools/store/hdf5.h"
 #include "tools/store/result_file.h"
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <map>
 
-#include "scenarios/identity.h"
+#include "scenarios/schema/identity.h"
 #include "tools/store/atomic_file.h"
 #include "tools/store/findings_tables.h"
 #include "tools/store/result_file.h"

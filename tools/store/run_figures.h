@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/run.h"
+#include "scenarios/run/run.h"
 
 namespace fabricsim::tools {
 

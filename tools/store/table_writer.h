@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "sim/units.h"
+#include "sim/base/units.h"
 #include "tools/store/hdf5.h"
 
 namespace fabricsim::tools {

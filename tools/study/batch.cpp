@@ -7,9 +7,9 @@
 #include <numeric>
 #include <utility>
 
-#include "scenarios/identity.h"
-#include "sim/input_error.h"
-#include "sim/random.h"
+#include "scenarios/schema/identity.h"
+#include "sim/base/input_error.h"
+#include "sim/base/random.h"
 #include "tools/store/atomic_file.h"
 #include "tools/store/file_kinds.h"
 #include "tools/store/result_file.h"

@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "scenarios/sweep_plan.h"
+#include "scenarios/schema/sweep_plan.h"
 #include "tools/study/study.h"
 
 namespace fabricsim::tools {

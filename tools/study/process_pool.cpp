@@ -20,8 +20,8 @@
 #include <utility>
 #include <vector>
 
-#include "scenarios/memory_limit.h"
-#include "sim/input_error.h"
+#include "scenarios/run/memory_limit.h"
+#include "sim/base/input_error.h"
 
 namespace fabricsim::tools {
 namespace {

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "scenarios/identity.h"
-#include "sim/input_error.h"
+#include "scenarios/schema/identity.h"
+#include "sim/base/input_error.h"
 #include "tools/study/study_file.h"
 
 namespace fabricsim::tools {

@@ -7,13 +7,13 @@
 #include <limits>
 #include <sstream>
 
-#include "scenarios/identity.h"
-#include "sim/input_error.h"
-#include "tools/analysis/statistics.h"
+#include "scenarios/schema/identity.h"
+#include "sim/base/input_error.h"
 #include "tools/store/atomic_file.h"
 #include "tools/store/csv.h"
 #include "tools/store/hdf5.h"
 #include "tools/store/result_file.h"
+#include "tools/summary/statistics.h"
 
 namespace fabricsim::tools {
 namespace {

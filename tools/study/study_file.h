@@ -1,4 +1,4 @@
-// `study.h5`: a row for each run of a folder's latest sweep (docs/studies.md).
+// `study.h5`: a row for each run of a folder's latest sweep (docs/guide/studies.md).
 #pragma once
 
 #include <filesystem>

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "scenarios/fabrics.h"
-#include "scenarios/hardware.h"
+#include "scenarios/plan/fabrics.h"
+#include "scenarios/plan/hardware.h"
 
 namespace fabricsim::tools {
 namespace {
@@ -31,14 +31,14 @@ topology::Design non_blocking_design(Value document) {
   const scenarios::Scenario scenario = read_scenario(std::move(document));
   const scenarios::NetworkSpec& network = scenario.networks.front();
   if (network.wiring) {
-    scenario.blame("fabric", {"file"}, "search changes a design, and cannot change a wiring file");
+    scenario.reject("fabric", {"file"}, "search changes a design, and cannot change a wiring file");
   }
   if (network.design.wiring == topology::Wiring::rail_only && !network.design.rail_spines) {
-    scenario.blame("fabric", {"wiring"}, "has no spines, so there is nothing to search for");
+    scenario.reject("fabric", {"wiring"}, "has no spines, so there is nothing to search for");
   }
   if (hardware_of(build_networks(scenario)).oversubscription == 0) {
-    scenario.blame("fabric", {"servers"},
-                   "the servers need no spines, so there is nothing to search for");
+    scenario.reject("fabric", {"servers"},
+                    "the servers need no spines, so there is nothing to search for");
   }
   topology::Design design = network.design;
   design.servers = network.extras.servers.value_or(0);

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "scenarios/sweep_plan.h"
+#include "scenarios/schema/sweep_plan.h"
 
 namespace fabricsim::tools {
 

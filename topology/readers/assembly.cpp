@@ -6,7 +6,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "sim/format.h"
+#include "sim/base/format.h"
 #include "topology/readers/tally.h"
 
 namespace fabricsim::topology::readers {

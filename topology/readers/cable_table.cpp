@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/csv_text.h"
+#include "sim/base/csv_text.h"
 
 namespace fabricsim::topology::readers {
 namespace {

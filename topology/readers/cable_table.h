@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/input/text_file.h"
+#include "sim/base/text_file.h"
 
 namespace fabricsim::topology::readers {
 

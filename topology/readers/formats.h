@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "sim/input/text_file.h"
+#include "sim/base/text_file.h"
 #include "topology/readers/survey.h"
 
 namespace fabricsim::topology::readers {

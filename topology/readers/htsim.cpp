@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "sim/format.h"
+#include "sim/base/format.h"
 #include "topology/readers/formats.h"
 #include "topology/readers/values.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 
-#include "sim/format.h"
+#include "sim/base/format.h"
 #include "topology/readers/formats.h"
 #include "topology/readers/values.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
 #include "topology/readers/assembly.h"
 #include "topology/readers/formats.h"
 #include "topology/readers/recognition.h"

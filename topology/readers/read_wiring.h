@@ -1,4 +1,4 @@
-// Reads a real cluster's wiring from files. docs/wiring-files.md describes the formats.
+// Reads a real cluster's wiring from files. docs/guide/wiring-files.md describes the formats.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/config.h"
+#include "sim/api/config.h"
 #include "topology/fabric.h"
 
 namespace fabricsim::topology {

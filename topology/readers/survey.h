@@ -11,7 +11,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "sim/input/text_file.h"
+#include "sim/base/text_file.h"
 #include "topology/readers/read_wiring.h"
 
 namespace fabricsim::topology::readers {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "sim/input/numbers.h"
-#include "sim/units.h"
+#include "sim/base/numbers.h"
+#include "sim/base/units.h"
 
 namespace fabricsim::topology::readers {
 

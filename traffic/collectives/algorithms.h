@@ -1,5 +1,5 @@
-// The built-in algorithms (docs/collectives.md). Each makes channel `number` for a shape, which
-// must outlive it.
+// The built-in algorithms (docs/model/collectives.md). Each makes channel `number` for a shape,
+// which must outlive it.
 #pragma once
 
 #include <memory>
@@ -17,9 +17,9 @@ std::unique_ptr<Channel> nvls_channel(const Shape& shape, std::int64_t number);
 std::unique_ptr<Channel> hierarchical_channel(const Shape& shape, std::int64_t number);
 std::unique_ptr<Channel> halving_doubling_channel(const Shape& shape, std::int64_t number);
 
-// For sends and receives. Each rank is linked to the `peers` after it, and serves `lanes` at a
-// time.
+// For sends and receives. Each rank is linked to the `peers` after it, and serves `concurrency` at
+// a time.
 std::unique_ptr<Channel> direct_channel(const Shape& shape, std::int64_t number, Rank peers,
-                                        Rank lanes);
+                                        Rank concurrency);
 
 }  // namespace fabricsim::traffic

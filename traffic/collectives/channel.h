@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/job.h"
+#include "sim/api/job.h"
 #include "traffic/collectives/shape.h"
 
 namespace fabricsim::traffic {
@@ -34,7 +34,7 @@ struct Call {
   std::int64_t channels = 0;
   Bytes slice{};  // The payload of a full message.
   std::int64_t slices_per_chunk = 1;
-  std::int64_t window = 0;  // Slices that a worker invites ahead.
+  std::int64_t slices_ahead = 0;  // Slices that a worker invites ahead.
   // For a skewed all-to-all: the share of a buffer that goes to the ranks before each, and then 1.
   std::span<const double> shares_before{};
 

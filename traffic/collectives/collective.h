@@ -6,8 +6,8 @@
 #include <optional>
 #include <string_view>
 
-#include "sim/network.h"
-#include "sim/units.h"
+#include "sim/api/network.h"
+#include "sim/base/units.h"
 
 namespace fabricsim::traffic {
 

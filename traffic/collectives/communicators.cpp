@@ -39,7 +39,7 @@ Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus) {
   return first;
 }
 
-const Plan& Communicators::prepare(MemberId member, const Request& request) {
+const CallPlan& Communicators::prepare(MemberId member, const Request& request) {
   Group& group = groups_[members_[member].group];
   Prepared& prepared = group.prepared[request];
   if (prepared.plan != nullptr) return *prepared.plan;
@@ -130,7 +130,7 @@ bool Communicators::launch(sim::Host& host, MemberId id) {
       member.unfinished += worker.done.index < worker.steps ? 1 : 0;
     }
     for (const std::uint32_t in_channel : own) {
-      for (std::int64_t slot = 0; slot < call.window; ++slot) {
+      for (std::int64_t slot = 0; slot < call.slices_ahead; ++slot) {
         invite_slice(host, first_worker + in_channel);
       }
       begin_slices(host, first_worker + in_channel);

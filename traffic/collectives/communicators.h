@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/job.h"
+#include "sim/api/job.h"
 #include "traffic/collectives/gpu.h"
 #include "traffic/collectives/planner.h"
 
@@ -37,7 +37,7 @@ class Communicators {
 
   // Before the run. The first returns the group's first member, and the second throws Unfit.
   MemberId add_group(std::span<const Gpu> gpus);
-  const Plan& prepare(MemberId member, const Request& request);
+  const CallPlan& prepare(MemberId member, const Request& request);
   [[nodiscard]] std::vector<sim::Connection> take_connections() { return std::move(connections_); }
 
   // The request must be prepared, and the member's last call finished.
@@ -47,7 +47,7 @@ class Communicators {
   // Returns the member whose call has thereby finished, if any.
   std::optional<MemberId> on_signal(sim::Host& host, const sim::Signal& signal);
 
-  [[nodiscard]] Time launch_latency(const Plan& plan) const {
+  [[nodiscard]] Time launch_latency(const CallPlan& plan) const {
     return planner_.method().nccl.latencies_of(plan.call.protocol).launch;
   }
   [[nodiscard]] const MessageCount& sent_by(MemberId member) const { return members_[member].sent; }
@@ -60,7 +60,7 @@ class Communicators {
     std::uint32_t first_worker = 0;
   };
   struct Prepared {
-    const Plan* plan = nullptr;
+    const CallPlan* plan = nullptr;
     std::vector<std::uint32_t> instances;
   };
   struct Group {

@@ -6,21 +6,22 @@
 namespace fabricsim::traffic {
 namespace {
 
-// In round k a rank sends to the k-th after it, and receives from the k-th before it. A lane takes
+// In round k a rank sends to the k-th after it, and receives from the k-th before it. A slot takes
 // its rounds one after another, with one worker for each direction, and a step for each link.
 class Direct final : public Channel {
  public:
-  Direct(const Shape& shape, std::int64_t number, Rank peers, Rank lanes) : Channel{shape, number} {
+  Direct(const Shape& shape, std::int64_t number, Rank peers, Rank concurrency)
+      : Channel{shape, number} {
     const Rank ranks = shape.ranks();
     for (Rank rank = 0; rank < ranks; ++rank) {
-      for (Rank worker = 0; worker < 2 * lanes; ++worker) add_worker(rank);
+      for (Rank worker = 0; worker < 2 * concurrency; ++worker) add_worker(rank);
     }
     for (Rank round = 0; round < peers; ++round) {
       // Rounds that run together are far apart, so near and far traffic mix, as in NCCL.
-      const auto lane = static_cast<Rank>(std::uint64_t{round} * lanes / peers);
+      const auto slot = static_cast<Rank>(std::uint64_t{round} * concurrency / peers);
       for (Rank rank = 0; rank < ranks; ++rank) {
-        connect(2 * ((rank * lanes) + lane),
-                (2 * (((rank + round + 1) % ranks * lanes) + lane)) + 1);
+        connect(2 * ((rank * concurrency) + slot),
+                (2 * (((rank + round + 1) % ranks * concurrency) + slot)) + 1);
       }
     }
   }
@@ -77,8 +78,8 @@ class Direct final : public Channel {
 }  // namespace
 
 std::unique_ptr<Channel> direct_channel(const Shape& shape, std::int64_t number, Rank peers,
-                                        Rank lanes) {
-  return std::make_unique<Direct>(shape, number, peers, lanes);
+                                        Rank concurrency) {
+  return std::make_unique<Direct>(shape, number, peers, concurrency);
 }
 
 }  // namespace fabricsim::traffic

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "sim/network.h"
+#include "sim/api/network.h"
 
 namespace fabricsim::traffic {
 

@@ -1,4 +1,4 @@
-// The time of a collective on a fabric that never makes it wait (docs/collectives.md).
+// The time of a collective on a fabric that never makes it wait (docs/model/collectives.md).
 #pragma once
 
 #include <span>

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "sim/config.h"
+#include "sim/api/config.h"
 #include "traffic/collectives/custom.h"
 
 namespace fabricsim::traffic {

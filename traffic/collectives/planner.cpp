@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "sim/random.h"
+#include "sim/base/random.h"
 #include "traffic/collectives/algorithms.h"
 #include "traffic/collectives/ideal_time.h"
 #include "traffic/collectives/tuning.h"
@@ -29,7 +29,7 @@ void check_link_count(const Call& call, const Shape& shape) {
   }
 }
 
-Volume volume_of(const Plan& plan) {
+Volume volume_of(const CallPlan& plan) {
   Volume volume;
   for (const Channel* channel : plan.channels) {
     for (std::uint32_t link = 0; link < channel->links().size(); ++link) {
@@ -48,9 +48,9 @@ Volume volume_of(const Plan& plan) {
 
 }  // namespace
 
-const Plan& Planner::plan(const Request& request, const Shape& shape) {
+const CallPlan& Planner::plan(const Request& request, const Shape& shape) {
   const auto [entry, is_new] = plans_.try_emplace({&shape, request});
-  Plan& plan = entry->second;
+  CallPlan& plan = entry->second;
   if (!is_new) return plan;
   Call& call = plan.call = plan_call(request, shape, method_);
   check_link_count(call, shape);
@@ -84,7 +84,7 @@ std::unique_ptr<Channel> Planner::make_channel(const Call& call, const Shape& sh
       return nvls_channel(shape, number);
     case Algorithm::direct:
       return direct_channel(shape, number, peer_count(collective, shape),
-                            lane_count(collective, shape, method_));
+                            concurrent_peers(collective, shape, method_));
     default:
       return custom_channel(shape, *method_.custom);
   }

@@ -12,11 +12,11 @@
 
 namespace fabricsim::traffic {
 
-struct Plan {
+struct CallPlan {
   Call call;
   std::vector<const Channel*> channels;
   Volume volume;
-  // No fabric finishes the call sooner (docs/collectives.md).
+  // No fabric finishes the call sooner (docs/model/collectives.md).
   Time ideal;
 };
 
@@ -29,7 +29,7 @@ class Planner {
   // What these return lasts as long as the planner. plan() takes a shape that keep() returned, and
   // throws Unfit.
   const Shape& keep(const Shape& shape) { return *shapes_.insert(shape).first; }
-  const Plan& plan(const Request& request, const Shape& shape);
+  const CallPlan& plan(const Request& request, const Shape& shape);
 
  private:
   [[nodiscard]] std::unique_ptr<Channel> make_channel(const Call& call, const Shape& shape,
@@ -41,7 +41,7 @@ class Planner {
   // By shape, algorithm, whether every pair of ranks is linked, and number.
   std::map<std::tuple<const Shape*, Algorithm, bool, std::int64_t>, std::unique_ptr<Channel>>
       channels_;
-  std::map<std::pair<const Shape*, Request>, Plan> plans_;
+  std::map<std::pair<const Shape*, Request>, CallPlan> plans_;
   std::map<Rank, std::vector<double>> shares_;
 };
 

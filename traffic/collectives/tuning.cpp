@@ -45,7 +45,7 @@ Bytes least_per_channel(const Call& call, const Shape& shape) {
 }
 
 void choose_slices(Call& call, const NcclConfig& nccl) {
-  call.window = kStepsPerBuffer;
+  call.slices_ahead = kStepsPerBuffer;
   call.slice = std::array{kLlSlice, kLl128Slice,
                           nccl.buffer / kStepsPerBuffer}[static_cast<std::size_t>(call.protocol)];
   const Collective collective = call.request.collective;
@@ -54,8 +54,8 @@ void choose_slices(Call& call, const NcclConfig& nccl) {
                           (call.algorithm == Algorithm::ring &&
                            (collective == Collective::allreduce || has_parts(collective)));
   if (goes_round && call.protocol == Protocol::simple) {
-    call.window = kStepsPerBuffer / 2;
-    call.slice = nccl.buffer / call.window;
+    call.slices_ahead = kStepsPerBuffer / 2;
+    call.slice = nccl.buffer / call.slices_ahead;
     call.slices_per_chunk = 2;
   }
 }
@@ -119,8 +119,10 @@ Call plan_direct(const Request& request, const Shape& shape, const Method& metho
   choose_slices(call, method.nccl);
   if (shape.islands() > 1) {
     call.slice = std::min(call.slice, kDirectNetworkSlice);
-    const std::int64_t at_once = lane_count(request.collective, shape, method) * call.channels;
-    call.window = std::clamp<std::int64_t>(kSharedStepsPerChannel * full / at_once, 2, call.window);
+    const std::int64_t at_once =
+        concurrent_peers(request.collective, shape, method) * call.channels;
+    call.slices_ahead =
+        std::clamp<std::int64_t>(kSharedStepsPerChannel * full / at_once, 2, call.slices_ahead);
   }
   return call;
 }
@@ -132,7 +134,7 @@ Call plan_custom(const Request& request, const Method& method, const CustomAlgor
             .channels = 1};
   choose_slices(call, method.nccl);
   // With room for a whole loop, an algorithm that has no cycle cannot stall on its buffers.
-  call.window = std::max(call.window, custom.most_receives());
+  call.slices_ahead = std::max(call.slices_ahead, custom.most_receives());
   return call;
 }
 
@@ -171,7 +173,7 @@ Rank peer_count(Collective collective, const Shape& shape) {
   return has_parts(collective) ? shape.ranks() - 1 : 1;
 }
 
-Rank lane_count(Collective collective, const Shape& shape, const Method& method) {
+Rank concurrent_peers(Collective collective, const Shape& shape, const Method& method) {
   return static_cast<Rank>(std::min<std::int64_t>(
       peer_count(collective, shape), kPeersPerChannel * full_channel_count(shape, method)));
 }

@@ -10,6 +10,6 @@ Call plan_call(const Request& request, const Shape& shape, const Method& method)
 
 // For Algorithm::direct: the peers that a rank is linked to, and how many it serves at a time.
 Rank peer_count(Collective collective, const Shape& shape);
-Rank lane_count(Collective collective, const Shape& shape, const Method& method);
+Rank concurrent_peers(Collective collective, const Shape& shape, const Method& method);
 
 }  // namespace fabricsim::traffic

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/job.h"
+#include "sim/api/job.h"
 #include "traffic/flows/flow_set.h"
 #include "traffic/volume.h"
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "sim/network.h"
+#include "sim/api/network.h"
 
 namespace fabricsim::traffic {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "sim/random.h"
+#include "sim/base/random.h"
 #include "traffic/unfit.h"
 #include "traffic/volume.h"
 

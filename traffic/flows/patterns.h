@@ -1,4 +1,4 @@
-// Traffic whose flows do not wait for each other (docs/traffic.md).
+// Traffic whose flows do not wait for each other (docs/guide/traffic.md).
 #pragma once
 
 #include <array>

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/input/numbers.h"
+#include "sim/base/numbers.h"
 #include "traffic/collectives/collective.h"
 
 namespace fabricsim::traffic {

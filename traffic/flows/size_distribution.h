@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "sim/units.h"
+#include "sim/base/units.h"
 
 namespace fabricsim::traffic {
 

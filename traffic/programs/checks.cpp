@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
 #include "traffic/programs/rehearsal.h"
 
 namespace fabricsim::traffic {

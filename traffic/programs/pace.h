@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "sim/random.h"
+#include "sim/base/random.h"
 #include "traffic/programs/program.h"
 
 namespace fabricsim::traffic {

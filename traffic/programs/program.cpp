@@ -7,7 +7,7 @@
 #include <numeric>
 #include <queue>
 
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
 
 namespace fabricsim::traffic {
 

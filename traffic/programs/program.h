@@ -24,10 +24,10 @@ inline constexpr Time kLongestCompute = kDay;
 inline constexpr Rank kAnyRank = std::numeric_limits<Rank>::max();
 inline constexpr std::int64_t kAnyTag = -1;
 
-// Those of one lane run one at a time, in the order in which they become ready.
+// Those of one stream run one at a time, in the order in which they become ready.
 struct Compute {
   Time duration;
-  std::uint32_t lane = 0;
+  std::uint32_t stream = 0;
 };
 struct Join {
   Request request;

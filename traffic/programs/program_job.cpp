@@ -57,7 +57,7 @@ std::uint32_t ProgramJob::kind_called(const std::string& name) {
 }
 
 void ProgramJob::prepare_collectives() {
-  std::set<const Plan*> known;
+  std::set<const CallPlan*> known;
   for (const auto& [kind_name, ranks] : program_->groups) {
     const std::uint32_t kind = kind_called(kind_name);
     std::vector<Gpu> gpus;
@@ -73,7 +73,7 @@ void ProgramJob::prepare_collectives() {
     const Script& script = program_->script_of(ranks.front());
     for (const TaskId task : script.joins_of(static_cast<std::uint32_t>(seat))) {
       const Request& request = script.join(task).request;
-      const Plan& plan = collectives_.prepare(first_member_.back(), request);
+      const CallPlan& plan = collectives_.prepare(first_member_.back(), request);
       if (known.insert(&plan).second) plans_.emplace_back(&plan, static_cast<Rank>(ranks.size()));
       volume_.add(plan.volume, 1);
       const double callers =

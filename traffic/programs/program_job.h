@@ -64,7 +64,9 @@ class ProgramJob final : public sim::Job {
   // Of one step.
   [[nodiscard]] const Volume& volume() const { return volume_; }
   // Each distinct call, with the ranks of its group.
-  [[nodiscard]] const std::vector<std::pair<const Plan*, Rank>>& plans() const { return plans_; }
+  [[nodiscard]] const std::vector<std::pair<const CallPlan*, Rank>>& plans() const {
+    return plans_;
+  }
   [[nodiscard]] MessageCount sent() const;
   // Their times hold once the job has finished.
   [[nodiscard]] std::vector<KindTotals> kinds() const;
@@ -120,7 +122,7 @@ class ProgramJob final : public sim::Job {
   Time signal_latency_;
   std::vector<sim::NodeId> servers_;
   Volume volume_;
-  std::vector<std::pair<const Plan*, Rank>> plans_;
+  std::vector<std::pair<const CallPlan*, Rank>> plans_;
   std::vector<KindTotals> kinds_;
 
   Communicators collectives_;

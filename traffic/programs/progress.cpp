@@ -59,9 +59,9 @@ std::optional<TaskId> Progress::begin_next() {
 void Progress::finish(TaskId task) {
   --unfinished_;
   if (const auto* compute = std::get_if<Compute>(&script_->tasks()[task].action)) {
-    sim::RingQueue<TaskId>& lane = lanes_[compute->lane];
-    lane.pop();
-    if (!lane.empty()) ready_.push(lane.front());
+    sim::RingQueue<TaskId>& stream = streams_[compute->stream];
+    stream.pop();
+    if (!stream.empty()) ready_.push(stream.front());
   }
   follow_edges(task, false);
 }
@@ -72,9 +72,9 @@ void Progress::deliver(Rank from, std::int64_t tag) {
 
 void Progress::make_ready(TaskId task) {
   if (const auto* compute = std::get_if<Compute>(&script_->tasks()[task].action)) {
-    sim::RingQueue<TaskId>& lane = lanes_[compute->lane];
-    lane.push(task);
-    if (lane.size() > 1) return;
+    sim::RingQueue<TaskId>& stream = streams_[compute->stream];
+    stream.push(task);
+    if (stream.size() > 1) return;
   }
   ready_.push(task);
 }

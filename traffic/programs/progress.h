@@ -6,7 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "sim/model/ring_queue.h"
+#include "sim/base/ring_queue.h"
 #include "traffic/programs/program.h"
 
 namespace fabricsim::traffic {
@@ -63,7 +63,7 @@ class Progress {
   std::size_t unfinished_ = 0;
   sim::RingQueue<TaskId> ready_;
   std::unordered_map<TaskId, std::uint32_t> edges_followed_;  // To tasks that wait for more.
-  std::map<std::uint32_t, sim::RingQueue<TaskId>> lanes_;     // The first of each is running.
+  std::map<std::uint32_t, sim::RingQueue<TaskId>> streams_;   // The first of each is running.
   Mailbox mailbox_;
 };
 

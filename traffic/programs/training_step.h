@@ -1,4 +1,4 @@
-// Derives the program of one training step from a transformer's shape (docs/training.md).
+// Derives the program of one training step from a transformer's shape (docs/guide/training.md).
 #pragma once
 
 #include <optional>

@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "sim/input/numbers.h"
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
+#include "sim/base/numbers.h"
 #include "traffic/programs/checks.h"
 #include "traffic/traces/chakra_file.h"
 #include "traffic/traces/chakra_groups.h"
@@ -167,7 +167,7 @@ class ChakraReader {
       }
       const Time duration = 1_us * static_cast<std::int64_t>(node.microseconds);
       trace_.counts.compute_ps += duration.real();
-      return {.action = Compute{.duration = duration, .lane = on_cpu ? 1U : 0U}};
+      return {.action = Compute{.duration = duration, .stream = on_cpu ? 1U : 0U}};
     }
     if (node.type == ChakraNode::kCollective) return {.action = join_for(node)};
     const std::int64_t tag = node.comm_tag.value_or(0);

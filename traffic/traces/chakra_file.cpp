@@ -8,7 +8,7 @@
 #include <array>
 #include <memory>
 
-#include "sim/input/text_file.h"
+#include "sim/base/text_file.h"
 
 namespace fabricsim::traffic {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "sim/input/text_file.h"
+#include "sim/base/text_file.h"
 
 namespace fabricsim::traffic {
 namespace {

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "sim/format.h"
+#include "sim/base/format.h"
 #include "traffic/traces/flow_rows.h"
 #include "traffic/volume.h"
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "sim/input/numbers.h"
+#include "sim/base/numbers.h"
 #include "traffic/traces/trace.h"
 
 namespace fabricsim::traffic {

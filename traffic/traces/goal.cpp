@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "sim/input/numbers.h"
+#include "sim/base/numbers.h"
 #include "traffic/programs/checks.h"
 #include "traffic/traces/trace.h"
 
@@ -143,7 +143,7 @@ class GoalReader {
     Task task{.action = {}, .origin = lines_.place().line};
     if (accept("calc")) {
       const Time duration = 1_ns * take_count("the time in ns", 0, kLongestCompute.count() / 1000);
-      task.action = Compute{.duration = duration, .lane = read_options(0).cpu};
+      task.action = Compute{.duration = duration, .stream = read_options(0).cpu};
       trace_.counts.compute_ps += duration.real();
       ++calcs_;
     } else if (accept("send")) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <pugixml.hpp>
 
-#include "sim/input/numbers.h"
+#include "sim/base/numbers.h"
 #include "traffic/programs/checks.h"
 #include "traffic/traces/trace.h"
 

@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "sim/input/numbers.h"
+#include "sim/base/numbers.h"
 
 namespace fabricsim::traffic {
 namespace {

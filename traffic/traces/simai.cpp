@@ -6,7 +6,7 @@
 #include <set>
 #include <span>
 
-#include "sim/input/numbers.h"
+#include "sim/base/numbers.h"
 #include "traffic/traces/trace.h"
 #include "traffic/unfit.h"
 
@@ -192,7 +192,7 @@ class PassWriter {
     run(layer, {.compute = layer.weight_gradient.compute, .join = {}});
     if (!layer.weight_gradient.join) return;
     const TaskId join = add({.action = *layer.weight_gradient.join, .origin = layer.line}, last_);
-    add({.action = Compute{.duration = layer.update, .lane = 1}, .origin = layer.line}, join);
+    add({.action = Compute{.duration = layer.update, .stream = 1}, .origin = layer.line}, join);
   }
 
   Script script_;

@@ -1,6 +1,6 @@
 #include "traffic/traces/trace.h"
 
-#include "sim/input/text_file.h"
+#include "sim/base/text_file.h"
 
 namespace fabricsim::traffic {
 

@@ -1,4 +1,4 @@
-// Reads other tools' workloads (docs/traces.md).
+// Reads other tools' workloads (docs/guide/traces.md).
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
-// fabricsim as a library (docs/library.md). This is the only public header. Later releases add to
-// it, and change nothing that is here.
+// fabricsim as a library (docs/guide/library.md). This is the only public header. Later releases
+// add to it, and change nothing that is here.
 #pragma once
 
 #include <cstdint>

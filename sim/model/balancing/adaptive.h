@@ -1,7 +1,7 @@
 // Each packet takes the port with the least backlog. The switch sees only its own queues.
 #pragma once
 
-#include "sim/model/balancing/fork.h"
+#include "sim/model/balancing/balancer.h"
 
 namespace fabricsim::sim {
 
@@ -14,11 +14,11 @@ class Adaptive {
   Adaptive(const Settings& /*settings*/, RandomStream random) : random_{random} {}
 
   // Ties are drawn, or equal streams would fall into step with the ports and keep one path each.
-  PortId choose(const Fork& fork, const auto& backlog) {
+  PortId choose(const RouteQuery& query, const auto& backlog) {
     PortId best = 0;
     Time least = kEndOfTime + 1_ps;
     std::uint64_t ties = 0;
-    for (const PortId port : fork.ports) {
+    for (const PortId port : query.ports) {
       const Time wait = backlog(port);
       if (wait > least) continue;
       ties = wait < least ? 1 : ties + 1;

@@ -1,5 +1,5 @@
 // Each switch has one port for each destination, as in the tables of an InfiniBand subnet manager.
-// The traffic plan has followed those tables beforehand: see topology/destination_paths.h.
+// The traffic plan has followed those tables beforehand: see topology/routing/destination_paths.h.
 #pragma once
 
 #include "sim/model/balancing/pinned.h"

@@ -1,7 +1,7 @@
 // A hash of the packet's header picks the port, so a queue pair keeps one path.
 #pragma once
 
-#include "sim/model/balancing/fork.h"
+#include "sim/model/balancing/balancer.h"
 
 namespace fabricsim::sim {
 
@@ -12,8 +12,8 @@ struct Ecmp {
 
   Ecmp(const Settings& /*settings*/, RandomStream /*random*/) {}
 
-  static PortId choose(const Fork& fork, const auto& /*backlog*/) {
-    return fork.router.hashed(fork.packet, fork.ports);
+  static PortId choose(const RouteQuery& query, const auto& /*backlog*/) {
+    return query.router.hashed(query.packet, query.ports);
   }
 };
 

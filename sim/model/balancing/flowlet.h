@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "sim/model/balancing/fork.h"
+#include "sim/model/balancing/balancer.h"
 
 namespace fabricsim::sim {
 
@@ -23,12 +23,12 @@ class Flowlet {
 
   Flowlet(const Settings& settings, RandomStream random) : gap_{settings.gap}, random_{random} {}
 
-  PortId choose(const Fork& fork, const auto& /*backlog*/) {
-    Entry& entry = entries_[fork.packet.queue_pair];
-    if (fork.now >= entry.expires || !std::ranges::binary_search(fork.ports, entry.port)) {
-      entry.port = fork.ports[random_.below(fork.ports.size())];
+  PortId choose(const RouteQuery& query, const auto& /*backlog*/) {
+    Entry& entry = entries_[query.packet.queue_pair];
+    if (query.now >= entry.expires || !std::ranges::binary_search(query.ports, entry.port)) {
+      entry.port = query.ports[random_.below(query.ports.size())];
     }
-    entry.expires = fork.now + gap_;
+    entry.expires = query.now + gap_;
     return entry.port;
   }
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "sim/model/balancing/fork.h"
+#include "sim/model/balancing/balancer.h"
 
 namespace fabricsim::sim {
 
@@ -14,11 +14,11 @@ struct Pinned {
 
   Pinned(const Settings& /*settings*/, RandomStream /*random*/) {}
 
-  static PortId choose(const Fork& fork, const auto& /*backlog*/) {
-    const PortId port = fork.router.pinned(fork.packet);
+  static PortId choose(const RouteQuery& query, const auto& /*backlog*/) {
+    const PortId port = query.router.pinned(query.packet);
     // A packet that set out before its path moved may be at a switch that is no longer on it.
-    const bool stray = fork.router.rerouted() && !std::ranges::binary_search(fork.ports, port);
-    return stray ? fork.router.hashed(fork.packet, fork.ports) : port;
+    const bool stray = query.router.rerouted() && !std::ranges::binary_search(query.ports, port);
+    return stray ? query.router.hashed(query.packet, query.ports) : port;
   }
 };
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "sim/model/balancing/fork.h"
+#include "sim/model/balancing/balancer.h"
 
 namespace fabricsim::sim {
 
@@ -17,13 +17,13 @@ class Spray {
 
   // Each destination leaf has its own turn. With one for all, n streams over n ports would each
   // keep one port, and collide on the way down.
-  PortId choose(const Fork& fork, const auto& /*backlog*/) {
-    if (fork.packet.leaf >= next_.size()) next_.resize(fork.packet.leaf + 1);
-    std::uint16_t& next = next_[fork.packet.leaf];
-    if (next == 0) next = static_cast<std::uint16_t>(random_.below(fork.ports.size()) + 1);
-    const std::size_t turn = next < fork.ports.size() ? next : 0;
+  PortId choose(const RouteQuery& query, const auto& /*backlog*/) {
+    if (query.packet.leaf >= next_.size()) next_.resize(query.packet.leaf + 1);
+    std::uint16_t& next = next_[query.packet.leaf];
+    if (next == 0) next = static_cast<std::uint16_t>(random_.below(query.ports.size()) + 1);
+    const std::size_t turn = next < query.ports.size() ? next : 0;
     next = static_cast<std::uint16_t>(turn + 1);
-    return fork.ports[turn];
+    return query.ports[turn];
   }
 
  private:

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "sim/units.h"
+#include "sim/base/units.h"
 
 namespace fabricsim::sim {
 

@@ -1,15 +1,15 @@
-// One end of a link in the full model, on a NIC or a switch: lanes, credits and failures.
+// One end of a link in the full model, on a NIC or a switch: traffic classes, credits and failures.
 #pragma once
 
 #include <array>
 #include <optional>
 
-#include "sim/buffers.h"
+#include "sim/api/buffers.h"
+#include "sim/api/results.h"
+#include "sim/model/control_event.h"
+#include "sim/model/link/class_scheduler.h"
 #include "sim/model/link/flow_control_sender.h"
-#include "sim/model/link/lane_scheduler.h"
-#include "sim/model/message.h"
 #include "sim/model/node_setup.h"
-#include "sim/results.h"
 
 namespace fabricsim::sim {
 
@@ -58,27 +58,29 @@ class LinkEnd {
   [[no_unique_address]] Transmitter transmitter;
 
  private:
-  LaneMask held_ = 0;
+  ClassMask held_ = 0;
   bool down_ = false;
   bool may_spoil_;       // It is down, or loses packets.
-  bool keeps_accounts_;  // Of credits, or of the lanes' shares.
+  bool keeps_accounts_;  // Of credits, or of the traffic classes' shares.
 
  public:
   PortCounters counters;  // But for those that the transmitter keeps.
 
   [[nodiscard]] bool down() const { return down_; }
   [[nodiscard]] Rate rate() const { return rate_; }
-  [[nodiscard]] bool holds(Lane lane) const { return (held_ & mask_of(lane)) != 0; }
-  [[nodiscard]] LaneMask ready_among(LaneMask waiting) const { return waiting & ~held_; }
-  [[nodiscard]] Lane choose(LaneMask ready) const {
-    return keeps_accounts_ ? scheduler_.choose(ready) : LaneScheduler::highest(ready);
+  [[nodiscard]] bool holds(TrafficClass traffic_class) const {
+    return (held_ & mask_of(traffic_class)) != 0;
+  }
+  [[nodiscard]] ClassMask ready_among(ClassMask waiting) const { return waiting & ~held_; }
+  [[nodiscard]] TrafficClass choose(ClassMask ready) const {
+    return keeps_accounts_ ? scheduler_.choose(ready) : ClassScheduler::highest(ready);
   }
 
-  // For a packet that is sent in its lane, and does not overtake.
-  void count_in_lane(Time now, Lane lane, Bytes size) {
+  // For a packet that is sent in its traffic class, and does not overtake.
+  void count_in_class(Time now, TrafficClass traffic_class, Bytes size) {
     if (!keeps_accounts_) return;
-    scheduler_.on_sent(lane, size);
-    if (credits_to_send_ > 0) add_credits(now, lane, -credit_blocks(size));
+    scheduler_.on_sent(traffic_class, size);
+    if (credits_to_send_ > 0) add_credits(now, traffic_class, -credit_blocks(size));
   }
 
   // These pass even while the link is down, which stands for the two ends' resynchronising.
@@ -88,9 +90,9 @@ class LinkEnd {
 
   void obey(Time now, const FullPacket& frame) {
     if (frame.label.kind() == PacketKind::credit) {
-      return add_credits(now, frame.lane, frame.label.sequence());
+      return add_credits(now, frame.traffic_class, frame.label.sequence());
     }
-    paused_ = static_cast<LaneMask>(frame.label.sequence());
+    paused_ = static_cast<ClassMask>(frame.label.sequence());
     update_held(now);
   }
 
@@ -132,17 +134,17 @@ class LinkEnd {
     transmitter.set_paused(now, held_ != 0);
   }
 
-  void add_credits(Time now, Lane lane, std::int64_t blocks) {
-    credits_[lane] += blocks;
-    starved_ =
-        (starved_ & ~mask_of(lane)) | (credits_[lane] < credits_to_send_ ? mask_of(lane) : 0);
+  void add_credits(Time now, TrafficClass traffic_class, std::int64_t blocks) {
+    credits_[traffic_class] += blocks;
+    starved_ = (starved_ & ~mask_of(traffic_class)) |
+               (credits_[traffic_class] < credits_to_send_ ? mask_of(traffic_class) : 0);
     update_held(now);
   }
 
-  LaneMask paused_ = 0;
-  LaneMask starved_ = 0;
+  ClassMask paused_ = 0;
+  ClassMask starved_ = 0;
   std::int32_t credits_to_send_ = 0;  // Those of a full packet. Zero without credits.
-  LaneScheduler scheduler_;
+  ClassScheduler scheduler_;
   double loss_;
   double usual_loss_;
   RandomStream random_;
@@ -155,7 +157,7 @@ class LinkEnd {
 void await_rerouting(auto& outbox, UnitId self, const FaultPlan& faults, std::uint32_t index) {
   if (index == faults.reroutings.size()) return;
   outbox.post(faults.reroutings[index].at, self,
-              {.kind = Message::Kind::rerouting, .subject = index});
+              {.kind = ControlEvent::Kind::rerouting, .subject = index});
 }
 
 }  // namespace fabricsim::sim

@@ -47,7 +47,8 @@ FullQueuePairs::FullQueuePairs(const Subnet& subnet) {
     const auto header_to = [&](Endpoint end) {
       FullPacket header{header_for(subnet.network, id, pair.entropy, end)};
       const std::vector<Priority>& priorities = config.classes.priorities;
-      header.lane = std::ranges::lower_bound(priorities, pair.priority) - priorities.begin();
+      header.traffic_class =
+          std::ranges::lower_bound(priorities, pair.priority) - priorities.begin();
       return header;
     };
     const PathFacts path{.line_rate = subnet.network.link_at(pair.sender).rate,

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "sim/model/nic/receiver.h"
-#include "sim/model/nic/sender.h"
-#include "sim/subnet.h"
+#include "sim/api/subnet.h"
+#include "sim/model/transport/receiver.h"
+#include "sim/model/transport/sender.h"
 
 namespace fabricsim::sim {
 

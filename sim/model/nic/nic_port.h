@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "sim/config.h"
+#include "sim/api/config.h"
 #include "sim/model/link/transmitter.h"
 #include "sim/model/nic/queue_pair.h"
 
@@ -18,7 +18,8 @@ class alignas(kCacheLine) NicPort {
   [[nodiscard]] const Transmitter& transmitter() const { return transmitter_; }
   [[nodiscard]] Bytes payload_sent() const { return payload_sent_; }
 
-  void post(auto& outbox, Time now, std::span<SendQueue> queues, QueuePairId id, Piece write) {
+  void post(auto& outbox, Time now, std::span<SendQueue> queues, QueuePairId id,
+            MessagePart write) {
     if (!queues[id].unsent.has_data()) turns_.push(id);
     queues[id].unsent.post(write);
     await_if_needed(outbox, now);

@@ -1,10 +1,10 @@
-// FullNics, cut down for speed to one lane at line rate on a network that loses nothing.
+// FullNics, cut down for speed to one traffic class at line rate on a network that loses nothing.
 #pragma once
 
 #include <cassert>
 #include <vector>
 
-#include "sim/model/nic/news.h"
+#include "sim/model/nic/completions.h"
 #include "sim/model/nic/nic_port.h"
 #include "sim/model/node_setup.h"
 
@@ -38,7 +38,7 @@ class PlainNics {
     }
   }
 
-  void post(auto& outbox, Time now, QueuePairId id, Piece write) {
+  void post(auto& outbox, Time now, QueuePairId id, MessagePart write) {
     ports_[pairs_->plans[id].sender.port].post(outbox, now, pairs_->senders, id, write);
   }
 
@@ -48,7 +48,7 @@ class PlainNics {
         {transport_.clear_to_send(), {PacketKind::clear_to_send, 0}});
   }
 
-  News on_arrival(auto& outbox, Time now, Inlet inlet, const Packet& packet) {
+  Completions on_arrival(auto& outbox, Time now, Inlet inlet, const Packet& packet) {
     NicPort& port = ports_[port_at_[inlet / 2]];
     if (packet.is_data()) {
       totals_.delivered += count_arrival(packet, transport_.header, totals_);
@@ -87,7 +87,7 @@ class PlainNics {
   }
 
   // Nothing fails, and nothing has an alarm.
-  void on_message(auto& /*outbox*/, Time /*now*/, const Message& /*message*/) {}
+  void on_control(auto& /*outbox*/, Time /*now*/, const ControlEvent& /*message*/) {}
 
   [[nodiscard]] std::int64_t messages_received(QueuePairId id) const {
     return pairs_->receivers[id].messages;

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "sim/config.h"
-#include "sim/model/message.h"
+#include "sim/api/config.h"
+#include "sim/base/ring_queue.h"
+#include "sim/model/control_event.h"
 #include "sim/model/packet.h"
-#include "sim/model/ring_queue.h"
 
 namespace fabricsim::sim {
 
@@ -47,11 +47,11 @@ class Segmenter {
   [[nodiscard]] bool has_data() const { return !writes_.empty(); }
   [[nodiscard]] std::uint32_t next_sequence() const { return sequence_ & Label::kSequenceMask; }
 
-  void post(Piece write) { writes_.push(write); }
+  void post(MessagePart write) { writes_.push(write); }
   void prefetch_next() const { writes_.prefetch_ends(); }
 
   Segment cut(const TransportConfig& transport) {
-    Piece& write = writes_.front();
+    MessagePart& write = writes_.front();
     const Bytes payload = std::min(write.size, transport.mtu);
     write.size -= payload;
     const bool ends_write = write.size == Bytes{};
@@ -62,7 +62,7 @@ class Segmenter {
   }
 
  private:
-  RingQueue<Piece> writes_;
+  RingQueue<MessagePart> writes_;
   std::uint32_t sequence_ = 0;
   std::uint32_t unrequested_ = 0;  // Packets since the last that asked for an ACK.
 };

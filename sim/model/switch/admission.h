@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "sim/buffers.h"
+#include "sim/api/buffers.h"
 #include "sim/model/node_setup.h"
 #include "sim/model/switch/shared_buffer.h"
 
@@ -14,7 +14,7 @@ namespace fabricsim::sim {
 struct Passage {
   PortId in = 0;
   PortId out = 0;
-  Lane lane = 0;
+  TrafficClass traffic_class = 0;
   bool in_egress_reserve = false;  // Then it takes nothing from the pool, and pauses nobody.
 };
 
@@ -22,14 +22,14 @@ class Admission {
  public:
   explicit Admission(const NodeSetup& setup)
       : config_{&setup.subnet.config.switches},
-        lanes_{setup.subnet.config.classes.lanes()},
+        classes_{setup.subnet.config.classes.count()},
         pool_{shared_pool(setup.subnet.config, setup.node()), config_->pfc},
         headroom_left_{config_->pfc.headroom_pool.value_or(config_->buffer)},
         egress_reserve_left_(setup.wires.size(), config_->egress_reserve),
         dither_{setup.subnet.config.transport.largest_frame() * kDitherFrames},
         random_{setup.random(Purpose::drop)} {
     for (const Link& link : setup.node().ports) {
-      accounts_.resize(accounts_.size() + lanes_,
+      accounts_.resize(accounts_.size() + classes_,
                        {.headroom_limit = port_headroom(setup.subnet.config, link)});
     }
   }
@@ -90,9 +90,9 @@ class Admission {
     prefetch_bytes(accounts_.data(), std::span{accounts_}.size_bytes());
   }
 
-  // Whether the peer that sent this packet should hold its lane.
+  // Whether the peer that sent this packet should hold its traffic class.
   [[nodiscard]] bool pausing(const Passage& passage) const {
-    return accounts_[(passage.in * lanes_) + passage.lane].use.pausing;
+    return accounts_[(passage.in * classes_) + passage.traffic_class].use.pausing;
   }
 
  private:
@@ -107,13 +107,13 @@ class Admission {
   };
 
   IngressAccount& ingress_of(const Passage& passage) {
-    return accounts_[(passage.in * lanes_) + passage.lane].use;
+    return accounts_[(passage.in * classes_) + passage.traffic_class].use;
   }
 
   // PFC counts what came in by a port; a lossy switch, what waits for one.
   Account& account_of(const Passage& passage) {
     const PortId port = config_->flow_control == FlowControl::pfc ? passage.in : passage.out;
-    return accounts_[(port * lanes_) + passage.lane];
+    return accounts_[(port * classes_) + passage.traffic_class];
   }
 
   bool admit_lossless(Account& account, Bytes size) {
@@ -144,11 +144,11 @@ class Admission {
   }
 
   const SwitchConfig* config_;
-  std::size_t lanes_;
+  std::size_t classes_;
   SharedBuffer pool_;
   Bytes headroom_left_;
   std::vector<Bytes> egress_reserve_left_;
-  std::vector<Account> accounts_;  // By port, then lane.
+  std::vector<Account> accounts_;  // By port, then traffic class.
   Bytes dither_;
   RandomStream random_;
 };

@@ -3,8 +3,8 @@
 
 #include <limits>
 
-#include "sim/config.h"
-#include "sim/random.h"
+#include "sim/api/config.h"
+#include "sim/base/random.h"
 
 namespace fabricsim::sim {
 

@@ -1,4 +1,5 @@
-// FullSwitch, cut down for speed to one lossless lane under PFC, with ECMP or static routes.
+// FullSwitch, cut down for speed to one lossless traffic class under PFC, with ECMP or static
+// routes.
 //
 // A packet that finds its port idle costs no timer. Its buffer is then freed late: when the port
 // next sends, or just before a decision that could depend on it (settle()). Until then the
@@ -9,14 +10,14 @@
 #include <utility>
 #include <vector>
 
-#include "sim/buffers.h"
+#include "sim/api/buffers.h"
+#include "sim/api/results.h"
+#include "sim/base/ring_queue.h"
+#include "sim/model/control_event.h"
 #include "sim/model/link/flow_control_sender.h"
-#include "sim/model/message.h"
 #include "sim/model/node_setup.h"
-#include "sim/model/ring_queue.h"
 #include "sim/model/switch/router.h"
 #include "sim/model/switch/shared_buffer.h"
-#include "sim/results.h"
 
 namespace fabricsim::sim {
 
@@ -83,7 +84,7 @@ class alignas(kCacheLine) PlainSwitch {
   }
 
   // Only servers exchange messages.
-  void on_message(auto& /*outbox*/, Time /*now*/, const Message& /*message*/) {}
+  void on_control(auto& /*outbox*/, Time /*now*/, const ControlEvent& /*message*/) {}
 
   [[nodiscard]] std::size_t port_count() const { return egress_.size(); }
 

@@ -3,9 +3,9 @@
 
 #include <span>
 
+#include "sim/api/network.h"
+#include "sim/base/random.h"
 #include "sim/model/packet.h"
-#include "sim/network.h"
-#include "sim/random.h"
 
 namespace fabricsim::sim {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "sim/config.h"
+#include "sim/api/config.h"
 
 namespace fabricsim::sim {
 

@@ -2,7 +2,7 @@
 // all its traffic, until it has not been paused for as long again.
 #pragma once
 
-#include "sim/units.h"
+#include "sim/base/units.h"
 
 namespace fabricsim::sim {
 

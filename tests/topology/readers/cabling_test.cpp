@@ -1,10 +1,10 @@
 // The cabling CSV as written, edited and read back, and the miswiring that edits cause.
 #include <sstream>
 
-#include "sim/random.h"
+#include "sim/base/random.h"
 #include "tests/support/designs.h"
 #include "tests/topology/readers/wiring_text.h"
-#include "topology/cabling_csv.h"
+#include "topology/writers/cabling_csv.h"
 
 namespace fabricsim::topology {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "tests/support/designs.h"
 #include "tests/topology/readers/wiring_text.h"
-#include "topology/cabling_csv.h"
+#include "topology/writers/cabling_csv.h"
 
 namespace fabricsim::topology {
 namespace {

@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "sim/input_error.h"
+#include "sim/base/input_error.h"
 #include "tests/support/process.h"
-#include "topology/miswiring.h"
+#include "topology/checks/miswiring.h"
 #include "topology/readers/read_wiring.h"
 
 namespace fabricsim::testing {

@@ -1,4 +1,4 @@
-// Prints the table of docs/validation.md: all of it, or the groups that are named.
+// Prints the table of docs/model/validation.md: all of it, or the groups that are named.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/format.h"
+#include "sim/base/format.h"
 #include "tests/support/scenario_text.h"
 #include "tests/validation/table/row.h"
 

@@ -1,4 +1,4 @@
-// One comparison of docs/validation.md, and the groups in which they come.
+// One comparison of docs/model/validation.md, and the groups in which they come.
 #pragma once
 
 #include <cstdint>

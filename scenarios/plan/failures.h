@@ -1,0 +1,15 @@
+// Finds the links that a scenario's failures name.
+#pragma once
+
+#include <vector>
+
+#include "scenarios/plan/fabrics.h"
+#include "topology/routing/failures.h"
+
+namespace fabricsim::scenarios {
+
+// Those of one network. Throws InputError for a target that it does not have.
+std::vector<topology::Failure> find_failures(const Scenario& scenario, const NetworkSpec& spec,
+                                             const BuiltNetwork& network);
+
+}  // namespace fabricsim::scenarios

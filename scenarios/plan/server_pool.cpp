@@ -1,0 +1,180 @@
+#include "scenarios/plan/server_pool.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <ranges>
+
+namespace fabricsim::scenarios {
+
+using sim::NodeId;
+
+namespace {
+
+// In a real cluster some servers lack a cable, and a scheduler would pass them over.
+std::uint32_t usual_nic_count(std::span<const traffic::Member> servers) {
+  std::map<std::uint32_t, std::size_t> servers_with;
+  for (const traffic::Member& server : servers) ++servers_with[server.gpus];
+  const auto commonest = std::ranges::max_element(
+      servers_with, {}, [](const auto& each) { return std::pair{each.second, each.first}; });
+  return commonest == servers_with.end() ? 0 : commonest->first;
+}
+
+}  // namespace
+
+ServerPool::ServerPool(const Scenario& scenario, const NetworkSpec& network,
+                       const topology::Fabric& fabric)
+    : scenario_{scenario} {
+  for (NodeId server = 0; server < fabric.network.server_count; ++server) {
+    if (fabric.devices[server].stores) break;
+    const auto nics = std::ranges::equal_range(fabric.network.nics, server, {}, &sim::Nic::server);
+    servers_.push_back(
+        {.server = server,
+         .domain = fabric.devices[server].domain,
+         .first_gpu = static_cast<sim::NicId>(nics.begin() - fabric.network.nics.begin()),
+         .gpus = static_cast<std::uint32_t>(nics.size())});
+  }
+  usual_nic_count_ = usual_nic_count(servers_);
+  has_wide_domains_ =
+      std::ranges::adjacent_find(servers_, {}, &traffic::Member::domain) != servers_.end();
+  for (const traffic::Member& server : servers_) {
+    if (server.gpus == usual_nic_count_) free_.insert(free_.end(), server.server);
+  }
+  // Listed servers are spoken for, wherever their job stands in the list.
+  for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
+    if (scenario.jobs[job].network == network.name) take_listed(job);
+  }
+}
+
+std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::int64_t> ranks,
+                                           const BlockSizes& block_sizes) {
+  const JobSpec& spec = scenario_.jobs[job];
+  std::optional<std::int64_t> wanted = spec.servers;
+  if (ranks && !wanted && spec.choice.listed.empty()) {
+    const std::int64_t each =
+        std::max<std::int64_t>(1, spec.gpus_per_server.value_or(usual_nic_count_));
+    wanted = divide_up(*ranks, each);
+    if (*wanted > std::ssize(servers_)) {
+      scenario_.reject_job(
+          job, "",
+          fmt::format("its {} ranks need {} servers of {} GPUs, and the fabric has {}; raise "
+                      "fabric.servers",
+                      *ranks, *wanted, each, servers_.size()));
+    }
+  }
+  std::vector<NodeId> chosen =
+      spec.choice.listed.empty() ? choose({job, wanted, ranks}, block_sizes) : spec.choice.listed;
+  traffic::order_ranks(chosen, spec.rank_order, scenario_.run.seed, job, servers_);
+  const std::int64_t each = gpus_to_use(job, chosen, ranks);
+  std::vector<traffic::Gpu> gpus;
+  for (const NodeId server : chosen) {
+    for (std::uint32_t position = 0; position < each; ++position) {
+      gpus.push_back({.nic = servers_[server].first_gpu + position,
+                      .server = server,
+                      .domain = servers_[server].domain});
+    }
+  }
+  gpus.resize(ranks.value_or(std::ssize(gpus)));
+  return gpus;
+}
+
+void ServerPool::take_listed(std::size_t job) {
+  const JobSpec& spec = scenario_.jobs[job];
+  std::vector<NodeId> listed = spec.choice.listed;
+  if (listed.empty()) return;
+  std::ranges::sort(listed);
+  if (listed.back() >= servers_.size()) {
+    scenario_.reject_job(job, "placement",
+                         fmt::format("there is no server {}; valid servers: 0 to {}", listed.back(),
+                                     std::ssize(servers_) - 1));
+  }
+  if (const auto twice = std::ranges::adjacent_find(listed); twice != listed.end()) {
+    scenario_.reject_job(job, "placement", fmt::format("server {} is listed twice", *twice));
+  }
+  if (spec.servers && *spec.servers != std::ssize(listed)) {
+    scenario_.reject_job(
+        job, "servers", fmt::format("is {}, but placement lists {}", *spec.servers, listed.size()));
+  }
+  for (const NodeId server : listed) free_.erase(server);
+}
+
+std::vector<NodeId> ServerPool::choose(const Demand& demand, const BlockSizes& block_sizes) {
+  const std::size_t job = demand.job;
+  const JobSpec& spec = scenario_.jobs[job];
+  if (spec.rank_order == traffic::RankOrder::listed) {
+    scenario_.reject_job(
+        job, "rank_order",
+        "'listed' needs a list of servers in placement; other values: topology, shuffled");
+  }
+  const std::size_t count = demand.servers.value_or(std::ssize(servers_));
+  std::vector<NodeId> chosen;
+  // A job on every server shares them with the others.
+  if (count == servers_.size() && count > 0) {
+    std::ranges::transform(servers_, std::back_inserter(chosen), &traffic::Member::server);
+    return chosen;
+  }
+  if (count > free_.size() || count == 0) {
+    scenario_.reject_job(
+        job, "servers",
+        fmt::format(
+            "needs {} servers, but {} of the fabric's {} are free and have {} NICs{}", count,
+            free_.size(), servers_.size(), usual_nic_count_,
+            free_.size() < servers_.size() ? "; to share servers, list them in placement" : ""));
+  }
+  chosen =
+      spec.choice.placement == traffic::Placement::packed
+          ? pack(demand, count, block_sizes)
+          : traffic::place_at_random({free_.begin(), free_.end()}, count, scenario_.run.seed, job);
+  for (const NodeId server : chosen) free_.erase(server);
+  return chosen;
+}
+
+std::vector<NodeId> ServerPool::pack(const Demand& demand, std::size_t count,
+                                     const BlockSizes& block_sizes) const {
+  std::vector<NodeId> first(count);
+  std::copy_n(free_.begin(), count, first.begin());
+  if (!has_wide_domains_ || !block_sizes) return first;
+  const std::int64_t each = gpus_to_use(demand.job, first, demand.ranks);
+  const std::set<std::int64_t> blocks =
+      block_sizes(demand.ranks.value_or(each * std::ssize(first)), each);
+  const std::vector<NodeId> free{free_.begin(), free_.end()};
+  for (const std::int64_t block : std::views::reverse(blocks)) {
+    std::vector<NodeId> chosen =
+        traffic::place_in_segments(free, count, std::lcm(block, each) / each, servers_);
+    if (!chosen.empty()) return chosen;
+  }
+  return first;
+}
+
+std::int64_t ServerPool::gpus_to_use(std::size_t job, std::span<const NodeId> chosen,
+                                     std::optional<std::int64_t> ranks) const {
+  const JobSpec& spec = scenario_.jobs[job];
+  const auto gpus_of = [&](NodeId server) { return servers_[server].gpus; };
+  const auto [fewest, most] = std::ranges::minmax(chosen, {}, gpus_of);
+  std::int64_t each = spec.gpus_per_server.value_or(gpus_of(fewest));
+  if (each > gpus_of(fewest)) {
+    scenario_.reject_job(job, "gpus_per_server",
+                         fmt::format("is {}, but server {} has {}", each, fewest, gpus_of(fewest)));
+  }
+  if (!spec.gpus_per_server && (gpus_of(fewest) != gpus_of(most) || gpus_of(fewest) == 0)) {
+    scenario_.reject_job(
+        job, "placement",
+        fmt::format("a job's servers need equally many NICs, but server {} has {} and server {} "
+                    "has {}; give a number of servers, or list equal ones",
+                    fewest, gpus_of(fewest), most, gpus_of(most)));
+  }
+  if (!ranks) return each;
+  // Ranks spread out if the user gives them more servers than they fill.
+  const std::int64_t count = std::ssize(chosen);
+  if (!spec.gpus_per_server && count > divide_up(*ranks, each)) each = divide_up(*ranks, count);
+  if (divide_up(*ranks, each) != count) {
+    scenario_.reject_job(job, spec.servers ? "servers" : "placement",
+                         fmt::format("its {} ranks fill {} servers at {} to a server, and not {}",
+                                     *ranks, divide_up(*ranks, each), each, count));
+  }
+  return each;
+}
+
+}  // namespace fabricsim::scenarios

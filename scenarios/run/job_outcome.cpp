@@ -1,0 +1,117 @@
+#include "scenarios/run/job_outcome.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "sim/base/format.h"
+#include "traffic/collectives/ideal_time.h"
+#include "traffic/programs/rehearsal.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+void describe_collective(const traffic::ProgramJob& job, bool has_name, JobOutcome& outcome) {
+  // All groups have one shape.
+  const auto [plan, ranks] = job.plans().front();
+  const traffic::Call& call = plan->call;
+  outcome.groups = std::ssize(job.program().groups);
+  outcome.ranks = ranks;
+  outcome.collective = {.call = call,
+                        .bus_factor = bus_factor(call.request.collective, ranks),
+                        .ideal = plan->ideal,
+                        .ideal_counts_hops = ideal_counts_hops(call)};
+  outcome.collective->call.shares_before = {};  // They end with the job.
+  outcome.what = fmt::format(
+      "{}{} of {}{}",
+      call.algorithm == traffic::Algorithm::direct ? ""
+                                                   : fmt::format("{} ", name_of(call.algorithm)),
+      has_name ? name_of(call.request.collective) : "collective", readable(call.request.size),
+      call.protocol == traffic::Protocol::simple ? ""
+                                                 : fmt::format(" with {}", name_of(call.protocol)));
+}
+
+std::string describe_split(const traffic::TrainingSetup& model, std::int64_t ranks) {
+  return fmt::format("training, split tensor {} x pipeline {} x data {}{}", model.tensor,
+                     model.pipeline, ranks / model.tensor / model.pipeline,
+                     model.expert > 1 ? fmt::format(" (expert {})", model.expert) : "");
+}
+
+}  // namespace
+
+JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed) {
+  JobOutcome outcome;
+  outcome.name = spec.name;
+  outcome.kind = spec.kind;
+  outcome.groups = 1;
+  outcome.ranks = placed.ranks;
+  outcome.servers = placed.servers;
+  outcome.volume = placed.program ? placed.program->volume() : placed.flows->volume();
+  outcome.bytes_per_nic =
+      Bytes{std::llround(outcome.volume.through_nics / static_cast<double>(placed.ranks))};
+  const traffic::CustomAlgorithm* custom = spec.trace ? spec.trace->custom.get() : nullptr;
+  if (spec.kind == JobKind::collective || custom != nullptr) {
+    describe_collective(*placed.program, custom == nullptr || custom->collective, outcome);
+  } else if (spec.kind == JobKind::model) {
+    outcome.what = describe_split(spec.model, placed.ranks);
+  } else if (spec.trace) {
+    outcome.what = fmt::format(
+        "{} trace",
+        traffic::kTraceFormatNames[static_cast<std::size_t>(spec.trace_options.format)]);
+  } else {
+    outcome.what = fmt::format(
+        "{} flows", traffic::kPatternNames[static_cast<std::size_t>(spec.pattern.pattern)]);
+  }
+  if (placed.program && !outcome.collective) outcome.kinds = placed.program->kinds();
+  return outcome;
+}
+
+void add_step_times(const traffic::ProgramJob& job, JobOutcome& outcome) {
+  const traffic::Pace& pace = job.pace();
+  Time compute_only;
+  for (const sim::StepTimes& step : job.steps()) {
+    if (step.finish == kNotReached) break;
+    Time collective = step.collective_finish - step.collective_start;
+    if (!outcome.collective) {
+      const std::int64_t number = std::ssize(outcome.step_times);
+      if (number == 0 || pace.jitter > Time{}) {
+        compute_only = traffic::time_without_communication(job.program(), pace, number);
+      }
+      collective = std::max(Time{}, step.finish - pace.barrier_latency - step.start - compute_only);
+    }
+    outcome.collective_times.push_back(collective);
+    outcome.step_times.push_back(step.finish - step.start);
+  }
+}
+
+void add_times(const PlacedJob& placed, std::size_t number, const sim::Results& results,
+               JobOutcome& outcome) {
+  if (placed.program) {
+    outcome.sent = placed.program->sent();
+    return add_step_times(*placed.program, outcome);
+  }
+  std::map<Time, Time> rounds;  // By their starts.
+  for (const sim::FlowRecord& flow :
+       std::ranges::equal_range(results.flows, number, {}, &sim::FlowRecord::job)) {
+    outcome.sent.add(flow.bytes);
+    if (flow.finish == kNotReached) continue;
+    outcome.flow_times.push_back(flow.finish - flow.start);
+    rounds[flow.start] = std::max(rounds[flow.start], flow.finish - flow.start);
+  }
+  const sim::StepTimes step = placed.flows->steps().front();
+  if (step.finish == kNotReached) return;
+  outcome.collective_times = outcome.step_times = {step.finish - step.start};
+  // Flows that triggers tie together are one round.
+  if (std::ranges::count(placed.flows->flows(), traffic::kNoTrigger, &traffic::Flow::started_by) <
+      std::ssize(outcome.flow_times)) {
+    return;
+  }
+  Int128 sum = 0;
+  for (const auto& [start, time] : rounds) sum += time.count();
+  outcome.collective_times = {
+      Time{static_cast<std::int64_t>(sum / std::max<std::int64_t>(1, std::ssize(rounds)))}};
+}
+
+}  // namespace fabricsim::scenarios

@@ -1,0 +1,114 @@
+#include "scenarios/run/utilisation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace fabricsim::scenarios {
+namespace {
+
+std::string role_of(const topology::Device& device) {
+  return device.stores ? "storage" : tier_name(device.tier);
+}
+
+Time active_time(const sim::Results& results, std::size_t first_job, std::size_t jobs) {
+  Time first = kEndOfTime;
+  Time last;
+  const auto add = [&](std::uint32_t job, Time start, Time finish) {
+    if (job < first_job || job >= first_job + jobs || start == kNotReached) return;
+    first = std::min(first, start);
+    last = std::max(last, finish == kNotReached ? results.end : finish);
+  };
+  for (const sim::FlowRecord& flow : results.flows) add(flow.job, flow.start, flow.finish);
+  for (const sim::StepRecord& step : results.steps) {
+    add(step.job, step.times.start, step.times.finish);
+  }
+  return last - std::min(first, last);
+}
+
+LinkLoad load_of(const LinkKinds::Kind& kind, Bytes peak, const sim::Results& results,
+                 Time active) {
+  LinkLoad load{.links = kind.name};
+  double bytes = 0;
+  double rate = 0;
+  for (const std::size_t id : kind.ports) {
+    const sim::PortRecord& port = results.ports[id];
+    bytes += port.counters.tx_bytes.real();
+    rate += port.rate.real();
+    load.busiest_link = std::max(
+        load.busiest_link, share_of_rate(port.counters.tx_bytes.real(), port.rate.real(), active));
+    load.paused +=
+        port.counters.paused.real() / active.real() / static_cast<double>(kind.ports.size());
+  }
+  load.mean = share_of_rate(bytes, rate, active);
+  // All of the traffic may be shorter than a window.
+  load.peak = std::max(load.mean, share_of_rate(peak.real(), rate, results.peaks.window));
+  return load;
+}
+
+}  // namespace
+
+std::string tier_name(int tier) {
+  constexpr std::array kNames{"NIC", "leaf", "spine", "super-spine"};
+  return tier < std::ssize(kNames) ? kNames[tier] : fmt::format("tier {}", tier);
+}
+
+LinkKinds sort_links(std::span<const BuiltNetwork> networks) {
+  LinkKinds links;
+  std::size_t port = 0;
+  for (std::size_t network = 0; network < networks.size(); ++network) {
+    const topology::Fabric& fabric = networks[network].fabric;
+    // By the place on the way up the tiers and down again, and then by the two ends.
+    std::map<std::tuple<int, int, bool, bool>, LinkKinds::Kind> kinds;
+    for (sim::NodeId node = 0; node < fabric.node_count(); ++node) {
+      for (const sim::Link& link : fabric.node(node).ports) {
+        const topology::Device& from = fabric.devices[node];
+        const topology::Device& to = fabric.devices[link.peer];
+        LinkKinds::Kind& kind = kinds[{to.tier > from.tier ? from.tier : 100 - from.tier, to.tier,
+                                       from.stores, to.stores}];
+        if (kind.ports.empty()) {
+          kind = {.network = network, .name = role_of(from) + " to " + role_of(to), .ports = {}};
+        }
+        kind.ports.push_back(port++);
+      }
+    }
+    links.of_port.resize(port);
+    for (auto& [order, kind] : kinds) {
+      for (const std::size_t id : kind.ports) {
+        links.of_port[id] = static_cast<std::uint16_t>(links.kinds.size());
+      }
+      links.kinds.push_back(std::move(kind));
+    }
+  }
+  return links;
+}
+
+std::vector<NetworkLoad> measure_loads(const Scenario& scenario, const LinkKinds& links,
+                                       std::span<const std::size_t> jobs_on,
+                                       const sim::Results& results) {
+  std::vector<NetworkLoad> loads;
+  std::size_t first_job = 0;
+  for (std::size_t i = 0; i < jobs_on.size(); first_job += jobs_on[i++]) {
+    NetworkLoad load{.network = scenario.networks[i].name,
+                     .window = results.peaks.window,
+                     .pfc_pauses = 0,
+                     .links = {}};
+    const Time active = active_time(results, first_job, jobs_on[i]);
+    for (std::size_t id = 0; id < links.kinds.size(); ++id) {
+      const LinkKinds::Kind& kind = links.kinds[id];
+      if (kind.network != i || active == Time{}) continue;
+      for (const std::size_t port : kind.ports) {
+        load.pfc_pauses += results.ports[port].counters.pauses_sent;
+      }
+      if (LinkLoad each = load_of(kind, results.peaks.bytes[id], results, active); each.mean > 0) {
+        load.links.push_back(std::move(each));
+      }
+    }
+    if (!load.links.empty()) loads.push_back(std::move(load));
+  }
+  return loads;
+}
+
+}  // namespace fabricsim::scenarios

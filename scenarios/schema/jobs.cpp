@@ -1,0 +1,140 @@
+#include "scenarios/schema/jobs.h"
+
+#include <fmt/format.h>
+
+#include "scenarios/schema/keys.h"
+#include "scenarios/schema/traffic_parsers.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+using traffic::TraceFormat;
+
+class JobReader {
+ public:
+  JobReader(Value& item, const std::string& where, const std::filesystem::path& folder)
+      : item_{item}, where_{where}, folder_{folder} {}
+
+  JobSpec read() && {
+    const JobKind kind = find_kind();
+    std::vector<std::string_view> paths = job_keys(kind).paths();
+    // So that a message about an unknown key shows the way to the other kinds.
+    if (kind == JobKind::collective) paths.insert(paths.end(), {"model", "pattern", "file"});
+    check_keys(item_, where_, paths);
+    spec_ = job_keys(kind).read(item_, where_);
+    spec_.kind = kind;
+    if (!has("protocol") && spec_.algorithm) spec_.protocol = traffic::Protocol::simple;
+    if (kind == JobKind::collective) check_collective();
+    if (kind == JobKind::pattern) check_pattern();
+    if (has("file")) load_trace();
+    if (spec_.algorithm == traffic::Algorithm::nvls &&
+        spec_.protocol.value_or(traffic::Protocol::simple) != traffic::Protocol::simple) {
+      reject("protocol", "NVLS has only the protocol simple");
+    }
+    return std::move(spec_);
+  }
+
+ private:
+  [[nodiscard]] bool has(std::string_view key) const { return item_.find(key) != nullptr; }
+
+  [[noreturn]] void reject(std::string_view key, std::string_view why) const {
+    refuse(given(item_.find(key)) ? item_.find(key)->origin : item_.origin, join_path(where_, key),
+           why);
+  }
+  void require(std::string_view key, std::string_view why) const {
+    if (!has(key)) reject(key, fmt::format("is missing; {}", why));
+  }
+  JobKind find_kind() {
+    if (has("pattern")) return JobKind::pattern;
+    if (has("model") || has("parallel")) return JobKind::model;
+    if (!has("file") && !has("format")) return JobKind::collective;
+    require("file", "a trace needs its path");
+    if (!has("format")) {
+      const auto guess = traffic::guess_trace_format(locate("file"));
+      if (!guess) {
+        reject("format", "is missing, and the file's name does not tell; valid values: " +
+                             trace_format_parser().description);
+      }
+      item_.put("format",
+                Value::scalar(
+                    std::string{traffic::kTraceFormatNames[static_cast<std::size_t>(*guess)]}, {}));
+    }
+    const TraceFormat format =
+        read_as(trace_format_parser(), *item_.find("format"), join_path(where_, "format"));
+    if (format == TraceFormat::htsim && !has("priority")) {
+      item_.put("priority", Value::scalar(std::string{kUsualPriority}, {}));
+    }
+    return lists_flows(format) ? JobKind::flow_trace : JobKind::program_trace;
+  }
+
+  [[nodiscard]] std::filesystem::path locate(std::string_view key) const {
+    const Value& value = *item_.find(key);
+    if (value.kind != Value::Kind::scalar || value.text.empty()) reject(key, "expected one path");
+    return folder_ / value.text;
+  }
+  std::filesystem::path settle_path(std::string_view key) {
+    std::filesystem::path path = locate(key);
+    make_absolute(*item_.find(key), join_path(where_, key), path);
+    return path;
+  }
+  // It may be a prefix, which names no file and needs a folder in which to look for them.
+  std::filesystem::path settle_chakra_path() {
+    const std::filesystem::path path = locate("file");
+    item_.find("file")->text = absolute(path).string();
+    return path.has_parent_path() ? path : "." / path;
+  }
+
+  void check_collective() {
+    const traffic::Collective collective = spec_.request.collective;
+    if (collective != traffic::Collective::allreduce &&
+        spec_.algorithm.value_or(traffic::Algorithm::ring) != traffic::Algorithm::ring) {
+      reject("algorithm", fmt::format("{} is for AllReduce alone; valid values for {}: ring, auto",
+                                      name_of(*spec_.algorithm), name_of(collective)));
+    }
+  }
+
+  void check_pattern() {
+    using enum traffic::Pattern;
+    traffic::PatternConfig& config = spec_.pattern;
+    const bool stores = config.pattern == storage_read || config.pattern == checkpoint;
+    if (!stores) config.stripes = 1;
+    if (config.pattern != poisson) {
+      require("size", "only pattern: poisson takes sizes from a file");
+      if (config.rounds > 1) require("interval", "give the time between the rounds' starts");
+      return;
+    }
+    config.rounds = 1;
+    require("load", "give each NIC's share of its rate, such as 45%");
+    require("duration", "give the time for which flows arrive, such as 10ms");
+    if (has("sizes")) config.sizes.emplace(spec_.files.emplace_back(settle_path("sizes")));
+  }
+
+  void load_trace() {
+    traffic::TraceOptions& options = spec_.trace_options;
+    const bool is_chakra = options.format == TraceFormat::chakra;
+    const bool is_msccl = options.format == TraceFormat::msccl;
+    options.path = is_chakra ? settle_chakra_path() : settle_path("file");
+    if (has("groups")) options.groups = settle_path("groups");
+    if (is_msccl) require("size", "an MSCCL file does not give the size of the buffer");
+    if (is_msccl && !has("protocol")) spec_.protocol.reset();
+
+    spec_.trace = std::make_shared<const traffic::Trace>(traffic::read_trace(options));
+    spec_.files = spec_.trace->files;
+    for (const std::string& note : spec_.trace->notes) {
+      spec_.notes.push_back(fmt::format("{}: {}", options.path.string(), note));
+    }
+  }
+
+  Value& item_;
+  const std::string& where_;
+  const std::filesystem::path& folder_;
+  JobSpec spec_;
+};
+
+}  // namespace
+
+JobSpec read_job(Value& item, const std::string& where, const std::filesystem::path& folder) {
+  return JobReader{item, where, folder}.read();
+}
+
+}  // namespace fabricsim::scenarios

@@ -1,0 +1,14 @@
+// Reads one item of `jobs`, with the files that it names.
+#pragma once
+
+#include <filesystem>
+
+#include "scenarios/schema/job_spec.h"
+#include "scenarios/yaml/document.h"
+
+namespace fabricsim::scenarios {
+
+// Leaves `item` with its defaults filled in and its paths absolute. Throws InputError.
+JobSpec read_job(Value& item, const std::string& where, const std::filesystem::path& folder);
+
+}  // namespace fabricsim::scenarios

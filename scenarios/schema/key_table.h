@@ -1,0 +1,103 @@
+// One table per section of a scenario drives its parsing, defaults, checks and reference page.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/schema/value_parsers.h"
+#include "scenarios/yaml/document.h"
+
+namespace fabricsim::scenarios {
+
+// In place of a default.
+inline constexpr std::string_view kRequired = "(required)";
+inline constexpr std::string_view kUnset;
+
+struct KeyInfo {
+  std::string_view path;  // Dotted, within its section.
+  std::string_view fallback;
+  std::string form;
+  std::string_view help;
+  // A key that says the same in another way. The one from the later layer stands.
+  std::string_view alternative;
+  Choices choices;
+};
+
+// Refuses any key of `section` that is not on one of `paths`, naming the valid ones.
+void check_keys(const Value& section, std::string_view where,
+                std::span<const std::string_view> paths);
+
+// Settles alternatives, fills in the default, and returns the key's value, if it has one.
+const Value* resolve_key(Value& section, std::string_view where, const KeyInfo& key);
+
+// Reads a value, adding its origin and path to any complaint.
+template <class T>
+T read_as(const ValueParser<T>& form, const Value& value, std::string_view path) {
+  try {
+    return form.read(value);
+  } catch (const BadValue& error) {
+    refuse(value.origin, path, error.what());
+  }
+}
+
+template <class Section>
+class KeyTable {
+ public:
+  // `members` lead from the section to the field that receives the value. With none, the value is
+  // only checked.
+  template <class T>
+  KeyTable& add(std::string_view path, std::string_view fallback, const ValueParser<T>& form,
+                std::string_view help, auto... members) {
+    return add_with(path, fallback, form, help,
+                    [=]([[maybe_unused]] Section& section, [[maybe_unused]] const T& value) {
+                      if constexpr (sizeof...(members) > 0) {
+                        (section.*....*members) = value;
+                      }
+                    });
+  }
+
+  template <class T>
+  KeyTable& add_with(std::string_view path, std::string_view fallback, const ValueParser<T>& form,
+                     std::string_view help, const auto& store) {
+    keys_.push_back({path, fallback, form.description, help, {}, form.choices});
+    paths_.push_back(path);
+    readers_.emplace_back([store, read = form.read](Section& section, const Value& value) {
+      store(section, read(value));
+    });
+    return *this;
+  }
+
+  // Makes the last two keys alternatives.
+  KeyTable& either() {
+    keys_.rbegin()[0].alternative = keys_.rbegin()[1].path;
+    keys_.rbegin()[1].alternative = keys_.rbegin()[0].path;
+    return *this;
+  }
+
+  [[nodiscard]] std::span<const KeyInfo> keys() const { return keys_; }
+  [[nodiscard]] const std::vector<std::string_view>& paths() const { return paths_; }
+
+  // Reads the table's keys, and leaves `section` with its defaults filled in.
+  Section read(Value& section, std::string_view where) const {
+    Section result{};
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      const Value* value = resolve_key(section, where, keys_[i]);
+      try {
+        if (value != nullptr) readers_[i](result, *value);
+      } catch (const BadValue& error) {
+        refuse(value->origin, join_path(where, keys_[i].path), error.what());
+      }
+    }
+    return result;
+  }
+
+ private:
+  std::vector<KeyInfo> keys_;
+  std::vector<std::string_view> paths_;
+  std::vector<std::function<void(Section&, const Value&)>> readers_;
+};
+
+}  // namespace fabricsim::scenarios

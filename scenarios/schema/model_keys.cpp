@@ -1,0 +1,241 @@
+// The keys under `switch`, `routing` and `transport`. Those with no default here have one in
+// profiles/roce.yaml, or one that model_settings.cpp works out.
+#include <fmt/format.h>
+
+#include <set>
+
+#include "scenarios/schema/keys.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+using sim::ModelConfig;
+using sim::SwitchConfig;
+using Table = KeyTable<NetworkSpec>;
+
+constexpr auto kChoices = &NetworkSpec::choices;
+constexpr auto kSwitch = &ModelConfig::switches;
+constexpr Bytes kLargestBuffer = 1_MiB * 1024 * 1024;
+
+ValueParser<Bytes> amount() { return size(0_B, kLargestBuffer); }
+ValueParser<Bytes> positive_amount() { return size(1_B, kLargestBuffer); }
+ValueParser<double> alpha() { return real(0.0001, 10000); }
+
+// The form of a scheme's setting follows from its type and its upper limit.
+ValueParser<double> parser_for(double /*type*/, double most = 1) { return real(1e-9, most); }
+ValueParser<Bytes> parser_for(Bytes /*type*/, Bytes most = kLargestBuffer) {
+  return size(1_B, most);
+}
+ValueParser<std::int64_t> parser_for(std::int64_t /*type*/) { return integer(0, 1'000'000); }
+ValueParser<Time> parser_for(Time /*type*/) { return duration(1_ns, 60'000_ms); }
+ValueParser<Rate> parser_for(Rate /*type*/) { return rate(); }
+ValueParser<bool> parser_for(bool /*type*/) { return flag(); }
+
+// Adds the key that chooses among the schemes, and each scheme's keys as SECTION.NAME.KEY.
+template <class Schemes>
+void add_schemes(Table& keys, std::string_view path, std::string_view help,
+                 std::string_view section, Schemes ModelConfig::* schemes) {
+  keys.add(path, Schemes::kNames[0],
+           position_among({Schemes::kNames.begin(), Schemes::kNames.end()}), help, kModel, schemes,
+           &Schemes::chosen);
+  static std::set<std::string> paths;  // The table keeps only views.
+  Schemes::for_each([&]<class Index>(Index) {
+    using Kind = typename Schemes::template Kind<Index::value>;
+    Kind::Settings::describe([&]<class T, class Owner>(std::string_view name, T Owner::* member,
+                                                       std::string_view fallback,
+                                                       std::string_view meaning, auto... most) {
+      keys.add_with(*paths.insert(fmt::format("{}.{}.{}", section, Kind::kName, name)).first,
+                    fallback, parser_for(T{}, most...), meaning,
+                    [=](NetworkSpec& network, T value) {
+                      std::get<Index::value>((network.model.*schemes).settings).*member = value;
+                    });
+    });
+  });
+}
+
+void add_switch(Table& keys) {
+  using sim::AckClass;
+  using sim::BufferRelease;
+  using sim::FlowControl;
+  keys.add("switch.flow_control", kUnset,
+           one_of<FlowControl>({{"pfc", FlowControl::pfc},
+                                {"credits", FlowControl::credits},
+                                {"none", FlowControl::none}}),
+           "How a switch keeps its buffer from overflowing. With `none`, it drops.", kModel,
+           kSwitch, &SwitchConfig::flow_control)
+      .add("switch.buffer", kUnset, positive_amount(),
+           "Per switch, headroom and reserves included. With `credits` it only has to hold them "
+           "all.",
+           kModel, kSwitch, &SwitchConfig::buffer)
+      .add("switch.egress_reserve", "0B", amount(),
+           "Per port, for packets that wait to leave by it. Not with `credits`.", kModel, kSwitch,
+           &SwitchConfig::egress_reserve)
+      .add("switch.latency", kUnset, delay(), "The pipeline's delay for each packet.", kModel,
+           kSwitch, &SwitchConfig::latency)
+      .add("switch.release", kUnset,
+           one_of<BufferRelease>({{"start", BufferRelease::start_of_sending},
+                                  {"end", BufferRelease::end_of_sending}}),
+           "Whether a packet's buffer is freed at the start or the end of its sending.", kModel,
+           kSwitch, &SwitchConfig::release)
+      .add("switch.ack_class", kUnset,
+           one_of<AckClass>({{"data", AckClass::data}, {"priority", AckClass::priority}}),
+           "ACKs and clear-to-sends queue and pause with data, or overtake it and never pause.",
+           kModel, kSwitch, &SwitchConfig::ack_class)
+      .add(
+          "switch.credits", kUnset, positive_amount(),
+          "With `credits`, the buffer of each port and priority. Default: 128 KiB, or what keeps a "
+          "longer link full.",
+          kModel, kSwitch, &SwitchConfig::credits)
+      .add("switch.drop_alpha", "1", alpha(),
+           "With `none`, a queue may hold this times the free shared buffer.", kModel, kSwitch,
+           &SwitchConfig::drop_alpha);
+}
+
+void add_pfc(Table& keys) {
+  using sim::HeadroomRule;
+  using sim::PfcConfig;
+  constexpr auto kPfc = &SwitchConfig::pfc;
+  keys.add("switch.pfc.alpha", kUnset, alpha(),
+           "Dynamic threshold: pause an ingress that holds more than this times the free shared "
+           "buffer.",
+           kModel, kSwitch, kPfc, &PfcConfig::alpha)
+      .add("switch.pfc.xoff", kUnset, positive_amount(),
+           "Static threshold: pause an ingress that holds more than this.", kModel, kSwitch, kPfc,
+           &PfcConfig::xoff)
+      .either()
+      .add("switch.pfc.xon", kUnset, positive_amount(),
+           "With `xoff`: resume below this. Default: `xoff` less `resume_offset`.", kModel, kSwitch,
+           kPfc, &PfcConfig::xon)
+      .add("switch.pfc.resume_offset", kUnset, amount(),
+           "Resume this far below the pause threshold.", kModel, kSwitch, kPfc,
+           &PfcConfig::resume_offset)
+      .add("switch.pfc.reserve", "0B", amount(),
+           "Per ingress port and priority, used before the shared buffer.", kModel, kSwitch, kPfc,
+           &PfcConfig::reserve)
+      .add("switch.pfc.pool", kUnset, positive_amount(),
+           "A cap on the shared buffer. Default: all that headroom and reserves leave.", kModel,
+           kSwitch, kPfc, &PfcConfig::pool)
+      .add("switch.pfc.headroom", kUnset, amount(),
+           "Per port and priority, for what arrives after a PAUSE.", kModel, kSwitch, kPfc,
+           &PfcConfig::headroom)
+      .add("switch.pfc.headroom_rule", "worst-case",
+           one_of<HeadroomRule>(
+               {{"worst-case", HeadroomRule::worst_case}, {"spectrum", HeadroomRule::spectrum}}),
+           "Computes headroom from each link's length and rate: just enough, or as Spectrum does.",
+           kModel, kSwitch, kPfc, &PfcConfig::headroom_rule)
+      .either()
+      .add("switch.pfc.headroom_pool", kUnset, amount(),
+           "Ports take their headroom from one pool of this size. Default: each has its own.",
+           kModel, kSwitch, kPfc, &PfcConfig::headroom_pool)
+      .add("switch.pfc.frame", kUnset, size(0_B, 1_KiB),
+           "A PAUSE frame. At 0B it neither waits for the link nor uses it.", kModel, kSwitch, kPfc,
+           &PfcConfig::frame)
+      .add("switch.pfc.response_time", kUnset, delay(),
+           "From a PAUSE frame's arrival until it is obeyed.", kModel, kSwitch, kPfc,
+           &PfcConfig::response_time)
+      .add("switch.pfc.watchdog", kUnset, duration(1_us, 60'000_ms),
+           "A queue that is held for this long drops its packets. Default: no watchdog.", kModel,
+           kSwitch, kPfc, &PfcConfig::watchdog);
+}
+
+void add_queues(Table& keys) {
+  using sim::ClassConfig;
+  using sim::Scheduling;
+  using Weights = decltype(ClassConfig::weights);
+  const ValueParser<Weights> weights{
+      "a list of 8 whole numbers from 1 to 1000", [](const Value& value) {
+        const std::vector<std::int64_t> given = list_of(integer(1, 1000)).read(value);
+        Weights all{};
+        if (given.size() != all.size()) {
+          throw BadValue{"expected 8 weights, for priorities 0 to 7"};
+        }
+        std::ranges::copy(given, all.begin());
+        return all;
+      }};
+  keys.add("switch.scheduling", "strict",
+           one_of<Scheduling>({{"strict", Scheduling::strict}, {"weighted", Scheduling::weighted}}),
+           "Among priorities, at switches and NICs: the highest first, or bytes by `weights`.",
+           kModel, &ModelConfig::classes, &ClassConfig::scheduling)
+      .add("switch.weights", kUnset, weights, "Of priorities 0 to 7. Default: equal.", kModel,
+           &ModelConfig::classes, &ClassConfig::weights)
+      .add("switch.ecn.kmin", kUnset, amount(),
+           "No packet is marked at a queue up to this. Default: the congestion control's.",
+           kChoices, &ModelChoices::ecn_kmin)
+      .add("switch.ecn.kmax", kUnset, amount(),
+           "Every packet is marked above this. Default: likewise.", kChoices,
+           &ModelChoices::ecn_kmax)
+      .add("switch.ecn.pmax", kUnset, real(0, 1), "The share marked at `kmax`. Default: likewise.",
+           kChoices, &ModelChoices::ecn_pmax)
+      .add("switch.ecn.for_rate", kUnset, rate(),
+           "The port rate for which `kmin` and `kmax` are given; other ports scale them. Default: "
+           "the NIC links'.",
+           kChoices, &ModelChoices::ecn_rate);
+}
+
+void add_transport(Table& keys) {
+  using sim::TransportConfig;
+  constexpr auto kTransport = &ModelConfig::transport;
+  const ValueParser<Bytes> mtu{
+      "payload bytes from 64 to 32768, with or without a unit", [](const Value& value) {
+        const bool bare = text_of(value).find_first_not_of("+-0123456789.") == std::string::npos;
+        return size(64_B, 32_KiB).read(Value::scalar(value.text + (bare ? "B" : ""), value.origin));
+      }};
+  keys.add("transport.mtu", kUnset, mtu, "Of a full packet.", kModel, kTransport,
+           &TransportConfig::mtu)
+      .add("transport.header", kUnset, size(1_B, 1_KiB), "A data packet's headers and checksums.",
+           kModel, kTransport, &TransportConfig::header)
+      .add("transport.framing", kUnset, size(0_B, 1_KiB),
+           "Preamble and gap of every frame: on the wire, but not in buffers.", kModel, kTransport,
+           &TransportConfig::framing)
+      .add("transport.ack", kUnset, size(1_B, 1_KiB), "An ACK, without framing.", kModel,
+           kTransport, &TransportConfig::ack)
+      .add("transport.ack_every", kUnset, integer(1, 1 << 20),
+           "One ACK per this many packets, and one at the end of each message.", kModel, kTransport,
+           &TransportConfig::ack_every)
+      .add("transport.queue_pairs", "1", integer(1, 128),
+           "Per connection and plane, each with its own path (NCCL_IB_QPS_PER_CONNECTION).",
+           &NetworkSpec::plan, &topology::PlanOptions::queue_pairs);
+}
+
+void add_recovery(Table& keys) {
+  using sim::Recovery;
+  using sim::RecoveryConfig;
+  constexpr auto kRecovery = &ModelConfig::recovery;
+  keys.add("transport.recovery", kUnset,
+           one_of<Recovery>(
+               {{"go-back-n", Recovery::go_back_n}, {"selective", Recovery::selective}}),
+           "Default: `selective` with `adaptive` and `spray`, and otherwise `go-back-n`.", kChoices,
+           &ModelChoices::recovery)
+      .add("transport.first_timeout", kUnset, duration(1_us, 60'000_ms),
+           "The first wait for an ACK. Each further one is twice as long, up to NCCL's 4.29s.",
+           kChoices, &ModelChoices::first_timeout)
+      .add("transport.timeout", kUnset, duration(1_us, 60'000_ms),
+           "The length of every wait for an ACK. On `infiniband` it is NCCL's 4.29s.", kChoices,
+           &ModelChoices::timeout)
+      .either()
+      .add("transport.retries", "7", integer(0, 1000),
+           "Full timeouts in a row that a queue pair survives (NCCL_IB_RETRY_CNT).", kModel,
+           kRecovery, &RecoveryConfig::retries)
+      .add("transport.reorder_window", kUnset, delay(),
+           "With `selective`, how long an overtaken packet may take before it counts as lost. "
+           "Default: a round trip if the routing reorders, and otherwise none.",
+           kModel, kRecovery, &RecoveryConfig::reorder_window);
+}
+
+}  // namespace
+
+void add_model_keys(Table& keys) {
+  add_switch(keys);
+  add_pfc(keys);
+  add_queues(keys);
+  add_schemes(keys, "routing",
+              "How a switch chooses among equal paths: see [Routing](../model/routing.md).",
+              "switch", &ModelConfig::balancer);
+  add_transport(keys);
+  add_recovery(keys);
+  add_schemes(keys, "transport.congestion_control",
+              "See [Congestion control](../model/congestion-control.md).", "transport",
+              &ModelConfig::congestion);
+}
+
+}  // namespace fabricsim::scenarios

@@ -1,0 +1,224 @@
+// The keys that describe a network. The defaults of the usual profiles stand over these.
+#include "scenarios/schema/keys.h"
+#include "scenarios/schema/profiles.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+using sim::ModelConfig;
+using topology::Design;
+using topology::LinkSpec;
+using Table = KeyTable<NetworkSpec>;
+
+constexpr auto kDesign = &NetworkSpec::design;
+constexpr auto kExtras = &NetworkSpec::extras;
+
+ValueParser<std::int64_t> ports() { return integer(1, sim::kMaxPorts); }
+ValueParser<std::int64_t> how_many() { return integer(1, topology::kMaxNicLinks); }
+// Windows rely on every link taking some time.
+ValueParser<Time> link_latency() { return duration(1_ns, 1000_ms); }
+
+ValueParser<topology::Pxn> pxn_parser() {
+  using topology::Pxn;
+  ValueParser<Pxn> form = one_of<Pxn>({{"nccl", Pxn::nccl},
+                                       {"true", Pxn::all},
+                                       {"false", Pxn::none},
+                                       {"yes", Pxn::all},
+                                       {"no", Pxn::none},
+                                       {"on", Pxn::all},
+                                       {"off", Pxn::none}});
+  form.description = "nccl, true, false";
+  return form;
+}
+
+void add_file(Table& keys) {
+  using topology::WiringFormat;
+  keys.add("fabric.file", kUnset, list_of(ValueParser<std::string>{"a path", text_of}),
+           "A real wiring, in place of a design: see [Wiring files](../guide/wiring-files.md).",
+           kExtras, &FabricExtras::files)
+      .add("fabric.format", kUnset,
+           one_of<WiringFormat>({{"ibnetdiscover", WiringFormat::ibnetdiscover},
+                                 {"csv", WiringFormat::csv},
+                                 {"htsim", WiringFormat::htsim},
+                                 {"simai", WiringFormat::simai},
+                                 {"hpcc", WiringFormat::hpcc}}),
+           "Of `file`. Default: told from its content.", kExtras, &FabricExtras::format);
+}
+
+void add_servers(Table& keys) {
+  using topology::Wiring;
+  keys.add("fabric.wiring", "rail",
+           one_of<Wiring>(
+               {{"rail", Wiring::rail}, {"tor", Wiring::tor}, {"rail-only", Wiring::rail_only}}),
+           "`rail`: NICs of one position share a leaf. `tor`: leaves fill server by server. "
+           "`rail-only`: rail leaves and no spine between rails.",
+           kDesign, &Design::wiring)
+      .add("fabric.servers", kUnset, how_many(),
+           "Required for the main network, unless it has a `file`. Other networks default to its "
+           "number.",
+           kExtras, &FabricExtras::servers)
+      .add("fabric.gpus_per_server", "8", integer(1, 1024),
+           "One NIC each; also the number of rails.", kDesign, &Design::gpus_per_server)
+      .add("fabric.planes", "1", integer(1, 16), "Each NIC has one link into each plane.", kDesign,
+           &Design::planes)
+      .add("fabric.pxn", kUnset, pxn_parser(),
+           "Whether cross-rail traffic first crosses the scale-up domain to the right rail. With "
+           "`nccl`, that of jobs in steps does, and plain flows only where no spine joins the "
+           "rails. With the profile `ideal`, the default is that last case alone.",
+           &NetworkSpec::plan, &topology::PlanOptions::pxn)
+      .add("fabric.convergence", "100us", delay(),
+           "From a link's failure or repair until routes follow.", &NetworkSpec::convergence)
+      .add("fabric.detours", "false", flag(),
+           "Routes take any shortest path, even down and up again. PFC can then deadlock.", kModel,
+           &ModelConfig::detours)
+      .add("fabric.scale_up.rate", "367GB/s", rate(),
+           "NVLink payload per GPU and direction. The default is an H100 ring's.", kModel,
+           &ModelConfig::scale_up, &sim::ScaleUpConfig::rate)
+      .add("fabric.scale_up.latency", "1us", link_latency(), "From GPU to GPU.", kModel,
+           &ModelConfig::scale_up, &sim::ScaleUpConfig::latency)
+      .add("fabric.scale_up.reduction", kUnset, real(0.01, 1),
+           "The share of `rate` that is left when the switch reduces (NVLS). If the profile gives "
+           "none, it cannot.",
+           kModel, &ModelConfig::scale_up, &sim::ScaleUpConfig::reduction)
+      .add("fabric.scale_up.servers", "1", how_many(),
+           "Consecutive servers in one scale-up domain.", kDesign, &Design::servers_per_domain)
+      .add("fabric.storage.servers", "0", integer(0, topology::kMaxNicLinks),
+           "Storage servers, on leaves of their own. Their NICs are numbered after the GPUs'.",
+           kDesign, &Design::storage_servers)
+      .add("fabric.storage.nics", "1", integer(1, 1024), "NICs per storage server.", kDesign,
+           &Design::nics_per_storage_server);
+}
+
+void add_tiers(Table& keys) {
+  keys.add("fabric.leaf_downlinks", "32", ports(), "The most NICs on a leaf.", kDesign,
+           &Design::leaf_downlinks)
+      .add("fabric.oversubscription", "1:1", ratio(),
+           "The fullest leaf's cabled downlink capacity to its uplink capacity.", kDesign,
+           &Design::oversubscription)
+      .add("fabric.leaf_uplinks", kUnset, integer(0, sim::kMaxPorts),
+           "A leaf's ports toward spines.", kDesign, &Design::leaf_uplinks)
+      .either()
+      .add("fabric.spines", kUnset, ports(),
+           "Per plane; with pods or rail spines, per pod or rail. Default: the fewest that fit "
+           "`switch_ports`, or without that one per leaf uplink. Fewer get parallel uplinks.",
+           kDesign, &Design::spines)
+      .add("fabric.rail_spines", "false", flag(),
+           "On `rail-only`, gives each rail spines of its own.", kDesign, &Design::rail_spines)
+      .add("fabric.leaves_per_pod", kUnset, ports(), "Makes three tiers: pods under super-spines.",
+           kDesign, &Design::leaves_per_pod)
+      .add("fabric.pod_oversubscription", "1:1", ratio(),
+           "With pods, a spine's downlink capacity to its uplink capacity.", kDesign,
+           &Design::pod_oversubscription)
+      .add("fabric.super_spines", kUnset, how_many(),
+           "Per plane. Default: the fewest that fit `switch_ports`, or without that one per uplink "
+           "of a pod.",
+           kDesign, &Design::super_spines)
+      .add("fabric.switch_ports", kUnset, ports(),
+           "If set, every switch must fit in this many ports.", kDesign, &Design::switch_ports)
+      .add("fabric.cabinets.servers_per_unit", kUnset, how_many(),
+           "Makes `topo` count cables by units of this many servers.", kExtras,
+           &FabricExtras::servers_per_unit)
+      .add("fabric.cabinets.spines_per_cabinet", kUnset, how_many(),
+           "With units, the spines of a plane in one cabinet. Default: all.", kExtras,
+           &FabricExtras::spines_per_cabinet);
+}
+
+void add_links(Table& keys) {
+  keys.add("fabric.link.rate", "400Gbps", rate(),
+           "Of one NIC link, so per plane; the default for other links.", kDesign,
+           &Design::nic_link, &LinkSpec::rate)
+      .add("fabric.link.latency", "1us", link_latency(), "One way; the default for other links.",
+           kDesign, &Design::nic_link, &LinkSpec::latency)
+      .add("fabric.link.length", kUnset, cable_length(),
+           "The latency as a cable's length, at 5.05 ns a metre.", kDesign, &Design::nic_link,
+           &LinkSpec::latency)
+      .either()
+      .add("fabric.link.loss", "0", real(0, 1),
+           "The share of packets that every link loses, at random.", kModel,
+           &ModelConfig::link_loss)
+      .add("fabric.nic_cables.tor", kUnset, cable_length(),
+           "With `tor`, the length of NIC links, in place of `link`'s latency.", kExtras,
+           &FabricExtras::tor_cable)
+      .add("fabric.nic_cables.rail", kUnset, cable_length(),
+           "The same with `rail` and `rail-only`.", kExtras, &FabricExtras::rail_cable)
+      .add("fabric.uplink.rate", kUnset, rate(), "Leaf to spine.", kExtras,
+           &FabricExtras::uplink_rate)
+      .add("fabric.uplink.latency", kUnset, link_latency(), "Leaf to spine.", kExtras,
+           &FabricExtras::uplink_latency)
+      .add("fabric.uplink.length", kUnset, cable_length(), "Leaf to spine.", kExtras,
+           &FabricExtras::uplink_latency)
+      .either()
+      .add("fabric.pod_link.rate", kUnset, rate(), "Spine to super-spine. Default: as `uplink`.",
+           kExtras, &FabricExtras::pod_link_rate)
+      .add("fabric.pod_link.latency", kUnset, link_latency(),
+           "Spine to super-spine. Default: as `uplink`.", kExtras, &FabricExtras::pod_link_latency)
+      .add("fabric.pod_link.length", kUnset, cable_length(), "Spine to super-spine.", kExtras,
+           &FabricExtras::pod_link_latency)
+      .either();
+}
+
+void add_nccl(Table& keys) {
+  using traffic::Latencies;
+  using traffic::NcclConfig;
+  using traffic::Protocol;
+  keys.add("nccl.channels", kUnset, integer(1, 1024),
+           "Parallel rings or trees per group. Default: two per NIC that the group has in a server "
+           "or scale-up domain, up to 64.",
+           &NetworkSpec::nccl, &NcclConfig::channels)
+      .add("nccl.buffer", "4MiB", size(4_KiB, 1024_MiB),
+           "A connection's window under the Simple protocol (NCCL_BUFFSIZE).", &NetworkSpec::nccl,
+           &NcclConfig::buffer)
+      .add("nccl.split", "false", flag(),
+           "A connection's queue pairs share each slice, and do not take slices in turn "
+           "(NCCL_IB_SPLIT_DATA_ON_QPS).",
+           &NetworkSpec::plan, &topology::PlanOptions::split)
+      .add("nccl.cross_nic", "false", flag(),
+           "Where NVLink limits a ring, it leaves a server by another NIC than it entered "
+           "(NCCL_CROSS_NIC=2).",
+           &NetworkSpec::nccl, &NcclConfig::cross_nic)
+      .add("nccl.channel_rate", kUnset, rate(),
+           "What one channel's thread block copies. If the profile gives none, there is no limit.",
+           &NetworkSpec::nccl, &NcclConfig::channel_rate);
+  const auto latency = [&](std::string_view path, std::string_view fallback, std::string_view help,
+                           Protocol protocol, Time Latencies::* field) {
+    keys.add_with(path, fallback, delay(), help, [=](NetworkSpec& network, Time value) {
+      network.nccl.latencies[static_cast<std::size_t>(protocol)].*field = value;
+    });
+  };
+  using enum Protocol;
+  latency(
+      "nccl.launch_latency", "8.4us",
+      "From a call until its channels run. The default is NCCL's figure for the Simple protocol.",
+      simple, &Latencies::launch);
+  latency("nccl.slice_latency", "2.4us", "From a slice's arrival until the GPU sends it on.",
+          simple, &Latencies::slice);
+  latency("nccl.proxy_latency", "0us",
+          "What a slice waits more before a NIC has it: the CPU's proxy thread and PCIe.", simple,
+          &Latencies::proxy);
+  latency("nccl.ll128.launch_latency", "14us", "As above, for LL128.", ll128, &Latencies::launch);
+  latency("nccl.ll128.slice_latency", "0.9us", "Likewise.", ll128, &Latencies::slice);
+  latency("nccl.ll128.proxy_latency", "0us", "Likewise.", ll128, &Latencies::proxy);
+  latency("nccl.ll.launch_latency", "6.6us", "As above, for LL.", ll, &Latencies::launch);
+  latency("nccl.ll.slice_latency", "0us", "Likewise.", ll, &Latencies::slice);
+  latency("nccl.ll.proxy_latency", "0us", "Likewise.", ll, &Latencies::proxy);
+  keys.add("nccl.ll.channel_rate", kUnset, rate(), "Likewise.", &NetworkSpec::nccl,
+           &NcclConfig::ll_channel_rate);
+}
+
+}  // namespace
+
+const KeyTable<NetworkSpec>& network_keys() {
+  static const Table table = [] {
+    Table keys;
+    keys.add("profile", kUnset, list_of(position_among(profile_names())),
+             "Named sets of defaults: a network, a switch and a server. A later one replaces only "
+             "its own kind: see [Scenarios](../guide/scenarios.md#profiles).");
+    for (const auto add : {add_file, add_servers, add_tiers, add_links, add_model_keys, add_nccl}) {
+      add(keys);
+    }
+    return keys;
+  }();
+  return table;
+}
+
+}  // namespace fabricsim::scenarios

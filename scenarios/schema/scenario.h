@@ -1,0 +1,114 @@
+// A scenario, checked and typed. docs/reference/scenario-reference.md describes every key.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenarios/schema/job_spec.h"
+#include "scenarios/yaml/document.h"
+#include "sim/api/config.h"
+#include "topology/design/design.h"
+#include "topology/readers/read_wiring.h"
+#include "topology/routing/traffic_plan.h"
+
+namespace fabricsim::scenarios {
+
+// The keys under `fabric` that the builder does not take as they are.
+struct FabricExtras {
+  std::vector<std::string> files;
+  std::optional<topology::WiringFormat> format;
+  std::optional<std::int64_t> servers;
+  std::optional<Rate> uplink_rate;
+  std::optional<Time> uplink_latency;
+  std::optional<Rate> pod_link_rate;
+  std::optional<Time> pod_link_latency;
+  std::optional<Time> tor_cable;
+  std::optional<Time> rail_cable;
+  std::optional<std::int64_t> servers_per_unit;
+  std::optional<std::int64_t> spines_per_cabinet;
+};
+
+// The keys of the model whose defaults depend on other keys: see model_settings.h.
+struct ModelChoices {
+  std::optional<sim::Recovery> recovery;
+  std::optional<Time> timeout;
+  std::optional<Time> first_timeout;
+  std::optional<Bytes> ecn_kmin;
+  std::optional<Bytes> ecn_kmax;
+  std::optional<double> ecn_pmax;
+  std::optional<Rate> ecn_rate;
+};
+
+struct NetworkSpec {
+  std::string name;  // Empty for the main network.
+  topology::Design design;
+  FabricExtras extras;
+  std::optional<topology::ReadWiring> wiring;  // In place of the design.
+  sim::ModelConfig model;
+  ModelChoices choices;
+  topology::PlanOptions plan;
+  Time convergence;
+  traffic::NcclConfig nccl;
+  Value profile_keys;  // What its profiles set, whether or not the scenario overrides it.
+
+  // Where its keys are in the scenario.
+  [[nodiscard]] std::string path() const { return name.empty() ? "" : "networks." + name; }
+  // Of its nodes' names.
+  [[nodiscard]] std::string name_prefix() const { return name.empty() ? "" : name + "/"; }
+};
+
+struct FlowSpec {
+  traffic::Flow flow;
+  std::string network;
+};
+
+// Names one target, with the keys that say what becomes of it.
+struct FailureSpec {
+  Time at;
+  std::optional<Time> repair_at;
+  std::optional<std::int64_t> leaf;
+  std::optional<std::int64_t> spine;
+  std::optional<std::string> switch_name;
+  std::vector<std::string> link;
+  std::optional<std::int64_t> cage;
+  std::optional<std::int64_t> stuck_nic;
+  std::optional<std::int64_t> plane;
+  std::optional<std::int64_t> cable;
+  std::optional<Rate> rate;
+  std::optional<double> loss;
+  std::string network;
+};
+
+struct RunSpec {
+  std::uint64_t seed = 0;
+  std::optional<Time> time_limit;
+  std::int64_t series_cells = 0;
+  bool record_causes = false;
+  std::int64_t sample_rows = 0;
+};
+
+struct Scenario {
+  RunSpec run;
+  std::vector<NetworkSpec> networks;  // The main one first.
+  std::vector<JobSpec> jobs;
+  std::vector<FlowSpec> flows;
+  std::vector<FailureSpec> failures;
+  // Every key with its final value and origin. As YAML, it reruns to the same digest.
+  Value resolved;
+
+  // Wiring files, traces and the like.
+  [[nodiscard]] std::vector<std::filesystem::path> input_files() const;
+
+  // Throws InputError at whichever of the keys, all under `parent`, the user gave last.
+  [[noreturn]] void reject(std::string_view parent, std::initializer_list<std::string_view> keys,
+                           std::string_view why) const;
+  [[noreturn]] void reject_job(std::size_t job, std::string_view key, std::string_view why) const;
+};
+
+// Applies profiles and defaults to a document that has had its overrides, and checks each value.
+// Paths in it are relative to the file that it was read from.
+Scenario read_scenario(Value document);
+
+}  // namespace fabricsim::scenarios

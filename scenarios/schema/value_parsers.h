@@ -1,0 +1,72 @@
+// The forms that a key's value can take. Each reads and checks a value, and describes itself.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/yaml/document.h"
+#include "scenarios/yaml/quantities.h"
+
+namespace fabricsim::scenarios {
+
+// What an editor can offer as the value.
+struct Choices {
+  std::vector<std::string_view> words;
+  bool are_all = true;  // No other value is valid.
+};
+
+template <class T>
+struct ValueParser {
+  std::string description;
+  std::function<T(const Value&)> read;  // Throws BadValue.
+  Choices choices{};
+};
+
+// The text of a value that must be a single one.
+const std::string& text_of(const Value& value);
+
+ValueParser<std::int64_t> integer(std::int64_t least, std::int64_t most);
+ValueParser<std::uint64_t> any_seed();
+ValueParser<double> real(double least, double most);
+ValueParser<Bytes> size(Bytes least, Bytes most);
+ValueParser<Time> duration(Time least, Time most);
+ValueParser<Time> delay();
+ValueParser<Time> cable_length();
+ValueParser<Rate> rate();
+ValueParser<topology::Ratio> ratio();
+ValueParser<bool> flag();
+ValueParser<std::string> label();
+
+ValueParser<std::size_t> position_among(const std::vector<std::string_view>& words);
+
+template <class T>
+ValueParser<T> one_of(std::initializer_list<std::pair<std::string_view, T>> choices) {
+  std::vector<std::string_view> words;
+  std::vector<T> values;
+  for (const auto& [word, value] : choices) {
+    words.push_back(word);
+    values.push_back(value);
+  }
+  const ValueParser<std::size_t> position = position_among(words);
+  return {position.description, [=](const Value& value) { return values[position.read(value)]; },
+          position.choices};
+}
+
+// One item, or a list of at least one.
+template <class T>
+ValueParser<std::vector<T>> list_of(const ValueParser<T>& item) {
+  return {item.description + "; or a list",
+          [=](const Value& value) {
+            std::vector<T> items;
+            for (const Value& child : value.as_items()) items.push_back(item.read(child));
+            if (items.empty()) throw BadValue{"the list is empty"};
+            return items;
+          },
+          {.words = item.choices.words, .are_all = false}};
+}
+
+}  // namespace fabricsim::scenarios

@@ -1,0 +1,121 @@
+#include "scenarios/yaml/layers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+
+#include "sim/base/text_file.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+Override parse_assignment(std::string_view option, std::string_view assignment, Layer layer) {
+  std::string shown = excerpt(assignment);
+  const Origin origin = Origin::of(fmt::format("{} {}", option, shown), layer);
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) {
+    refuse(origin, "", "expected KEY=VALUE, such as jobs.0.size=64MiB");
+  }
+  std::string text{assignment.substr(equals + 1)};
+  if (layer == kVaryLayer) text = "[" + text + "]";
+  return {.key = boost::to_lower_copy(boost::trim_copy(std::string{assignment.substr(0, equals)})),
+          .value = parse_yaml(text, origin)};
+}
+
+bool is_position(const std::string& part) { return boost::all(part, boost::is_digit()); }
+
+// The child that `part` names, made if it is a new key or the next item of a list.
+Value& descend(Value& parent, const std::string& part, std::string_view where,
+               const Origin& origin) {
+  if (parent.kind == Value::Kind::empty) {
+    parent.kind = is_position(part) ? Value::Kind::list : Value::Kind::map;
+  }
+  if (Value* child = parent.find(part)) return *child;
+  if (parent.kind == Value::Kind::scalar) {
+    refuse(origin, where, "is a single value, with no keys below it");
+  }
+  const bool is_list = parent.kind == Value::Kind::list;
+  if (is_list && part != std::to_string(parent.children.size())) {
+    refuse(origin, where,
+           fmt::format("has no item {}; it is a list of {}, numbered from 0", excerpt(part),
+                       parent.children.size()));
+  }
+  Value& child = parent.children.emplace_back();
+  if (!is_list) child.key = part;
+  child.origin = origin;
+  return child;
+}
+
+}  // namespace
+
+void move_to_layer(Value& value, Layer layer) {
+  value.origin.layer = layer;
+  for (Value& child : value.children) move_to_layer(child, layer);
+}
+
+std::optional<std::string> network_of_profile_key(std::string_view path) {
+  if (path == "profile") return "";
+  if (!path.starts_with("networks.") || !path.ends_with(".profile") ||
+      std::ranges::count(path, '.') != 2) {
+    return std::nullopt;
+  }
+  return std::string{path.substr(0, path.rfind('.'))};
+}
+
+void overlay(Value& base, Value later, const std::string& path) {
+  // A section with all of its keys commented out changes nothing.
+  if (base.kind == Value::Kind::map && later.kind == Value::Kind::empty) return;
+  if (network_of_profile_key(path) && base.kind != Value::Kind::empty &&
+      !later.as_items().empty()) {
+    Value names{.kind = Value::Kind::list,
+                .key = {},
+                .text = {},
+                .children = base.as_items(),
+                .origin = later.origin};
+    std::ranges::move(later.as_items(), std::back_inserter(names.children));
+    later = std::move(names);
+  }
+  if (base.kind != Value::Kind::map || later.kind != Value::Kind::map) {
+    later.key = std::move(base.key);
+    base = std::move(later);
+    return;
+  }
+  if (base.origin.layer < kFileLayer) base.origin = later.origin;
+  for (Value& child : later.children) {
+    const auto earlier = std::ranges::find(base.children, child.key, &Value::key);
+    if (earlier == base.children.end()) {
+      base.children.push_back(std::move(child));
+    } else {
+      overlay(*earlier, std::move(child), join_path(path, earlier->key));
+    }
+  }
+}
+
+Override parse_set_option(std::string_view assignment) {
+  return parse_assignment("--set", assignment, kSetLayer);
+}
+
+Override parse_vary_option(std::string_view assignment) {
+  return parse_assignment("--vary", assignment, kVaryLayer);
+}
+
+void apply(Value& document, const Override& change) {
+  const Origin& origin = change.value.origin;
+  std::vector<std::string> parts;
+  boost::split(parts, change.key, boost::is_any_of("."));
+  if (parts.size() > kMaxDepth || std::ranges::count(parts, "") > 0) {
+    refuse(origin, "",
+           excerpt(change.key) + " is not a key; expected a dotted path such as jobs.0.size");
+  }
+  if (change.value.kind == Value::Kind::empty) refuse(origin, change.key, "has no value");
+  Value* target = &document;
+  std::string where;
+  for (const std::string& part : parts) {
+    target = &descend(*target, part, where, origin);
+    where = join_path(where, part);
+  }
+  overlay(*target, change.value, where);
+}
+
+}  // namespace fabricsim::scenarios

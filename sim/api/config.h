@@ -1,0 +1,121 @@
+// The parameters of the model. Their defaults live in `scenarios/`, beside their descriptions.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim/base/units.h"
+#include "sim/model/balancing/all.h"
+#include "sim/model/congestion/all.h"
+
+namespace fabricsim::sim {
+
+struct TransportConfig {
+  Bytes mtu;      // Payload of a full packet.
+  Bytes header;   // What a data packet takes in a buffer beyond its payload.
+  Bytes framing;  // What any frame takes on the wire beyond that: preamble and gap.
+  Bytes ack;
+  std::int64_t ack_every = 1;
+
+  // NCCL's clear-to-send is an RDMA write of one 64-byte record (ncclIbSendFifo).
+  [[nodiscard]] Bytes clear_to_send() const { return header + 64_B; }
+  [[nodiscard]] Bytes cnp() const { return header + 16_B; }
+  [[nodiscard]] Bytes largest_frame() const {
+    return std::max({mtu + header, ack, clear_to_send()});
+  }
+  // The share of a link's rate that full packets leave for payload.
+  [[nodiscard]] double efficiency() const { return mtu.real() / (mtu + header + framing).real(); }
+};
+
+enum class Recovery : std::uint8_t { go_back_n, selective };
+
+struct RecoveryConfig {
+  Recovery kind = Recovery::go_back_n;
+  // The wait for an ACK begins at the first, and doubles up to the second.
+  Time first_timeout;
+  Time longest_timeout;
+  std::int64_t retries = 0;
+  std::optional<Time> reorder_window;  // Unset: none, or one round trip if the routing reorders.
+};
+
+enum class HeadroomRule : std::uint8_t { worst_case, spectrum };
+
+struct PfcConfig {
+  // Thresholds are static when `xoff` is set, and dynamic otherwise.
+  std::optional<Bytes> xoff;
+  std::optional<Bytes> xon;
+  double alpha = 0;
+  Bytes resume_offset;
+  Bytes reserve;                  // Per ingress port and traffic class, as is `headroom`.
+  std::optional<Bytes> pool;      // A cap on the shared part of the buffer.
+  std::optional<Bytes> headroom;  // Unset: by `headroom_rule`, for each link.
+  HeadroomRule headroom_rule = HeadroomRule::worst_case;
+  std::optional<Bytes> headroom_pool;  // A cap on the headroom of all ports together.
+  Bytes frame;                         // Zero: a PAUSE neither waits nor uses the link.
+  Time response_time;
+  std::optional<Time> watchdog;
+};
+
+enum class FlowControl : std::uint8_t { pfc, credits, none };
+enum class Scheduling : std::uint8_t { strict, weighted };
+enum class BufferRelease : std::uint8_t { start_of_sending, end_of_sending };
+enum class AckClass : std::uint8_t { data, priority };
+
+struct SwitchConfig {
+  FlowControl flow_control = FlowControl::pfc;
+  Bytes buffer;
+  Bytes egress_reserve;
+  Time latency;
+  BufferRelease release = BufferRelease::end_of_sending;
+  AckClass ack_class = AckClass::data;
+  PfcConfig pfc;
+  std::optional<Bytes>
+      credits;  // Per ingress port and traffic class. Unset: computed for each link.
+  double drop_alpha = 0;
+  std::optional<EcnCurve> ecn;  // Unset: nothing is marked.
+
+  // Whether a packet passes all traffic classes, and is outside flow control and the buffer's
+  // accounts.
+  [[nodiscard]] bool overtakes(const Packet& packet) const {
+    return !packet.is_data() &&
+           (ack_class == AckClass::priority || packet.label.kind() == PacketKind::cnp);
+  }
+};
+
+struct ClassConfig {
+  std::vector<Priority> priorities{
+      0};  // Those that the traffic uses, in order: one for each TrafficClass.
+  Scheduling scheduling = Scheduling::strict;
+  std::array<std::int64_t, kPriorities> weights{1, 1, 1, 1, 1, 1, 1, 1};  // By priority.
+
+  [[nodiscard]] TrafficClass count() const { return static_cast<TrafficClass>(priorities.size()); }
+};
+
+struct ScaleUpConfig {
+  Rate rate;  // Per GPU and direction.
+  Time latency;
+  // The share of `rate` that is left when the switch reduces (NVLS). Unset: it cannot.
+  std::optional<double> reduction{};
+
+  [[nodiscard]] Rate reduction_rate() const {
+    return Rate{static_cast<std::int64_t>(rate.real() * reduction.value_or(1))};
+  }
+};
+
+struct ModelConfig {
+  TransportConfig transport;
+  RecoveryConfig recovery;
+  CongestionControls congestion;
+  SwitchConfig switches;
+  ClassConfig classes;
+  Balancers balancer;
+  bool detours = false;  // Routes may descend and climb again, so buffers may wait in a cycle.
+  double link_loss = 0;
+  ScaleUpConfig scale_up;
+
+  [[nodiscard]] bool controls_congestion() const { return congestion.name() != LineRate::kName; }
+};
+
+}  // namespace fabricsim::sim

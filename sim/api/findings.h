@@ -1,0 +1,114 @@
+// What a run records of why it took as long as it did (docs/guide/explain.md).
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/api/network.h"
+#include "sim/model/trail.h"
+
+namespace fabricsim::sim {
+
+enum class CauseKind : std::uint8_t {
+  oversubscription,
+  ecmp_collision,
+  incast,
+  pfc_victim,
+  failure,
+  straggler,
+  loss,
+  deadlock,
+};
+inline constexpr std::array kCauseNames{
+    "oversubscription", "ecmp_collision", "incast", "pfc_victim",
+    "failure",          "straggler",      "loss",   "deadlock"};
+
+// Jobs count as in Results::job_names, and ports as in Results::ports.
+struct Findings {
+  // Where one kind of cause cost one job time.
+  struct Place {
+    std::uint32_t job = 0;
+    CauseKind kind = CauseKind::oversubscription;
+    std::optional<std::uint32_t> port;
+    std::string where;     // Empty for the lesser places of a step, taken together.
+    std::string evidence;  // Of the time at which it cost most.
+  };
+  struct Loss {
+    std::uint32_t step = 0;
+    std::uint32_t place = 0;
+    Time lost;
+  };
+  // Independent flows have one: their mean round.
+  struct Step {
+    std::uint32_t job = 0;
+    std::uint32_t step = 0;
+    Time ideal;
+    Time actual;  // So far, if it did not finish.
+    bool finished = true;
+    bool exact = true;  // Else it was too long to trace whole, or only some rounds were looked at.
+    bool detailed = false;  // Whether it has its legs, pause tree and victims.
+    std::int64_t legs = 0;  // These two count also those that were not kept.
+    std::int64_t victims = 0;
+  };
+  struct Leg {
+    std::uint32_t job = 0;
+    std::uint32_t step = 0;
+    Mark::Kind kind = Mark::Kind::data;
+    NicId source = 0;
+    NicId destination = 0;
+    Bytes size;
+    Time start;
+    Time finish;
+    Time lost;
+    std::optional<std::uint32_t> place;  // That took most of it.
+  };
+  // A port that congested, or one that was held because of its parent.
+  struct Pause {
+    std::uint32_t job = 0;
+    std::uint32_t step = 0;
+    std::uint32_t port = 0;
+    std::string name;
+    std::optional<std::uint32_t> parent;  // An earlier one of `pauses`.
+    Time first;
+    Time held;
+  };
+  struct Victim {
+    std::uint32_t job = 0;
+    std::uint32_t step = 0;
+    std::uint32_t owner = 0;  // The flow's own job.
+    NicId source = 0;
+    NicId destination = 0;
+    std::uint32_t held_at = 0;  // One of `pauses`.
+  };
+  struct Transfer {
+    std::uint32_t job = 0;
+    NicId source = 0;
+    NicId destination = 0;
+    Bytes size;
+    Time start;
+    Time finish;
+  };
+  // From a PAUSE frame's sending to that of its resume.
+  struct Hold {
+    std::uint32_t port = 0;
+    Time start;
+    Time finish = kNotReached;
+  };
+
+  std::vector<Place> places;
+  std::vector<Loss> losses;
+  std::vector<Step> steps;
+  std::vector<Leg> legs;
+  std::vector<Pause> pauses;
+  std::vector<Victim> victims;
+  // Even samples of the whole run, in order of their starts, and how many the run had.
+  std::vector<Transfer> transfers;
+  std::vector<Hold> holds;
+  std::int64_t transfers_in_run = 0;
+  std::int64_t holds_in_run = 0;
+};
+
+}  // namespace fabricsim::sim

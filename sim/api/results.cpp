@@ -1,0 +1,90 @@
+#include "sim/api/results.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "sim/base/random.h"
+
+namespace fabricsim::sim {
+namespace {
+
+constexpr std::array kAmounts{&Totals::sent, &Totals::delivered, &Totals::through_spines};
+constexpr std::array kCounts{
+    &Totals::data_packet_hops, &Totals::drops,   &Totals::pfc_pauses, &Totals::watchdog_trips,
+    &Totals::ecn_marks,        &Totals::cnps,    &Totals::rate_cuts,  &Totals::out_of_order,
+    &Totals::retransmissions,  &Totals::timeouts};
+
+class Digest {
+ public:
+  void add(const auto&... values) { (add_one(values), ...); }
+  // So that a new counter leaves the digests of runs that do not use it as they were.
+  void add_unless_zero(std::size_t place, std::int64_t count) {
+    if (count != 0) add(place, count);
+  }
+  [[nodiscard]] std::uint64_t value() const { return hash_; }
+
+ private:
+  void add_one(std::integral auto value) { hash_ = fold(hash_, static_cast<std::uint64_t>(value)); }
+  template <class Unit>
+  void add_one(Quantity<Unit> value) {
+    add_one(value.count());
+  }
+
+  std::uint64_t hash_ = 0;
+};
+
+}  // namespace
+
+void Totals::add(const Totals& other) {
+  for (const auto amount : kAmounts) this->*amount += other.*amount;
+  for (const auto count : kCounts) this->*count += other.*count;
+  std::ranges::transform(drops_by_cause, other.drops_by_cause, drops_by_cause.begin(), std::plus{});
+}
+
+void Totals::multiply(std::int64_t factor) {
+  for (const auto amount : kAmounts) this->*amount = this->*amount * factor;
+  for (const auto count : kCounts) this->*count *= factor;
+  for (std::int64_t& count : drops_by_cause) count *= factor;
+}
+
+std::string describe_drops(const Totals& totals) {
+  if (totals.drops == 0) return "0";
+  std::vector<std::string> causes;
+  for (std::size_t cause = 0; cause < kDropCauseNames.size(); ++cause) {
+    const std::int64_t drops = totals.drops_by_cause[cause];
+    if (drops > 0) causes.push_back(fmt::format("{} {}", kDropCauseNames[cause], drops));
+  }
+  return fmt::format("{} ({})", totals.drops, fmt::join(causes, ", "));
+}
+
+std::string digest(const Results& results) {
+  Digest digest;
+  const Totals& totals = results.totals;
+  digest.add(results.completed(), results.end, totals.sent, totals.delivered, totals.through_spines,
+             totals.data_packet_hops, totals.drops, totals.pfc_pauses);
+  std::size_t place = 0;
+  for (const std::int64_t drops : totals.drops_by_cause) digest.add_unless_zero(place++, drops);
+  for (const auto& [name, count] : totals.reactions()) digest.add_unless_zero(place++, count);
+  for (const FlowRecord& flow : results.flows) {
+    digest.add(flow.job, flow.source, flow.destination, flow.bytes, flow.switch_hops, flow.start,
+               flow.finish);
+  }
+  for (const auto& [job, step, times, pfc_pauses, switch_drops] : results.steps) {
+    // Relative to the step's start, so that a step shifted in time folds in the same values.
+    digest.add(job, times.collective_start - times.start, times.collective_finish - times.start,
+               times.finish - times.start, pfc_pauses);
+    digest.add_unless_zero(0, switch_drops);
+  }
+  for (const PortRecord& port : results.ports) {
+    const PortCounters& counters = port.counters;
+    digest.add(port.node, port.peer, counters.tx_bytes, counters.pauses_sent, counters.paused,
+               counters.peak_queue, counters.drops);
+    digest.add_unless_zero(0, counters.ecn_marks);
+  }
+  return fmt::format("{:016x}", digest.value());
+}
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,162 @@
+// What a run yields: totals and tables, free of any file format.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/api/findings.h"
+#include "sim/api/job.h"
+#include "sim/api/network.h"
+#include "sim/base/units.h"
+
+namespace fabricsim::sim {
+
+struct FlowRecord {
+  std::uint32_t job = 0;
+  NicId source = 0;
+  NicId destination = 0;
+  Bytes bytes;  // Payload handed to the connection.
+  std::uint8_t switch_hops = 0;
+  Time start = kNotReached;
+  Time finish = kNotReached;  // The last ACK is back.
+};
+
+struct StepRecord {
+  std::uint32_t job = 0;
+  std::uint32_t step = 0;
+  StepTimes times;
+  std::int64_t pfc_pauses = 0;    // Sent by any switch of the job's network during the step.
+  std::int64_t switch_drops = 0;  // Likewise.
+};
+
+// What a switch notes with its time.
+struct Incident {
+  enum class Kind : std::uint8_t { pause, resume, drop };
+  Time at;
+  Kind kind;
+  PortId port = 0;
+  NodeId node = 0;  // Cluster::take_incidents fills it in.
+};
+
+// Why a switch holds back what comes in by one port: the longest queue that those packets join.
+struct Backlog {
+  Time since;  // When the first of them did.
+  Bytes depth;
+  PortId egress = 0;
+
+  void note(Time now, PortId port, Bytes queued) {
+    if (queued <= depth) return;
+    if (depth == Bytes{}) since = now;
+    depth = queued;
+    egress = port;
+  }
+};
+
+struct PortCounters {
+  Bytes tx_bytes;  // On the wire: headers, framing, ACKs and PAUSE frames too.
+  std::int64_t pauses_sent = 0;
+  Time paused;  // How long the peer held this port's sender.
+  Bytes peak_queue;
+  // At the way in for want of headroom or a route, or by a bad link; else at the way out.
+  std::int64_t drops = 0;
+  std::int64_t ecn_marks = 0;
+
+  // These serve explanations alone.
+  Bytes resent{};     // By a NIC.
+  Bytes discarded{};  // Likewise, of what it received: copies, and packets beyond a gap.
+  Backlog backlog{};  // Of a switch, since the last reading.
+};
+
+struct PortRecord {
+  std::uint32_t node = 0;  // Into Results::node_names, as is `peer`.
+  PortId port = 0;
+  std::uint32_t peer = 0;
+  Rate rate;
+  Bytes headroom;  // Per traffic class.
+  PortCounters counters;
+};
+
+// Each array holds bins times ports, a bin's ports together, in the order of Results::ports.
+struct Series {
+  Time bin_width;
+  std::size_t bins = 0;
+  std::vector<std::int64_t> tx_bytes;
+  std::vector<std::int64_t> paused_ps;
+  std::vector<std::int64_t> queue_bytes;
+};
+
+// By RunOptions::port_kinds: the most bytes in one window.
+struct Peaks {
+  Time window;
+  std::vector<Bytes> bytes;
+};
+
+enum class DropCause : std::uint8_t { buffer, corruption, failure, watchdog };
+inline constexpr std::array kDropCauseNames{"buffer", "corruption", "failure", "watchdog"};
+
+struct Totals {
+  Bytes sent;       // Payload, as are the next two.
+  Bytes delivered;  // Each byte once.
+  Bytes through_spines;
+  std::int64_t data_packet_hops = 0;
+  std::int64_t drops = 0;
+  std::array<std::int64_t, kDropCauseNames.size()> drops_by_cause{};
+  std::int64_t pfc_pauses = 0;
+  std::int64_t watchdog_trips = 0;
+  std::int64_t ecn_marks = 0;
+  std::int64_t cnps = 0;
+  std::int64_t rate_cuts = 0;
+  std::int64_t out_of_order = 0;  // Packets that arrived beyond a gap.
+  std::int64_t retransmissions = 0;
+  std::int64_t timeouts = 0;
+  // For how long at least one queue pair was in a wait that ended in a timeout. It is no sum over
+  // units, so add() leaves it out.
+  Time timeout_wait;
+
+  void add(const Totals& other);
+  void multiply(std::int64_t factor);
+
+  // What congestion control and recovery did, under the names that results give them.
+  [[nodiscard]] auto reactions() const {
+    return std::to_array<std::pair<const char*, std::int64_t>>(
+        {{"ecn_marks", ecn_marks},
+         {"cnps", cnps},
+         {"rate_cuts", rate_cuts},
+         {"out_of_order", out_of_order},
+         {"retransmissions", retransmissions},
+         {"timeouts", timeouts},
+         {"watchdog_trips", watchdog_trips}});
+  }
+};
+
+struct Results {
+  // Why the traffic did not finish. Empty when it did.
+  std::string failure;
+  Time end;
+  // From when the model was idle, and kept nothing that would make more traffic go differently.
+  std::optional<Time> as_new_since;
+  bool interrupted = false;       // By RunOptions::interrupt.
+  bool used_plain_model = false;  // See Subnet::is_plain. No other result depends on it.
+  Totals totals;
+  std::vector<std::string> job_names;
+  std::vector<std::string> node_names;
+  std::vector<FlowRecord> flows;
+  std::vector<StepRecord> steps;
+  std::vector<PortRecord> ports;
+  Series series;
+  Peaks peaks;
+  std::optional<Findings> findings;  // If RunOptions::explains.
+
+  [[nodiscard]] bool completed() const { return failure.empty(); }
+};
+
+// Such as "5 (buffer 3, failure 2)".
+std::string describe_drops(const Totals& totals);
+
+// Sixteen hexadecimal digits that cover every simulated number but the series, peaks and findings.
+std::string digest(const Results& results);
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,38 @@
+// The simulator's entry point.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "sim/api/results.h"
+#include "sim/api/subnet.h"
+#include "sim/engine/executor.h"
+
+namespace fabricsim::sim {
+
+struct RunOptions {
+  Execution execution;
+  std::uint64_t seed = 0;
+  Time time_limit = kEndOfTime - 1_ps;  // The last time at which an event runs.
+  std::int64_t series_cells = 0;
+  bool explains = false;         // Whether to make Results::findings.
+  std::int64_t sample_rows = 1;  // The most transfers, and the most pauses, that those keep.
+  // For Results::peaks: a small number for each port of each node in turn, or none.
+  std::vector<std::uint16_t> port_kinds;
+  // Called now and then with the simulated time and the share of all bytes that has arrived.
+  std::function<void(Time, double)> on_progress;
+  // Once this is true, the run ends as at a time limit. A signal handler may set it.
+  const std::atomic<bool>* interrupt = nullptr;
+};
+
+// Runs the jobs to their end, or until they can go no further: see Results::failure.
+Results simulate(std::span<const Subnet> subnets, const RunOptions& options);
+
+// Runs the jobs, and leaves in each subnet the state from which another run can go on. If they do
+// not finish, it changes nothing and returns false.
+bool advance_warm_state(std::span<Subnet> subnets, const RunOptions& options);
+
+}  // namespace fabricsim::sim

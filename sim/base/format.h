@@ -1,0 +1,18 @@
+// Quantities as people read them, to four digits: "1.37 ms", "32 MiB", "400 Gb/s".
+#pragma once
+
+#include <string>
+
+#include "sim/base/units.h"
+
+namespace fabricsim {
+
+std::string readable(Time time);
+std::string readable(Bytes size);
+std::string readable(Rate rate);
+
+// "1 step", "3 steps".
+std::string counted(std::int64_t count, std::string_view noun);
+std::string whole_percent(double share);
+
+}  // namespace fabricsim

@@ -1,0 +1,70 @@
+// A small first-in first-out queue that allocates nothing until it is used. std::deque takes
+// over 600 bytes when empty, and there is a queue per port and per queue pair.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "sim/base/cache.h"
+
+namespace fabricsim::sim {
+
+template <class T>
+class RingQueue {
+ public:
+  [[nodiscard]] bool empty() const { return head_ == tail_; }
+  [[nodiscard]] std::uint32_t size() const { return tail_ - head_; }
+  T& front() { return slots_[head_ & (capacity_ - 1)]; }
+  T& operator[](std::uint32_t place) { return slots_[(head_ + place) & (capacity_ - 1)]; }
+  const T& operator[](std::uint32_t place) const {
+    return slots_[(head_ + place) & (capacity_ - 1)];
+  }
+  T pop() { return take(); }
+  // The item stays where it is until the next push.
+  T& take() { return slots_[head_++ & (capacity_ - 1)]; }
+
+  // For queues that grow long: both ends move on through memory that has left the cache.
+  void prefetch_front() const { prefetch(&(*this)[kItemsAhead]); }
+  void prefetch_ends() const {
+    prefetch_at(0);
+    prefetch_at(kItemsAhead - 1);
+    prefetch_at(size());
+  }
+  // There need be no such item.
+  void prefetch_at(std::uint32_t place) const {
+    if (capacity_ > 0) prefetch(&(*this)[place]);
+  }
+  void prefetch_back() const { prefetch(&(*this)[size() + kItemsAhead]); }
+
+  void push(const T& item) { append() = item; }
+  // The new last item, which holds anything until the caller fills it.
+  T& append() {
+    if (size() == capacity_) [[unlikely]] {
+      grow();
+    }
+    return slots_[tail_++ & (capacity_ - 1)];
+  }
+
+ private:
+  using Slots = T[];  // NOLINT(modernize-avoid-c-arrays): the length is known only at run time.
+
+  static constexpr std::uint32_t kItemsAhead = 2 + (kCacheLine / sizeof(T));
+
+  [[gnu::noinline]] void grow() {
+    const std::uint32_t count = size();
+    const std::uint32_t capacity = count == 0 ? 2 : 2 * count;
+    auto slots = std::make_unique<Slots>(capacity);
+    for (std::uint32_t i = 0; i < count; ++i) slots[i] = pop();
+    slots_ = std::move(slots);
+    capacity_ = capacity;
+    head_ = 0;
+    tail_ = count;
+  }
+
+  std::unique_ptr<Slots> slots_;
+  std::uint32_t capacity_ = 0;  // A power of two.
+  std::uint32_t head_ = 0;
+  std::uint32_t tail_ = 0;
+};
+
+}  // namespace fabricsim::sim

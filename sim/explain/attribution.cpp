@@ -1,0 +1,442 @@
+#include "sim/explain/attribution.h"
+
+#include <algorithm>
+
+#include "sim/explain/bursts.h"
+#include "sim/explain/pause_tree.h"
+
+namespace fabricsim::sim {
+namespace {
+
+// A leg that is within this share of its best has lost nothing.
+constexpr double kLeastLostShare = 0.01;
+// In frames. ACKs between packets make a queue of one, and only contention makes longer ones.
+constexpr std::int64_t kContendedQueue = 2;
+constexpr std::int64_t kThrottlingQueue = 8;
+// Ports that are this nearly equally busy are told apart by their queues.
+constexpr double kEquallyBusy = 0.9;
+// What accounts for this share of a delay is given the rest of it too.
+constexpr double kMainPart = 0.25;
+
+}  // namespace
+
+Path path_of(const Scene& scene, const Leg& leg, Direction way) {
+  Path path;
+  const ConnectionPlan& route = scene.subnet.plan.connections[leg.subject];
+  if (route.queue_pair_count == 0) return path;
+  const bool invites = leg.kind == Mark::Kind::clear_to_send;
+  const QueuePairId first = invites ? route.first_queue_pair : route.first_stripe(leg.number);
+  const Paths::Epoch early = scene.paths.epoch_at(leg.span.from);
+  const Paths::Epoch late = scene.paths.epoch_at(leg.span.to);
+  for (QueuePairId pair = first; pair < first + (invites ? 1 : route.stripes()); ++pair) {
+    if (late != early) scene.paths.follow(pair, way, late, path);
+    scene.paths.follow(pair, way, early, path);
+  }
+  return path;
+}
+
+// Into one leg through the network. Each step takes its part of the time that is left.
+class Attribution::LegAnalysis {
+ public:
+  LegAnalysis(Attribution& attribution, const Leg& leg, std::size_t index,
+              std::vector<Share>& shares)
+      : attribution_{attribution},
+        scene_{attribution.scene_},
+        layout_{scene_.layout},
+        leg_{leg},
+        span_{leg.span},
+        route_{scene_.subnet.plan.connections[leg.subject]},
+        job_{scene_.endpoints.connections[leg.subject].job},
+        path_{path_of(scene_, leg, direction_of(leg))},
+        index_{index},
+        shares_{shares} {}
+
+  void run() {
+    const double best = idle_fabric_time();
+    if (span_.length() - best <= kLeastLostShare * span_.length()) return;
+    measure_work();
+    lost_ = span_.length() - std::max(best, work_ps_);
+    // A resent packet is a round trip late, however busy its NIC is meanwhile.
+    if (resent_ps_ > 0) {
+      lost_ = std::max(lost_, std::min(span_.length() - best, resent_ps_ + (2 * latency())));
+    }
+    left_ = lost_;
+    behind_own_ps_ = span_.length() - best - lost_;
+    if (left_ <= kLeastLostShare * span_.length()) return;
+    for (const auto [port, share] : path_.crossings) {
+      hops_.push_back({port, scene_.history.use_of(port, span_)});
+    }
+    const Hop* const hottest = find_hottest();
+    const double contention = hottest != nullptr ? excess_ps(*hottest) : 0;
+    const PortIndex bottleneck =
+        hottest != nullptr && contention > 0 ? bottleneck_of(*hottest) : kNowhere;
+    attribute_to_port(bottleneck, take(contention));
+    attribute_to_outage();
+    attribute_to_holds();
+    attribute_to_losses();
+    if (contention >= kMainPart * lost_) attribute_to_port(bottleneck, take(left_));
+    attribute_to_throttling();
+    attribute_to_queue();
+  }
+
+ private:
+  struct Hop {
+    PortIndex port;
+    PortUse use;
+  };
+
+  [[nodiscard]] const ModelConfig& config() const { return scene_.subnet.config; }
+  [[nodiscard]] const Connection& connection() const {
+    const JobEntry& entry = scene_.endpoints.jobs[job_];
+    return entry.job->connections()[leg_.subject - entry.first_connection];
+  }
+
+  [[nodiscard]] double sending_time(Bytes payload) const {
+    const TransportConfig& transport = config().transport;
+    const std::int64_t packets =
+        std::max<std::int64_t>(1, divide_up(payload.count(), transport.mtu.count()));
+    return picoseconds_for((payload + ((transport.header + transport.framing) * packets)).real(),
+                           std::min(layout_.out_of(route_.relay).bits_per_second,
+                                    layout_.into(route_.destination).bits_per_second));
+  }
+
+  [[nodiscard]] double latency() const {
+    const TransportConfig& transport = config().transport;
+    const Bytes frame = std::min(leg_.size, transport.mtu) + transport.header + transport.framing;
+    Time cables = path_.latency;
+    if (route_.source != route_.relay) {
+      cables += config().scale_up.latency +
+                transmit_time(std::min(leg_.size, kLargestScaleUpSlice), config().scale_up.rate);
+    }
+    return cables.real() + (leg_.kind == Mark::Kind::ack ? path_.latency.real() : 0) +
+           (frame.real() * path_.forwarding_ps_per_byte);
+  }
+
+  [[nodiscard]] double idle_fabric_time() const { return latency() + sending_time(leg_.size); }
+
+  // Whether another job was using that end of the NIC.
+  [[nodiscard]] bool has_company(const std::vector<Company>& by_nic, NicId nic) const {
+    return !by_nic.empty() && std::ranges::any_of(by_nic[nic], [&](ConnectionId id) {
+      return scene_.endpoints.connections[id].job != job_ &&
+             scene_.active_span(id).within(span_).length() > 0;
+    });
+  }
+
+  [[nodiscard]] Bytes posted_by_job() const {
+    if (!connection().carries_one_message) {
+      return posted_beside(scene_.endpoints, leg_.subject, span_);
+    }
+    Bytes posted;
+    for (const ConnectionId id : attribution_.senders_[route_.relay]) {
+      const ConnectionState& state = scene_.endpoints.connections[id];
+      if (state.job == job_ && state.start >= span_.from && state.start < span_.to) {
+        posted += state.posted;
+      }
+    }
+    return posted;
+  }
+
+  // While its NIC sends the job's other bytes, a transfer waits on any fabric.
+  void measure_work() {
+    const Cut& out = layout_.out_of(route_.relay);
+    const Cut& in = layout_.into(route_.destination);
+    const PortUse sender = scene_.use_of(out, span_);
+    const PortUse receiver = scene_.use_of(layout_.out_of(route_.destination), span_);
+    resent_ps_ =
+        picoseconds_for(direction_of(leg_) == Direction::data ? sender.resent : receiver.resent,
+                        out.bits_per_second);
+    shares_sender_ = has_company(attribution_.senders_, route_.relay);
+    work_ps_ = picoseconds_for(sender.bytes - sender.resent, out.bits_per_second);
+    if (shares_sender_) work_ps_ = std::min(work_ps_, sending_time(posted_by_job()));
+    owns_receiver_ =
+        connection().serves_collective && !has_company(attribution_.receivers_, route_.destination);
+    if (!owns_receiver_ && receiver.discarded == 0) return;
+    const double received = scene_.use_of(in, span_).bytes;
+    if (received > 0) wasted_share_ = std::min(1.0, receiver.discarded / received);
+    if (owns_receiver_) {
+      work_ps_ =
+          std::max(work_ps_, picoseconds_for(received - receiver.discarded, in.bits_per_second));
+    }
+  }
+
+  [[nodiscard]] std::optional<PortIndex> fault_beside(PortIndex port) const {
+    return scene_.impairments.first_among(layout_.cut_of(port).ports, span_);
+  }
+
+  // Whether waiting there is something that a better fabric or placement would spare the job.
+  [[nodiscard]] bool is_culpable(PortIndex port) const {
+    if (layout_.joins_switches(port) || fault_beside(port)) return true;
+    if (layout_.role_of(port) == Layout::Role::from_nic) {
+      return shares_sender_ && direction_of(leg_) == Direction::data;
+    }
+    return direction_of(leg_) == Direction::data
+               ? !owns_receiver_
+               : has_company(attribution_.receivers_, route_.relay);
+  }
+
+  [[nodiscard]] bool is_contended(const Hop& hop) const {
+    const bool queued = hop.use.peak_queue >= config().transport.largest_frame() * kContendedQueue;
+    return (queued || layout_.role_of(hop.port) == Layout::Role::from_nic) && is_culpable(hop.port);
+  }
+
+  // For how much longer than the job's NIC the port was busy, but for packets that were no use.
+  [[nodiscard]] double excess_ps(const Hop& hop) const {
+    const double busy = scene_.busy_ps(hop.port, hop.use, span_);
+    if (layout_.role_of(hop.port) == Layout::Role::from_nic) return busy - resent_ps_ - work_ps_;
+    return (busy * (1 - wasted_share_)) - work_ps_;
+  }
+
+  [[nodiscard]] const Hop* find_hottest() const {
+    double most = 0;
+    for (const Hop& hop : hops_) {
+      if (is_contended(hop)) most = std::max(most, excess_ps(hop));
+    }
+    const Hop* hottest = nullptr;
+    for (const Hop& hop : hops_) {
+      if (most == 0 || !is_contended(hop) || excess_ps(hop) < kEquallyBusy * most) continue;
+      if (hottest == nullptr || hop.use.peak_queue >= hottest->use.peak_queue) hottest = &hop;
+    }
+    return hottest;
+  }
+
+  // A link between switches that is held much of the time goes at the pace of the one that holds
+  // it.
+  [[nodiscard]] PortIndex bottleneck_of(const Hop& hop) const {
+    if (!layout_.joins_switches(hop.port) || hop.use.held_ps < kMainPart * span_.length()) {
+      return hop.port;
+    }
+    const std::optional<PortIndex> root = root_of_hold(scene_, hop.port, span_);
+    const bool sets_pace =
+        root && layout_.joins_switches(*root) &&
+        excess_ps({*root, scene_.history.use_of(*root, span_)}) > excess_ps(hop) &&
+        (path_.crosses(*root) || holds_up_job_anyway(*root, lost_));
+    return sets_pace ? *root : hop.port;
+  }
+
+  double take(double time) {
+    time = std::min(time, left_);
+    left_ -= time;
+    return time;
+  }
+
+  void add(CauseKind kind, PortIndex place, double time, PortIndex felt_at = kNowhere) {
+    if (time > 0) {
+      shares_.push_back({kind, place, time, index_, span_, felt_at, behind_own_ps_ * time / lost_});
+    }
+  }
+
+  // Between switches it counts as a collision, until judge_bursts() has seen the other links.
+  void attribute_to_port(PortIndex port, double time) {
+    if (time <= 0) return;
+    if (scene_.impairments.of(port, span_).costs_capacity()) {
+      return add(CauseKind::failure, port, time);
+    }
+    if (layout_.joins_switches(port)) {
+      return add(CauseKind::ecmp_collision, port, time - attribute_to_rerouting(port, time));
+    }
+    if (const std::optional<PortIndex> fault = fault_beside(port)) {
+      return add(CauseKind::failure, *fault, time, port);
+    }
+    add(layout_.role_of(port) == Layout::Role::to_nic ? CauseKind::incast
+                                                      : CauseKind::oversubscription,
+        port, time);
+  }
+
+  // A failure takes the part by which it has raised the port's load. Returns that part.
+  double attribute_to_rerouting(PortIndex port, double time) {
+    const Paths::Epoch epoch = scene_.paths.epoch_at(span_.to);
+    if (epoch == 0) return 0;
+    std::optional<PortIndex> fault = fault_beside(port);
+    if (!fault) fault = scene_.impairments.first_down(span_);
+    if (!fault) return 0;
+    const double before = healthy_load(port);
+    const double after = scene_.paths.loads(epoch)[port];
+    if (after <= before) return 0;
+    const double part = time * std::min(1.0, span_.length() * (1 - (before / after)) / lost_);
+    add(CauseKind::failure, *fault, part, port);
+    return part;
+  }
+
+  // A failure draws the hashes anew, so there the worst collision of the tier is the measure.
+  double healthy_load(PortIndex port) {
+    const std::vector<float>& loads = scene_.paths.loads(0);
+    float most = 0;
+    if (!scene_.paths.are_hashed()) {
+      for (const PortIndex each : layout_.cut_of(port).ports) most = std::max(most, loads[each]);
+      return most;
+    }
+    if (!attribution_.worst_healthy_load_) {
+      for (PortIndex each = 0; each < loads.size(); ++each) {
+        if (layout_.joins_switches(each)) most = std::max(most, loads[each]);
+      }
+      attribution_.worst_healthy_load_ = most;
+    }
+    return *attribution_.worst_healthy_load_;
+  }
+
+  // Lost ACKs stall a transfer too.
+  [[nodiscard]] std::vector<PortIndex> ports_both_ways() const {
+    std::vector<PortIndex> ports;
+    ports.reserve(2 * hops_.size());
+    for (const Hop& hop : hops_) ports.push_back(hop.port);
+    if (direction_of(leg_) == Direction::replies) return ports;
+    for (const auto [port, share] : path_of(scene_, leg_, Direction::replies).crossings) {
+      ports.push_back(port);
+    }
+    return ports;
+  }
+
+  void attribute_to_outage() {
+    if (scene_.impairments.none()) return;
+    for (const PortIndex port : ports_both_ways()) {
+      const Impairment impairment = scene_.impairments.of(port, span_);
+      if (impairment.down || impairment.stuck) return add(CauseKind::failure, port, take(left_));
+    }
+    // Its route may have ended short of the dead link.
+    const bool arrives = layout_.role_of(hops_.back().port) == Layout::Role::to_nic;
+    if (const auto fault = arrives ? std::nullopt : scene_.impairments.first_down(span_)) {
+      add(CauseKind::failure, *fault, take(left_));
+    }
+  }
+
+  // A step ends only when all of its traffic has passed. So where that overloads a link, the
+  // pauses only carry the completions, and the cause is the link's.
+  [[nodiscard]] bool holds_up_job_anyway(PortIndex root, double time) const {
+    return layout_.joins_switches(root) &&
+           scene_.endpoints.jobs[job_].job->structure() == Job::Structure::steps &&
+           excess_ps({root, scene_.history.use_of(root, span_)}) >= kMainPart * time &&
+           attribution_.ports_of(job_)[root];
+  }
+
+  void attribute_to_holds() {
+    const Hop& held =
+        *std::ranges::max_element(hops_, {}, [](const Hop& hop) { return hop.use.held_ps; });
+    if (held.use.held_ps == 0 || left_ <= 0) return;
+    const std::optional<PortIndex> root = root_of_hold(scene_, held.port, span_);
+    if (!root) return;
+    const double time =
+        take(held.use.held_ps >= kMainPart * left_ && resent_ps_ == 0 ? left_ : held.use.held_ps);
+    if (scene_.impairments.of(*root, span_).costs_capacity()) {
+      add(CauseKind::failure, *root, time, held.port);
+    } else if (!path_.crosses(*root) && !holds_up_job_anyway(*root, time)) {
+      add(CauseKind::pfc_victim, *root, time, held.port);
+    } else if (is_culpable(*root)) {
+      attribute_to_port(*root, time);
+    }
+  }
+
+  void attribute_to_losses() {
+    if (resent_ps_ == 0 || left_ <= 0) return;
+    std::int64_t most = 0;
+    PortIndex worst = 0;
+    for (const PortIndex port : ports_both_ways()) {
+      // A drop counts at either end of a link.
+      const std::int64_t drops = scene_.history.use_of(port, span_).drops +
+                                 scene_.history.use_of(layout_.opposite(port), span_).drops;
+      if (drops <= most) continue;
+      most = drops;
+      worst = port;
+    }
+    if (most > 0) return add(CauseKind::loss, worst, take(left_));
+    add(CauseKind::loss, hops_.front().port,
+        take(resent_ps_ >= kMainPart * left_ ? left_ : resent_ps_));
+  }
+
+  // A sender that has been slowed stays slow long after the queue has gone.
+  void attribute_to_throttling() {
+    if (config().congestion.name() == LineRate::kName || direction_of(leg_) == Direction::replies)
+      return;
+    const auto signal = [&](const Hop& hop) {
+      return std::pair{scene_.history.ecn_marks(hop.port), scene_.history.longest_queue(hop.port)};
+    };
+    const Hop& loudest = *std::ranges::max_element(hops_, {}, signal);
+    const auto [marks, queue] = signal(loudest);
+    if ((marks > 0 || queue >= config().transport.largest_frame() * kThrottlingQueue) &&
+        is_culpable(loudest.port)) {
+      attribute_to_port(loudest.port, take(left_));
+    }
+  }
+
+  // A short transfer can wait behind a queue that the readings spread too thinly to see.
+  void attribute_to_queue() {
+    const Hop& longest =
+        *std::ranges::max_element(hops_, {}, [](const Hop& hop) { return hop.use.peak_queue; });
+    if (layout_.role_of(longest.port) == Layout::Role::from_nic || !is_contended(longest)) return;
+    attribute_to_port(longest.port,
+                      take(picoseconds_for(longest.use.peak_queue.real(),
+                                           layout_.link_of(longest.port).rate.real())));
+  }
+
+  Attribution& attribution_;
+  Scene& scene_;
+  const Layout& layout_;
+  const Leg& leg_;
+  Span span_;
+  const ConnectionPlan& route_;
+  std::uint32_t job_;
+  Path path_;
+  std::size_t index_;
+  std::vector<Share>& shares_;
+
+  std::vector<Hop> hops_;
+  double work_ps_ = 0;
+  double resent_ps_ = 0;
+  double wasted_share_ = 0;  // Of what reached the receiver.
+  bool shares_sender_ = false;
+  bool owns_receiver_ = false;
+  double behind_own_ps_ = 0;
+  double lost_ = 0;
+  double left_ = 0;
+};
+
+Attribution::Attribution(Scene& scene) : scene_{scene} {
+  const Endpoints& endpoints = scene.endpoints;
+  if (endpoints.jobs.size() < 2) return;
+  senders_.resize(endpoints.network.nics.size());
+  receivers_.resize(senders_.size());
+  for (ConnectionId id = 0; id < endpoints.connections.size(); ++id) {
+    const ConnectionPlan& route = endpoints.plan.connections[id];
+    if (route.queue_pair_count == 0) continue;
+    senders_[route.relay].push_back(id);
+    receivers_[route.destination].push_back(id);
+  }
+  for (std::vector<Company>* by_nic : {&senders_, &receivers_}) {
+    for (Company& company : *by_nic) {
+      if (!company.empty() &&
+          endpoints.connections[company.front()].job == endpoints.connections[company.back()].job) {
+        company = Company{};
+      }
+    }
+  }
+}
+
+const std::vector<bool>& Attribution::ports_of(std::uint32_t job) {
+  std::vector<bool>& crossed = ports_of_[job];
+  if (!crossed.empty()) return crossed;
+  crossed.resize(scene_.layout.port_count());
+  const std::vector<QueuePairPlan>& pairs = scene_.subnet.plan.queue_pairs;
+  Path path;
+  for (QueuePairId id = 0; id < pairs.size(); ++id) {
+    if (scene_.endpoints.connections[pairs[id].connection].job != job) continue;
+    path.crossings.clear();
+    scene_.paths.follow(id, Direction::data, 0, path);
+    for (const auto [port, share] : path.crossings) crossed[port] = true;
+  }
+  return crossed;
+}
+
+std::vector<Share> Attribution::split(std::span<const Leg> legs) {
+  std::vector<Share> shares;
+  for (std::size_t index = 0; index < legs.size(); ++index) {
+    const Leg& leg = legs[index];
+    if (leg.kind == Mark::Kind::overrun) {
+      shares.push_back({CauseKind::straggler, leg.subject, leg.span.length(), index, leg.span});
+    } else if (scene_.subnet.plan.connections[leg.subject].queue_pair_count > 0) {
+      LegAnalysis{*this, leg, index, shares}.run();
+    }
+  }
+  judge_bursts(scene_, legs, shares);
+  return shares;
+}
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,139 @@
+// A sender's record of the packets that are not yet acknowledged, numbered from 0.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "sim/base/ring_queue.h"
+#include "sim/base/units.h"
+
+namespace fabricsim::sim {
+
+class Scoreboard {
+ public:
+  struct Entry {
+    Time sent_at;
+    std::uint16_t buffer_bytes = 0;
+    bool wants_ack = false;
+    bool ends_message = false;
+  };
+
+  [[nodiscard]] std::int64_t first() const { return first_; }
+  [[nodiscard]] std::int64_t end() const { return first_ + slots_.size(); }
+  [[nodiscard]] Bytes in_flight() const { return in_flight_; }
+  [[nodiscard]] std::int64_t messages_acknowledged() const { return messages_acknowledged_; }
+  [[nodiscard]] bool awaits_ack() const { return requests_in_flight_ > 0; }
+  [[nodiscard]] const Entry& at(std::int64_t number) const { return slots_[place(number)].entry; }
+
+  // The low bits of its number will do.
+  void prefetch_entry(std::int64_t number) const { slots_.prefetch_at(place(number)); }
+
+  // For the packet end(), or the one that next_lost() gave.
+  void on_sent(std::int64_t number, const Entry& entry) {
+    if (number == end()) {
+      slots_.append();
+      slots_.prefetch_back();
+    } else {
+      lost_.pop();
+    }
+    // Field by field, as a copy of the whole would wait for them to reach the cache.
+    Slot& slot = slots_[place(number)];
+    slot.entry.sent_at = entry.sent_at;
+    slot.entry.buffer_bytes = entry.buffer_bytes;
+    slot.entry.wants_ack = entry.wants_ack;
+    slot.entry.ends_message = entry.ends_message;
+    slot.state = State::in_flight;
+    sending_order_.push(number);
+    sending_order_.prefetch_back();
+    in_flight_ += Bytes{entry.buffer_bytes};
+    requests_in_flight_ += entry.wants_ack ? 1 : 0;
+  }
+
+  // Both return the bytes that were not acknowledged before.
+  Bytes acknowledge_below(std::int64_t number) {
+    Bytes bytes;
+    for (; first_ < number; ++first_) {
+      bytes += acknowledge(slots_.front());
+      messages_acknowledged_ += slots_.take().entry.ends_message ? 1 : 0;
+      slots_.prefetch_front();
+    }
+    // An all-to-all has a queue pair for every two ranks, and few are busy at a time.
+    if (slots_.empty()) {
+      slots_ = {};
+      sending_order_ = {};
+    }
+    return bytes;
+  }
+  Bytes acknowledge_run(std::int64_t last, std::int64_t length) {
+    Bytes bytes;
+    for (std::int64_t number = last; number > last - length && !acknowledged(number); --number) {
+      bytes += acknowledge(slots_[place(number)]);
+    }
+    return bytes;
+  }
+
+  // When the packet that has been in flight longest was sent, or kEndOfTime.
+  Time oldest_in_flight() {
+    while (!sending_order_.empty() && acknowledged(sending_order_.front())) {
+      sending_order_.pop();
+      sending_order_.prefetch_front();
+    }
+    if (sending_order_.empty()) return kEndOfTime;
+    return at(sending_order_.front()).sent_at;
+  }
+
+  // For the packet that oldest_in_flight() has just found. Returns its size.
+  Bytes declare_oldest_lost() {
+    const std::int64_t number = sending_order_.pop();
+    lost_.push(number);
+    return change(slots_[place(number)], State::lost);
+  }
+
+  // The lowest that must be sent again.
+  std::optional<std::int64_t> next_lost() {
+    while (!lost_.empty() && acknowledged(lost_.top())) lost_.pop();
+    return lost_.empty() ? std::nullopt : std::optional{lost_.top()};
+  }
+
+ private:
+  enum class State : std::uint8_t { in_flight, lost, acknowledged };
+
+  struct Slot {
+    [[no_unique_address]] Entry entry;  // The state then fits in its padding.
+    State state = State::lost;
+  };
+
+  [[nodiscard]] std::uint32_t place(std::int64_t number) const {
+    return static_cast<std::uint32_t>(number - first_);
+  }
+  [[nodiscard]] bool acknowledged(std::int64_t number) const {
+    return number < first_ || slots_[place(number)].state == State::acknowledged;
+  }
+
+  Bytes acknowledge(Slot& slot) {
+    return slot.state == State::acknowledged ? Bytes{} : change(slot, State::acknowledged);
+  }
+
+  Bytes change(Slot& slot, State state) {
+    const Bytes size{slot.entry.buffer_bytes};
+    if (std::exchange(slot.state, state) == State::in_flight) {
+      in_flight_ -= size;
+      requests_in_flight_ -= slot.entry.wants_ack ? 1 : 0;
+    }
+    return size;
+  }
+
+  std::int64_t first_ = 0;
+  std::int64_t messages_acknowledged_ = 0;
+  RingQueue<Slot> slots_;
+  // These two may still list packets that have since been acknowledged.
+  RingQueue<std::int64_t> sending_order_;
+  std::priority_queue<std::int64_t, std::vector<std::int64_t>, std::greater<>> lost_;
+  Bytes in_flight_;
+  std::int64_t requests_in_flight_ = 0;
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,146 @@
+#include "sim/record/port_history.h"
+
+#include <atomic>
+#include <utility>
+
+namespace fabricsim::sim {
+namespace {
+
+constexpr std::size_t kFewestCellsToTidy = 4096;
+constexpr std::size_t kUsualCellBudget = 1 << 18;
+constexpr std::size_t kLeastCellsPerPort = 4;
+constexpr std::size_t kMostCellsReserved = 64;
+
+void merge(Backlog& backlog, const Backlog& later) {
+  backlog.note(later.since, later.egress, later.depth);
+}
+
+}  // namespace
+
+PortHistory::PortHistory(std::size_t ports, const ShareOut& share_out)
+    : ports_(ports),
+      share_out_{&share_out},
+      budget_{std::max(kUsualCellBudget, kLeastCellsPerPort * ports)},
+      slack_{budget_ / 4} {
+  // Tracks that grew during the run would spread the packets' queues over more pages of memory.
+  for (Port& port : ports_) {
+    port.sending.reserve(std::min(kMostCellsReserved, (budget_ + slack_) / ports));
+  }
+}
+
+void PortHistory::Sending::absorb(const Sending& later) {
+  bytes += later.bytes;
+  held_ps += later.held_ps;
+  peak_queue = std::max(peak_queue, later.peak_queue);
+}
+
+void PortHistory::Trouble::absorb(const Trouble& later) {
+  resent += later.resent;
+  discarded += later.discarded;
+  drops += later.drops;
+  merge(backlog, later.backlog);
+}
+
+std::size_t PortHistory::sum_over_ports(const auto& count_of) {
+  std::atomic<std::size_t> total = 0;
+  (*share_out_)(ports_.size(), [&](std::size_t first, std::size_t end) {
+    std::size_t sum = 0;
+    for (std::size_t index = first; index < end; ++index) sum += count_of(index);
+    total += sum;
+  });
+  return total;
+}
+
+bool PortHistory::add(Time now, std::span<const PortCounters> readings) {
+  const Time from = std::min(known_until_, now - 1_ps);
+  const Time grain = is_coarse_ ? grain_ : Time{};
+  std::atomic<bool> any_active = false;
+  std::atomic<bool> any_held = false;
+  cells_ += sum_over_ports([&](std::size_t index) {
+    const PortCounters& reading = readings[index];
+    Port& port = ports_[index];
+    const bool has_trouble = reading.drops != port.drops || reading.discarded != port.discarded ||
+                             reading.resent != port.resent || reading.backlog.depth != Bytes{};
+    const bool was_held = reading.paused != port.paused;
+    if (reading.tx_bytes == port.tx_bytes && !was_held && !has_trouble) return 0;
+    // Threads share these, so each is written only once.
+    if (!any_active) any_active = true;
+    if (!any_held && was_held) any_held = true;
+    const auto gain = [](auto& last, auto value) {
+      return static_cast<float>((value - std::exchange(last, value)).count());
+    };
+    if (has_trouble) {
+      const Trouble trouble{
+          .resent = gain(port.resent, reading.resent),
+          .discarded = gain(port.discarded, reading.discarded),
+          .drops = static_cast<float>(reading.drops - std::exchange(port.drops, reading.drops)),
+          .backlog = reading.backlog};
+      port.trouble.add({from, now}, trouble, grain);
+    }
+    port.ecn_marks = reading.ecn_marks;
+    port.longest_queue = std::max(port.longest_queue, reading.peak_queue);
+    const Sending sending{.bytes = gain(port.tx_bytes, reading.tx_bytes),
+                          .held_ps = gain(port.paused, reading.paused),
+                          .peak_queue = static_cast<float>(reading.peak_queue.count())};
+    return port.sending.add({from, now}, sending, grain) ? 1 : 0;
+  });
+  if (any_held) last_held_ = now;
+  const bool time_has_passed = now > known_until_;
+  skip_to(now);
+  return any_active || !time_has_passed;
+}
+
+void PortHistory::tidy(Time needed_since) {
+  const std::size_t due = cells_when_tidy_ + std::min(cells_when_tidy_, slack_);
+  if (cells_ < std::max({kFewestCellsToTidy, ports_.size(), due})) return;
+  cells_ = 0;
+  for (Port& port : ports_) {
+    port.sending.forget_until(needed_since);
+    port.trouble.forget_until(needed_since);
+    cells_ += port.sending.size();
+  }
+  while (cells_ > budget_) coarsen();
+  cells_when_tidy_ = cells_;
+}
+
+void PortHistory::coarsen() {
+  if (std::exchange(is_coarse_, true)) grain_ = grain_ * 2;
+  cells_ = sum_over_ports([&](std::size_t index) {
+    ports_[index].sending.coarsen(grain_);
+    ports_[index].trouble.coarsen(grain_);
+    return ports_[index].sending.size();
+  });
+}
+
+PortUse PortHistory::use_of(PortIndex port, Span span) const {
+  PortUse use;
+  float peak_queue = 0;
+  ports_[port].sending.visit_while(span, [&](const auto& cell) {
+    const double share = cell.share_in(span);
+    use.bytes += share * cell.amounts.bytes;
+    use.held_ps += share * cell.amounts.held_ps;
+    peak_queue = std::max(peak_queue, cell.amounts.peak_queue);
+    return true;
+  });
+  use.peak_queue = Bytes{static_cast<std::int64_t>(peak_queue)};
+  use.held_ps = std::min(use.held_ps, std::max(0.0, span.length()));
+  ports_[port].trouble.visit_while(span, [&](const auto& cell) {
+    const double share = cell.share_in(span);
+    use.resent += share * cell.amounts.resent;
+    use.discarded += share * cell.amounts.discarded;
+    use.drops += static_cast<std::int64_t>(cell.amounts.drops);
+    merge(use.backlog, cell.amounts.backlog);
+    return true;
+  });
+  return use;
+}
+
+bool PortHistory::was_held(PortIndex port, Span span, double picoseconds) const {
+  ports_[port].sending.visit_while(span, [&](const auto& cell) {
+    if (cell.amounts.held_ps > 0) picoseconds -= cell.share_in(span) * cell.amounts.held_ps;
+    return picoseconds > 0;
+  });
+  return picoseconds <= 0;
+}
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,92 @@
+// Amounts over time, as cells that are in order and do not overlap. Time without a cell had none.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "sim/base/units.h"
+
+namespace fabricsim::sim {
+
+struct Span {
+  Time from;
+  Time to;
+
+  [[nodiscard]] double length() const { return (to - from).real(); }
+  [[nodiscard]] Span within(Span other) const {
+    return {std::max(from, other.from), std::min(to, other.to)};
+  }
+};
+
+// `Amounts` has absorb(later).
+template <class Amounts>
+class Track {
+ public:
+  struct Cell {
+    Time from;
+    Time to;
+    Amounts amounts;
+
+    [[nodiscard]] double share_in(Span span) const {
+      return span.within({from, to}).length() / (to - from).real();
+    }
+    void absorb(Time until, const Amounts& later) {
+      to = until;
+      amounts.absorb(later);
+    }
+  };
+
+  [[nodiscard]] std::size_t size() const { return earlier_.size() + (last_ ? 1 : 0); }
+  void reserve(std::size_t cells) { earlier_.reserve(cells); }
+
+  // Calls visit(cell) for each that overlaps `span`, in order, while that returns true.
+  void visit_while(Span span, const auto& visit) const {
+    if (!last_ || last_->to <= span.from) return;
+    for (auto cell = first_after(span.from); cell != earlier_.end(); ++cell) {
+      if (cell->from >= span.to || !visit(*cell)) return;
+    }
+    if (last_->from < span.to) visit(*last_);
+  }
+
+  // False if the last cell has absorbed it.
+  bool add(Span span, Amounts amounts, Time grain) {
+    const bool is_new = !last_ || span.to - last_->from > grain;
+    if (is_new) {
+      if (last_) earlier_.push_back(*last_);
+      last_ = Cell{.from = span.from, .to = span.from, .amounts = {}};
+    }
+    last_->absorb(span.to, amounts);
+    return is_new;
+  }
+
+  void forget_until(Time time) {
+    earlier_.erase(earlier_.begin(), first_after(time));
+    if (last_ && last_->to <= time) last_.reset();
+  }
+
+  void coarsen(Time grain) {
+    if (!last_) return;
+    earlier_.push_back(*last_);
+    std::size_t kept = 0;
+    for (const Cell& cell : earlier_) {
+      if (kept == 0 || cell.to - earlier_[kept - 1].from > grain) {
+        earlier_[kept++] = cell;
+      } else {
+        earlier_[kept - 1].absorb(cell.to, cell.amounts);
+      }
+    }
+    last_ = earlier_[kept - 1];
+    earlier_.resize(kept - 1);
+  }
+
+ private:
+  [[nodiscard]] auto first_after(Time time) const {
+    return std::ranges::upper_bound(earlier_, time, {}, &Cell::to);
+  }
+
+  std::vector<Cell> earlier_;
+  std::optional<Cell> last_;  // It is here, as it changes often and the others have left the cache.
+};
+
+}  // namespace fabricsim::sim

@@ -1,0 +1,302 @@
+// One cause is planted at a random place, and `explain` must find it. What is expected comes from
+// the planting, and what a suggestion gains from a second run.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+
+#include "sim/base/random.h"
+#include "tests/support/process.h"
+#include "tests/support/scenario_text.h"
+#include "tools/store/result_file.h"
+#include "tools/summary/explain/explanation.h"
+
+namespace fabricsim::testing {
+namespace {
+
+constexpr int kCases = 40;
+// The rules were worked out on seeds below this.
+constexpr int kFirstSeed = 2000;
+
+class Dice {
+ public:
+  explicit Dice(int seed) : random_{static_cast<std::uint64_t>(seed), Purpose::jitter, {7}} {}
+  int below(int bound) { return static_cast<int>(random_.below(bound)); }
+  std::string any(const std::vector<std::string>& choices) {
+    return choices[below(choices.size())];
+  }
+
+ private:
+  RandomStream random_;
+};
+
+struct Planted {
+  std::string yaml;
+  // The place must contain one of these.
+  std::vector<std::string> places;
+};
+
+struct Explained {
+  scenarios::Outcome outcome;
+  tools::Explanation explanation;
+};
+
+using Reader = scenarios::Scenario (*)(const std::string&, const Sets&);
+
+Explained run_and_explain(const std::string& yaml, const Sets& sets = {}, Reader read = scenario) {
+  const Scratch folder;
+  const scenarios::Scenario typed = read(yaml, sets);
+  scenarios::Outcome outcome = scenarios::Run{typed}.execute({});
+  tools::write_result_file(folder.path() / "r.h5", typed, outcome, tools::DiskWait::skip);
+  return {std::move(outcome), tools::explain(folder.path() / "r.h5")};
+}
+
+// Rings of 16 servers with two NICs each, on four leaves.
+std::string ring_job(Dice& dice, const std::string& routing, const std::string& more = "",
+                     const std::string& ratio = "1") {
+  return fmt::format(
+      "routing: {}\n"
+      "fabric: {{wiring: tor, servers: 16, gpus_per_server: 2, leaf_downlinks: 8, "
+      "oversubscription: {}}}\n"
+      "jobs: [{{group: same-rank, size: {}, rank_order: shuffled, {}}}]\n",
+      routing, ratio, dice.any({"8MiB", "16MiB"}), more);
+}
+
+std::string any_switch(Dice& dice) {
+  return dice.any({"", "switch: {pfc: {xoff: 60KiB}}\n", "profile: infiniband\n",
+                   "transport: {congestion_control: dcqcn}\n"});
+}
+
+// All hosts of one leaf send, each to another leaf.
+std::vector<Write> exodus(int leaf, int hosts, int leaves) {
+  std::vector<Write> writes;
+  writes.reserve(hosts);
+  for (int host = 0; host < hosts; ++host) {
+    writes.push_back({(leaf * hosts) + host, ((leaf + 1 + host) % leaves * hosts) + host, 4_MiB});
+  }
+  return writes;
+}
+
+Planted plant_oversubscription(Dice& dice) {
+  const int leaf = dice.below(9);
+  return {fmt::format("routing: {}\n", dice.any({"static", "spray", "adaptive"})) +
+              any_switch(dice) + clos(9, 8, 2 << dice.below(2)) + flows(exodus(leaf, 8, 9)),
+          {fmt::format("uplinks of leaf{}", leaf)}};
+}
+
+// The hash picks the place: the links between switches that carried most.
+Planted plant_collision(Dice& dice) {
+  return {
+      any_switch(dice) + (dice.below(2) == 0 ? clos(9, 8, 8) + flows(exodus(dice.below(9), 8, 9))
+                                             : ring_job(dice, "ecmp")),
+      {}};
+}
+
+std::vector<std::string> busiest_links(const sim::Results& results) {
+  const auto joins_switches = [&](const sim::PortRecord& port) {
+    return !results.node_names[port.node].starts_with("server") &&
+           !results.node_names[port.peer].starts_with("server");
+  };
+  Bytes most;
+  for (const sim::PortRecord& port : results.ports) {
+    if (joins_switches(port)) most = std::max(most, port.counters.tx_bytes);
+  }
+  std::vector<std::string> names;
+  for (const sim::PortRecord& port : results.ports) {
+    if (!joins_switches(port) || port.counters.tx_bytes.real() < 0.95 * most.real()) continue;
+    const std::string& node = results.node_names[port.node];
+    const std::string& peer = results.node_names[port.peer];
+    names.push_back(node.starts_with("leaf")
+                        ? fmt::format("{} uplink {} (to {})", node, port.port - 8, peer)
+                        : fmt::format("{} port {} (to {})", node, port.port, peer));
+  }
+  return names;
+}
+
+Planted plant_incast(Dice& dice) {
+  const int target = dice.below(32);
+  return {
+      fmt::format("routing: {}\njobs: [{{pattern: incast, size: 2MiB, target: {}, senders: {}}}]\n",
+                  dice.any({"static", "spray", "ecmp"}), target, 4 + dice.below(12)) +
+          any_switch(dice) + clos(4, 8, 8),
+      {fmt::format("NIC {})", target)}};
+}
+
+// A short flow joins a long incast by the victim's uplink, which is twice as fast as they.
+Planted plant_victim(Dice& dice) {
+  const int near = 16 * dice.below(2);
+  const int far = 16 - near;
+  const int target = dice.below(16);
+  std::vector<Write> writes{{near, far + ((target + 1) % 16), 16_MiB},
+                            {near + 1 + dice.below(15), far + target, 1_MiB}};
+  for (int sender = 2, last = 10 + dice.below(6); sender <= last; ++sender) {
+    writes.push_back({far + ((target + sender) % 16), far + target, 1_MiB});
+  }
+  return {
+      dice.any({"switch: {pfc: {xoff: 60KiB}}\n", "profile: htsim\n", "profile: infiniband\n"}) +
+          "fabric: {wiring: tor, servers: 32, gpus_per_server: 1, leaf_downlinks: 16, "
+          "leaf_uplinks: 1, uplink: {rate: 800Gbps}}\n" +
+          flows(writes),
+      {fmt::format("NIC {})", far + target)}};
+}
+
+std::vector<std::string> link_names(int leaf, int spine) {
+  return {fmt::format("leaf{} uplink {} ", leaf, spine),
+          fmt::format("spine{} port {} ", spine, leaf)};
+}
+
+Planted plant_failure(Dice& dice) {
+  const std::string yaml = ring_job(dice, dice.any({"static", "spray"})) +
+                           fmt::format("failures:\n- at: {}us\n  ", 20 + dice.below(150));
+  const int nic = dice.below(32);
+  const int spine = dice.below(4);
+  switch (dice.below(4)) {
+    case 0:
+      return {yaml + fmt::format("spine: {}", spine), {fmt::format("spine{}", spine)}};
+    case 1:
+      return {yaml + fmt::format("link: [leaf{}, spine{}]\n  rate: 100Gbps", nic / 8, spine),
+              link_names(nic / 8, spine)};
+    case 2:
+      return {yaml + fmt::format("stuck_nic: {}\n  repair_at: 600us", nic),
+              {fmt::format("NIC {})", nic), fmt::format("NIC {} ", nic)}};
+    default:
+      return {yaml + fmt::format("cage: {}\n  repair_at: 400us", nic),
+              {fmt::format("NIC {})", nic), fmt::format("NIC {} ", nic)}};
+  }
+}
+
+Planted plant_straggler(Dice& dice) {
+  const int rank = dice.below(32);
+  const std::vector<std::string> place{fmt::format("rank {} ", rank)};
+  if (dice.below(3) == 0) {
+    return {fmt::format("fabric: {{servers: 8, gpus_per_server: 4}}\njobs: [{{model: {{layers: 2, "
+                        "hidden: 256, sequence: 256}}, parallel: {{tensor: 2, pipeline: 2}}, "
+                        "teraflops: 5, straggler: {{rank: {}, factor: 2}}}}]",
+                        rank),
+            place};
+  }
+  return {ring_job(dice, "static",
+                   fmt::format("compute: 200us, steps: 2, straggler: {{rank: {}, {}}}", rank,
+                               dice.any({"delay: 100us", "delay: 1ms", "factor: 3"}))),
+          place};
+}
+
+Planted plant_loss(Dice& dice) {
+  const int nic = dice.below(32);
+  return {
+      ring_job(dice, "static") +
+          fmt::format("transport: {{recovery: {}}}\nfailures: [{{at: 0us, cage: {}, loss: {}}}]",
+                      dice.any({"go-back-n", "selective"}), nic, dice.any({"1%", "3%"})),
+      {fmt::format("NIC {})", nic), fmt::format("NIC {} ", nic)}};
+}
+
+// Returns the share of the blamed time that the first suggestion wins back.
+double recovered_share(const std::string& yaml, const Explained& first, Reader read) {
+  const tools::Cause& cause = first.explanation.causes.front();
+  const scenarios::Scenario changed = read(yaml, cause.suggestions.at(0).sets);
+  const sim::Results after = scenarios::Run{changed}.execute({}).results;
+  return after.completed() ? (first.outcome.results.end - after.end).real() / cause.lost.real() : 0;
+}
+
+void expect_accepted(const std::string& yaml, const std::vector<tools::Cause>& causes) {
+  for (const tools::Cause& cause : causes) {
+    for (const tools::Suggestion& suggestion : cause.suggestions) {
+      const scenarios::Scenario changed = scenario(yaml, suggestion.sets);
+      EXPECT_NO_THROW(scenarios::Run{changed}) << yaml << suggestion.options();
+    }
+  }
+}
+
+void expect_found(const std::string& kind, const std::function<Planted(Dice&)>& plant,
+                  Reader read = scenario) {
+  int found = 0;
+  int recovered = 0;
+  std::string misses;
+  for (int seed = kFirstSeed; seed < kFirstSeed + kCases; ++seed) {
+    Dice dice{seed};
+    Planted planted = plant(dice);
+    planted.yaml = fmt::format("seed: {}\n{}\n", seed, planted.yaml);
+    const Explained result = run_and_explain(planted.yaml, {}, read);
+    if (planted.places.empty()) planted.places = busiest_links(result.outcome.results);
+    const std::vector<tools::Cause>& causes = result.explanation.causes;
+    Time sum;
+    for (const tools::Cause& cause : causes) sum += cause.lost;
+    EXPECT_EQ(sum, result.explanation.actual - result.explanation.ideal);
+    if (causes.empty() || causes[0].kind != kind ||
+        std::ranges::none_of(planted.places, [&](const std::string& place) {
+          return causes[0].where.find(place) != std::string::npos;
+        })) {
+      misses += planted.yaml + result.explanation.headline + "\n\n";
+      continue;
+    }
+    ++found;
+    expect_accepted(planted.yaml, causes);
+    const double share = recovered_share(planted.yaml, result, read);
+    recovered += share > 0.5 ? 1 : 0;
+    if (share <= 0.5) misses += fmt::format("{}wins back {:.2f}\n\n", planted.yaml, share);
+  }
+  fmt::print("{}: first and placed in {} of {} cases; the suggestion wins most back in {}\n{}",
+             kind, found, kCases, recovered, misses);
+  EXPECT_GE(found, 0.95 * kCases);
+  EXPECT_GE(recovered, 0.95 * found);
+}
+
+TEST(Planted, Oversubscription) { expect_found("oversubscription", plant_oversubscription); }
+TEST(Planted, EcmpCollision) { expect_found("ecmp_collision", plant_collision); }
+TEST(Planted, Incast) { expect_found("incast", plant_incast); }
+TEST(Planted, PfcVictim) { expect_found("pfc_victim", plant_victim); }
+TEST(Planted, Failure) { expect_found("failure", plant_failure); }
+// These three miss their targets on the default GPU and protocol: see docs/guide/explain.md.
+TEST(Planted, Straggler) { expect_found("straggler", plant_straggler, ideal_scenario); }
+TEST(Planted, Loss) { expect_found("loss", plant_loss, ideal_scenario); }
+
+TEST(Planted, AHealthyRunHasNoCauses) {
+  for (int seed = kFirstSeed; seed < kFirstSeed + (2 * kCases); ++seed) {
+    Dice dice{seed};
+    const std::string yaml = fmt::format(
+        "seed: {}\n{}{}\njobs: [{{{}}}]", seed, any_switch(dice),
+        dice.any({"fabric: {servers: 8, gpus_per_server: 4, pxn: true}",
+                  "fabric: {servers: 8, gpus_per_server: 4, planes: 2, pxn: true}",
+                  "routing: static\nfabric: {servers: 8, gpus_per_server: 4, leaf_downlinks: 4, "
+                  "pxn: true}",
+                  "routing: spray\nfabric: {wiring: tor, servers: 8, gpus_per_server: 4, "
+                  "leaf_downlinks: 8}"}),
+        dice.any({"size: 16MiB", "size: 8MiB, group: same-rank, steps: 2, compute: 50us",
+                  "size: 16KiB, protocol: ll", "size: 8MiB, algorithm: tree",
+                  "size: 8MiB, algorithm: halving-doubling", "size: 8MiB, collective: alltoall",
+                  "size: 16MiB, collective: allgather", "size: 4MiB, collective: broadcast",
+                  "pattern: permutation, size: 4MiB",
+                  ("model: {layers: 2, hidden: 512, sequence: 256}, parallel: {tensor: 4, "
+                   "pipeline: 2}, teraflops: 50")}));
+    const tools::Explanation explanation = run_and_explain(yaml, {}, ideal_scenario).explanation;
+    EXPECT_TRUE(explanation.causes.empty()) << yaml << "\n" << explanation.headline;
+    EXPECT_EQ(explanation.ideal, explanation.actual);
+  }
+}
+
+// The ideal is the time of a twin that has no cause, and the ratio takes no blame at 1:1.
+TEST(Planted, TheRatioAndTheHashEachTakeWhatTheirTwinsShow) {
+  for (int seed = 0; seed < 6; ++seed) {
+    Dice dice{seed};
+    const std::string yaml =
+        fmt::format("seed: {}\n", seed) + ring_job(dice, "ecmp", "compute: 100us", "4");
+    SCOPED_TRACE(yaml);
+    const double even = run(yaml, {"routing=spray"}).results.end.real();
+    const double ideal =
+        run(yaml, {"routing=spray", "fabric.oversubscription=1"}).results.end.real();
+    const tools::Explanation explanation = run_and_explain(yaml).explanation;
+    const double lost = explanation.actual.real() - ideal;
+    EXPECT_NEAR(explanation.ideal.real(), ideal, 0.1 * lost);
+    const auto ratio =
+        std::ranges::find(explanation.causes, "oversubscription", &tools::Cause::kind);
+    ASSERT_NE(ratio, explanation.causes.end());
+    EXPECT_NEAR(ratio->lost.real(), even - ideal, 0.15 * lost);
+    EXPECT_EQ(
+        std::ranges::count(run_and_explain(yaml, {"fabric.oversubscription=1"}).explanation.causes,
+                           "oversubscription", &tools::Cause::kind),
+        0);
+  }
+}
+
+}  // namespace
+}  // namespace fabricsim::testing

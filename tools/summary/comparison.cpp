@@ -1,0 +1,259 @@
+#include "tools/summary/comparison.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+#include <map>
+#include <set>
+
+#include "scenarios/schema/identity.h"
+#include "sim/base/input_error.h"
+#include "sim/base/text_file.h"
+
+namespace fabricsim::tools {
+namespace {
+
+// So that "2", "2:1" and '"2:1"' are one value.
+std::string comparable(std::string text) {
+  std::erase_if(text, boost::is_any_of(" \"'"));
+  return boost::to_lower_copy(canonical_text(scenarios::Value::scalar(text, {})));
+}
+
+[[noreturn]] void refuse_baseline(const Study& study, const std::string& assignment) {
+  constexpr std::size_t kMostShown = 30;
+  std::vector<std::string> choices;
+  for (std::size_t key = 0; key < study.keys.size(); ++key) {
+    for (const Point& point : study.points) {
+      const std::string choice = study.keys[key] + "=" + point.values[key];
+      if (choices.size() < kMostShown && std::ranges::count(choices, choice) == 0) {
+        choices.push_back(choice);
+      }
+    }
+  }
+  throw InputError{
+      fmt::format("--baseline: the sweep has no {}; valid values: {}{}", excerpt(assignment),
+                  choices.empty() ? "none, as nothing is varied" : boost::join(choices, ", "),
+                  choices.size() == kMostShown ? ", ..." : "")};
+}
+
+std::size_t differences(const Point& first, const Point& second) {
+  std::size_t count = 0;
+  for (std::size_t key = 0; key < first.values.size(); ++key) {
+    count += first.values[key] != second.values[key] ? 1 : 0;
+  }
+  return count;
+}
+
+class Comparer {
+ public:
+  Comparer(const Study& study, const Question& question)
+      : study_{study},
+        question_{question},
+        seed_is_varied_{std::ranges::count(study.keys, "seed") > 0} {}
+
+  [[nodiscard]] const JobFigures& job_of(const RunFigures& run) const {
+    if (!question_.job) return run.jobs.front();
+    const auto found = std::ranges::find(run.jobs, *question_.job, &JobFigures::name);
+    if (found != run.jobs.end()) return *found;
+    std::vector<std::string> names;
+    for (const JobFigures& job : run.jobs) {
+      if (!job.name.empty()) names.push_back(job.name);
+    }
+    refuse_job(*question_.job, names);
+  }
+
+  [[nodiscard]] PointResult result_of(std::size_t index, std::size_t baseline) const {
+    PointResult result{.point = &study_.points[index], .baseline = baseline};
+    pool(result);
+    pair_up(result);
+    result.verdict = index == baseline ? Verdict::baseline : verdict_on(result);
+    return result;
+  }
+
+ private:
+  [[nodiscard]] double mean_time(const RunFigures& run) const {
+    const JobFigures& job = job_of(run);
+    return spread_of_picoseconds(question_.metric == Metric::collective ? job.collective_ps
+                                                                        : job.step_ps)
+        .value_or(Spread{})
+        .mean.real();
+  }
+
+  void pool(PointResult& result) const {
+    const std::vector<RunFigures>& runs = result.point->runs;
+    result.completed = std::ranges::count(runs, "", &RunFigures::failure);
+    const auto count = static_cast<double>(result.completed);
+    std::vector<std::int64_t> collectives;
+    std::vector<std::int64_t> steps;
+    double ideal = 0;
+    double bus_bytes = 0;
+    for (const RunFigures& run : runs) {
+      if (run.hardware.switches >= 0) result.hardware = run.hardware;
+      if (!run.failure.empty()) continue;
+      const JobFigures& job = job_of(run);
+      std::ranges::copy(job.collective_ps, std::back_inserter(collectives));
+      std::ranges::copy(job.step_ps, std::back_inserter(steps));
+      ideal += static_cast<double>(job.ideal_ps) / count;
+      bus_bytes += static_cast<double>(job.bus_bytes) / count;
+      result.pauses += static_cast<double>(run.pfc_pauses) / count;
+      result.bytes += static_cast<double>(run.bytes_delivered) / count;
+      result.leaving_leaf += static_cast<double>(run.spine_bytes) /
+                             static_cast<double>(std::max<std::int64_t>(1, run.bytes_sent)) / count;
+    }
+    result.collective = spread_of_picoseconds(collectives);
+    result.step = spread_of_picoseconds(steps);
+    if (!result.collective || ideal <= 0) return;
+    result.slowdown = result.collective->mean.real() / ideal;
+    result.busbw = bus_bytes / result.collective->mean.real() * 1000;
+  }
+
+  void pair_up(PointResult& result) const {
+    // Where the seed itself is varied, runs pair up by how far they are from their point's first.
+    const auto draw_of = [&](const RunFigures& run, const Point& point) {
+      return run.seed - (seed_is_varied_ ? point.runs.front().seed : 0);
+    };
+    const Point& baseline = study_.points[result.baseline];
+    std::map<std::uint64_t, const RunFigures*> partners;
+    for (const RunFigures& run : baseline.runs) {
+      if (run.failure.empty()) partners[draw_of(run, baseline)] = &run;
+    }
+    std::vector<double> ratios;
+    for (const RunFigures& run : result.point->runs) {
+      const auto partner = partners.find(draw_of(run, *result.point));
+      if (!run.failure.empty() || partner == partners.end()) continue;
+      note_unequal(run, *partner->second, result.unequal);
+      // Communication that is wholly hidden takes no time, and has a ratio only to its like.
+      const double own = mean_time(run);
+      const double other = mean_time(*partner->second);
+      if (own != other && (own == 0 || other == 0)) return;
+      ratios.push_back(own == other ? 1 : own / other);
+    }
+    result.pairs = ratios.size();
+    if (!ratios.empty()) result.ratio = estimate_ratio(ratios);
+  }
+
+  static void note_unequal(const RunFigures& run, const RunFigures& other,
+                           std::vector<std::string>& unequal) {
+    const auto note = [&](const char* what, std::int64_t own, std::int64_t theirs) {
+      if (own != theirs && own >= 0 && theirs >= 0 && std::ranges::count(unequal, what) == 0) {
+        unequal.emplace_back(what);
+      }
+    };
+    note("switches", run.hardware.switches, other.hardware.switches);
+    note("ports", run.hardware.switch_ports, other.hardware.switch_ports);
+    note("transceivers", run.hardware.transceivers, other.hardware.transceivers);
+    note("buffer", run.hardware.buffer_bytes, other.hardware.buffer_bytes);
+    if (run.hardware.switch_ports == other.hardware.switch_ports) {
+      note("link rates", run.hardware.switch_mbps, other.hardware.switch_mbps);
+    }
+    note("bytes", run.bytes_delivered, other.bytes_delivered);
+  }
+
+  static Verdict verdict_on(const PointResult& result) {
+    if (!result.ratio) return Verdict::no_pairs;
+    if (result.pairs < kFewestPairs || !result.ratio->interval) return Verdict::too_few_seeds;
+    const auto [low, high] = *result.ratio->interval;
+    if (low > 1) return Verdict::slower;
+    if (high < 1) return Verdict::faster;
+    return low == high ? Verdict::same : Verdict::within_noise;
+  }
+
+  const Study& study_;
+  const Question& question_;
+  bool seed_is_varied_;
+};
+
+std::string title_for(const JobFigures& job, Metric metric) {
+  if (job.name.empty()) return "Time from the first flow's start to the last one's finish";
+  if (metric == Metric::step) return "Step time of job " + job.name;
+  return (job.ideal_ps >= 0 ? "Collective time of job " : "Communication time of job ") + job.name;
+}
+
+}  // namespace
+
+void refuse_job(std::string_view name, const std::vector<std::string>& valid) {
+  throw InputError{fmt::format("--job: there is no job {}; valid jobs: {}", excerpt(name),
+                               valid.empty() ? "none" : boost::join(valid, ", "))};
+}
+
+std::vector<std::size_t> find_baselines(const Study& study,
+                                        const std::optional<std::string>& assignment) {
+  std::vector<std::size_t> baselines(study.points.size());
+  if (!assignment) return baselines;
+  const std::size_t equals = assignment->find('=');
+  const std::size_t key =
+      std::ranges::find(study.keys,
+                        boost::to_lower_copy(boost::trim_copy(assignment->substr(0, equals)))) -
+      study.keys.begin();
+  if (equals == std::string::npos || key == study.keys.size()) refuse_baseline(study, *assignment);
+  const std::string wanted = comparable(assignment->substr(equals + 1));
+  const auto other_values = [&](std::size_t point) {
+    std::vector<std::string> values = study.points[point].values;
+    values[key].clear();
+    return values;
+  };
+  std::vector<std::size_t> candidates;
+  std::map<std::vector<std::string>, std::size_t> candidate_with;
+  for (std::size_t point = 0; point < study.points.size(); ++point) {
+    if (comparable(study.points[point].values[key]) != wanted) continue;
+    candidates.push_back(point);
+    candidate_with.try_emplace(other_values(point), point);
+  }
+  if (candidates.empty()) refuse_baseline(study, *assignment);
+  for (std::size_t point = 0; point < study.points.size(); ++point) {
+    // Where keys vary together, no point differs in that key alone, and the nearest stands in.
+    const auto exact = candidate_with.find(other_values(point));
+    baselines[point] = exact != candidate_with.end()
+                           ? exact->second
+                           : std::ranges::min(candidates, {}, [&](std::size_t other) {
+                               return differences(study.points[point], study.points[other]);
+                             });
+  }
+  return baselines;
+}
+
+Comparison compare(const Study& study, Question question) {
+  if (!question.job) question.job = study.usual_job();
+  Comparison comparison{.study = &study,
+                        .job = question.job,
+                        .metric = question.metric,
+                        .title = "",
+                        .points = {},
+                        .warnings = {}};
+  const Comparer comparer{study, question};
+  const std::vector<std::size_t> baselines = find_baselines(study, question.baseline);
+  std::set<std::string> versions;
+  std::size_t confounded = 0;
+  for (std::size_t point = 0; point < study.points.size(); ++point) {
+    comparison.points.push_back(comparer.result_of(point, baselines[point]));
+    confounded += differences(study.points[point], study.points[baselines[point]]) > 1 ? 1 : 0;
+    for (const RunFigures& run : study.points[point].runs) {
+      if (run.file.empty()) continue;
+      versions.insert(run.model_version);
+      if (comparison.title.empty()) {
+        comparison.title = title_for(comparer.job_of(run), question.metric);
+      }
+    }
+  }
+  if (comparison.title.empty()) {
+    comparison.title = "No run has a result";
+  } else if (!question.job) {
+    comparison.title = fmt::format("{} time of each run's first job",
+                                   question.metric == Metric::step ? "Step" : "Communication");
+    comparison.warnings.emplace_back(
+        "The runs have no job's name in common, so each one's first job is compared.");
+  }
+  if (question.baseline && confounded > 0) {
+    comparison.warnings.push_back(
+        fmt::format("{} of the points differ from their baseline in other keys too.", confounded));
+  }
+  if (versions.size() > 1) {
+    comparison.warnings.push_back(fmt::format(
+        "The runs come from different versions of the program: {}.", fmt::join(versions, ", ")));
+  }
+  return comparison;
+}
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,29 @@
+// A comparison, for reading, for a paper, and for programs.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "tools/summary/comparison.h"
+
+namespace fabricsim::tools {
+
+std::string verdict_text(Verdict verdict);
+// Those of the comparison's metric.
+const std::optional<Spread>& times_of(const Comparison& comparison, const PointResult& result);
+// "wiring" for "fabric.wiring", unless another key ends the same way.
+std::vector<std::string> short_names(const std::vector<std::string>& keys);
+
+// Such as "1.52 (1.31 to 1.77)".
+std::string ratio_text(const std::optional<Estimate>& ratio);
+nlohmann::ordered_json ratio_json(const std::optional<Estimate>& ratio);
+
+nlohmann::ordered_json values_json(const std::vector<std::string>& keys,
+                                   const std::vector<std::string>& values);
+
+std::string comparison_text(const Comparison& comparison);
+std::string comparison_markdown(const Comparison& comparison);
+std::string comparison_csv(const Comparison& comparison);
+nlohmann::ordered_json comparison_json(const Comparison& comparison);
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,102 @@
+#include "tools/summary/explain/link_use.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "tools/store/table_reader.h"
+
+namespace fabricsim::tools {
+namespace {
+
+constexpr std::size_t kScaleRatio = 8;
+
+// The most in any `width` bins in a row.
+double busiest_stretch(const std::vector<double>& bins, std::size_t width) {
+  double sum = 0;
+  double most = 0;
+  for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+    sum += bins[bin] - (bin >= width ? bins[bin - width] : 0);
+    most = std::max(most, sum);
+  }
+  return most;
+}
+
+LinkUse use_of_kind(const std::string& name, const std::vector<std::size_t>& members,
+                    const StoredPorts& ports, const sim::Series& series, Time end) {
+  LinkUse use{.links = name, .peaks = {}};
+  std::vector<std::size_t> widths;
+  // A window that is longer than the run would show less than the mean.
+  for (std::size_t width = 1;
+       series.bin_width * static_cast<std::int64_t>(width) <= end && width <= series.bins;
+       width *= kScaleRatio) {
+    widths.push_back(width);
+    use.peaks.push_back(
+        {.window = series.bin_width * static_cast<std::int64_t>(width), .one_link = 0});
+  }
+  std::vector<double> own(series.bins);
+  std::vector<double> all(series.bins);
+  double rate = 0;
+  for (const std::size_t port : members) {
+    for (std::size_t bin = 0; bin < series.bins; ++bin) {
+      own[bin] = static_cast<double>(series.tx_bytes[(bin * ports.ports.size()) + port]);
+      all[bin] += own[bin];
+    }
+    rate += ports.ports[port].rate.real();
+    for (std::size_t scale = 0; scale < widths.size(); ++scale) {
+      LinkUse::Peak& peak = use.peaks[scale];
+      peak.one_link = std::max(peak.one_link.value_or(0),
+                               share_of_rate(busiest_stretch(own, widths[scale]),
+                                             ports.ports[port].rate.real(), peak.window));
+    }
+  }
+  for (std::size_t scale = 0; scale < widths.size(); ++scale) {
+    LinkUse::Peak& peak = use.peaks[scale];
+    peak.all_links = share_of_rate(busiest_stretch(all, widths[scale]), rate, peak.window);
+  }
+  use.mean = share_of_rate(std::reduce(all.begin(), all.end()), rate, end);
+  return use;
+}
+
+// The run's own figures have the mean over the traffic's time alone, and a finer peak.
+void add_stored_figures(const hdf5::Handle& file, std::vector<LinkUse>& uses) {
+  TableReader table{file, "utilisation"};
+  const Texts names = table.texts("links");
+  const Reals means = table.reals("mean");
+  const Reals peaks = table.reals("peak");
+  const Numbers windows = table.numbers("window_ps");
+  std::vector<LinkUse> ordered;
+  for (std::size_t row = 0; row < names.size(); ++row) {
+    const auto found = std::ranges::find(uses, names[row], &LinkUse::links);
+    if (found == uses.end()) continue;
+    LinkUse& use = ordered.emplace_back(*found);
+    use.mean = means[row];
+    const Time window{windows[row]};
+    if (use.peaks.empty() || window < use.peaks.front().window) {
+      use.peaks.insert(use.peaks.begin(), {window, peaks[row], std::nullopt});
+    }
+  }
+  uses = std::move(ordered);
+}
+
+}  // namespace
+
+std::vector<LinkUse> measure_link_use(const hdf5::Handle& file, const StoredPorts& ports,
+                                      Time end) {
+  if (end <= Time{}) return {};
+  const sim::Series series = read_series(file, ports);
+  std::map<std::string, std::vector<std::size_t>> kinds;
+  for (std::size_t port = 0; port < ports.ports.size(); ++port) {
+    kinds[ports.kind_of(port)].push_back(port);
+  }
+  std::vector<LinkUse> uses;
+  for (const auto& [name, members] : kinds) {
+    if (LinkUse use = use_of_kind(name, members, ports, series, end); use.mean > 0) {
+      uses.push_back(std::move(use));
+    }
+  }
+  if (hdf5::has_member(file, "utilisation")) add_stored_figures(file, uses);
+  return uses;
+}
+
+}  // namespace fabricsim::tools

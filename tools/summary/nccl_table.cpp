@@ -1,0 +1,119 @@
+#include "tools/summary/nccl_table.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "tools/summary/job_summary.h"
+
+namespace fabricsim::tools {
+namespace {
+
+using traffic::Collective;
+
+constexpr std::int64_t kFloatBytes = 4;
+
+double in_microseconds(Time time) { return time.real() / (1_us).real(); }
+
+// With as many decimals as fit, up to two.
+std::string fitted(double value, std::size_t width) {
+  for (const int decimals : {2, 1}) {
+    if (std::string text = fmt::format("{:{}.{}f}", value, width, decimals); text.size() == width) {
+      return text;
+    }
+  }
+  return fmt::format("{:{}.0f}", value, width);
+}
+
+// Of the simulated busbw against the measured.
+double busbw_error(const SizeResult& result) {
+  return (result.measured.value_or(result.time).real() / result.time.real()) - 1;
+}
+
+double mean_absolute_error(std::span<const SizeResult> results) {
+  double sum = 0;
+  for (const SizeResult& result : results) sum += std::abs(busbw_error(result));
+  return sum / static_cast<double>(results.size());
+}
+
+}  // namespace
+
+std::string nccl_table_head(const scenarios::JobOutcome& job, bool beside_log) {
+  const std::string title = fmt::format(
+      "# Simulated by fabricsim: {} among {} ranks{}\n#\n",
+      name_of(job.collective.value_or(scenarios::JobOutcome::Collective{}).call.request.collective),
+      job.ranks, job.groups > 1 ? fmt::format(", in {} groups at once", job.groups) : "");
+  if (beside_log) {
+    return title +
+           "#                   measured           simulated\n"
+           "#       size       time   busbw       time   busbw    error  algorithm\n"
+           "#        (B)       (us)  (GB/s)       (us)  (GB/s)  (busbw)\n";
+  }
+  return title +
+         "#                                                              out-of-place              "
+         "         in-place\n"
+         "#       size         count      type   redop    root     time   algbw   busbw  #wrong    "
+         " time   algbw   busbw  #wrong\n"
+         "#        (B)    (elements)                               (us)  (GB/s)  (GB/s)            "
+         " (us)  (GB/s)  (GB/s)\n";
+}
+
+std::string nccl_table_row(const SizeResult& result, std::int64_t ranks) {
+  const traffic::Call& call = result.collective.call;
+  const auto [collective, size] = call.request;
+  const auto busbw = [&](Time time) { return fitted(bus_bandwidth(result.collective, time), 6); };
+  if (result.measured) {
+    return fmt::format("{:12}  {}  {}  {}  {}  {:+6.1f}%  {}, {}\n", size.count(),
+                       fitted(in_microseconds(*result.measured), 9), busbw(*result.measured),
+                       fitted(in_microseconds(result.time), 9), busbw(result.time),
+                       100 * busbw_error(result), name_of(call.algorithm), name_of(call.protocol));
+  }
+  using enum Collective;
+  const bool reduces = collective == allreduce || collective == reducescatter ||
+                       collective == reduce || collective == sendrecv;
+  const bool has_root = collective == broadcast || collective == reduce || collective == gather ||
+                        collective == scatter;
+  // The model does not tell in place from out of place.
+  const std::string figures =
+      fmt::format("  {}  {}  {}     N/A", fitted(in_microseconds(result.time), 7),
+                  fitted(algorithm_bandwidth(size, result.time), 6), busbw(result.time));
+  return fmt::format("{:12}  {:12}  {:>8}  {:>6}  {:6}{}{}\n", size.count(),
+                     size.count() / kFloatBytes / (has_parts(collective) ? ranks : 1), "float",
+                     reduces ? "sum" : "none", has_root ? 0 : -1, figures, figures);
+}
+
+std::string nccl_table_foot(std::span<const SizeResult> results) {
+  if (results.front().measured) {
+    return fmt::format("# Mean absolute error  : {:.1f}%\n#\n", 100 * mean_absolute_error(results));
+  }
+  double sum = 0;
+  for (const SizeResult& result : results) sum += bus_bandwidth(result.collective, result.time);
+  return fmt::format("# Avg bus bandwidth    : {:g}\n#\n",
+                     sum / static_cast<double>(results.size()));
+}
+
+nlohmann::ordered_json nccl_table_json(std::span<const SizeResult> results, std::int64_t ranks) {
+  nlohmann::ordered_json json{
+      {"collective", name_of(results.front().collective.call.request.collective)},
+      {"ranks", ranks}};
+  for (const SizeResult& result : results) {
+    const traffic::Call& call = result.collective.call;
+    nlohmann::ordered_json row{{"size", call.request.size.count()},
+                               {"time_ps", result.time.count()},
+                               {"algbw_GBps", algorithm_bandwidth(call.request.size, result.time)},
+                               {"busbw_GBps", bus_bandwidth(result.collective, result.time)},
+                               {"algorithm", name_of(call.algorithm)},
+                               {"protocol", name_of(call.protocol)}};
+    if (result.measured) {
+      row["measured_ps"] = result.measured->count();
+      row["measured_busbw_GBps"] = bus_bandwidth(result.collective, *result.measured);
+      row["error"] = busbw_error(result);
+    }
+    json["rows"].push_back(row);
+  }
+  if (results.front().measured) json["mean_absolute_error"] = mean_absolute_error(results);
+  return json;
+}
+
+}  // namespace fabricsim::tools

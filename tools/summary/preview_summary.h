@@ -1,0 +1,19 @@
+// What `run --dry-run` prints.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "scenarios/run/run.h"
+
+namespace fabricsim::tools {
+
+// Such as "about 3 minutes", and "120 MiB".
+std::string rough_duration(double seconds);
+std::string rough_memory(double bytes);
+
+std::string preview_text(const scenarios::Scenario& scenario, const scenarios::Preview& preview);
+nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,
+                                    const scenarios::Preview& preview);
+
+}  // namespace fabricsim::tools

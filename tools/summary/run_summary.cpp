@@ -1,0 +1,163 @@
+#include "tools/summary/run_summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "sim/base/format.h"
+#include "tools/summary/hardware_json.h"
+#include "tools/summary/job_summary.h"
+#include "tools/terminal/text_table.h"
+
+namespace fabricsim::tools {
+namespace {
+
+using nlohmann::ordered_json;
+using scenarios::JobOutcome;
+
+// Of the scenario's own flows that finished.
+std::vector<Time> flow_times(const scenarios::Scenario& scenario, const sim::Results& results) {
+  std::vector<Time> times;
+  for (const sim::FlowRecord& flow :
+       std::span{results.flows}.first(std::min(scenario.flows.size(), results.flows.size()))) {
+    if (flow.finish != kNotReached) times.push_back(flow.finish - flow.start);
+  }
+  return times;
+}
+
+std::string utilisation_text(const scenarios::NetworkLoad& load) {
+  const auto percent = [](double share) { return fmt::format("{:.1f}%", 100 * share); };
+  Rows rows{
+      {"", "mean", fmt::format("peak ({})", readable(load.window)), "busiest link", "paused"}};
+  for (const scenarios::LinkLoad& links : load.links) {
+    rows.push_back({links.links, percent(links.mean), percent(links.peak),
+                    percent(links.busiest_link), percent(links.paused)});
+  }
+  return fmt::format("Utilisation{}, with {}\n{}\n",
+                     load.network.empty() ? "" : " of " + load.network,
+                     counted(load.pfc_pauses, "PFC pause"), text_table(rows, "  "));
+}
+
+ordered_json utilisation_json(const scenarios::NetworkLoad& load) {
+  ordered_json json{{"network", load.network},
+                    {"window_ps", load.window.count()},
+                    {"pfc_pauses", load.pfc_pauses}};
+  for (const scenarios::LinkLoad& links : load.links) {
+    json["links"][links.links] = {{"mean", links.mean},
+                                  {"peak", links.peak},
+                                  {"busiest_link", links.busiest_link},
+                                  {"paused", links.paused}};
+  }
+  return json;
+}
+
+// One that is set for after the traffic's end has done nothing.
+std::int64_t failures_begun(const scenarios::Scenario& scenario, const sim::Results& results) {
+  return std::ranges::count_if(scenario.failures,
+                               [&](const auto& failure) { return failure.at <= results.end; });
+}
+
+// Under credits a port is held without any PAUSE.
+std::string pause_text(const sim::Results& results) {
+  if (results.ports.empty()) return "0";
+  const sim::PortRecord& worst = *std::ranges::max_element(
+      results.ports, {}, [](const sim::PortRecord& port) { return port.counters.paused; });
+  if (worst.counters.paused == Time{}) return std::to_string(results.totals.pfc_pauses);
+  return fmt::format("{}; held longest: {} toward {}, for {}", results.totals.pfc_pauses,
+                     results.node_names[worst.node], results.node_names[worst.peer],
+                     readable(worst.counters.paused));
+}
+
+}  // namespace
+
+double share_leaving_leaf(const sim::Totals& totals) {
+  return totals.sent > Bytes{} ? totals.through_spines.real() / totals.sent.real() : 0;
+}
+
+std::string fabric_line(const scenarios::Hardware& hardware) {
+  return fmt::format("{}, {} switch{}", cabled_ratio(hardware), hardware.switches,
+                     hardware.switches == 1 ? "" : "es");
+}
+
+ordered_json summary_json(const scenarios::Scenario& scenario, const scenarios::Outcome& outcome) {
+  const sim::Results& results = outcome.results;
+  ordered_json json{{"completed", results.completed()},
+                    {"cause", results.completed() ? nullptr : ordered_json(results.failure)},
+                    {"digest", sim::digest(results)},
+                    {"seed", scenario.run.seed},
+                    {"end_ps", results.end.count()},
+                    {"data_packet_hops", results.totals.data_packet_hops},
+                    {"bytes_sent", results.totals.sent.count()},
+                    {"bytes_delivered", results.totals.delivered.count()},
+                    {"drops", results.totals.drops},
+                    {"pfc_pauses", results.totals.pfc_pauses},
+                    {"spine_bytes", results.totals.through_spines.count()},
+                    {"flow_ps", as_json(spread_of(flow_times(scenario, results)))},
+                    {"jobs", ordered_json::array()}};
+  for (const auto& [name, count] : results.totals.reactions()) json[name] = count;
+  for (std::size_t cause = 0; cause < sim::kDropCauseNames.size(); ++cause) {
+    json["drops_by_cause"][sim::kDropCauseNames[cause]] = results.totals.drops_by_cause[cause];
+  }
+  json["timeout_wait_ps"] = results.totals.timeout_wait.count();
+  add_cabled_ratios(outcome.hardware, json);
+  json["steps_reused"] = outcome.steps_reused;
+  json["failures_begun"] = failures_begun(scenario, results);
+  for (const JobOutcome& job : outcome.jobs) json["jobs"].push_back(job_json(job));
+  json["utilisation"] = ordered_json::array();
+  for (const scenarios::NetworkLoad& load : outcome.loads) {
+    json["utilisation"].push_back(utilisation_json(load));
+  }
+  return json;
+}
+
+std::string summary_text(const scenarios::Scenario& scenario, const scenarios::Outcome& outcome) {
+  const sim::Results& results = outcome.results;
+  std::string text;
+  for (const JobOutcome& job : outcome.jobs) text += job_text(job);
+  const std::vector<Time> times = flow_times(scenario, results);
+  if (!scenario.flows.empty()) {
+    text += fmt::format("Flows: {} of {} finished\n", times.size(), scenario.flows.size());
+    if (const auto spread = spread_of(times)) text += labelled({{"time", spread_text(*spread)}});
+    text += '\n';
+  }
+  for (const scenarios::NetworkLoad& load : outcome.loads) text += utilisation_text(load);
+  const sim::Totals& totals = results.totals;
+  std::vector<std::pair<std::string, std::string>> rows{
+      {"as cabled", fabric_line(outcome.hardware)},
+      {"delivered", fmt::format("{} of {} sent, in {} data-packet hops", readable(totals.delivered),
+                                readable(totals.sent), totals.data_packet_hops)},
+      {"left the leaf", fmt::format("{:.1f}% of the bytes", 100 * share_leaving_leaf(totals))},
+      {"PFC pauses", pause_text(results)},
+      {"drops", sim::describe_drops(totals)},
+      {"ECN marks", fmt::format("{}; {}", totals.ecn_marks, counted(totals.cnps, "CNP"))},
+      {"rate cuts", std::to_string(totals.rate_cuts)},
+      {"retransmissions",
+       fmt::format("{}; {}, {} out of order", totals.retransmissions,
+                   counted(totals.timeouts, "timeout"), counted(totals.out_of_order, "packet"))}};
+  if (totals.timeouts > 0) {
+    rows.emplace_back("timeouts",
+                      fmt::format("{} was spent waiting for them, {:.1f}% of the run",
+                                  readable(totals.timeout_wait),
+                                  100 * totals.timeout_wait.real() / results.end.real()));
+  }
+  if (totals.watchdog_trips > 0) {
+    rows.emplace_back("watchdog trips", std::to_string(totals.watchdog_trips));
+  }
+  if (!scenario.failures.empty()) {
+    rows.emplace_back(
+        "failures", fmt::format("{} of {} began before the end", failures_begun(scenario, results),
+                                scenario.failures.size()));
+  }
+  if (outcome.steps_reused > 0) {
+    rows.emplace_back("steps reused", fmt::format("{} of {}, as they equal the first",
+                                                  outcome.steps_reused, results.steps.size()));
+  }
+  rows.emplace_back("digest", fmt::format("{} (seed {})", sim::digest(results), scenario.run.seed));
+  return text +
+         fmt::format("Network: {} after {}\n", results.completed() ? "done" : "STOPPED UNFINISHED",
+                     readable(results.end)) +
+         labelled(rows);
+}
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,21 @@
+// What `run` prints.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "scenarios/run/run.h"
+
+namespace fabricsim::tools {
+
+// Of the payload that NICs sent, from 0 to 1.
+double share_leaving_leaf(const sim::Totals& totals);
+
+nlohmann::ordered_json summary_json(const scenarios::Scenario& scenario,
+                                    const scenarios::Outcome& outcome);
+std::string summary_text(const scenarios::Scenario& scenario, const scenarios::Outcome& outcome);
+
+// Such as "4:1, 10 switches".
+std::string fabric_line(const scenarios::Hardware& hardware);
+
+}  // namespace fabricsim::tools

@@ -1,0 +1,198 @@
+#include "topology/routing/routing.h"
+
+#include <algorithm>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/breadth_first_search.hpp>
+#include <boost/graph/topological_sort.hpp>
+#include <map>
+
+namespace fabricsim::topology {
+namespace {
+
+using sim::PortGroup;
+using sim::SwitchId;
+
+using SwitchGraph = boost::adjacency_list<boost::setS, boost::vecS, boost::directedS>;
+
+constexpr std::uint8_t kUnreachable = 255;
+constexpr std::uint32_t kNoFamily = std::numeric_limits<std::uint32_t>::max();
+
+// Leaves with the same switches above them and none below. From afar they are one destination,
+// so routes are searched once per family and not once per leaf.
+struct Family {
+  std::vector<SwitchId> leaves;
+  std::vector<PortGroup> next_hops;  // By switch. Unused at the leaves' parents.
+};
+
+// A working link from one switch to another.
+struct Trunk {
+  PortId port;
+  SwitchId peer;
+  bool leads_up;
+};
+
+class RouteBuilder {
+ public:
+  RouteBuilder(const Fabric& fabric, const RouteOptions& options)
+      : detours_{options.detours},
+        switches_{fabric.node_count() - fabric.network.server_count},
+        trunks_(switches_),
+        has_nics_(switches_),
+        upward_(switches_),
+        both_ways_(detours_ ? switches_ : 0) {
+    for (NodeId node = fabric.network.server_count; node < fabric.node_count(); ++node) {
+      add_switch(fabric, node, options.down);
+    }
+    boost::topological_sort(upward_, std::back_inserter(top_down_));
+    find_families();
+  }
+
+  void build(sim::Routes& routes, std::vector<std::uint32_t>& family_of,
+             std::vector<std::vector<std::uint8_t>>& links) {
+    for (Family& family : families_) links.push_back(search(family));
+    for (std::size_t id = 0; id < switches_; ++id) routes_.tables.push_back(table_for(id));
+    routes = std::move(routes_);
+    family_of = std::move(family_of_);
+  }
+
+ private:
+  void add_switch(const Fabric& fabric, NodeId node, const std::set<sim::Endpoint>& down) {
+    const SwitchId id = fabric.network.switch_id(node);
+    for (std::size_t index = 0; index < fabric.node(node).ports.size(); ++index) {
+      const auto port = static_cast<PortId>(index);
+      const NodeId peer = fabric.node(node).ports[port].peer;
+      if (fabric.network.is_server(peer)) {
+        has_nics_[id] = true;
+      } else if (!down.contains({node, port})) {
+        trunks_[id].push_back({port, fabric.network.switch_id(peer), is_above(fabric, peer, node)});
+      }
+    }
+    for (const Trunk& trunk : trunks_[id]) {
+      if (trunk.leads_up) add_edge(id, trunk.peer, upward_);
+      if (detours_) add_edge(id, trunk.peer, both_ways_);
+    }
+  }
+
+  void find_families() {
+    family_of_.assign(switches_, kNoFamily);
+    std::map<std::vector<std::size_t>, std::uint32_t> by_parents;
+    for (std::size_t id = 0; id < switches_; ++id) {
+      if (!has_nics_[id]) continue;
+      const auto [first, last] = adjacent_vertices(id, upward_);
+      std::vector<std::size_t> parents{first, last};
+      const bool has_switch_below = !std::ranges::all_of(trunks_[id], &Trunk::leads_up);
+      if (has_switch_below) parents = {id, id};  // No set of parents looks like this.
+      const auto [entry, is_new] = by_parents.try_emplace(parents, families_.size());
+      if (is_new) families_.emplace_back();
+      family_of_[id] = entry->second;
+      families_[entry->second].leaves.push_back(static_cast<SwitchId>(id));
+    }
+  }
+
+  // Fills in the next hops toward the family, and returns each switch's distance in links.
+  std::vector<std::uint8_t> search(Family& family) {
+    const SwitchId target = family.leaves.front();
+    // Links to the target: on the way down, or with detours on any way.
+    std::vector<int> direct(switches_, kUnreachable);
+    direct[target] = 0;
+    boost::breadth_first_search(detours_ ? both_ways_ : upward_, target,
+                                boost::visitor(boost::make_bfs_visitor(boost::record_distances(
+                                    direct.data(), boost::on_tree_edge{}))));
+
+    std::vector<std::uint8_t> distance(switches_, kUnreachable);
+    family.next_hops.resize(switches_);
+    for (const std::size_t id : top_down_) {
+      // The target stands in for its siblings, so it too needs the way to them.
+      const bool descends = direct[id] < kUnreachable && id != target;
+      const auto links_beyond = [&](const Trunk& trunk) -> int {
+        if (detours_) return direct[trunk.peer];
+        if (trunk.leads_up == descends) return kUnreachable;
+        return descends || trunk.peer == target ? direct[trunk.peer] : distance[trunk.peer];
+      };
+      int best = kUnreachable;
+      std::vector<PortId> best_ports;
+      for (const Trunk& trunk : trunks_[id]) {
+        const int through = 1 + links_beyond(trunk);
+        if (through < best) best_ports.clear();
+        best = std::min(best, through);
+        if (through == best && best < kUnreachable) best_ports.push_back(trunk.port);
+      }
+      distance[id] = static_cast<std::uint8_t>(best);
+      family.next_hops[id] = intern(best_ports);
+    }
+    return distance;
+  }
+
+  PortGroup intern(const std::vector<PortId>& group) {
+    if (group.empty()) return {};
+    const auto [entry, is_new] = groups_.try_emplace(
+        group, PortGroup{.first = static_cast<std::uint32_t>(routes_.ports.size()),
+                         .count = static_cast<std::uint32_t>(group.size())});
+    if (is_new) std::ranges::copy(group, std::back_inserter(routes_.ports));
+    return entry->second;
+  }
+
+  // An empty group stands for a leaf out of reach. A packet for it is dropped, here or above.
+  std::vector<PortGroup> next_hops_by_leaf(std::size_t id) {
+    std::vector<PortGroup> by_leaf(switches_);
+    for (const Family& family : families_) {
+      for (const SwitchId leaf : family.leaves) by_leaf[leaf] = family.next_hops[id];
+    }
+    std::map<std::size_t, std::vector<PortId>> children;
+    for (const Trunk& trunk : trunks_[id]) {
+      if (!trunk.leads_up && has_nics_[trunk.peer]) children[trunk.peer].push_back(trunk.port);
+    }
+    for (const auto& [leaf, group] : children) by_leaf[leaf] = intern(group);
+    by_leaf[id] = {};
+    return by_leaf;
+  }
+
+  sim::ForwardingTable table_for(std::size_t id) {
+    const std::vector<PortGroup> by_leaf = next_hops_by_leaf(id);
+    std::vector<PortId> uplinks;
+    for (const Trunk& trunk : trunks_[id]) {
+      if (trunk.leads_up) uplinks.push_back(trunk.port);
+    }
+    sim::ForwardingTable table{.otherwise = intern(uplinks)};
+    const auto needs_entry = [&](PortGroup group) {
+      return group.count > 0 && group != table.otherwise;
+    };
+    const auto first = std::ranges::find_if(by_leaf, needs_entry);
+    if (first == by_leaf.end()) return table;
+    const auto last = std::ranges::find_if(by_leaf.rbegin(), by_leaf.rend(), needs_entry).base();
+    const auto [list, is_new] = lists_.try_emplace({first, last}, routes_.entries.size());
+    if (is_new) routes_.entries.insert(routes_.entries.end(), first, last);
+    table.first_leaf = static_cast<std::uint32_t>(first - by_leaf.begin());
+    table.leaf_count = static_cast<std::uint32_t>(last - first);
+    table.first_entry = list->second;
+    return table;
+  }
+
+  bool detours_;
+  std::size_t switches_;
+  std::vector<std::vector<Trunk>> trunks_;  // By switch, in the order of its ports.
+  std::vector<bool> has_nics_;
+  SwitchGraph upward_;
+  SwitchGraph both_ways_;
+  std::vector<std::size_t> top_down_;
+  std::vector<Family> families_;
+  std::vector<std::uint32_t> family_of_;
+  sim::Routes routes_;
+  std::map<std::vector<PortId>, PortGroup> groups_;
+  std::map<std::vector<PortGroup>, std::uint32_t> lists_;
+};
+
+}  // namespace
+
+RouteMap::RouteMap(const Fabric& fabric, const RouteOptions& options)
+    : first_switch_{fabric.network.server_count} {
+  RouteBuilder{fabric, options}.build(routes_, family_of_, links_);
+}
+
+std::optional<int> RouteMap::switch_hops(NodeId from, NodeId to) const {
+  if (from == to) return 1;
+  const std::size_t hops = links_[family_of(to)][from - first_switch_] + 1U;
+  return hops <= sim::kMaxSwitchHops ? std::optional{static_cast<int>(hops)} : std::nullopt;
+}
+
+}  // namespace fabricsim::topology

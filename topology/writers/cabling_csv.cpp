@@ -1,0 +1,83 @@
+#include "topology/writers/cabling_csv.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "sim/base/csv_text.h"
+#include "topology/routing/routing.h"
+
+namespace fabricsim::topology {
+namespace {
+
+// Exact, with no trailing zeros.
+std::string decimal(std::int64_t amount, std::int64_t unit) {
+  std::string text =
+      fmt::format("{}.{}", amount / unit, std::to_string(unit + (amount % unit)).substr(1));
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
+// A bare number of Mb/s is the custom, but a small one could be taken for Gb/s.
+std::string speed_cell(Rate rate) {
+  return decimal(rate.count(), 1'000'000) + (rate < 1_Gbps ? "Mbps" : "");
+}
+
+// Role, plane and radix.
+std::string device_cells(const Device& device) {
+  if (device.tier == kServerTier) return device.stores ? "storage,," : "server,,";
+  constexpr std::array kRoles{"leaf", "spine", "superspine"};
+  return fmt::format(
+      "{},{},{}",
+      device.tier <= kSuperSpineTier ? kRoles[device.tier - 1] : fmt::format("tier{}", device.tier),
+      device.plane, device.radix ? std::to_string(*device.radix) : "");
+}
+
+void write_cable(const Fabric& fabric, NodeId node, PortId port, std::string_view server_cells,
+                 std::ostream& out) {
+  const sim::Link& link = fabric.node(node).ports[port];
+  out << fmt::format("{},{},{},{},{},{}ns,{},{},{}\n", csv_field(fabric.node(node).name),
+                     csv_field(fabric.port_label(node, port)),
+                     csv_field(fabric.node(link.peer).name),
+                     csv_field(fabric.port_label(link.peer, link.peer_port)), speed_cell(link.rate),
+                     decimal(link.latency.count(), 1000), device_cells(fabric.devices[node]),
+                     device_cells(fabric.devices[link.peer]), server_cells);
+}
+
+void write_server(const Fabric& fabric, NodeId server, std::ostream& out) {
+  const std::vector<sim::Nic>& all = fabric.network.nics;
+  const auto nics = std::ranges::equal_range(all, server, {}, &sim::Nic::server);
+  const Device& device = fabric.devices[server];
+  if (fabric.node(server).ports.empty()) {
+    // Without this row the server would vanish, and later NICs would change their numbers.
+    out << fmt::format("{},,,,,,{},,,,{},{},,\n", csv_field(fabric.node(server).name),
+                       device_cells(device), device.domain, nics.size());
+  }
+  for (auto nic = nics.begin(); nic != nics.end(); ++nic) {
+    const int rail = fabric.rail_of[nic - all.begin()];
+    const std::string cells =
+        fmt::format("{},{},{},{}", device.domain, nics.size(), nic - nics.begin(),
+                    rail == Fabric::kNoRail ? "" : std::to_string(rail));
+    for (PortId i = 0; i < nic->port_count; ++i) {
+      write_cable(fabric, server, nic->first_port + i, cells, out);
+    }
+  }
+}
+
+}  // namespace
+
+void write_cabling_csv(const Fabric& fabric, std::ostream& out) {
+  out << "StartDevice,StartPort,EndDevice,EndPort,Speed,Latency,StartRole,StartPlane,StartRadix,"
+         "EndRole,EndPlane,EndRadix,StartDomain,StartNics,StartNic,StartRail\n";
+  for (NodeId id = 0; id < fabric.network.server_count; ++id) write_server(fabric, id, out);
+  for (NodeId id = fabric.network.server_count; id < fabric.node_count(); ++id) {
+    const std::vector<sim::Link>& ports = fabric.node(id).ports;
+    for (std::size_t port = 0; port < ports.size(); ++port) {
+      if (is_above(fabric, ports[port].peer, id)) write_cable(fabric, id, port, ",,,", out);
+    }
+  }
+}
+
+}  // namespace fabricsim::topology
