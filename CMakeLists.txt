@@ -41,7 +41,7 @@ endif()
 
 function(fabricsim_settings target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:Boost::headers>)
   target_compile_definitions(${target} PRIVATE BOOST_ALLOW_DEPRECATED_HEADERS
                              FABRICSIM_VERSION="${PROJECT_VERSION}")
@@ -58,6 +58,17 @@ function(fabricsim_settings target)
   get_target_property(sources ${target} SOURCES)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP UnifiedSource)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# Writes generated/NAME_headers.h, which includes every header in a folder called NAME. So a new
+# scheme or algorithm needs only its file, and its name in that folder's all.h.
+function(fabricsim_include_all folder)
+  file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.h)
+  list(FILTER headers EXCLUDE REGEX "/all[.]h$")
+  list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n")
+  list(JOIN headers "" includes)
+  cmake_path(GET folder FILENAME name)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}_headers.h CONTENT "${includes}")
 endfunction()
 
 # Each folder is one library, and may use only those before it (docs/internals/architecture.md).

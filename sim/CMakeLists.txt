@@ -19,12 +19,14 @@ add_library(fabricsim_sim
   explain/pause_tree.cpp
   explain/places.cpp
   explain/rounds.cpp
-  model/cluster.cpp
-  model/endpoints.cpp
+  model/blueprint.cpp
   model/full_cluster.cpp
-  model/nic/full_queue_pairs.cpp
+  model/nic/queue_pair_ends.cpp
+  model/nic/sender.cpp
   model/plain_cluster.cpp
-  model/transport/sender.cpp
+  model/running_network.cpp
+  model/schemes.cpp
+  record/job_record.cpp
   record/layout.cpp
   record/paths.cpp
   record/port_history.cpp
@@ -34,10 +36,13 @@ add_library(fabricsim_sim
   record/timeline.cpp
   simulate.cpp)
 fabricsim_settings(fabricsim_sim)
+foreach(folder balancing congestion transport)
+  fabricsim_include_all(model/${folder})
+endforeach()
 if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   # Each packet path is a file of its own, with all that it calls and the whole budget for inlining.
   set_source_files_properties(model/plain_cluster.cpp PROPERTIES UNITY_GROUP plain)
-  set_source_files_properties(model/full_cluster.cpp model/transport/sender.cpp
+  set_source_files_properties(model/full_cluster.cpp model/nic/sender.cpp
                               PROPERTIES UNITY_GROUP full)
 endif()
 target_link_libraries(fabricsim_sim PUBLIC fmt::fmt Threads::Threads)

@@ -1,138 +1,206 @@
+// Drives a run: advances all its networks together, a stretch of windows at a time, and between
+// stretches has them recorded and explained.
+
 #include "sim/api/simulate.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
 #include <set>
+#include <span>
+#include <utility>
+#include <vector>
 
-#include "sim/explain/diagnosis.h"
-#include "sim/model/cluster.h"
+#include "sim/explain/explainer.h"
+#include "sim/model/running_network.h"
 #include "sim/record/recorder.h"
 
 namespace fabricsim::sim {
 namespace {
 
-// Often enough for a progress bar, and for the switches' logs of pauses to stay short.
+// This is often enough for a progress bar, and keeps the units' logs short.
 constexpr std::int64_t kWindowsPerStretch = 256;
-
-// When the last flow and step finished. Empty until all have.
-std::optional<Time> traffic_end(const Cluster& cluster) {
-  Time end;
-  for (const Endpoints& part : cluster.parts()) {
-    for (const JobEntry& entry : part.jobs) {
-      if (!entry.job->finished()) return std::nullopt;
-      if (!entry.job->steps().empty()) end = std::max(end, entry.job->steps().back().finish);
-    }
-  }
-  for (std::size_t part = 0; part < cluster.parts().size(); ++part) {
-    const std::vector<ConnectionState>& connections = cluster.parts()[part].connections;
-    for (ConnectionId id = 0; id < connections.size(); ++id) {
-      if (connections[id].messages_posted == 0) continue;
-      const Time finish = cluster.finish_of(part, id);
-      if (finish == kNotReached) return std::nullopt;
-      end = std::max(end, finish);
-    }
-  }
-  return end;
-}
 
 class Driver {
  public:
   Driver(std::span<const Subnet> subnets, const RunOptions& options)
-      : subnets_{subnets},
-        options_{options},
-        cluster_{make_cluster(subnets, options.seed)},
-        plan_{plan_windows(cluster_->lookahead())},
-        recorder_{subnets, *cluster_, plan_.window, options} {
-    for (const Subnet& subnet : subnets) {
-      for (const PortChange& change : subnet.faults.changes) halts_.insert(window_of(change.at));
+      : options_{options},
+        window_{start_networks(subnets)},
+        recorder_{networks_, window_, options} {
+    for (const NetworkRecord& record : recorder_.networks()) {
+      if (record.recording) explainers_.emplace_back(*record.recording, record.first);
+      for (const PortChange& change : record.network.subnet().faults.changes) {
+        failure_windows_.insert(window_of(change.at));
+      }
     }
   }
 
   Results run() {
-    const Stop stop = drive(*cluster_->start(options_.execution, plan_));
+    const Stop stop = drive();
+    catch_up(stop.time);
     Results results = recorder_.finish(stop.time);
-    const std::optional<Time> end = traffic_end(*cluster_);
+    if (options_.explains) results.findings = explain(stop.time);
+    const std::optional<Time> end = traffic_end();
     results.end = end.value_or(stop.time);
-    results.used_plain_model = cluster_->is_plain();
     results.interrupted = !end && stop.is_interrupt;
-    if (!end) results.failure = name_cause(subnets_, *cluster_, results, stop.at_limit);
+    if (!end) results.failure = name_cause(recorder_.networks(), results, stop.at_limit);
     if (end && !stop.at_limit && is_as_new()) results.as_new_since = stop.time;
+    for (const RunningNetwork& network : networks_) {
+      results.used_plain_model.push_back(network.is_plain());
+      if (options_.keeps_warm_states) results.warm_states.push_back(network.warm_state());
+    }
     return results;
   }
-
-  [[nodiscard]] const Cluster& cluster() const { return *cluster_; }
 
  private:
   struct Stop {
     Time time;
     bool at_limit = false;
-    bool is_interrupt = false;  // Then the limit is the time that the run had reached.
+    bool is_interrupt = false;  // If so, the limit is the time that the run had reached.
   };
 
-  [[nodiscard]] Time window_of(Time time) const {
-    return plan_.window * (time.count() / plan_.window.count());
-  }
-
-  // A connection whose queue pairs take turns must be back at its first.
-  [[nodiscard]] bool is_as_new() const {
-    for (std::size_t part = 0; part < subnets_.size(); ++part) {
-      const Subnet& subnet = subnets_[part];
-      if (!subnet.jobs.empty() && !subnet.is_memoryless()) return false;
-      for (ConnectionId id = 0; id < subnet.plan.connections.size(); ++id) {
-        const std::int64_t messages = cluster_->parts()[part].connections[id].messages_posted;
-        if (messages % subnet.plan.connections[id].turns != 0) return false;
-      }
+  // Builds the networks, and returns the length of window that they share.
+  Time start_networks(std::span<const Subnet> subnets) {
+    std::vector<Lookahead> lookaheads(subnets.size());
+    std::ranges::transform(subnets, lookaheads.begin(), lookahead_of);
+    const Time window = choose_window(lookaheads);
+    for (std::size_t i = 0; i < subnets.size(); ++i) {
+      const bool is_warm =
+          !options_.warm_states.empty() && !options_.warm_states[i].controls.empty();
+      networks_.emplace_back(subnets[i], options_, is_warm ? &options_.warm_states[i] : nullptr,
+                             plan_windows(std::exchange(lookaheads[i], {}), window), team_);
     }
-    return true;
+    return window;
   }
 
-  Stop drive(Executor& executor) {
+  [[nodiscard]] Time window_of(Time time) const {
+    return window_ * (time.count() / window_.count());
+  }
+
+  Stop drive() {
     const Time limit = options_.time_limit + 1_ps;
     Time reached;
     Time start;
     while (true) {
       // Alarms and failures that come after the traffic must not lengthen the series.
-      if (const std::optional<Time> end = traffic_end(*cluster_)) {
-        if (const auto rest = cluster_->at_rest_since()) return {std::max({*end, *rest, start})};
+      if (const std::optional<Time> end = traffic_end()) {
+        if (const auto rest = at_rest_since()) return {std::max({*end, *rest, start})};
       }
-      const std::optional<Time> next = executor.next_time();
-      if (!next) return {.time = executor.last_event_time()};
-      if (*next >= limit || reached == limit) {
+      const std::optional<Time> next = next_time();
+      if (!next) return {.time = last_event_time()};
+      if (*next >= limit || reached == limit)
         return {.time = options_.time_limit, .at_limit = true};
-      }
       if (reached > Time{} && options_.interrupt != nullptr && *options_.interrupt &&
-          !traffic_end(*cluster_)) {
+          !traffic_end()) {
         return {.time = reached - 1_ps, .at_limit = true, .is_interrupt = true};
       }
       start = window_of(*next);
-      reached = std::min({recorder_.catch_up(start), start + (plan_.window * kWindowsPerStretch),
-                          *halts_.upper_bound(start), limit});
-      executor.run_until(reached);
+      catch_up(start);
+      reached = std::min({recorder_.next_reading(), start + (window_ * kWindowsPerStretch),
+                          *failure_windows_.upper_bound(start), limit});
+      for (const RunningNetwork& network : networks_) network.executor().run_until(reached);
+      recorder_.take_logs();
       if (options_.on_progress) options_.on_progress(reached, recorder_.progress());
     }
   }
 
-  std::span<const Subnet> subnets_;
+  // Every event before `now` has run, and none after it.
+  void catch_up(Time now) {
+    if (!recorder_.read_ports_until(now)) return;
+    for (Explainer& explainer : explainers_) explainer.catch_up(now);
+  }
+
+  [[nodiscard]] std::optional<Time> next_time() const {
+    std::optional<Time> first;
+    for (const RunningNetwork& network : networks_) {
+      const std::optional<Time> next = network.executor().next_time();
+      if (next && (!first || *next < *first)) first = next;
+    }
+    return first;
+  }
+
+  [[nodiscard]] Time last_event_time() const {
+    Time last;
+    for (const RunningNetwork& network : networks_)
+      last = std::max(last, network.executor().last_event_time());
+    return last;
+  }
+
+  [[nodiscard]] std::optional<Time> at_rest_since() const {
+    Time last;
+    for (const RunningNetwork& network : networks_) {
+      const std::optional<Time> rest = network.at_rest_since();
+      if (!rest) return std::nullopt;
+      last = std::max(last, *rest);
+    }
+    return last;
+  }
+
+  // Returns when the last flow and step finished, or nothing until all have.
+  std::optional<Time> traffic_end() {
+    if (traffic_end_) return traffic_end_;
+    Time end;
+    for (const NetworkRecord& record : recorder_.networks()) {
+      for (const JobRecord& job : record.jobs.jobs) {
+        if (!job.finished()) return std::nullopt;
+        end = std::max(end, job.last_finish);
+      }
+    }
+    for (RunningNetwork& network : networks_) {
+      for (const ConnectionProgress& connection : network.read_connections()) {
+        if (connection.messages_posted > 0 && connection.finish() == kNotReached)
+          return std::nullopt;
+        end = std::max(end, connection.finish());
+      }
+    }
+    return traffic_end_ = end;
+  }
+
+  // After the run: whether more traffic would go just as if the run had not been. A connection
+  // whose queue pairs take turns must then be back at its first.
+  [[nodiscard]] bool is_as_new() const {
+    for (const NetworkRecord& record : recorder_.networks()) {
+      const Subnet& subnet = record.network.subnet();
+      if (!subnet.jobs.empty() && !subnet.is_memoryless()) return false;
+      for (ConnectionId id = 0; id < record.connections.size(); ++id) {
+        if (record.connections[id].messages_posted % subnet.plan.connections[id].turns != 0)
+          return false;
+      }
+    }
+    return true;
+  }
+
+  Findings explain(Time stop) {
+    Findings findings;
+    for (std::size_t i = 0; i < explainers_.size(); ++i) {
+      const NetworkRecord& record = recorder_.networks()[i];
+      explainers_[i].finish(stop, record.connections, record.final_state, findings);
+    }
+    recorder_.move_samples_to(findings);
+    return findings;
+  }
+
   const RunOptions& options_;
-  std::unique_ptr<Cluster> cluster_;
-  WindowPlan plan_;
+  // Tests that force more threads than there are cores would lose their time to spinning.
+  ThreadTeam team_{options_.execution.forces_threads || options_.execution.clusters > 1
+                       ? std::chrono::microseconds{}
+                       : ThreadTeam::kUsualPatience};
+  std::deque<RunningNetwork> networks_;
+  Time window_;
   Recorder recorder_;
-  // A stretch ends before each failure, so whether that still happens does not depend on the bins.
-  std::set<Time> halts_{kEndOfTime};
+  std::deque<Explainer> explainers_;  // By network, or none.
+  // A stretch ends before each failure. So whether a late one still happens does not depend on the
+  // bins.
+  std::set<Time> failure_windows_{kEndOfTime};
+  std::optional<Time> traffic_end_;
 };
 
 }  // namespace
 
 Results simulate(std::span<const Subnet> subnets, const RunOptions& options) {
   return Driver{subnets, options}.run();
-}
-
-bool advance_warm_state(std::span<Subnet> subnets, const RunOptions& options) {
-  Driver driver{subnets, options};
-  if (!driver.run().completed()) return false;
-  for (std::size_t part = 0; part < subnets.size(); ++part) {
-    subnets[part].warm_state = driver.cluster().warm_state(part);
-  }
-  return true;
 }
 
 }  // namespace fabricsim::sim

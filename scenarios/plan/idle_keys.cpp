@@ -126,7 +126,7 @@ void check_switch(const NetworkSpec& spec, const BuiltNetwork& network, IdleKeyF
   keys.need(model.classes.scheduling == sim::Scheduling::weighted, {"switch.weights"},
             "without scheduling: weighted");
   for (const std::string_view name : sim::Balancers::kNames) {
-    keys.need(name == model.balancer.name(), {join_path("switch", name)},
+    keys.need(name == model.balancer.name, {join_path("switch", name)},
               fmt::format("without routing: {}", name));
   }
 }
@@ -138,12 +138,12 @@ void check_transport(const sim::ModelConfig& model, bool can_lose, IdleKeyFinder
             {"transport.timeout", "transport.first_timeout", "transport.retries",
              "transport.reorder_window"},
             "where no packet can be lost");
-  keys.need(can_lose || model.balancer.traits() != sim::Reordering::never, {"transport.recovery"},
+  keys.need(can_lose || model.balancer.traits != sim::Reordering::never, {"transport.recovery"},
             "where no packet can be lost or reordered");
-  keys.need(!model.congestion.traits().acks_every_packet, {"transport.ack_every"},
-            fmt::format("with {}, which acknowledges every packet", model.congestion.name()));
+  keys.need(!model.congestion.traits.acks_every_packet, {"transport.ack_every"},
+            fmt::format("with {}, which acknowledges every packet", model.congestion.name));
   for (const std::string_view name : sim::CongestionControls::kNames) {
-    keys.need(name == model.congestion.name(), {join_path("transport", name)},
+    keys.need(name == model.congestion.name, {join_path("transport", name)},
               fmt::format("without congestion_control: {}", name));
   }
 }

@@ -107,7 +107,7 @@ void settle_model(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwor
   sim::ModelConfig& model = network.model;
   model.classes.priorities = priorities_in_use(scenario, spec);
   // NICs that are sold for spraying accept packets out of order.
-  const bool sprays = model.balancer.traits() == sim::Reordering::constant;
+  const bool sprays = model.balancer.traits == sim::Reordering::constant;
   model.recovery.kind =
       spec.choices.recovery.value_or(sprays ? sim::Recovery::selective : sim::Recovery::go_back_n);
 
@@ -117,7 +117,7 @@ void settle_model(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwor
       spec.choices.timeout.value_or(std::max(model.recovery.first_timeout, kNcclTimeout));
   // The watchdog and the response time are PFC's too.
   if (model.switches.flow_control != FlowControl::pfc) model.switches.pfc = {};
-  const sim::Feedback feedback = model.congestion.traits();
+  const sim::Feedback feedback = model.congestion.traits;
   model.transport.header += feedback.telemetry;
   model.transport.ack += feedback.telemetry;
   if (feedback.marking) {

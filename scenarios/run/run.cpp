@@ -12,9 +12,9 @@ namespace fabricsim::scenarios {
 namespace {
 
 topology::Pinning pinning_of(const sim::ModelConfig& model) {
-  if (model.balancer.name() == sim::ByDestination::kName) return topology::Pinning::by_destination;
-  return model.balancer.name() == sim::Pinned::kName ? topology::Pinning::even
-                                                     : topology::Pinning::none;
+  if (model.balancer.name == sim::kDestinationRouting) return topology::Pinning::by_destination;
+  return model.balancer.name == sim::kStaticRouting ? topology::Pinning::even
+                                                    : topology::Pinning::none;
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ LinkLoad load_of(const LinkKinds::Kind& kind, Bytes peak, const sim::Results& re
   }
   load.mean = share_of_rate(bytes, rate, active);
   // All of the traffic may be shorter than a window.
-  load.peak = std::max(load.mean, share_of_rate(peak.real(), rate, results.peaks.window));
+  load.peak = std::max(load.mean, share_of_rate(peak.real(), rate, results.peaks.interval));
   return load;
 }
 
@@ -92,7 +92,7 @@ std::vector<NetworkLoad> measure_loads(const Scenario& scenario, const LinkKinds
   std::size_t first_job = 0;
   for (std::size_t i = 0; i < jobs_on.size(); first_job += jobs_on[i++]) {
     NetworkLoad load{.network = scenario.networks[i].name,
-                     .window = results.peaks.window,
+                     .window = results.peaks.interval,
                      .pfc_pauses = 0,
                      .links = {}};
     const Time active = active_time(results, first_job, jobs_on[i]);

@@ -15,7 +15,7 @@ constexpr std::int32_t credit_blocks(Bytes size) {
 // The most that can arrive after a switch has decided to pause the link.
 Bytes worst_case_headroom(const ModelConfig& config, const Link& link);
 
-// What each traffic class of the port may hold for that; zero without PFC.
+// The headroom of each traffic class of the port. It is zero without PFC.
 Bytes port_headroom(const ModelConfig& config, const Link& link);
 
 // What each traffic class of the port may hold under credits.

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "sim/api/network.h"
+#include "sim/api/schemes.h"
 #include "sim/base/units.h"
-#include "sim/model/balancing/all.h"
-#include "sim/model/congestion/all.h"
 
 namespace fabricsim::sim {
 
@@ -29,11 +29,9 @@ struct TransportConfig {
   [[nodiscard]] double efficiency() const { return mtu.real() / (mtu + header + framing).real(); }
 };
 
-enum class Recovery : std::uint8_t { go_back_n, selective };
-
 struct RecoveryConfig {
-  Recovery kind = Recovery::go_back_n;
-  // The wait for an ACK begins at the first, and doubles up to the second.
+  Scheme<Recovery> scheme;
+  // The wait for an ACK begins at `first_timeout`, and doubles up to `longest_timeout`.
   Time first_timeout;
   Time longest_timeout;
   std::int64_t retries = 0;
@@ -48,9 +46,9 @@ struct PfcConfig {
   std::optional<Bytes> xon;
   double alpha = 0;
   Bytes resume_offset;
-  Bytes reserve;                  // Per ingress port and traffic class, as is `headroom`.
+  Bytes reserve;                  // Per ingress port and traffic class.
   std::optional<Bytes> pool;      // A cap on the shared part of the buffer.
-  std::optional<Bytes> headroom;  // Unset: by `headroom_rule`, for each link.
+  std::optional<Bytes> headroom;  // Per port and traffic class. Unset: by `headroom_rule`.
   HeadroomRule headroom_rule = HeadroomRule::worst_case;
   std::optional<Bytes> headroom_pool;  // A cap on the headroom of all ports together.
   Bytes frame;                         // Zero: a PAUSE neither waits nor uses the link.
@@ -75,23 +73,22 @@ struct SwitchConfig {
       credits;  // Per ingress port and traffic class. Unset: computed for each link.
   double drop_alpha = 0;
   std::optional<EcnCurve> ecn;  // Unset: nothing is marked.
-
-  // Whether a packet passes all traffic classes, and is outside flow control and the buffer's
-  // accounts.
-  [[nodiscard]] bool overtakes(const Packet& packet) const {
-    return !packet.is_data() &&
-           (ack_class == AckClass::priority || packet.label.kind() == PacketKind::cnp);
-  }
 };
 
+// One of the priorities that a network uses, counted from the lowest. Each has its own queues.
+using TrafficClass = std::uint8_t;
+
 struct ClassConfig {
-  std::vector<Priority> priorities{
-      0};  // Those that the traffic uses, in order: one for each TrafficClass.
+  std::vector<Priority> priorities{0};  // The priority of each TrafficClass, in ascending order.
   Scheduling scheduling = Scheduling::strict;
   std::array<std::int64_t, kPriorities> weights{1, 1, 1, 1, 1, 1, 1, 1};  // By priority.
 
   [[nodiscard]] TrafficClass count() const { return static_cast<TrafficClass>(priorities.size()); }
 };
+
+// Longer messages cross the scale-up network in slices of this size, which is NCCL's largest. Each
+// connection sends a slice in turn.
+inline constexpr Bytes kLargestScaleUpSlice = 1_MiB;
 
 struct ScaleUpConfig {
   Rate rate;  // Per GPU and direction.
@@ -107,15 +104,15 @@ struct ScaleUpConfig {
 struct ModelConfig {
   TransportConfig transport;
   RecoveryConfig recovery;
-  CongestionControls congestion;
+  Scheme<Feedback> congestion;
   SwitchConfig switches;
   ClassConfig classes;
-  Balancers balancer;
+  Scheme<Reordering> balancer;
   bool detours = false;  // Routes may descend and climb again, so buffers may wait in a cycle.
   double link_loss = 0;
   ScaleUpConfig scale_up;
 
-  [[nodiscard]] bool controls_congestion() const { return congestion.name() != LineRate::kName; }
+  [[nodiscard]] bool controls_congestion() const { return congestion.name != kNoCongestionControl; }
 };
 
 }  // namespace fabricsim::sim

@@ -1,4 +1,4 @@
-// Failures as the simulator runs them: all is worked out beforehand, by `topology/`.
+// Failures as the simulator runs them: `topology/` works out all their effects beforehand.
 #pragma once
 
 #include <vector>
@@ -14,7 +14,7 @@ struct PortChange {
   bool down = false;
   bool stuck_pausing = false;
   Rate rate;
-  double loss = 0;  // Beyond that of every link.
+  double loss = 0;  // In addition to ModelConfig::link_loss.
 };
 
 // A queue pair whose plane has failed carries on between other ports of its NICs.
@@ -29,8 +29,8 @@ struct Rerouting {
   Time at;
   Routes routes;
   std::vector<PinnedPath> pinned_paths;
-  std::vector<Move> moves;            // Since the rerouting before.
-  std::vector<QueuePairId> stranded;  // Those that have no route.
+  std::vector<Move> moves;            // The moves since the previous rerouting.
+  std::vector<QueuePairId> stranded;  // The queue pairs that have no route.
 };
 
 // Each list is in order of time.

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "sim/api/network.h"
-#include "sim/model/trail.h"
 
 namespace fabricsim::sim {
 
@@ -26,7 +25,16 @@ inline constexpr std::array kCauseNames{
     "oversubscription", "ecmp_collision", "incast", "pfc_victim",
     "failure",          "straggler",      "loss",   "deadlock"};
 
-// Jobs count as in Results::job_names, and ports as in Results::ports.
+// What a job can wait for.
+enum class WaitKind : std::uint8_t {
+  nothing,
+  data,
+  clear_to_send,
+  ack,
+  overrun,  // A GPU that computes for longer than usual.
+};
+
+// A job is an index into Results::job_names, and a port an index into Results::ports.
 struct Findings {
   // Where one kind of cause cost one job time.
   struct Place {
@@ -34,36 +42,38 @@ struct Findings {
     CauseKind kind = CauseKind::oversubscription;
     std::optional<std::uint32_t> port;
     std::string where;     // Empty for the lesser places of a step, taken together.
-    std::string evidence;  // Of the time at which it cost most.
+    std::string evidence;  // Describes the time at which the place cost most.
   };
   struct Loss {
     std::uint32_t step = 0;
     std::uint32_t place = 0;
     Time lost;
   };
-  // Independent flows have one: their mean round.
+  // A job of independent flows has one step here, which is its mean round.
   struct Step {
     std::uint32_t job = 0;
     std::uint32_t step = 0;
     Time ideal;
-    Time actual;  // So far, if it did not finish.
+    Time actual;  // Until the end of the run, if the step did not finish.
     bool finished = true;
-    bool exact = true;  // Else it was too long to trace whole, or only some rounds were looked at.
+    // False if the step was too long to trace whole, or only some rounds were looked at.
+    bool exact = true;
     bool detailed = false;  // Whether it has its legs, pause tree and victims.
-    std::int64_t legs = 0;  // These two count also those that were not kept.
+    std::int64_t legs = 0;  // This and `victims` also count the rows that were not kept.
     std::int64_t victims = 0;
   };
+  // One wait on the critical path.
   struct Leg {
     std::uint32_t job = 0;
     std::uint32_t step = 0;
-    Mark::Kind kind = Mark::Kind::data;
+    WaitKind kind = WaitKind::data;
     NicId source = 0;
     NicId destination = 0;
     Bytes size;
     Time start;
     Time finish;
     Time lost;
-    std::optional<std::uint32_t> place;  // That took most of it.
+    std::optional<std::uint32_t> place;  // The place that caused most of `lost`.
   };
   // A port that congested, or one that was held because of its parent.
   struct Pause {
@@ -71,17 +81,18 @@ struct Findings {
     std::uint32_t step = 0;
     std::uint32_t port = 0;
     std::string name;
-    std::optional<std::uint32_t> parent;  // An earlier one of `pauses`.
+    std::optional<std::uint32_t> parent;  // An index into `pauses`, before this one.
     Time first;
     Time held;
   };
+  // A flow that was paused for congestion that it had no part in.
   struct Victim {
     std::uint32_t job = 0;
     std::uint32_t step = 0;
     std::uint32_t owner = 0;  // The flow's own job.
     NicId source = 0;
     NicId destination = 0;
-    std::uint32_t held_at = 0;  // One of `pauses`.
+    std::uint32_t held_at = 0;  // An index into `pauses`.
   };
   struct Transfer {
     std::uint32_t job = 0;
@@ -91,7 +102,7 @@ struct Findings {
     Time start;
     Time finish;
   };
-  // From a PAUSE frame's sending to that of its resume.
+  // One pause, from the sending of the PAUSE frame to the sending of its resume.
   struct Hold {
     std::uint32_t port = 0;
     Time start;

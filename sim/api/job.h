@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sim/api/network.h"
@@ -29,12 +32,13 @@ struct Connection {
   // The NIC by which it enters the network: the source's own, or another in its scale-up domain.
   NicId exit = 0;
   Priority priority = 0;
-  // Then several queue pairs can share its work only by splitting the message.
+  // If so, several queue pairs can share its work only by splitting the message.
   bool carries_one_message = false;
-  bool reports_acknowledged = false;  // See Job::on_acknowledged.
-  // Then what its job sends to the same NIC is the algorithm's due, and no incast.
+  bool reports_acknowledged = false;  // See JobPart::on_acknowledged.
+  // If so, what its job sends to the same NIC is part of the algorithm, and is not counted as
+  // incast.
   bool serves_collective = false;
-  bool belongs_to_nccl = false;  // And is no bare RDMA write, so that PXN may relay it.
+  bool belongs_to_nccl = false;  // PXN relays NCCL's traffic, and not bare RDMA writes.
 };
 
 // A job's note to itself. The job alone gives meaning to the fields.
@@ -45,28 +49,6 @@ struct Signal {
   std::int64_t second = 0;
 };
 
-// What one server offers to the part of a job that runs on it.
-class Host {
- public:
-  virtual ~Host() = default;
-
-  [[nodiscard]] virtual NodeId server() const = 0;
-  [[nodiscard]] virtual Time now() const = 0;
-
-  // On a connection's source: sends one message, which may be empty.
-  // `flags` are what NCCL's protocol adds to the payload: they travel, and count as headers do.
-  virtual void send(ConnectionId connection, Bytes payload, Bytes flags) = 0;
-  // On a connection's destination: tells the source that there is room for one more message.
-  virtual void clear_to_send(ConnectionId connection) = 0;
-  // For another server, `delay` is at least the job's signal_latency().
-  virtual void signal(NodeId server, Time delay, const Signal& signal) = 0;
-  // A signal to this server, after `gpu` has computed for `duration`. A straggler's is longer than
-  // the `usual` one.
-  virtual void compute(NicId gpu, Time duration, Time usual, const Signal& signal) = 0;
-  // One more of Job::steps() finishes now. Always on the same server.
-  virtual void finish_step() = 0;
-};
-
 struct StepTimes {
   Time start;
   Time collective_start = kNotReached;
@@ -74,47 +56,102 @@ struct StepTimes {
   Time finish = kNotReached;
 };
 
-// A handler touches only the state of its host's server: servers run in any order within a window.
+// What one server offers to the part of a job that runs on it, during one call of a handler.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  [[nodiscard]] virtual NodeId server() const = 0;
+  [[nodiscard]] virtual Time now() const = 0;
+
+  // On a connection's source: sends one message, which may be empty. `flags` are what NCCL's
+  // protocol adds to the payload. They travel with it, and count as headers do.
+  virtual void send(ConnectionId connection, Bytes payload, Bytes flags) = 0;
+  // On a connection's destination: tells the source that there is room for one more message.
+  virtual void clear_to_send(ConnectionId connection) = 0;
+  // Sends a signal to the job's part on `server`. If that is another server, `delay` is at least
+  // Job::signal_latency().
+  virtual void signal(NodeId server, Time delay, const Signal& signal) = 0;
+  // Sends a signal to this part after `gpu` has computed for `duration`. A straggler's duration is
+  // longer than the `usual` one.
+  virtual void compute(NicId gpu, Time duration, Time usual, const Signal& signal) = 0;
+
+  // Records all that is known of a step so far, and its finish at the moment at which that happens.
+  // One server reports all steps of a job. Each step starts when the one before it finishes.
+  virtual void report_step(std::uint32_t step, const StepTimes& times) = 0;
+  // Says that this part is done. A job has finished when each of Job::servers() has said so.
+  virtual void finish() = 0;
+};
+
+// Counts messages that are not empty.
+struct MessageCount {
+  std::int64_t messages = 0;
+  Bytes payload;
+
+  void add(Bytes size) {
+    messages += size > Bytes{} ? 1 : 0;
+    payload += size;
+  }
+};
+
+// What the parts of one job add up when a run ends.
+struct JobTotals {
+  MessageCount sent;
+  // The picoseconds spent in communication, for each kind of it that the job distinguishes.
+  std::vector<Int128> ps_by_kind;
+  // The lowest rank that still waits for a message, and a description of that wait.
+  std::optional<std::pair<std::int64_t, std::string>> first_wait;
+};
+
+// The state of a job on one server. It may read its Job, but no other part. A ConnectionId in a
+// call to or from a part is an index into Job::connections().
+class JobPart {
+ public:
+  virtual ~JobPart() = default;
+
+  // Called at time zero on each of Job::servers().
+  virtual void on_start(Host& host) = 0;
+  virtual void on_signal(Host& host, const Signal& signal) = 0;
+  // Called on a connection's destination when one more message has arrived whole.
+  virtual void on_received(Host& /*host*/, ConnectionId /*connection*/) {}
+  // Called on a connection's source for each clear-to-send that arrives.
+  virtual void on_clear_to_send(Host& /*host*/, ConnectionId /*connection*/) {}
+  // Called on a connection's source when the last ACK of one more message is back, if the
+  // connection has `reports_acknowledged`.
+  virtual void on_acknowledged(Host& /*host*/, ConnectionId /*connection*/) {}
+
+  // Called once, when the run ends.
+  virtual void add_to(JobTotals& /*totals*/) const {}
+};
+
+// The immutable plan of a job. Any number of runs can share one, on any threads.
 class Job {
  public:
+  enum class Structure : std::uint8_t {
+    steps,              // The job calls Host::report_step.
+    chained_flows,      // Each connection carries one message, and some flows start others.
+    independent_flows,  // Each connection carries one message, which starts at a fixed time.
+  };
+
   virtual ~Job() = default;
 
   [[nodiscard]] virtual const std::string& name() const = 0;
+  // Returns the servers on which the job starts. Others may still receive its messages.
   [[nodiscard]] virtual std::span<const NodeId> servers() const = 0;
-  // A ConnectionId in a call to or from this job is an index into this list.
   [[nodiscard]] virtual std::span<const Connection> connections() const = 0;
+  // Returns the least delay of a signal between two servers.
   [[nodiscard]] virtual Time signal_latency() const { return kEndOfTime; }
-  // The sum over all messages of the run, by which progress is measured.
+  // Returns the size of all messages of the run together, by which progress is measured.
   [[nodiscard]] virtual double total_bytes() const = 0;
+  // Makes the job's state on one server, as it is before the start. The job must outlive the part.
+  [[nodiscard]] virtual std::unique_ptr<JobPart> make_part(NodeId server) const = 0;
 
-  // Called at time zero on each of servers().
-  virtual void on_start(Host& host) = 0;
-  virtual void on_signal(Host& host, const Signal& signal) = 0;
-  virtual void on_received(Host& /*host*/, ConnectionId /*connection*/) {}
-  virtual void on_clear_to_send(Host& /*host*/, ConnectionId /*connection*/) {}
-  // On the source of a connection that asks for it: the last ACK of one more message is back.
-  virtual void on_acknowledged(Host& /*host*/, ConnectionId /*connection*/) {}
-
-  // These are asked only while no handler runs.
-  [[nodiscard]] virtual bool finished() const = 0;
-  [[nodiscard]] virtual bool will_send_more(ConnectionId /*connection*/) const {
-    return !finished();
-  }
-  // What an unfinished job waits for, if it can say more than its flows do.
-  [[nodiscard]] virtual std::string awaited() const { return {}; }
-  // The steps begun so far. Each starts when the one before it finishes.
-  [[nodiscard]] virtual std::span<const StepTimes> steps() const { return {}; }
-
-  // For explaining its time.
-  enum class Structure : std::uint8_t {
-    steps,              // It calls Host::finish_step.
-    chained_flows,      // One message on each connection, and some start others.
-    independent_flows,  // Likewise, and each starts at a time of its own.
-  };
   [[nodiscard]] virtual Structure structure() const { return Structure::steps; }
-  // No fabric makes a step shorter.
+  // A job of flows that returns a time here counts as one step, from then until it finishes.
+  [[nodiscard]] virtual std::optional<Time> start_of_only_step() const { return std::nullopt; }
+  // Returns a time that a step takes at least, on any fabric.
   [[nodiscard]] virtual Time least_step_time() const { return {}; }
-  // Of a GPU that it has passed to Host::compute.
+  // Returns the rank on a GPU that the job has passed to Host::compute.
   [[nodiscard]] virtual std::int64_t rank_on(NicId /*gpu*/) const { return 0; }
 };
 

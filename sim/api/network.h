@@ -13,7 +13,7 @@
 namespace fabricsim::sim {
 
 using NodeId = std::uint32_t;    // Servers come first, so a server's number is its NodeId.
-using SwitchId = std::uint16_t;  // NodeId less the number of servers.
+using SwitchId = std::uint16_t;  // The NodeId minus the number of servers.
 using PortId = std::uint16_t;
 using NicId = std::uint32_t;  // Also names the GPU beside that NIC.
 using ConnectionId = std::uint32_t;
@@ -46,7 +46,7 @@ struct Nic {
   PortId port_count = 0;
 };
 
-// The ports among which a switch may choose: a stretch of Routes::ports.
+// The ports among which a switch may choose, as a range of Routes::ports.
 struct PortGroup {
   std::uint32_t first = 0;
   std::uint32_t count = 0;
@@ -93,7 +93,7 @@ struct Network {
   [[nodiscard]] std::span<const Node> switches() const {
     return std::span{nodes}.subspan(server_count);
   }
-  // Such as "NIC 9 (server1)".
+  // Returns a text such as "NIC 9 (server1)".
   [[nodiscard]] std::string describe(NicId nic) const {
     return "NIC " + std::to_string(nic) + " (" + nodes[nics[nic].server].name + ")";
   }

@@ -15,7 +15,7 @@ struct Repetition {
   std::int64_t sample_rows = 0;
 };
 
-// `one` is of a completed run of one job for one step. No total may overflow.
+// `one` must be the results of a completed run of one job for one step. No total may overflow.
 Results repeat_step(Results one, const Repetition& repetition);
 
 }  // namespace fabricsim::sim

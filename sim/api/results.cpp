@@ -20,7 +20,7 @@ constexpr std::array kCounts{
 class Digest {
  public:
   void add(const auto&... values) { (add_one(values), ...); }
-  // So that a new counter leaves the digests of runs that do not use it as they were.
+  // Skipping zeros lets a new counter leave the digests of runs that do not use it as they were.
   void add_unless_zero(std::size_t place, std::int64_t count) {
     if (count != 0) add(place, count);
   }

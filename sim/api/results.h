@@ -10,6 +10,7 @@
 #include "sim/api/findings.h"
 #include "sim/api/job.h"
 #include "sim/api/network.h"
+#include "sim/api/warm_state.h"
 #include "sim/base/units.h"
 
 namespace fabricsim::sim {
@@ -29,21 +30,12 @@ struct StepRecord {
   std::uint32_t step = 0;
   StepTimes times;
   std::int64_t pfc_pauses = 0;    // Sent by any switch of the job's network during the step.
-  std::int64_t switch_drops = 0;  // Likewise.
-};
-
-// What a switch notes with its time.
-struct Incident {
-  enum class Kind : std::uint8_t { pause, resume, drop };
-  Time at;
-  Kind kind;
-  PortId port = 0;
-  NodeId node = 0;  // Cluster::take_incidents fills it in.
+  std::int64_t switch_drops = 0;  // By any switch of that network during the step.
 };
 
 // Why a switch holds back what comes in by one port: the longest queue that those packets join.
 struct Backlog {
-  Time since;  // When the first of them did.
+  Time since;  // When the first of those packets joined a queue.
   Bytes depth;
   PortId egress = 0;
 
@@ -60,18 +52,19 @@ struct PortCounters {
   std::int64_t pauses_sent = 0;
   Time paused;  // How long the peer held this port's sender.
   Bytes peak_queue;
-  // At the way in for want of headroom or a route, or by a bad link; else at the way out.
+  // A drop counts at the ingress if headroom or a route was lacking or the link was bad, and
+  // otherwise at the egress.
   std::int64_t drops = 0;
   std::int64_t ecn_marks = 0;
 
-  // These serve explanations alone.
-  Bytes resent{};     // By a NIC.
-  Bytes discarded{};  // Likewise, of what it received: copies, and packets beyond a gap.
-  Backlog backlog{};  // Of a switch, since the last reading.
+  // Only explanations use the rest.
+  Bytes resent{};     // The bytes that a NIC sent again.
+  Bytes discarded{};  // The bytes that a NIC threw away: copies, and packets beyond a gap.
+  Backlog backlog{};  // A switch's longest since the last reading.
 };
 
 struct PortRecord {
-  std::uint32_t node = 0;  // Into Results::node_names, as is `peer`.
+  std::uint32_t node = 0;  // This and `peer` are indices into Results::node_names.
   PortId port = 0;
   std::uint32_t peer = 0;
   Rate rate;
@@ -88,9 +81,9 @@ struct Series {
   std::vector<std::int64_t> queue_bytes;
 };
 
-// By RunOptions::port_kinds: the most bytes in one window.
+// For each kind of port in RunOptions::port_kinds, the most bytes that it sent in one interval.
 struct Peaks {
-  Time window;
+  Time interval;
   std::vector<Bytes> bytes;
 };
 
@@ -98,7 +91,8 @@ enum class DropCause : std::uint8_t { buffer, corruption, failure, watchdog };
 inline constexpr std::array kDropCauseNames{"buffer", "corruption", "failure", "watchdog"};
 
 struct Totals {
-  Bytes sent;       // Payload, as are the next two.
+  // These three count payload.
+  Bytes sent;
   Bytes delivered;  // Each byte once.
   Bytes through_spines;
   std::int64_t data_packet_hops = 0;
@@ -136,27 +130,30 @@ struct Results {
   // Why the traffic did not finish. Empty when it did.
   std::string failure;
   Time end;
-  // From when the model was idle, and kept nothing that would make more traffic go differently.
+  // The time from which the model was idle, and kept nothing that would affect later traffic.
   std::optional<Time> as_new_since;
-  bool interrupted = false;       // By RunOptions::interrupt.
-  bool used_plain_model = false;  // See Subnet::is_plain. No other result depends on it.
+  bool interrupted = false;            // By RunOptions::interrupt.
+  std::vector<bool> used_plain_model;  // By network: see Subnet::is_plain.
   Totals totals;
   std::vector<std::string> job_names;
+  std::vector<JobTotals> job_totals;  // In the order of the names.
   std::vector<std::string> node_names;
   std::vector<FlowRecord> flows;
   std::vector<StepRecord> steps;
   std::vector<PortRecord> ports;
   Series series;
   Peaks peaks;
-  std::optional<Findings> findings;  // If RunOptions::explains.
+  std::optional<Findings> findings;    // If RunOptions::explains.
+  std::vector<WarmState> warm_states;  // By network, if RunOptions::keeps_warm_states.
 
   [[nodiscard]] bool completed() const { return failure.empty(); }
 };
 
-// Such as "5 (buffer 3, failure 2)".
+// Returns a text such as "5 (buffer 3, failure 2)".
 std::string describe_drops(const Totals& totals);
 
-// Sixteen hexadecimal digits that cover every simulated number but the series, peaks and findings.
+// Returns sixteen hexadecimal digits that cover every simulated number except the series, peaks and
+// findings.
 std::string digest(const Results& results);
 
 }  // namespace fabricsim::sim

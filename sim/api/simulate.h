@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "sim/api/execution.h"
 #include "sim/api/results.h"
 #include "sim/api/subnet.h"
-#include "sim/engine/executor.h"
 
 namespace fabricsim::sim {
 
@@ -19,9 +19,12 @@ struct RunOptions {
   Time time_limit = kEndOfTime - 1_ps;  // The last time at which an event runs.
   std::int64_t series_cells = 0;
   bool explains = false;         // Whether to make Results::findings.
-  std::int64_t sample_rows = 1;  // The most transfers, and the most pauses, that those keep.
-  // For Results::peaks: a small number for each port of each node in turn, or none.
+  std::int64_t sample_rows = 1;  // The most transfers, and the most pauses, in the findings.
+  // For Results::peaks: a small number for each port of each node in turn. Empty for no peaks.
   std::vector<std::uint16_t> port_kinds;
+  // The state to start from, by network. Empty for a cold start.
+  std::span<const WarmState> warm_states;
+  bool keeps_warm_states = false;  // Whether to make Results::warm_states.
   // Called now and then with the simulated time and the share of all bytes that has arrived.
   std::function<void(Time, double)> on_progress;
   // Once this is true, the run ends as at a time limit. A signal handler may set it.
@@ -30,9 +33,5 @@ struct RunOptions {
 
 // Runs the jobs to their end, or until they can go no further: see Results::failure.
 Results simulate(std::span<const Subnet> subnets, const RunOptions& options);
-
-// Runs the jobs, and leaves in each subnet the state from which another run can go on. If they do
-// not finish, it changes nothing and returns false.
-bool advance_warm_state(std::span<Subnet> subnets, const RunOptions& options);
 
 }  // namespace fabricsim::sim

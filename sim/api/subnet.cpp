@@ -10,8 +10,8 @@ namespace {
 
 bool can_lose_from_the_start(const ModelConfig& config, const Network& network) {
   const auto overflows = [&](const Node& node) { return can_overflow(config, node); };
-  const bool discards =
-      config.recovery.kind == Recovery::go_back_n && config.balancer.traits() != Reordering::never;
+  const bool discards = !config.recovery.scheme.traits.keeps_out_of_order &&
+                        config.balancer.traits != Reordering::never;
   return discards || config.link_loss > 0 || std::ranges::any_of(network.switches(), overflows);
 }
 
@@ -30,9 +30,9 @@ Time Subnet::first_possible_loss() const {
 }
 
 bool Subnet::is_memoryless() const {
-  const std::string_view routing = config.balancer.name();
+  const std::string_view routing = config.balancer.name;
   const bool keeps_paths =
-      routing == Ecmp::kName || routing == Pinned::kName || routing == ByDestination::kName;
+      routing == kEcmpRouting || routing == kStaticRouting || routing == kDestinationRouting;
   return config.classes.count() == 1 && !config.controls_congestion() && keeps_paths &&
          faults.changes.empty() && first_possible_loss() == kEndOfTime;
 }

@@ -1,29 +1,28 @@
-// One network with its traffic. The networks of a run share nothing but the clock.
+// The immutable plan of one network and its traffic. The networks of a run share only the clock.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "sim/api/config.h"
 #include "sim/api/faults.h"
 #include "sim/api/job.h"
 #include "sim/api/network.h"
-#include "sim/api/warm_state.h"
 
 namespace fabricsim::sim {
 
 struct Subnet {
   Network network;
   ModelConfig config;
-  std::vector<Job*> jobs;
-  TrafficPlan plan{};  // Of the jobs' connections, in the jobs' order.
+  std::vector<std::shared_ptr<const Job>> jobs;
+  TrafficPlan plan{};  // Has the connections of each job in turn.
   FaultPlan faults{};
-  WarmState warm_state{};
 
-  // From when a packet may fail to reach its receiver, or be discarded there. Else kEndOfTime.
+  // Returns the first time at which a packet can be lost or discarded, or kEndOfTime.
   [[nodiscard]] Time first_possible_loss() const;
-  // Whether the plain model gives the same result as the full one (docs/internals/architecture.md).
+  // Whether the network needs none of the features in sim/model/features.h.
   [[nodiscard]] bool is_plain() const;
-  // Whether nothing is drawn or learned while traffic runs: no rate, turn, timer or failure.
+  // Whether traffic leaves no trace once it has passed: no rate, random draw, timer or failure.
   [[nodiscard]] bool is_memoryless() const;
 };
 

@@ -2,30 +2,28 @@
 // another left goes on as that one would have.
 #pragma once
 
+#include <any>
 #include <vector>
 
 #include "sim/base/random.h"
-#include "sim/model/congestion/all.h"
+#include "sim/base/units.h"
 
 namespace fabricsim::sim {
 
 struct WarmState {
-  // One queue pair's congestion control. It refers to the settings of the Subnet that it ran in.
+  // One queue pair's congestion control.
   struct Control {
-    CongestionControls::Any scheme;
-    Time clock_offset;   // The scheme's clock is this far ahead of the run's.
-    Time last_feedback;  // By the run's clock: when the last ACK or CNP came.
-
-    // A time of the next run is, to the scheme, `span` later than the same time of this run.
-    void restart_after(Time span) {
-      clock_offset += span;
-      std::visit([&](auto& each) { each.on_switches_restart(span); }, scheme);
-    }
+    std::any scheme;     // It points to the settings in the ModelConfig that it ran under.
+    Time clock_offset;   // The scheme's clock was this far ahead of the run's.
+    Time last_feedback;  // When the last ACK or CNP came, by the run's clock.
+    // For the caller to set: a time of the next run is, to the scheme, this much later than the
+    // same time of the last run.
+    Time restart_after{};
   };
 
-  // Both are empty for a cold start.
+  // Both lists are empty for a cold start.
   std::vector<Control> controls;      // By queue pair.
-  std::vector<RandomStream> marking;  // By switch.
+  std::vector<RandomStream> marking;  // The draws for ECN, by switch.
 };
 
 }  // namespace fabricsim::sim

@@ -1,4 +1,4 @@
-// All that waits for one unit, but for the packets in its inboxes.
+// The events that wait for one unit, except the packets in its inboxes.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 
 namespace fabricsim::sim {
 
-// A message with its stamp, or a packet with its inlet.
+// A control event with its stamp, or a packet with its inlet.
 template <class Content>
 struct Dated {
   Time time;
@@ -30,12 +30,12 @@ Time first_time(const EarliestFirst<Dated<Content>>& heap) {
 template <class Model>
 struct alignas(kCacheLine) Agenda {
   TimerQueue timers;
-  EarliestFirst<Dated<typename Model::ControlEvent>> messages;
+  EarliestFirst<Dated<typename Model::ControlEvent>> controls;
   EarliestFirst<Dated<typename Model::Packet>> far_packets;  // Sent from beyond the ring.
-  std::uint64_t posted = 0;                                  // Messages that the unit has sent.
+  std::uint64_t posted = 0;  // Control events that the unit has sent.
 
   [[nodiscard]] Time next_time() const {
-    return std::min({timers.empty() ? kNever : timers.next_time(), first_time(messages),
+    return std::min({timers.empty() ? kNever : timers.next_time(), first_time(controls),
                      first_time(far_packets)});
   }
 };

@@ -21,10 +21,10 @@ class Calendar {
   Calendar(std::size_t units, std::size_t ring_size);
 
   [[nodiscard]] WindowNumber current() const { return current_; }
-  // The first after the current one in which a unit is due, or kNoWindow.
+  // Returns the first window after the current one in which a unit is due, or kNoWindow.
   [[nodiscard]] WindowNumber next() const;
 
-  // `window` is after the current one. To book twice does no harm.
+  // Marks the unit as due in `window`, which is after the current one. Booking twice does no harm.
   void book(UnitId unit, WindowNumber window) {
     assert(window > current_);
     if (window - current_ >= std::ssize(ring_)) return book_far(unit, window);
@@ -47,13 +47,13 @@ class Calendar {
       }
     }
   }
-  // During open(): whether it is still to be visited. It may be beyond the last unit.
+  // During open(): whether the unit is still to be visited. `unit` need not exist.
   [[nodiscard]] bool is_due(UnitId unit) {
     const std::vector<std::uint64_t>& words = page_of(current_).words;
     return unit / kWordBits < words.size() && (words[unit / kWordBits] & bit_of(unit)) != 0;
   }
-  // During open(): the unit has been seen to, and needs no visit.
-  void strike(UnitId unit) { page_of(current_).words[unit / kWordBits] &= ~bit_of(unit); }
+  // During open(): cancels the visit to a unit that has already run with its group.
+  void cancel_visit(UnitId unit) { page_of(current_).words[unit / kWordBits] &= ~bit_of(unit); }
 
  private:
   static constexpr std::size_t kWordBits = 64;
@@ -75,7 +75,8 @@ class Calendar {
   WindowNumber current_ = -1;
   std::vector<Page> ring_;
   EarliestFirst<std::pair<WindowNumber, UnitId>> far_;
-  // By unit. One that waits for a distant alarm would book it again after each of its windows.
+  // Each unit's last booking in `far_`. Without it, a unit that waits for a distant alarm would be
+  // booked again after each of its windows.
   std::vector<WindowNumber> last_far_;
 };
 

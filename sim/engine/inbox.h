@@ -35,7 +35,7 @@ class Inbox {
     make_room(more.size());
     next_ = std::ranges::copy(more, next_).out;
   }
-  // The processor finds the rest by itself.
+  // Prefetches the first packets. The processor's own prefetcher finds the rest.
   void prefetch_start() const {
     prefetch_bytes(slots_.get(), std::min(arrivals().size_bytes(), 16 * kCacheLine));
   }

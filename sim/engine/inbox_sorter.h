@@ -21,7 +21,7 @@ class InboxSorter {
 
   explicit InboxSorter(int key_bits) : key_bits_{key_bits} {}
 
-  // Valid until the next call. The caller may use one more place after its end.
+  // The result is valid until the next call. The caller may use one more entry after its end.
   template <class Packet>
   std::span<Entry> sort(std::span<const Arrival<Packet>> inbox) {
     if (entries_.size() <= inbox.size()) grow(inbox.size());

@@ -10,14 +10,15 @@
 
 namespace fabricsim::sim {
 
-// By unit: cuts the plan's line into stretches of about equal cost, and never within a group.
+// Returns each unit's shard. Cuts the plan's line into parts of about equal cost, and never within
+// a group.
 std::vector<ShardId> split_by_cost(const WindowPlan& plan, std::span<const double> costs,
                                    std::size_t shards);
 
-// The cost of the dearest shard, which all others wait for.
+// Returns the cost of the busiest shard, which all others wait for.
 double max_shard_cost(std::span<const ShardId> owners, std::span<const double> costs);
 
-// A part of a run.
+// What was measured between two reviews of the split.
 struct Period {
   std::size_t threads = 1;
   std::int64_t windows = 0;
@@ -26,6 +27,7 @@ struct Period {
   double seconds_alone = 0;  // What one thread would have taken.
 };
 
+// Chooses how many threads to use, by the work in a window and by what threads have gained so far.
 class ThreadGovernor {
  public:
   explicit ThreadGovernor(std::size_t most) : most_{most}, ceiling_{most} {}

@@ -8,7 +8,7 @@ namespace fabricsim::sim {
 
 // Does the items from `first` until `end`. Other ranges may be under way on other threads.
 using RangeWork = std::function<void(std::size_t first, std::size_t end)>;
-// Has all items below `count` done, on the threads that the run is using.
+// Does `work` on all items below `count`, on the threads that the run is using.
 using ShareOut = std::function<void(std::size_t count, const RangeWork& work)>;
 
 inline void on_this_thread(std::size_t count, const RangeWork& work) { work(0, count); }

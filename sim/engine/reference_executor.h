@@ -16,9 +16,9 @@ class ReferenceExecutor final : public Executor {
 
   ReferenceExecutor(Model& model, std::size_t units) : model_{model}, posted_(units) {}
 
-  // Before the run: gives a unit a message.
-  void seed(Time time, UnitId unit, const ControlEvent& message) {
-    Outbox{*this, unit}.post(time, unit, message);
+  // Before the run: gives a unit a control event.
+  void seed(Time time, UnitId unit, const ControlEvent& control) {
+    UnitOutbox{*this, unit}.post(time, unit, control);
   }
 
   [[nodiscard]] std::optional<Time> next_time() const override {
@@ -29,14 +29,16 @@ class ReferenceExecutor final : public Executor {
   void run_until(Time limit) override {
     while (!events_.empty() && events_.top().time < limit) {
       const Event<Model> event = pop_earliest(events_);
-      Outbox outbox{*this, event.unit};
+      UnitOutbox outbox{*this, event.unit};
       event.run(model_, outbox);
       last_event_time_ = event.time;
     }
   }
 
+  void share_out(std::size_t count, const RangeWork& work) override { work(0, count); }
+
  private:
-  struct Outbox {
+  struct UnitOutbox {
     ReferenceExecutor& executor;
     UnitId self;
 
@@ -44,15 +46,15 @@ class ReferenceExecutor final : public Executor {
     void send(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
       executor.events_.push(Event<Model>::arrival(time, unit, inlet, amended(packet, amend)));
     }
-    void post(Time time, UnitId unit, const ControlEvent& message) {
-      const std::uint64_t stamp = message_stamp(self, executor.posted_[self]++);
-      executor.events_.push(Event<Model>::posted(time, unit, stamp, message));
+    void post(Time time, UnitId unit, const ControlEvent& control) {
+      const std::uint64_t stamp = control_stamp(self, executor.posted_[self]++);
+      executor.events_.push(Event<Model>::posted(time, unit, stamp, control));
     }
   };
 
   Model& model_;
   EventHeap<Model> events_;
-  std::vector<std::uint64_t> posted_;  // Messages, by sender.
+  std::vector<std::uint64_t> posted_;  // Control events, by sender.
   Time last_event_time_;
 };
 

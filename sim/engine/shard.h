@@ -23,7 +23,7 @@ class alignas(kCacheLine) Shard {
   // goes into the mail of this `side`, 0 or 1, while those may still be reading the other side.
   // Returns the next window that it knows to have events.
   virtual WindowNumber run_window(WindowNumber window, Time limit, std::size_t side) = 0;
-  // Once `sender` has run the window too.
+  // Takes what `sender` has sent to this shard. Both must have run the window.
   virtual void collect_mail(const Shard& sender, std::size_t side) = 0;
   // While no shard runs and no mail waits: takes the unit's inboxes, and books all its events.
   virtual void adopt(UnitId unit, Shard& former_owner) = 0;
@@ -31,7 +31,7 @@ class alignas(kCacheLine) Shard {
   Calendar calendar;
   Time last_event_time;
   bool left_events = false;  // A limit fell within a window, and before some of its events.
-  // In events, since they were last set to zero.
+  // Counts of events, which each review of the split sets back to zero.
   std::vector<std::int64_t> work_of;  // By unit.
   std::int64_t work = 0;
 };

@@ -15,9 +15,10 @@
 
 namespace fabricsim::sim {
 
-// What all shards see. Each entry is touched only by the shard that owns the unit or group.
+// A model's units, with the events that wait for them. Shards that share a set can hand units to
+// each other. Each entry is touched only by the shard that owns the unit or group.
 template <class Model>
-struct Units {
+struct UnitSet {
   Model& model;
   std::vector<Agenda<Model>> agendas;
   std::vector<EventHeap<Model>> group_events;
@@ -29,8 +30,8 @@ class ShardOf final : public Shard {
   using Packet = Model::Packet;
   using ControlEvent = Model::ControlEvent;
 
-  // All that it is given must outlive it. `owners` are by unit.
-  ShardOf(ShardId id, std::size_t most_shards, Units<Model>& units, const WindowPlan& plan,
+  // The arguments must outlive the shard. `owners` gives each unit's shard.
+  ShardOf(ShardId id, std::size_t most_shards, UnitSet<Model>& units, const WindowPlan& plan,
           std::span<const ShardId> owners)
       : Shard{plan},
         window_{plan.window},
@@ -46,9 +47,9 @@ class ShardOf final : public Shard {
         sorter_{static_cast<int>(std::bit_width<std::uint64_t>(window_.count() - 1)) + inlet_bits_},
         mail_(most_shards) {}
 
-  // Before the run: gives a unit a message.
-  void seed(Time time, UnitId unit, const ControlEvent& message) {
-    file_message(unit, {time, stamp_of(unit), message});
+  // Before the run: gives a unit a control event.
+  void seed(Time time, UnitId unit, const ControlEvent& control) {
+    file_control(unit, {time, stamp_of(unit), control});
   }
 
   WindowNumber run_window(WindowNumber window, Time limit, std::size_t side) override {
@@ -80,7 +81,7 @@ class ShardOf final : public Shard {
       arrivals = arrivals.subspan(count);
       calendar.book(unit, window);
     }
-    for (const auto& [unit, message] : mail.messages) file_message(unit, message);
+    for (const auto& [unit, control] : mail.controls) file_control(unit, control);
     for (const auto& [unit, packet] : mail.far_packets) file_packet(unit, packet);
   }
 
@@ -98,39 +99,39 @@ class ShardOf final : public Shard {
   }
 
  private:
-  // What a visit and a message cost, in packets. They only steer the split between threads.
+  // What a visit and a control event cost, in packets. They only steer the split between threads.
   static constexpr std::int64_t kVisitWork = 3;
-  static constexpr std::int64_t kMessageWork = 3;
+  static constexpr std::int64_t kControlWork = 3;
 
   // Dividing by multiplying is exact while the ring's span times a window is below 2^this.
   static constexpr int kReciprocalBits = 52;
 
-  // So many arrivals for one inbox.
+  // A run of consecutive arrivals in a Mail that all go to one inbox.
   struct Parcel {
     UnitId unit = 0;
     WindowNumber window = 0;
     std::size_t count = 0;
   };
 
-  // From one shard to another, of one window.
+  // All that one shard sends to another during one window.
   struct alignas(kCacheLine) Mail {
     std::vector<Parcel> parcels;
-    std::vector<Arrival<Packet>> arrivals;  // Those of each parcel in turn.
-    std::vector<std::pair<UnitId, Dated<ControlEvent>>> messages;
+    std::vector<Arrival<Packet>> arrivals;  // Each parcel's arrivals in turn.
+    std::vector<std::pair<UnitId, Dated<ControlEvent>>> controls;
     std::vector<std::pair<UnitId, Dated<Packet>>> far_packets;
 
     void clear() {
       // A needless write would take the line from the receiver's cache.
-      if (parcels.empty() && messages.empty() && far_packets.empty()) return;
+      if (parcels.empty() && controls.empty() && far_packets.empty()) return;
       parcels.clear();
       arrivals.clear();
-      messages.clear();
+      controls.clear();
       far_packets.clear();
     }
   };
 
   // The outbox of a unit that runs alone.
-  struct Outbox {
+  struct UnitOutbox {
     ShardOf& shard;
     UnitId self;
     Agenda<Model>& own;
@@ -140,11 +141,11 @@ class ShardOf final : public Shard {
       assert(time >= shard.end_);
       shard.deliver(time, unit, inlet, packet, amend);
     }
-    [[gnu::noinline]] void post(Time time, UnitId unit, const ControlEvent& message) {
-      const Dated<ControlEvent> dated{time, shard.stamp_of(self), message};
+    [[gnu::noinline]] void post(Time time, UnitId unit, const ControlEvent& control) {
+      const Dated<ControlEvent> dated{time, shard.stamp_of(self), control};
       if (unit != self) return shard.dispatch(unit, dated);
-      own.messages.push(dated);
-      shard.mark_message(own, time);
+      own.controls.push(dated);
+      shard.mark_control(own, time);
     }
   };
 
@@ -160,12 +161,12 @@ class ShardOf final : public Shard {
       assert(shard.plan_.group_of[unit] == shard.plan_.group_of[self]);
       events.push(Event<Model>::arrival(time, unit, inlet, amended(packet, amend)));
     }
-    void post(Time time, UnitId unit, const ControlEvent& message) {
+    void post(Time time, UnitId unit, const ControlEvent& control) {
       const std::uint64_t stamp = shard.stamp_of(self);
       if (time >= shard.end_)
-        return shard.dispatch(unit, Dated<ControlEvent>{time, stamp, message});
+        return shard.dispatch(unit, Dated<ControlEvent>{time, stamp, control});
       assert(shard.plan_.group_of[unit] == shard.plan_.group_of[self]);
-      events.push(Event<Model>::posted(time, unit, stamp, message));
+      events.push(Event<Model>::posted(time, unit, stamp, control));
     }
   };
 
@@ -173,7 +174,7 @@ class ShardOf final : public Shard {
     return inboxes_[((window & (ring_size_ - 1)) * owners_.size()) + unit];
   }
   std::uint64_t stamp_of(UnitId sender) {
-    return message_stamp(sender, units_.agendas[sender].posted++);
+    return control_stamp(sender, units_.agendas[sender].posted++);
   }
   [[nodiscard]] WindowNumber window_of(Time time) const { return time.count() / window_.count(); }
 
@@ -206,10 +207,10 @@ class ShardOf final : public Shard {
     mail_for(unit, window_of(packet.time)).far_packets.emplace_back(unit, packet);
   }
 
-  void dispatch(UnitId unit, const Dated<ControlEvent>& message) {
-    assert(message.time >= end_);
-    if (owners_[unit] == id_) return file_message(unit, message);
-    mail_for(unit, window_of(message.time)).messages.emplace_back(unit, message);
+  void dispatch(UnitId unit, const Dated<ControlEvent>& control) {
+    assert(control.time >= end_);
+    if (owners_[unit] == id_) return file_control(unit, control);
+    mail_for(unit, window_of(control.time)).controls.emplace_back(unit, control);
   }
 
   Mail& mail_for(UnitId unit, WindowNumber window) {
@@ -229,16 +230,16 @@ class ShardOf final : public Shard {
     }
   }
 
-  void file_message(UnitId unit, const Dated<ControlEvent>& message) {
-    units_.agendas[unit].messages.push(message);
-    calendar.book(unit, window_of(message.time));
+  void file_control(UnitId unit, const Dated<ControlEvent>& control) {
+    units_.agendas[unit].controls.push(control);
+    calendar.book(unit, window_of(control.time));
   }
   void file_packet(UnitId unit, const Dated<Packet>& packet) {
     units_.agendas[unit].far_packets.push(packet);
     calendar.book(unit, window_of(packet.time));
   }
 
-  // Sees to it that `unit` runs in the window that holds `time`.
+  // Makes sure that `unit` runs in the window that holds `time`.
   void revisit(UnitId unit, Time time) {
     if (time == kNever) return;
     const WindowNumber window = window_of(time);
@@ -280,7 +281,7 @@ class ShardOf final : public Shard {
     }
   }
 
-  // All the unit's packets of this window.
+  // Returns the unit's inbox for this window, after adding the far packets that are now due.
   [[gnu::noinline]] Inbox<Packet>& fill_inbox(UnitId id) {
     Inbox<Packet>& inbox = inboxes_ahead_[0][id];
     auto& far_packets = units_.agendas[id].far_packets;
@@ -297,8 +298,8 @@ class ShardOf final : public Shard {
     work += events;
   }
 
-  // Those of `packets` that come before the stop, in order. The entry after them is for the last
-  // moment before it.
+  // Returns the entries of the packets that arrive before the stop, in order. One more entry
+  // follows them, for the last picosecond before the stop, so that the remaining timers run too.
   std::span<InboxSorter::Entry> sort_until_stop(std::span<const Arrival<Packet>> packets) {
     std::span entries = sorter_.sort(packets);
     for (; !entries.empty() && arrival_time(InboxSorter::key(entries.back())) >= stop_;
@@ -309,21 +310,22 @@ class ShardOf final : public Shard {
     return entries;
   }
 
-  // A timer stands in for a message of this window, so that packets are compared with timers alone.
-  void mark_message(Agenda<Model>& own, Time time) const {
+  // A timer stands in for a control event of this window, so that packets are compared with timers
+  // alone.
+  void mark_control(Agenda<Model>& own, Time time) const {
     if (time < end_) own.timers.push(time, TimerQueue::kLastId);
   }
 
   // Merges the unit's sorted inbox with its timers.
-  [[gnu::flatten, gnu::noinline]] void run_alone(UnitId id, auto& unit) {
+  [[gnu::flatten, gnu::noinline]] void run_alone(UnitId id, Unit<Model, UnitOutbox> auto& unit) {
     Agenda<Model>& own = units_.agendas[id];
     own.timers.keep_up_with(start_);
-    mark_message(own, first_time(own.messages));
+    mark_control(own, first_time(own.controls));
     Inbox<Packet>& inbox = fill_inbox(id);
     const std::span packets = inbox.arrivals();
     if constexpr (requires { unit.expect(packets.size()); }) unit.expect(packets.size());
     const std::span entries = sort_until_stop(packets);
-    Outbox outbox{*this, id, own};
+    UnitOutbox outbox{*this, id, own};
     Time last_timer;
     std::int64_t events = kVisitWork + std::ssize(packets);
     for (const InboxSorter::Entry* entry = entries.data();; ++entry) {
@@ -334,7 +336,7 @@ class ShardOf final : public Shard {
             [[likely]] {
           unit.on_timer(outbox, now, static_cast<TimerId>(timer));
         } else {
-          run_message(unit, outbox, now);
+          run_control(unit, outbox, now);
         }
       }
       if (entry == entries.data() + entries.size()) break;
@@ -349,29 +351,29 @@ class ShardOf final : public Shard {
     revisit(id, own.next_time());
   }
 
-  // A message may have been marked twice, and then the second mark finds nothing.
-  [[gnu::noinline]] void run_message(auto& unit, Outbox& outbox, Time now) {
-    if (first_time(outbox.own.messages) != now) return;
-    const Dated<ControlEvent> message = pop_earliest(outbox.own.messages);
-    mark_message(outbox.own, first_time(outbox.own.messages));
-    count_work(outbox.self, kMessageWork);
-    unit.on_control(outbox, now, message.content);
+  // A control event may have been marked twice, and then the second mark finds nothing.
+  [[gnu::noinline]] void run_control(auto& unit, UnitOutbox& outbox, Time now) {
+    if (first_time(outbox.own.controls) != now) return;
+    const Dated<ControlEvent> control = pop_earliest(outbox.own.controls);
+    mark_control(outbox.own, first_time(outbox.own.controls));
+    count_work(outbox.self, kControlWork);
+    unit.on_control(outbox, now, control.content);
   }
 
   // Units joined by links shorter than the window run it together, from one heap.
   void run_group(std::uint32_t group) {
     EventHeap<Model>& events = units_.group_events[group];
     for (const UnitId id : plan_.groups[group]) {
-      calendar.strike(id);
+      calendar.cancel_visit(id);
       Inbox<Packet>& inbox = fill_inbox(id);
       for (const auto& [key, packet] : inbox.arrivals()) {
         events.push(Event<Model>::arrival(arrival_time(key), id, arrival_inlet(key), packet));
       }
       inbox.clear();
       Agenda<Model>& own = units_.agendas[id];
-      while (first_time(own.messages) < end_) {
-        const auto [time, stamp, message] = pop_earliest(own.messages);
-        events.push(Event<Model>::posted(time, id, stamp, message));
+      while (first_time(own.controls) < end_) {
+        const auto [time, stamp, control] = pop_earliest(own.controls);
+        events.push(Event<Model>::posted(time, id, stamp, control));
       }
       revisit(id, own.next_time());
     }
@@ -380,7 +382,7 @@ class ShardOf final : public Shard {
       GroupOutbox outbox{*this, event.unit, events};
       event.run(units_.model, outbox);
       last_event_time = std::max(last_event_time, event.time);
-      count_work(event.unit, kMessageWork);
+      count_work(event.unit, kControlWork);
     }
     revisit_group(group);
   }
@@ -396,11 +398,11 @@ class ShardOf final : public Shard {
   std::size_t ring_size_;
   int inlet_bits_;
   std::vector<Inbox<Packet>> inboxes_;  // By place in the ring, then by unit.
-  // Unit 0's, for the current window and each that follows.
+  // The inbox of unit 0 for the current window and each that follows. Other units' come after it.
   std::array<Inbox<Packet>*, WindowPlan::kLargestRing> inboxes_ahead_{};
 
   ShardId id_;
-  Units<Model>& units_;
+  UnitSet<Model>& units_;
   const WindowPlan& plan_;
   std::span<const ShardId> owners_;
   InboxSorter sorter_;

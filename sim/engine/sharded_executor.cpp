@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <stdexcept>
 #include <utility>
 
 namespace fabricsim::sim {
 namespace {
-
-// Covers the usual difference between two threads' windows, and the recording between stretches.
-constexpr std::chrono::microseconds kSpinning{300};
 
 // A review is serial, and takes time for each unit. So each thread first does this much work.
 constexpr std::int64_t kWorkPerUnitAndReview = 64;
@@ -21,22 +19,30 @@ double in_seconds(Clock::duration span) { return std::chrono::duration<double>{s
 
 }  // namespace
 
-ShardedExecutor::ShardedExecutor(WindowPlan plan, Execution execution)
+ShardedExecutor::ShardedExecutor(WindowPlan plan, Execution execution, ThreadTeam& team,
+                                 std::vector<ShardId> fixed_owners)
     : plan_{std::move(plan)},
       most_threads_{std::max<std::size_t>(
           1, std::min({execution.threads, plan_.line.size(), ThreadTeam::kLargest}))},
       forces_threads_{execution.forces_threads},
       owners_(plan_.line.size()),
       governor_{most_threads_},
-      team_{std::make_shared<ThreadTeam>(forces_threads_ ? Clock::duration{} : kSpinning)} {}
+      team_{&team} {
+  if (fixed_owners.empty()) return;
+  owners_ = std::move(fixed_owners);
+  active_ = std::ranges::max(owners_) + std::size_t{1};
+  most_threads_ = 1;  // This rules out reviews.
+  if (team.grow_to(active_) < active_) throw std::runtime_error{"the system refused a thread"};
+}
 
-ShareOut ShardedExecutor::lend_threads() const {
-  return [team = team_](std::size_t count, const RangeWork& work) { team->share_out(count, work); };
+void ShardedExecutor::share_out(std::size_t count, const RangeWork& work) {
+  team_->share_out(active_, count, work);
 }
 
 Shard& ShardedExecutor::shard(std::size_t id) {
   while (workers_.size() <= id) {
-    workers_.push_back({make_shard(static_cast<ShardId>(workers_.size()), most_threads_)});
+    workers_.push_back(
+        {make_shard(static_cast<ShardId>(workers_.size()), std::max(most_threads_, active_))});
   }
   return *workers_[id].shard;
 }
@@ -80,7 +86,8 @@ void ShardedExecutor::run_until(Time limit) {
   }
 }
 
-// On each active thread, until the limit or a review. All see the same votes, so all stop together.
+// Runs on each active thread until the limit or a review. All threads see the same votes, so all
+// stop together.
 void ShardedExecutor::run_windows(std::size_t id, WindowNumber first, Time limit) {
   Worker& worker = workers_[id];
   Shard& own = *worker.shard;
@@ -119,7 +126,7 @@ bool ShardedExecutor::needs_review(const Shard& shard) const {
 }
 
 // A unit's cost is its events, at the time that an event took on its thread. So the split corrects
-// itself where some events are dearer than others, or some cores slower.
+// itself where some events cost more than others, or some cores slower.
 void ShardedExecutor::review() {
   Period period{.threads = active_,
                 .windows = workers_.front().windows,

@@ -21,22 +21,24 @@ class ShardedExecutor : public Executor {
   // Throws what a unit throws, on whichever thread. The run cannot go on after that.
   void run_until(Time limit) final;
 
-  // It lends the threads out between calls of run_until(), and may outlive the executor.
-  [[nodiscard]] ShareOut lend_threads() const;
+  void share_out(std::size_t count, const RangeWork& work) final;
 
  protected:
-  ShardedExecutor(WindowPlan plan, Execution execution);
+  // `team` must outlive the executor. With `fixed_owners`, which gives each unit's shard, no unit
+  // ever moves. Without, the executor starts with one shard, and splits the units as it measures.
+  ShardedExecutor(WindowPlan plan, Execution execution, ThreadTeam& team,
+                  std::vector<ShardId> fixed_owners);
 
   [[nodiscard]] const WindowPlan& plan() const { return plan_; }
   [[nodiscard]] std::span<const ShardId> owners() const { return owners_; }  // By unit.
-  // Makes it if need be.
+  // Returns the shard, after making it and those before it if they do not exist yet.
   Shard& shard(std::size_t id);
 
  private:
   struct Worker {  // NOLINT(clang-analyzer-optin.performance.Padding)
     std::unique_ptr<Shard> shard;
     // The rest is written in every window, and other threads read the line above.
-    alignas(kCacheLine) Clock::duration busy{};  // Since the last review, as are the windows.
+    alignas(kCacheLine) Clock::duration busy{};  // This and `windows` count from the last review.
     std::int64_t windows = 0;
     std::exception_ptr failure{};
   };
@@ -56,9 +58,9 @@ class ShardedExecutor : public Executor {
   std::vector<Worker> workers_;
   std::size_t active_ = 1;  // The other shards own nothing.
   ThreadGovernor governor_;
-  Clock::duration elapsed_{};         // In windows, since the last review.
+  Clock::duration elapsed_{};         // Spent running windows since the last review.
   std::optional<Time> cut_short_at_;  // The window in which a limit fell, if events were left.
-  std::shared_ptr<ThreadTeam> team_;
+  ThreadTeam* team_;
 };
 
 }  // namespace fabricsim::sim

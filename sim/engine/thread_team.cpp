@@ -55,11 +55,11 @@ void ThreadTeam::run(std::size_t members, const std::function<void(std::size_t)>
   }
 }
 
-void ThreadTeam::share_out(std::size_t count, const RangeWork& work) {
-  std::vector<std::exception_ptr> failures(active_);
-  run(active_, [&](std::size_t member) {
+void ThreadTeam::share_out(std::size_t members, std::size_t count, const RangeWork& work) {
+  std::vector<std::exception_ptr> failures(members);
+  run(members, [&](std::size_t member) {
     try {
-      work(count * member / active_, count * (member + 1) / active_);
+      work(count * member / members, count * (member + 1) / members);
     } catch (...) {
       failures[member] = std::current_exception();
     }

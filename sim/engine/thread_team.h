@@ -32,20 +32,23 @@ class ThreadTeam {
   static constexpr std::size_t kMostRounds = 12;
   static constexpr std::size_t kLargest = std::size_t{1} << kMostRounds;
 
-  // `patience` is that of Beacon::wait_for.
-  explicit ThreadTeam(Clock::duration patience);
+  // How long a thread spins before it sleeps. This covers the usual difference between two threads'
+  // windows, and the recording between stretches.
+  static constexpr std::chrono::microseconds kUsualPatience{300};
+
+  explicit ThreadTeam(Clock::duration patience = kUsualPatience);
   ThreadTeam(const ThreadTeam&) = delete;
   ThreadTeam& operator=(const ThreadTeam&) = delete;
   ~ThreadTeam();
 
-  // Returns how many of them it has, which is fewer if the system refuses a thread.
+  // Starts threads until the team has `members`. Returns how many it may use, which is fewer if the
+  // system refuses a thread.
   std::size_t grow_to(std::size_t members);
   // Calls task(member), which must not throw, on the first `members`. The caller is member 0.
   void run(std::size_t members, const std::function<void(std::size_t)>& task);
-  // Between tasks: shares out [0, count) among the members of the last one. Throws what `work`
-  // does.
-  void share_out(std::size_t count, const RangeWork& work);
-  // For each member of the task, equally often.
+  // Shares out [0, count) among the first `members`. Throws what `work` throws.
+  void share_out(std::size_t members, std::size_t count, const RangeWork& work);
+  // The barrier. Every member of a task must call it equally often. Returns the merged votes.
   Vote meet(std::size_t member, Vote vote);
 
  private:
@@ -66,7 +69,7 @@ class ThreadTeam {
 
   Clock::duration patience_;
   std::vector<std::unique_ptr<Member>> members_;
-  const std::function<void(std::size_t)>* task_ = nullptr;  // None tells the threads to end.
+  const std::function<void(std::size_t)>* task_ = nullptr;  // Null tells the threads to end.
   std::size_t active_ = 1;
 };
 

@@ -51,7 +51,7 @@ void form_groups(std::span<const Coupling> couplings, WindowPlan& plan) {
   boost::disjoint_sets_with_storage<> sets{units};
   std::vector<bool> grouped(units);
   for (const Coupling& coupling : couplings) {
-    if (coupling.least >= plan.window) break;
+    if (coupling.least >= plan.window) continue;
     sets.union_set(coupling.first, coupling.second);
     grouped[coupling.first] = grouped[coupling.second] = true;
   }
@@ -98,17 +98,33 @@ std::vector<UnitId> line_up(std::span<const Coupling> couplings, const WindowPla
   return line;
 }
 
+int inlet_bits_of(const Lookahead& lookahead) {
+  return static_cast<int>(std::bit_width(lookahead.most_inlets - 1));
+}
+
 }  // namespace
 
-WindowPlan plan_windows(const Lookahead& lookahead) {
-  std::vector<Coupling> couplings = lookahead.couplings;
-  std::ranges::stable_sort(couplings, {}, &Coupling::least);
+Time choose_window(std::span<const Lookahead> lookaheads) {
+  std::vector<Coupling> couplings;
+  UnitId units = 0;
+  Time longest = kLongestWindow;
+  for (const Lookahead& lookahead : lookaheads) {
+    for (const auto& [first, second, least, most] : lookahead.couplings) {
+      couplings.push_back({units + first, units + second, least, most});
+    }
+    units += static_cast<UnitId>(lookahead.units);
+    const Time fits_key{std::int64_t{1} << (32 - inlet_bits_of(lookahead))};
+    longest = std::min({longest, fits_key, lookahead.control_latency});
+  }
+  std::ranges::sort(couplings, {}, &Coupling::least);
+  return cheapest_window(couplings, units, longest);
+}
 
+WindowPlan plan_windows(const Lookahead& lookahead, Time window) {
+  const std::span<const Coupling> couplings = lookahead.couplings;
   WindowPlan plan;
-  plan.inlet_bits = static_cast<int>(std::bit_width(lookahead.most_inlets - 1));
-  const Time fits_key{std::int64_t{1} << (32 - plan.inlet_bits)};
-  plan.window = cheapest_window(couplings, lookahead.units,
-                                std::min({kLongestWindow, fits_key, lookahead.control_latency}));
+  plan.window = window;
+  plan.inlet_bits = inlet_bits_of(lookahead);
 
   Time farthest;
   for (const Coupling& coupling : couplings) farthest = std::max(farthest, coupling.most);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "sim/engine/event.h"
@@ -21,7 +22,7 @@ struct Lookahead {
   std::size_t units = 0;
   std::size_t most_inlets = 1;
   std::vector<Coupling> couplings;
-  // The least delay of a message between any two units.
+  // The least delay of a control event between any two units.
   Time control_latency = kEndOfTime;
 };
 
@@ -31,13 +32,16 @@ struct WindowPlan {
 
   Time window;
   int inlet_bits = 0;                   // An offset within a window and an inlet share 32 bits.
-  std::size_t ring_size = 0;            // Inboxes per unit: a power of two.
+  std::size_t ring_size = 0;            // Inboxes per unit, a power of two.
   std::vector<std::uint32_t> group_of;  // By unit, or kAlone.
   std::vector<std::vector<UnitId>> groups;
-  // Every unit, with those near each other that exchange most. Each thread takes a stretch of it.
+  // All units, ordered so that those which exchange most are neighbours. Each thread takes a
+  // consecutive part of this list.
   std::vector<UnitId> line;
 };
 
-WindowPlan plan_windows(const Lookahead& lookahead);
+// Returns one length of window for models that advance together.
+Time choose_window(std::span<const Lookahead> lookaheads);
+WindowPlan plan_windows(const Lookahead& lookahead, Time window);
 
 }  // namespace fabricsim::sim

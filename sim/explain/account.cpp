@@ -6,7 +6,8 @@
 namespace fabricsim::sim {
 namespace {
 
-// A kind of cause counts from this share of the path's transfer time; a straggler, of the step.
+// A kind of cause is reported if it cost this share of the path's transfer time. A straggler is
+// reported if it cost this share of the step.
 constexpr double kLeastShareOfTransfers = 0.04;
 constexpr double kLeastShareOfStep = 0.005;
 constexpr std::size_t kPlacesPerKind = 4;
@@ -23,7 +24,7 @@ void Account::add_share(const Places& places, const Share& share) {
 void Account::add_path(const Places& places, std::span<const Leg> legs,
                        std::span<const Share> shares) {
   for (const Leg& leg : legs) {
-    if (leg.kind != Mark::Kind::overrun) add_transfer_time(leg.span.length());
+    if (leg.kind != WaitKind::overrun) add_transfer_time(leg.span.length());
   }
   for (const Share& share : shares) add_share(places, share);
   show_path(places, legs, shares);
@@ -86,14 +87,14 @@ std::vector<Findings::Loss> Account::close(Places& places, Findings::Step& step,
   return losses;
 }
 
-std::vector<Findings::Leg> Account::legs(const Endpoints& endpoints) const {
+std::vector<Findings::Leg> Account::legs(const Recording& recording) const {
   std::vector<Findings::Leg> rows;
   for (const auto& [leg, lost_ps, main_cause] : shown_) {
     Findings::Leg& row = rows.emplace_back();
     row.kind = leg.kind;
     row.source = row.destination = leg.subject;
-    if (leg.kind != Mark::Kind::overrun) {
-      const ConnectionPlan& route = endpoints.plan.connections[leg.subject];
+    if (leg.kind != WaitKind::overrun) {
+      const ConnectionPlan& route = recording.subnet.plan.connections[leg.subject];
       row.source = route.source;
       row.destination = route.destination;
       if (direction_of(leg) == Direction::replies) std::swap(row.source, row.destination);

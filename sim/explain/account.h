@@ -10,9 +10,9 @@ namespace fabricsim::sim {
 
 class Account {
  public:
-  // One stretch of the critical path, or all of it, with the shares of its legs.
+  // Adds the critical path, or a part of it, with the shares of its legs.
   void add_path(const Places& places, std::span<const Leg> legs, std::span<const Share> shares);
-  // Time that was lost off the path that is shown.
+  // Adds time that was lost off the path that is shown.
   void add_share(const Places& places, const Share& share);
   void add_transfer_time(double picoseconds) { transfer_ps_ += picoseconds; }
   // Shows these legs, whose shares have been added already.
@@ -23,8 +23,8 @@ class Account {
   std::vector<Findings::Loss> close(Places& places, Findings::Step& step, Time least,
                                     double rounds = 1);
 
-  // Once it is closed. Of a long path, those that lost most.
-  [[nodiscard]] std::vector<Findings::Leg> legs(const Endpoints& endpoints) const;
+  // After close(): returns the legs of the path, or those that lost most if it is long.
+  [[nodiscard]] std::vector<Findings::Leg> legs(const Recording& recording) const;
 
  private:
   using Key = std::pair<CauseKind, PortIndex>;

@@ -10,44 +10,47 @@ namespace {
 
 // A leg that is within this share of its best has lost nothing.
 constexpr double kLeastLostShare = 0.01;
-// In frames. ACKs between packets make a queue of one, and only contention makes longer ones.
+// These queue lengths are in frames. ACKs between packets make a queue of one, and only contention
+// makes longer ones.
 constexpr std::int64_t kContendedQueue = 2;
 constexpr std::int64_t kThrottlingQueue = 8;
 // Ports that are this nearly equally busy are told apart by their queues.
 constexpr double kEquallyBusy = 0.9;
-// What accounts for this share of a delay is given the rest of it too.
+// A cause that accounts for this share of a delay is given the rest of it too.
 constexpr double kMainPart = 0.25;
 
 }  // namespace
 
-Path path_of(const Scene& scene, const Leg& leg, Direction way) {
+Path path_of(const Recording& recording, const Leg& leg, Direction direction) {
   Path path;
-  const ConnectionPlan& route = scene.subnet.plan.connections[leg.subject];
+  const ConnectionPlan& route = recording.subnet.plan.connections[leg.subject];
   if (route.queue_pair_count == 0) return path;
-  const bool invites = leg.kind == Mark::Kind::clear_to_send;
-  const QueuePairId first = invites ? route.first_queue_pair : route.first_stripe(leg.number);
-  const Paths::Epoch early = scene.paths.epoch_at(leg.span.from);
-  const Paths::Epoch late = scene.paths.epoch_at(leg.span.to);
-  for (QueuePairId pair = first; pair < first + (invites ? 1 : route.stripes()); ++pair) {
-    if (late != early) scene.paths.follow(pair, way, late, path);
-    scene.paths.follow(pair, way, early, path);
+  const bool is_clear_to_send = leg.kind == WaitKind::clear_to_send;
+  const QueuePairId first =
+      is_clear_to_send ? route.first_queue_pair : route.first_stripe(leg.number);
+  const Paths::Epoch early = recording.paths.epoch_at(leg.span.from);
+  const Paths::Epoch late = recording.paths.epoch_at(leg.span.to);
+  for (QueuePairId pair = first; pair < first + (is_clear_to_send ? 1 : route.stripes()); ++pair) {
+    if (late != early) recording.paths.follow(pair, direction, late, path);
+    recording.paths.follow(pair, direction, early, path);
   }
   return path;
 }
 
-// Into one leg through the network. Each step takes its part of the time that is left.
+// Splits the delay of one network transfer among its causes. Each cause in turn takes its part of
+// the time that is still unexplained.
 class Attribution::LegAnalysis {
  public:
   LegAnalysis(Attribution& attribution, const Leg& leg, std::size_t index,
               std::vector<Share>& shares)
       : attribution_{attribution},
-        scene_{attribution.scene_},
-        layout_{scene_.layout},
+        recording_{attribution.recording_},
+        layout_{recording_.layout},
         leg_{leg},
         span_{leg.span},
-        route_{scene_.subnet.plan.connections[leg.subject]},
-        job_{scene_.endpoints.connections[leg.subject].job},
-        path_{path_of(scene_, leg, direction_of(leg))},
+        route_{recording_.subnet.plan.connections[leg.subject]},
+        job_{recording_.trace.connections[leg.subject].job},
+        path_{path_of(recording_, leg, direction_of(leg))},
         index_{index},
         shares_{shares} {}
 
@@ -64,7 +67,7 @@ class Attribution::LegAnalysis {
     behind_own_ps_ = span_.length() - best - lost_;
     if (left_ <= kLeastLostShare * span_.length()) return;
     for (const auto [port, share] : path_.crossings) {
-      hops_.push_back({port, scene_.history.use_of(port, span_)});
+      hops_.push_back({port, recording_.history.use_of(port, span_)});
     }
     const Hop* const hottest = find_hottest();
     const double contention = hottest != nullptr ? excess_ps(*hottest) : 0;
@@ -85,9 +88,9 @@ class Attribution::LegAnalysis {
     PortUse use;
   };
 
-  [[nodiscard]] const ModelConfig& config() const { return scene_.subnet.config; }
+  [[nodiscard]] const ModelConfig& config() const { return recording_.subnet.config; }
   [[nodiscard]] const Connection& connection() const {
-    const JobEntry& entry = scene_.endpoints.jobs[job_];
+    const JobRecord& entry = recording_.jobs[job_];
     return entry.job->connections()[leg_.subject - entry.first_connection];
   }
 
@@ -108,27 +111,27 @@ class Attribution::LegAnalysis {
       cables += config().scale_up.latency +
                 transmit_time(std::min(leg_.size, kLargestScaleUpSlice), config().scale_up.rate);
     }
-    return cables.real() + (leg_.kind == Mark::Kind::ack ? path_.latency.real() : 0) +
+    return cables.real() + (leg_.kind == WaitKind::ack ? path_.latency.real() : 0) +
            (frame.real() * path_.forwarding_ps_per_byte);
   }
 
   [[nodiscard]] double idle_fabric_time() const { return latency() + sending_time(leg_.size); }
 
-  // Whether another job was using that end of the NIC.
-  [[nodiscard]] bool has_company(const std::vector<Company>& by_nic, NicId nic) const {
+  // Whether another job was using the NIC in the same direction.
+  [[nodiscard]] bool is_shared(const std::vector<Sharers>& by_nic, NicId nic) const {
     return !by_nic.empty() && std::ranges::any_of(by_nic[nic], [&](ConnectionId id) {
-      return scene_.endpoints.connections[id].job != job_ &&
-             scene_.active_span(id).within(span_).length() > 0;
+      return recording_.trace.connections[id].job != job_ &&
+             recording_.active_span(id).within(span_).length() > 0;
     });
   }
 
   [[nodiscard]] Bytes posted_by_job() const {
     if (!connection().carries_one_message) {
-      return posted_beside(scene_.endpoints, leg_.subject, span_);
+      return posted_beside(recording_, leg_.subject, span_);
     }
     Bytes posted;
     for (const ConnectionId id : attribution_.senders_[route_.relay]) {
-      const ConnectionState& state = scene_.endpoints.connections[id];
+      const Trace::ConnectionUse& state = recording_.trace.connections[id];
       if (state.job == job_ && state.start >= span_.from && state.start < span_.to) {
         posted += state.posted;
       }
@@ -140,18 +143,18 @@ class Attribution::LegAnalysis {
   void measure_work() {
     const Cut& out = layout_.out_of(route_.relay);
     const Cut& in = layout_.into(route_.destination);
-    const PortUse sender = scene_.use_of(out, span_);
-    const PortUse receiver = scene_.use_of(layout_.out_of(route_.destination), span_);
+    const PortUse sender = recording_.use_of(out, span_);
+    const PortUse receiver = recording_.use_of(layout_.out_of(route_.destination), span_);
     resent_ps_ =
         picoseconds_for(direction_of(leg_) == Direction::data ? sender.resent : receiver.resent,
                         out.bits_per_second);
-    shares_sender_ = has_company(attribution_.senders_, route_.relay);
+    shares_sender_ = is_shared(attribution_.senders_, route_.relay);
     work_ps_ = picoseconds_for(sender.bytes - sender.resent, out.bits_per_second);
     if (shares_sender_) work_ps_ = std::min(work_ps_, sending_time(posted_by_job()));
     owns_receiver_ =
-        connection().serves_collective && !has_company(attribution_.receivers_, route_.destination);
+        connection().serves_collective && !is_shared(attribution_.receivers_, route_.destination);
     if (!owns_receiver_ && receiver.discarded == 0) return;
-    const double received = scene_.use_of(in, span_).bytes;
+    const double received = recording_.use_of(in, span_).bytes;
     if (received > 0) wasted_share_ = std::min(1.0, receiver.discarded / received);
     if (owns_receiver_) {
       work_ps_ =
@@ -160,28 +163,28 @@ class Attribution::LegAnalysis {
   }
 
   [[nodiscard]] std::optional<PortIndex> fault_beside(PortIndex port) const {
-    return scene_.impairments.first_among(layout_.cut_of(port).ports, span_);
+    return recording_.impairments.first_among(layout_.cut_of(port).ports, span_);
   }
 
-  // Whether waiting there is something that a better fabric or placement would spare the job.
-  [[nodiscard]] bool is_culpable(PortIndex port) const {
+  // Whether waiting at the port is something that a better fabric or placement would spare the job.
+  [[nodiscard]] bool is_avoidable(PortIndex port) const {
     if (layout_.joins_switches(port) || fault_beside(port)) return true;
     if (layout_.role_of(port) == Layout::Role::from_nic) {
       return shares_sender_ && direction_of(leg_) == Direction::data;
     }
-    return direction_of(leg_) == Direction::data
-               ? !owns_receiver_
-               : has_company(attribution_.receivers_, route_.relay);
+    return direction_of(leg_) == Direction::data ? !owns_receiver_
+                                                 : is_shared(attribution_.receivers_, route_.relay);
   }
 
   [[nodiscard]] bool is_contended(const Hop& hop) const {
     const bool queued = hop.use.peak_queue >= config().transport.largest_frame() * kContendedQueue;
-    return (queued || layout_.role_of(hop.port) == Layout::Role::from_nic) && is_culpable(hop.port);
+    return (queued || layout_.role_of(hop.port) == Layout::Role::from_nic) &&
+           is_avoidable(hop.port);
   }
 
-  // For how much longer than the job's NIC the port was busy, but for packets that were no use.
+  // Returns how much longer the port was busy than the job's NIC, without packets that were wasted.
   [[nodiscard]] double excess_ps(const Hop& hop) const {
-    const double busy = scene_.busy_ps(hop.port, hop.use, span_);
+    const double busy = recording_.busy_ps(hop.port, hop.use, span_);
     if (layout_.role_of(hop.port) == Layout::Role::from_nic) return busy - resent_ps_ - work_ps_;
     return (busy * (1 - wasted_share_)) - work_ps_;
   }
@@ -205,10 +208,10 @@ class Attribution::LegAnalysis {
     if (!layout_.joins_switches(hop.port) || hop.use.held_ps < kMainPart * span_.length()) {
       return hop.port;
     }
-    const std::optional<PortIndex> root = root_of_hold(scene_, hop.port, span_);
+    const std::optional<PortIndex> root = root_of_hold(recording_, hop.port, span_);
     const bool sets_pace =
         root && layout_.joins_switches(*root) &&
-        excess_ps({*root, scene_.history.use_of(*root, span_)}) > excess_ps(hop) &&
+        excess_ps({*root, recording_.history.use_of(*root, span_)}) > excess_ps(hop) &&
         (path_.crosses(*root) || holds_up_job_anyway(*root, lost_));
     return sets_pace ? *root : hop.port;
   }
@@ -225,10 +228,11 @@ class Attribution::LegAnalysis {
     }
   }
 
-  // Between switches it counts as a collision, until judge_bursts() has seen the other links.
+  // Time lost between switches counts as a collision, until correct_bursts() has seen the other
+  // links.
   void attribute_to_port(PortIndex port, double time) {
     if (time <= 0) return;
-    if (scene_.impairments.of(port, span_).costs_capacity()) {
+    if (recording_.impairments.of(port, span_).costs_capacity()) {
       return add(CauseKind::failure, port, time);
     }
     if (layout_.joins_switches(port)) {
@@ -242,26 +246,29 @@ class Attribution::LegAnalysis {
         port, time);
   }
 
-  // A failure takes the part by which it has raised the port's load. Returns that part.
+  // Attributes to a failure the part of `time` by which it raised the port's load, and returns that
+  // part.
   double attribute_to_rerouting(PortIndex port, double time) {
-    const Paths::Epoch epoch = scene_.paths.epoch_at(span_.to);
+    const Paths::Epoch epoch = recording_.paths.epoch_at(span_.to);
     if (epoch == 0) return 0;
     std::optional<PortIndex> fault = fault_beside(port);
-    if (!fault) fault = scene_.impairments.first_down(span_);
+    if (!fault) fault = recording_.impairments.first_down(span_);
     if (!fault) return 0;
     const double before = healthy_load(port);
-    const double after = scene_.paths.loads(epoch)[port];
+    const double after = recording_.paths.loads(epoch)[port];
     if (after <= before) return 0;
     const double part = time * std::min(1.0, span_.length() * (1 - (before / after)) / lost_);
     add(CauseKind::failure, *fault, part, port);
     return part;
   }
 
-  // A failure draws the hashes anew, so there the worst collision of the tier is the measure.
+  // Returns the load to compare the port's with. A failure draws the hashes anew, so under hashing
+  // that
+  // is the worst collision of the healthy fabric.
   double healthy_load(PortIndex port) {
-    const std::vector<float>& loads = scene_.paths.loads(0);
+    const std::vector<float>& loads = recording_.paths.loads(0);
     float most = 0;
-    if (!scene_.paths.are_hashed()) {
+    if (!recording_.paths.are_hashed()) {
       for (const PortIndex each : layout_.cut_of(port).ports) most = std::max(most, loads[each]);
       return most;
     }
@@ -274,27 +281,27 @@ class Attribution::LegAnalysis {
     return *attribution_.worst_healthy_load_;
   }
 
-  // Lost ACKs stall a transfer too.
+  // Returns the ports of the data and of the replies, because lost ACKs stall a transfer too.
   [[nodiscard]] std::vector<PortIndex> ports_both_ways() const {
     std::vector<PortIndex> ports;
     ports.reserve(2 * hops_.size());
     for (const Hop& hop : hops_) ports.push_back(hop.port);
     if (direction_of(leg_) == Direction::replies) return ports;
-    for (const auto [port, share] : path_of(scene_, leg_, Direction::replies).crossings) {
+    for (const auto [port, share] : path_of(recording_, leg_, Direction::replies).crossings) {
       ports.push_back(port);
     }
     return ports;
   }
 
   void attribute_to_outage() {
-    if (scene_.impairments.none()) return;
+    if (recording_.impairments.none()) return;
     for (const PortIndex port : ports_both_ways()) {
-      const Impairment impairment = scene_.impairments.of(port, span_);
+      const Impairment impairment = recording_.impairments.of(port, span_);
       if (impairment.down || impairment.stuck) return add(CauseKind::failure, port, take(left_));
     }
-    // Its route may have ended short of the dead link.
+    // The route may have ended short of the dead link.
     const bool arrives = layout_.role_of(hops_.back().port) == Layout::Role::to_nic;
-    if (const auto fault = arrives ? std::nullopt : scene_.impairments.first_down(span_)) {
+    if (const auto fault = arrives ? std::nullopt : recording_.impairments.first_down(span_)) {
       add(CauseKind::failure, *fault, take(left_));
     }
   }
@@ -303,8 +310,8 @@ class Attribution::LegAnalysis {
   // pauses only carry the completions, and the cause is the link's.
   [[nodiscard]] bool holds_up_job_anyway(PortIndex root, double time) const {
     return layout_.joins_switches(root) &&
-           scene_.endpoints.jobs[job_].job->structure() == Job::Structure::steps &&
-           excess_ps({root, scene_.history.use_of(root, span_)}) >= kMainPart * time &&
+           recording_.jobs[job_].job->structure() == Job::Structure::steps &&
+           excess_ps({root, recording_.history.use_of(root, span_)}) >= kMainPart * time &&
            attribution_.ports_of(job_)[root];
   }
 
@@ -312,15 +319,15 @@ class Attribution::LegAnalysis {
     const Hop& held =
         *std::ranges::max_element(hops_, {}, [](const Hop& hop) { return hop.use.held_ps; });
     if (held.use.held_ps == 0 || left_ <= 0) return;
-    const std::optional<PortIndex> root = root_of_hold(scene_, held.port, span_);
+    const std::optional<PortIndex> root = root_of_hold(recording_, held.port, span_);
     if (!root) return;
     const double time =
         take(held.use.held_ps >= kMainPart * left_ && resent_ps_ == 0 ? left_ : held.use.held_ps);
-    if (scene_.impairments.of(*root, span_).costs_capacity()) {
+    if (recording_.impairments.of(*root, span_).costs_capacity()) {
       add(CauseKind::failure, *root, time, held.port);
     } else if (!path_.crosses(*root) && !holds_up_job_anyway(*root, time)) {
       add(CauseKind::pfc_victim, *root, time, held.port);
-    } else if (is_culpable(*root)) {
+    } else if (is_avoidable(*root)) {
       attribute_to_port(*root, time);
     }
   }
@@ -331,8 +338,8 @@ class Attribution::LegAnalysis {
     PortIndex worst = 0;
     for (const PortIndex port : ports_both_ways()) {
       // A drop counts at either end of a link.
-      const std::int64_t drops = scene_.history.use_of(port, span_).drops +
-                                 scene_.history.use_of(layout_.opposite(port), span_).drops;
+      const std::int64_t drops = recording_.history.use_of(port, span_).drops +
+                                 recording_.history.use_of(layout_.opposite(port), span_).drops;
       if (drops <= most) continue;
       most = drops;
       worst = port;
@@ -344,16 +351,16 @@ class Attribution::LegAnalysis {
 
   // A sender that has been slowed stays slow long after the queue has gone.
   void attribute_to_throttling() {
-    if (config().congestion.name() == LineRate::kName || direction_of(leg_) == Direction::replies)
-      return;
+    if (!config().controls_congestion() || direction_of(leg_) == Direction::replies) return;
     const auto signal = [&](const Hop& hop) {
-      return std::pair{scene_.history.ecn_marks(hop.port), scene_.history.longest_queue(hop.port)};
+      return std::pair{recording_.history.ecn_marks(hop.port),
+                       recording_.history.longest_queue(hop.port)};
     };
-    const Hop& loudest = *std::ranges::max_element(hops_, {}, signal);
-    const auto [marks, queue] = signal(loudest);
+    const Hop& most_congested = *std::ranges::max_element(hops_, {}, signal);
+    const auto [marks, queue] = signal(most_congested);
     if ((marks > 0 || queue >= config().transport.largest_frame() * kThrottlingQueue) &&
-        is_culpable(loudest.port)) {
-      attribute_to_port(loudest.port, take(left_));
+        is_avoidable(most_congested.port)) {
+      attribute_to_port(most_congested.port, take(left_));
     }
   }
 
@@ -368,7 +375,7 @@ class Attribution::LegAnalysis {
   }
 
   Attribution& attribution_;
-  Scene& scene_;
+  Recording& recording_;
   const Layout& layout_;
   const Leg& leg_;
   Span span_;
@@ -381,7 +388,7 @@ class Attribution::LegAnalysis {
   std::vector<Hop> hops_;
   double work_ps_ = 0;
   double resent_ps_ = 0;
-  double wasted_share_ = 0;  // Of what reached the receiver.
+  double wasted_share_ = 0;  // The share of what reached the receiver that it discarded.
   bool shares_sender_ = false;
   bool owns_receiver_ = false;
   double behind_own_ps_ = 0;
@@ -389,22 +396,21 @@ class Attribution::LegAnalysis {
   double left_ = 0;
 };
 
-Attribution::Attribution(Scene& scene) : scene_{scene} {
-  const Endpoints& endpoints = scene.endpoints;
-  if (endpoints.jobs.size() < 2) return;
-  senders_.resize(endpoints.network.nics.size());
+Attribution::Attribution(Recording& recording) : recording_{recording} {
+  if (recording.jobs.size() < 2) return;
+  senders_.resize(recording.subnet.network.nics.size());
   receivers_.resize(senders_.size());
-  for (ConnectionId id = 0; id < endpoints.connections.size(); ++id) {
-    const ConnectionPlan& route = endpoints.plan.connections[id];
+  for (ConnectionId id = 0; id < recording.trace.connections.size(); ++id) {
+    const ConnectionPlan& route = recording.subnet.plan.connections[id];
     if (route.queue_pair_count == 0) continue;
     senders_[route.relay].push_back(id);
     receivers_[route.destination].push_back(id);
   }
-  for (std::vector<Company>* by_nic : {&senders_, &receivers_}) {
-    for (Company& company : *by_nic) {
-      if (!company.empty() &&
-          endpoints.connections[company.front()].job == endpoints.connections[company.back()].job) {
-        company = Company{};
+  for (std::vector<Sharers>* by_nic : {&senders_, &receivers_}) {
+    for (Sharers& sharers : *by_nic) {
+      if (!sharers.empty() && recording.trace.connections[sharers.front()].job ==
+                                  recording.trace.connections[sharers.back()].job) {
+        sharers = Sharers{};
       }
     }
   }
@@ -413,13 +419,13 @@ Attribution::Attribution(Scene& scene) : scene_{scene} {
 const std::vector<bool>& Attribution::ports_of(std::uint32_t job) {
   std::vector<bool>& crossed = ports_of_[job];
   if (!crossed.empty()) return crossed;
-  crossed.resize(scene_.layout.port_count());
-  const std::vector<QueuePairPlan>& pairs = scene_.subnet.plan.queue_pairs;
+  crossed.resize(recording_.layout.port_count());
+  const std::vector<QueuePairPlan>& pairs = recording_.subnet.plan.queue_pairs;
   Path path;
   for (QueuePairId id = 0; id < pairs.size(); ++id) {
-    if (scene_.endpoints.connections[pairs[id].connection].job != job) continue;
+    if (recording_.trace.connections[pairs[id].connection].job != job) continue;
     path.crossings.clear();
-    scene_.paths.follow(id, Direction::data, 0, path);
+    recording_.paths.follow(id, Direction::data, 0, path);
     for (const auto [port, share] : path.crossings) crossed[port] = true;
   }
   return crossed;
@@ -429,13 +435,13 @@ std::vector<Share> Attribution::split(std::span<const Leg> legs) {
   std::vector<Share> shares;
   for (std::size_t index = 0; index < legs.size(); ++index) {
     const Leg& leg = legs[index];
-    if (leg.kind == Mark::Kind::overrun) {
+    if (leg.kind == WaitKind::overrun) {
       shares.push_back({CauseKind::straggler, leg.subject, leg.span.length(), index, leg.span});
-    } else if (scene_.subnet.plan.connections[leg.subject].queue_pair_count > 0) {
+    } else if (recording_.subnet.plan.connections[leg.subject].queue_pair_count > 0) {
       LegAnalysis{*this, leg, index, shares}.run();
     }
   }
-  judge_bursts(scene_, legs, shares);
+  correct_bursts(recording_, legs, shares);
   return shares;
 }
 

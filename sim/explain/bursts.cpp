@@ -9,14 +9,14 @@ namespace {
 constexpr std::size_t kNicsSampled = 8;
 // Of two cuts that are about equally full, the one at which packets waited is named, and then the
 // one on the way up.
-constexpr double kUnblamedWeight = 0.9;
+constexpr double kUnqueuedWeight = 0.9;
 constexpr double kDownwardWeight = 0.95;
 
 // Delayed legs that follow closely on each other.
 class Burst {
  public:
-  Burst(Scene& scene, std::span<const Leg> legs, std::span<Share> shares)
-      : scene_{scene},
+  Burst(Recording& recording, std::span<const Leg> legs, std::span<Share> shares)
+      : recording_{recording},
         legs_{legs},
         shares_{shares},
         span_{shares.front().span.from, shares.back().span.to},
@@ -38,14 +38,14 @@ class Burst {
 
   // Oversubscription is what even balancing would still have lost: the time that the narrowest
   // cut needs for its bytes, beyond the ideal. Collisions are what the hot links took beyond that.
-  void tell_ratio_from_hash(std::vector<Share>& added) {
+  void separate_ratio_from_collisions(std::vector<Share>& added) {
     const auto [narrowest, even] = find_narrowest();
     const double by_ratio = std::max(0.0, even - ideal_);
     const double by_hash = std::max(0.0, hot_links_time() - std::max(even, ideal_));
     for (Share& share : shares_) {
       if (share.kind != CauseKind::ecmp_collision) continue;
       const bool by_chance =
-          scene_.paths.are_hashed() && scene_.layout.cut_of(share.place).ports.size() > 1;
+          recording_.paths.are_hashed() && recording_.layout.cut_of(share.place).ports.size() > 1;
       if (narrowest != kNowhere) {
         const double part = by_chance ? by_ratio / std::max(1.0, by_ratio + by_hash) : 1;
         added.push_back(
@@ -58,48 +58,52 @@ class Burst {
   }
 
  private:
-  // By spraying, or by paths that give the link no more queue pairs than the leg's NIC has.
+  // Whether the link's load is even: by spraying, or by paths that give the link no more queue
+  // pairs than the leg's NIC has.
   [[nodiscard]] bool is_evenly_loaded(const Share& share) const {
-    if (scene_.subnet.config.balancer.traits() == Reordering::constant) return true;
-    if (scene_.paths.are_hashed()) return false;
-    const NicId nic = scene_.subnet.plan.connections[legs_[share.leg].subject].relay;
-    const std::vector<float>& loads = scene_.paths.loads(scene_.paths.epoch_at(span_.to));
+    if (recording_.subnet.config.balancer.traits == Reordering::constant) return true;
+    if (recording_.paths.are_hashed()) return false;
+    const NicId nic = recording_.subnet.plan.connections[legs_[share.leg].subject].relay;
+    const std::vector<float>& loads = recording_.paths.loads(recording_.paths.epoch_at(span_.to));
     const auto per_rate = [&](PortIndex port) {
-      return loads[port] / scene_.layout.link_of(port).rate.real();
+      return loads[port] / recording_.layout.link_of(port).rate.real();
     };
-    return per_rate(share.place) <= per_rate(scene_.layout.out_of(nic).ports.front());
+    return per_rate(share.place) <= per_rate(recording_.layout.out_of(nic).ports.front());
   }
 
-  // Of the busiest among some of the delayed legs' NICs.
+  // Returns the sending time of the busiest NIC, among a sample of the delayed legs' NICs.
   [[nodiscard]] double sending_time() const {
     double most = 0;
     const std::size_t stride = std::max<std::size_t>(1, shares_.size() / kNicsSampled);
     for (std::size_t each = 0; each < shares_.size(); each += stride) {
       const ConnectionPlan& route =
-          scene_.subnet.plan.connections[legs_[shares_[each].leg].subject];
-      const Cut& nic = scene_.layout.out_of(route.relay);
-      const PortUse use = scene_.use_of(nic, span_);
+          recording_.subnet.plan.connections[legs_[shares_[each].leg].subject];
+      const Cut& nic = recording_.layout.out_of(route.relay);
+      const PortUse use = recording_.use_of(nic, span_);
       most = std::max(most, picoseconds_for(use.bytes - use.resent, nic.bits_per_second));
     }
     return most;
   }
 
-  // How busy the blamed links were, each weighted by the time that it cost.
+  // Returns for how long the congested links were busy, each weighted by the time that it cost.
   [[nodiscard]] double hot_links_time() const {
     double busy = 0;
     double lost = 0;
     for (const Share& share : shares_) {
       if (share.kind != CauseKind::ecmp_collision) continue;
-      const PortUse use = scene_.history.use_of(share.place, share.span);
-      busy += share.lost_ps * scene_.busy_ps(share.place, use, share.span) / share.span.length();
+      const PortUse use = recording_.history.use_of(share.place, share.span);
+      busy +=
+          share.lost_ps * recording_.busy_ps(share.place, use, share.span) / share.span.length();
       lost += share.lost_ps;
     }
     return lost > 0 ? span_.length() * busy / lost : 0;
   }
 
-  // Among the oversubscribed cuts on the way: its first port, and the time that it needs.
+  // Finds the fullest oversubscribed cut on the way. Returns its first port, and the time that it
+  // needs
+  // for its bytes.
   [[nodiscard]] std::pair<PortIndex, double> find_narrowest() const {
-    const Layout& layout = scene_.layout;
+    const Layout& layout = recording_.layout;
     std::map<PortIndex, double> weights;
     const auto consider = [&](PortIndex port, double weight) {
       const Cut& cut = layout.cut_of(port);
@@ -112,15 +116,15 @@ class Burst {
       if (share.kind != CauseKind::ecmp_collision) continue;
       consider(share.place, 1);
       const Leg& leg = legs_[share.leg];
-      for (const auto [port, part] : path_of(scene_, leg, direction_of(leg)).crossings) {
-        consider(port, kUnblamedWeight);
+      for (const auto [port, part] : path_of(recording_, leg, direction_of(leg)).crossings) {
+        consider(port, kUnqueuedWeight);
       }
     }
     std::pair<PortIndex, double> narrowest{kNowhere, 0};
     double most = 0;
     for (const auto& [port, weight] : weights) {
       const Cut& cut = layout.cut_of(port);
-      const double need = picoseconds_for(scene_.use_of(cut, span_).bytes, cut.bits_per_second);
+      const double need = picoseconds_for(recording_.use_of(cut, span_).bytes, cut.bits_per_second);
       if (need * weight <= most) continue;
       most = need * weight;
       // Other traffic, running faster than this, cannot make a cut narrower than it is built.
@@ -129,7 +133,7 @@ class Burst {
     return narrowest;
   }
 
-  Scene& scene_;
+  Recording& recording_;
   std::span<const Leg> legs_;
   std::span<Share> shares_;
   Span span_;
@@ -143,14 +147,14 @@ bool ends_burst(const Share& one, const Share& next) {
 
 }  // namespace
 
-void judge_bursts(Scene& scene, std::span<const Leg> legs, std::vector<Share>& shares) {
+void correct_bursts(Recording& recording, std::span<const Leg> legs, std::vector<Share>& shares) {
   std::vector<Share> added;
   for (auto first = shares.begin(); first != shares.end();) {
     auto last = std::adjacent_find(first, shares.end(), ends_burst);
     last += last == shares.end() ? 0 : 1;
-    Burst burst{scene, legs, {first, last}};
+    Burst burst{recording, legs, {first, last}};
     burst.overlap_latencies();
-    burst.tell_ratio_from_hash(added);
+    burst.separate_ratio_from_collisions(added);
     first = last;
   }
   shares.insert(shares.end(), added.begin(), added.end());

@@ -9,6 +9,6 @@
 namespace fabricsim::sim {
 
 // The shares are in the order of their legs, before and after.
-void judge_bursts(Scene& scene, std::span<const Leg> legs, std::vector<Share>& shares);
+void correct_bursts(Recording& recording, std::span<const Leg> legs, std::vector<Share>& shares);
 
 }  // namespace fabricsim::sim

@@ -8,25 +8,25 @@ namespace {
 
 constexpr std::size_t kServersSampled = 16;
 
-const std::deque<Footprint>& footprints_on(const Endpoints& endpoints, NicId gpu) {
-  return endpoints.trails[endpoints.network.nics[gpu].server].footprints;
+const std::deque<Action>& actions_on(const Recording& recording, NicId gpu) {
+  return recording.trace.actions[recording.subnet.network.nics[gpu].server];
 }
 
-Time time_of(const Footprint& footprint) { return footprint.start.at; }
+Time time_of(const Action& action) { return action.start.at; }
 
 }  // namespace
 
-const Footprint* find_start(const Endpoints& endpoints, Mark end) {
+const Action* find_start(const Recording& recording, Mark end) {
   NicId gpu = end.subject;
-  if (end.kind != Mark::Kind::overrun) {
-    const ConnectionPlan& route = endpoints.plan.connections[end.subject];
-    gpu = end.kind == Mark::Kind::clear_to_send ? route.destination : route.source;
+  if (end.kind != WaitKind::overrun) {
+    const ConnectionPlan& route = recording.subnet.plan.connections[end.subject];
+    gpu = end.kind == WaitKind::clear_to_send ? route.destination : route.source;
   }
-  const Mark::Kind kind = end.kind == Mark::Kind::ack ? Mark::Kind::data : end.kind;
-  const std::deque<Footprint>& footprints = footprints_on(endpoints, gpu);
-  // The legs of a path do not overlap, so all their searches read about one server's trail.
-  for (auto each = std::ranges::upper_bound(footprints, end.at, {}, time_of);
-       each != footprints.begin();) {
+  const WaitKind kind = end.kind == WaitKind::ack ? WaitKind::data : end.kind;
+  const std::deque<Action>& actions = actions_on(recording, gpu);
+  // The legs of a path do not overlap, so all their searches read about one server's trace.
+  for (auto each = std::ranges::upper_bound(actions, end.at, {}, time_of);
+       each != actions.begin();) {
     const Mark& start = (--each)->start;
     if (start.subject == end.subject && start.number == end.number && start.kind == kind) {
       return &*each;
@@ -35,12 +35,12 @@ const Footprint* find_start(const Endpoints& endpoints, Mark end) {
   return nullptr;
 }
 
-std::vector<Leg> trace_back(const Endpoints& endpoints, Mark end, Time since) {
+std::vector<Leg> trace_back(const Recording& recording, Mark end, Time since) {
   std::vector<Leg> legs;
-  while (end.kind != Mark::Kind::nothing && end.at > since) {
-    const Footprint* const start = find_start(endpoints, end);
+  while (end.kind != WaitKind::nothing && end.at > since) {
+    const Action* const start = find_start(recording, end);
     if (start == nullptr) break;
-    const bool overran = end.kind == Mark::Kind::overrun;
+    const bool overran = end.kind == WaitKind::overrun;
     legs.push_back({.kind = end.kind,
                     .subject = end.subject,
                     .number = end.number,
@@ -52,34 +52,34 @@ std::vector<Leg> trace_back(const Endpoints& endpoints, Mark end, Time since) {
   return legs;
 }
 
-std::vector<Mark> latest_releases(const Endpoints& endpoints, std::uint32_t job) {
-  const std::span<const NodeId> servers = endpoints.jobs[job].job->servers();
+std::vector<Mark> latest_releases(const Recording& recording, std::uint32_t job) {
+  const std::span<const NodeId> servers = recording.jobs[job].job->servers();
   const std::size_t stride = std::max<std::size_t>(1, servers.size() / kServersSampled);
   std::vector<Mark> releases;
   for (std::size_t index = 0; index < servers.size(); index += stride) {
-    for (const Footprint& footprint :
-         std::views::reverse(endpoints.trails[servers[index]].footprints)) {
-      if (footprint.start.kind == Mark::Kind::overrun ||
-          endpoints.connections[footprint.start.subject].job != job) {
+    for (const Action& action : std::views::reverse(recording.trace.actions[servers[index]])) {
+      if (action.start.kind == WaitKind::overrun ||
+          recording.trace.connections[action.start.subject].job != job) {
         continue;
       }
-      releases.push_back(footprint.released_by);
+      releases.push_back(action.released_by);
       break;
     }
   }
   return releases;
 }
 
-Bytes posted_beside(const Endpoints& endpoints, ConnectionId id, Span span) {
-  const ConnectionPlan& route = endpoints.plan.connections[id];
-  const std::deque<Footprint>& footprints = footprints_on(endpoints, route.source);
+Bytes posted_beside(const Recording& recording, ConnectionId id, Span span) {
+  const ConnectionPlan& route = recording.subnet.plan.connections[id];
+  const std::deque<Action>& actions = actions_on(recording, route.source);
   Bytes posted;
-  for (auto each = std::ranges::lower_bound(footprints, span.from, {}, time_of);
-       each != footprints.end() && each->start.at < span.to; ++each) {
-    if (each->start.kind != Mark::Kind::data) continue;
-    const ConnectionPlan& other = endpoints.plan.connections[each->start.subject];
+  for (auto each = std::ranges::lower_bound(actions, span.from, {}, time_of);
+       each != actions.end() && each->start.at < span.to; ++each) {
+    if (each->start.kind != WaitKind::data) continue;
+    const ConnectionPlan& other = recording.subnet.plan.connections[each->start.subject];
     if (other.relay == route.relay && other.queue_pair_count > 0 &&
-        endpoints.connections[each->start.subject].job == endpoints.connections[id].job) {
+        recording.trace.connections[each->start.subject].job ==
+            recording.trace.connections[id].job) {
       posted += Bytes{each->amount};
     }
   }

@@ -1,34 +1,35 @@
-// Follows the servers' trails back from the end of a step.
+// Follows the servers' trace back from the end of a step.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "sim/model/endpoints.h"
 #include "sim/record/port_history.h"
+#include "sim/record/recording.h"
 
 namespace fabricsim::sim {
 
 // One thing that a job waited for. Between two legs it computed, copied or signalled.
 struct Leg {
-  Mark::Kind kind = Mark::Kind::data;
-  std::uint32_t subject = 0;  // As in a Mark, and so is the number.
+  WaitKind kind = WaitKind::data;
+  std::uint32_t subject = 0;  // This and `number` mean what they do in a Mark.
   std::uint32_t number = 0;
   Bytes size;
   Span span;
 };
 
-// Null if it has been forgotten.
-const Footprint* find_start(const Endpoints& endpoints, Mark end);
+// Returns the action that began the wait which ends at `end`, or null if the trace no longer has
+// it.
+const Action* find_start(const Recording& recording, Mark end);
 
-// The legs that led to `end` and finished after `since`, in order of time.
-std::vector<Leg> trace_back(const Endpoints& endpoints, Mark end, Time since);
+// Returns the legs that led to `end` and finished after `since`, in order of time.
+std::vector<Leg> trace_back(const Recording& recording, Mark end, Time since);
 
-// For a step that has not finished: what released the job's latest message on each of a few
+// For a step that has not finished, returns what released the job's latest message on each of a few
 // servers.
-std::vector<Mark> latest_releases(const Endpoints& endpoints, std::uint32_t job);
+std::vector<Mark> latest_releases(const Recording& recording, std::uint32_t job);
 
-// What the job posted within the span, to leave by the same NIC as that connection.
-Bytes posted_beside(const Endpoints& endpoints, ConnectionId id, Span span);
+// Returns the bytes that the connection's job posted within the span, to leave by the same NIC.
+Bytes posted_beside(const Recording& recording, ConnectionId id, Span span);
 
 }  // namespace fabricsim::sim

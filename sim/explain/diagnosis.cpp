@@ -33,7 +33,7 @@ class WaitGraph {
     settle([&](std::size_t id) { return std::ranges::any_of(waits_for_[id], is_frozen()); });
   }
 
-  // Empty if there is none.
+  // Returns the queues of one cycle of waits, or none if there is no cycle.
   [[nodiscard]] std::vector<std::size_t> cycle() const {
     std::vector<std::size_t> path;
     std::size_t id = std::ranges::find(frozen_, true) - frozen_.begin();
@@ -69,14 +69,14 @@ std::string port_name(const Network& network, Endpoint port) {
   return fmt::format("{} port {}", network.nodes[port.node].name, port.port);
 }
 
-void name_deadlock(const Subnet& subnet, const Stall& stall, std::vector<Halt>& halts) {
-  const std::vector<std::size_t> cycle = WaitGraph{subnet.network, stall.queues}.cycle();
+void name_deadlock(const Subnet& subnet, const FinalState& state, std::vector<Halt>& halts) {
+  const std::vector<std::size_t> cycle = WaitGraph{subnet.network, state.queues}.cycle();
   if (cycle.empty()) return;
   std::string ports;
   for (const std::size_t id : cycle) {
-    ports += port_name(subnet.network, stall.queues[id].port) + " -> ";
+    ports += port_name(subnet.network, state.queues[id].port) + " -> ";
   }
-  ports += port_name(subnet.network, stall.queues[cycle[0]].port);
+  ports += port_name(subnet.network, state.queues[cycle[0]].port);
   const bool by_pfc = subnet.config.switches.flow_control == FlowControl::pfc;
   halts.push_back({CauseKind::deadlock, ports,
                    fmt::format("{} deadlock, in which each port waits for the next: {}{}",
@@ -86,8 +86,8 @@ void name_deadlock(const Subnet& subnet, const Stall& stall, std::vector<Halt>& 
                                    : "")});
 }
 
-void name_pause_storm(const Subnet& subnet, const Stall& stall, std::vector<Halt>& halts) {
-  for (const WaitingQueue& queue : stall.queues) {
+void name_pause_storm(const Subnet& subnet, const FinalState& state, std::vector<Halt>& halts) {
+  for (const WaitingQueue& queue : state.queues) {
     const Link& link = subnet.network.link_at(queue.port);
     if (!queue.held || !subnet.network.is_server(link.peer)) continue;
     const std::string stuck = port_name(subnet.network, {link.peer, link.peer_port});
@@ -98,9 +98,11 @@ void name_pause_storm(const Subnet& subnet, const Stall& stall, std::vector<Halt
   }
 }
 
-void name_exhausted_retries(const Subnet& subnet, const Stall& stall, std::vector<Halt>& halts) {
-  if (stall.retries_exhausted.empty()) return;
-  const RetriesExhausted first = std::ranges::min(stall.retries_exhausted);
+void name_exhausted_retries(const Subnet& subnet, const FinalState& state,
+                            std::vector<Halt>& halts) {
+  if (state.retries_exhausted.empty()) return;
+  const RetriesExhausted first =
+      std::ranges::min(state.retries_exhausted, {}, &RetriesExhausted::time);
   const ConnectionPlan& route =
       subnet.plan.connections[subnet.plan.queue_pairs[first.queue_pair].connection];
   const std::string ends = fmt::format("from {} to {}", subnet.network.describe(route.relay),
@@ -118,7 +120,7 @@ void name_exhausted_retries(const Subnet& subnet, const Stall& stall, std::vecto
       {was_cut ? CauseKind::failure : CauseKind::loss, "the way " + ends,
        fmt::format("retries were exhausted (transport.retries is {}) on {} of the queue pairs, "
                    "first at {} {}",
-                   subnet.config.recovery.retries, stall.retries_exhausted.size(),
+                   subnet.config.recovery.retries, state.retries_exhausted.size(),
                    readable(first.time), ends)});
 }
 
@@ -143,33 +145,31 @@ std::string name_unfinished(const Results& results) {
 
 }  // namespace
 
-std::vector<Halt> find_halts(const Subnet& subnet, const Stall& stall) {
+std::vector<Halt> find_halts(const Subnet& subnet, const FinalState& state) {
   std::vector<Halt> halts;
   for (const auto name : {name_deadlock, name_pause_storm, name_exhausted_retries}) {
-    name(subnet, stall, halts);
+    name(subnet, state, halts);
   }
   return halts;
 }
 
-std::string name_cause(std::span<const Subnet> subnets, const Cluster& cluster,
-                       const Results& results, bool at_limit) {
+std::string name_cause(const std::deque<NetworkRecord>& networks, const Results& results,
+                       bool at_limit) {
   std::vector<std::string> causes;
   if (results.interrupted) {
     causes.push_back("the run was interrupted at " + readable(results.end));
   } else if (at_limit) {
     causes.push_back(fmt::format("the time limit of {} was reached", readable(results.end)));
   }
-  for (std::size_t part = 0; part < subnets.size(); ++part) {
-    for (const Halt& halt : find_halts(subnets[part], cluster.stall(part))) {
+  for (const NetworkRecord& record : networks) {
+    for (const Halt& halt : find_halts(record.network.subnet(), record.final_state)) {
       causes.push_back(halt.text);
     }
   }
   if (causes.empty()) {
     causes.push_back("nothing can move after " + readable(results.end));
-    for (const Subnet& subnet : subnets) {
-      for (const Job* job : subnet.jobs) {
-        if (std::string wait = job->awaited(); !wait.empty()) causes.push_back(std::move(wait));
-      }
+    for (const JobTotals& job : results.job_totals) {
+      if (job.first_wait) causes.push_back(job.first_wait->second);
     }
   }
   if (results.totals.drops > 0) causes.push_back(name_drops(results));

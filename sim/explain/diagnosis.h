@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/api/results.h"
-#include "sim/model/cluster.h"
+#include "sim/record/recorder.h"
 
 namespace fabricsim::sim {
 
@@ -17,11 +17,11 @@ struct Halt {
   std::string text;
 };
 
-// The first is the most basic.
-std::vector<Halt> find_halts(const Subnet& subnet, const Stall& stall);
+// Returns all that stopped the traffic, with the most basic cause first.
+std::vector<Halt> find_halts(const Subnet& subnet, const FinalState& state);
 
 // `results.end` is when the run stopped: at its time limit, or with nothing left to happen.
-std::string name_cause(std::span<const Subnet> subnets, const Cluster& cluster,
-                       const Results& results, bool at_limit);
+std::string name_cause(const std::deque<NetworkRecord>& networks, const Results& results,
+                       bool at_limit);
 
 }  // namespace fabricsim::sim

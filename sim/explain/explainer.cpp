@@ -7,9 +7,9 @@
 namespace fabricsim::sim {
 namespace {
 
-// The trails may hold a million footprints, and a full window on every connection.
-constexpr std::size_t kUsualFootprints = 1 << 20;
-constexpr std::size_t kFootprintsPerConnection = 8;
+// The trace may hold a million actions, and a full window on every connection.
+constexpr std::size_t kUsualActions = 1 << 20;
+constexpr std::size_t kActionsPerConnection = 8;
 // The run's first steps keep their details while there is room. Each job's worst keeps them too.
 constexpr std::size_t kFirstStepsInDetail = 32;
 constexpr std::size_t kRowsForFirstSteps = 8000;
@@ -17,51 +17,42 @@ constexpr double kNotablyWorse = 1.02;
 
 }  // namespace
 
-Explainer::Explainer(const Subnet& subnet, Cluster& cluster, std::size_t part, std::uint64_t seed,
-                     FirstNumbers first, TimelineSamples& samples)
-    : cluster_{cluster},
-      part_{part},
-      first_{first},
-      scene_{subnet, with_trails(cluster.part(part)), seed, cluster.share_out},
-      attribution_{scene_},
-      places_{scene_},
-      timeline_{scene_, first, samples},
-      jobs_(subnet.jobs.size()) {}
-
-Endpoints& Explainer::with_trails(Endpoints& endpoints) {
-  endpoints.trails.resize(endpoints.network.server_count);
-  return endpoints;
-}
+Explainer::Explainer(Recording& recording, FirstNumbers first)
+    : first_{first},
+      recording_{recording},
+      attribution_{recording},
+      places_{recording},
+      jobs_(recording.jobs.size()) {}
 
 Time Explainer::open_since(std::uint32_t job) const {
   if (job_of(job).structure() != Job::Structure::steps) return {};
-  const std::span<const StepTimes> steps = job_of(job).steps();
-  return jobs_[job].step < steps.size() ? steps[jobs_[job].step].start : kEndOfTime;
+  const std::vector<StepRecord>& steps = recording_.jobs[job].steps;
+  return jobs_[job].step < steps.size() ? steps[jobs_[job].step].times.start : kEndOfTime;
 }
 
 void Explainer::catch_up(Time now) {
-  scene_.history.skip_to(now);
-  timeline_.take_messages();
+  recording_.history.skip_to(now);
+
   for (std::uint32_t job = 0; job < jobs_.size(); ++job) explain_finished_steps(job);
   forget();
 }
 
 void Explainer::explain_finished_steps(std::uint32_t job) {
-  for (const Mark& end : std::exchange(scene_.endpoints.jobs[job].step_ends, {})) {
-    const StepTimes& times = job_of(job).steps()[jobs_[job].step];
+  for (const Mark& end : std::exchange(recording_.jobs[job].step_ends, {})) {
+    const StepTimes& times = recording_.jobs[job].steps[jobs_[job].step].times;
     trace(job, {&end, 1});
     close_step(job, {times.start, times.finish}, true);
   }
 }
 
-// Of several paths it takes the one that lost most.
+// Traces the path back from each of the ends, and adds the one that lost most to the job's account.
 void Explainer::trace(std::uint32_t job, std::span<const Mark> ends) {
   std::vector<Leg> worst_legs;
   std::vector<Share> worst_shares;
   double most_lost = -1;
   for (const Mark& end : ends) {
     std::vector<Leg> legs =
-        trace_back(scene_.endpoints, end, jobs_[job].traced_until.value_or(open_since(job)));
+        trace_back(recording_, end, jobs_[job].traced_until.value_or(open_since(job)));
     std::vector<Share> shares = attribution_.split(legs);
     double lost = 0;
     for (const Share& share : shares) lost += share.lost_ps;
@@ -74,7 +65,7 @@ void Explainer::trace(std::uint32_t job, std::span<const Mark> ends) {
 }
 
 void Explainer::forget() {
-  const Time now = scene_.history.known_until();
+  const Time now = recording_.history.known_until();
   Time history_since = now;
   Time trails_since = now;
   std::vector<std::uint32_t> traced;
@@ -86,24 +77,22 @@ void Explainer::forget() {
     traced.push_back(job);
     trails_since = std::min(trails_since, open_since(job));
   }
-  scene_.history.tidy(history_since);
+  recording_.history.tidy(history_since);
 
-  std::size_t footprints = 0;
-  for (Trail& trail : scene_.endpoints.trails) {
-    std::deque<Footprint>& own = trail.footprints;
+  std::size_t actions = 0;
+  for (std::deque<Action>& own : recording_.trace.actions) {
     while (!own.empty() && own.front().start.at < trails_since) own.pop_front();
-    footprints += own.size();
+    actions += own.size();
   }
-  if (footprints <=
-      kUsualFootprints + (kFootprintsPerConnection * scene_.endpoints.connections.size())) {
+  if (actions <= kUsualActions + (kActionsPerConnection * recording_.trace.connections.size())) {
     return;
   }
   // Which path will be the critical one is not known yet, so the one that has lost most stands in.
   for (const std::uint32_t job : traced) {
-    trace(job, latest_releases(scene_.endpoints, job));
+    trace(job, latest_releases(recording_, job));
     jobs_[job].traced_until = now;
   }
-  for (Trail& trail : scene_.endpoints.trails) trail.footprints.clear();
+  for (std::deque<Action>& own : recording_.trace.actions) own.clear();
 }
 
 void Explainer::close_step(std::uint32_t job, Span span, bool finished) {
@@ -126,8 +115,8 @@ void Explainer::keep(const Findings::Step& step, Span span) {
       first_details_.size() < kFirstStepsInDetail && detail_rows_ < kRowsForFirstSteps;
   const bool is_worst = lost.real() > kNotablyWorse * progress.most_lost.real() || !step.finished;
   if (is_early || is_worst) {
-    Detail detail{steps_.size(), progress.account.legs(scene_.endpoints),
-                  grow_pause_forest(scene_, span)};
+    Detail detail{steps_.size(), progress.account.legs(recording_),
+                  grow_pause_forest(recording_, span)};
     detail_rows_ += detail.legs.size() + detail.forest.pauses.size();
     if (is_early) {
       first_details_.push_back(std::move(detail));
@@ -137,76 +126,80 @@ void Explainer::keep(const Findings::Step& step, Span span) {
     progress.most_lost = std::max(progress.most_lost, lost);
   }
   steps_.push_back(step);
-  scene_.history.keep_finely();  // The next step may be short, though another job's is long.
+  recording_.history.keep_finely();  // The next step may be short, though another job's is long.
   ++progress.step;
   progress.account = {};
   progress.traced_until.reset();
 }
 
-void Explainer::explain_flows(std::uint32_t job, Time stop) {
-  const JobEntry& entry = scene_.endpoints.jobs[job];
+void Explainer::explain_flows(std::uint32_t job, Time stop,
+                              std::span<const ConnectionProgress> connections) {
+  const JobRecord& entry = recording_.jobs[job];
   std::vector<Leg> flows;
   Span whole{kEndOfTime, {}};
   for (std::uint32_t index = 0; index < entry.job->connections().size(); ++index) {
     const ConnectionId id = entry.first_connection + index;
-    const ConnectionState& state = scene_.endpoints.connections[id];
+    const ConnectionProgress& state = connections[id];
     if (state.messages_posted == 0 || state.start == stop) continue;
-    const Time finish = cluster_.finish_of(part_, id);
-    // Of one that was cut short, its NIC's sending tells how much was done.
+    const Time finish = state.finish();
+    // A flow that was cut short gets no size. Its NIC's counters tell how much of it was sent.
     const Leg& flow =
-        flows.emplace_back(Leg{.kind = Mark::Kind::ack,
+        flows.emplace_back(Leg{.kind = WaitKind::ack,
                                .subject = id,
                                .size = finish == kNotReached ? Bytes{} : state.posted,
                                .span = {state.start, finish == kNotReached ? stop : finish}});
     whole = {std::min(whole.from, flow.span.from), std::max(whole.to, flow.span.to)};
   }
   if (flows.empty()) return;
-  const bool finished = entry.job->finished();
+  const bool finished = entry.finished();
   if (entry.job->structure() == Job::Structure::chained_flows) {
     const Leg last = std::ranges::max(flows, {}, [](const Leg& flow) { return flow.span.to; });
-    const Mark end = Mark::of(Mark::Kind::ack, last.span.to, last.subject, 0);
+    const Mark end = Mark::of(WaitKind::ack, last.span.to, last.subject, 0);
     trace(job, {&end, 1});
     return close_step(job, whole, finished);
   }
   Account& account = jobs_[job].account;
   const Rounds rounds =
-      account_for_rounds(std::move(flows), scene_, attribution_, places_, account);
+      account_for_rounds(std::move(flows), recording_, attribution_, places_, account);
   Findings::Step step{
       .job = job, .ideal = {}, .actual = rounds.mean, .finished = finished, .exact = rounds.exact};
   std::ranges::copy(account.close(places_, step, {}, rounds.count), std::back_inserter(losses_));
   keep(step, whole);
 }
 
-void Explainer::explain_rest(std::uint32_t job, Time stop, const std::optional<Halt>& halt) {
+// A step that can never finish is lost whole.
+void Explainer::explain_halt(std::uint32_t job, Time stop, const Halt& halt) {
   const Time since = open_since(job);
-  if (halt && since <= stop && !job_of(job).finished()) {
-    // A step that can never finish is lost whole.
-    jobs_[job].account = {};
-    losses_.push_back({.step = jobs_[job].step,
-                       .place = places_.add_halt(job, halt->kind, halt->where, halt->text),
-                       .lost = stop - since});
-    keep({.job = job,
-          .step = jobs_[job].step,
-          .ideal = {},
-          .actual = stop - since,
-          .finished = false},
-         {since, stop});
-  } else if (job_of(job).structure() != Job::Structure::steps) {
-    explain_flows(job, stop);
-  } else if (since < stop) {
-    trace(job, latest_releases(scene_.endpoints, job));
-    close_step(job, {since, stop}, false);
-  }
+  jobs_[job].account = {};
+  losses_.push_back({.step = jobs_[job].step,
+                     .place = places_.add_halt(job, halt.kind, halt.where, halt.text),
+                     .lost = stop - since});
+  keep(
+      {.job = job, .step = jobs_[job].step, .ideal = {}, .actual = stop - since, .finished = false},
+      {since, stop});
 }
 
-void Explainer::finish(Time stop, const std::optional<Halt>& halt, Findings& findings) {
-  timeline_.finish();
+void Explainer::finish(Time stop, std::span<const ConnectionProgress> connections,
+                       const FinalState& state, Findings& findings) {
+  const std::vector<Halt> halts = find_halts(recording_.subnet, state);
   for (std::uint32_t job = 0; job < jobs_.size(); ++job) {
     explain_finished_steps(job);
-    explain_rest(job, stop, halt);
+    const Time since = open_since(job);
+    if (!halts.empty() && since <= stop && !recording_.jobs[job].finished()) {
+      explain_halt(job, stop, halts.front());
+    } else if (job_of(job).structure() != Job::Structure::steps) {
+      explain_flows(job, stop, connections);
+    } else if (since < stop) {
+      trace(job, latest_releases(recording_, job));
+      close_step(job, {since, stop}, false);
+    }
     if (auto& worst = jobs_[job].worst) first_details_.push_back(std::move(*worst));
   }
+  move_rows_to(findings);
+}
 
+// Renumbers jobs, ports and rows from those of this network to those of the run.
+void Explainer::move_rows_to(Findings& findings) {
   const auto first_place = static_cast<std::uint32_t>(findings.places.size());
   const auto append = [](auto& table, auto rows, const auto& renumber) {
     for (auto& row : rows) renumber(table.emplace_back(std::move(row)));

@@ -1,5 +1,5 @@
 // Explains the steps of one network's jobs as they finish, between windows, and then forgets the
-// trails and the history behind them.
+// trace and the history behind them.
 #pragma once
 
 #include <optional>
@@ -8,65 +8,55 @@
 #include "sim/explain/account.h"
 #include "sim/explain/diagnosis.h"
 #include "sim/explain/pause_tree.h"
-#include "sim/model/cluster.h"
 #include "sim/record/timeline.h"
 
 namespace fabricsim::sim {
 
 class Explainer {
  public:
-  // Makes the part's servers keep trails. `cluster` and `samples` must outlive it.
-  Explainer(const Subnet& subnet, Cluster& cluster, std::size_t part, std::uint64_t seed,
-            FirstNumbers first, TimelineSamples& samples);
+  // `recording` must outlive it.
+  Explainer(Recording& recording, FirstNumbers first);
 
-  [[nodiscard]] std::size_t port_count() const { return scene_.layout.port_count(); }
-
-  // False if time has passed, and no port has done anything.
-  bool add_readings(Time now, std::span<const PortCounters> readings) {
-    return scene_.history.add(now, readings);
-  }
-  void add_incidents(std::span<const Incident> incidents) { timeline_.add(incidents); }
-  // Nothing has happened between the last readings and `now`.
+  // Explains the steps that have finished. Nothing has happened between the last reading of the
+  // ports and `now`.
   void catch_up(Time now);
-
-  // After the last readings.
-  void finish(Time stop, const std::optional<Halt>& halt, Findings& findings);
+  // After the last reading: explains the rest, and adds all of the network's rows to `findings`.
+  void finish(Time stop, std::span<const ConnectionProgress> connections, const FinalState& state,
+              Findings& findings);
 
  private:
   struct Detail {
-    std::size_t step = 0;  // Into `steps_`.
+    std::size_t step = 0;  // An index into `steps_`.
     std::vector<Findings::Leg> legs;
     PauseForest forest;
   };
-  // Of a job's first step that is not yet explained.
+  // The state of a job's first step that is not yet explained.
   struct Progress {
     std::uint32_t step = 0;
     Account account;
-    std::optional<Time> traced_until;  // If the trails had to be cut short.
-    std::optional<Detail> worst;       // Of its earlier steps, beyond the first of the run.
+    std::optional<Time> traced_until;  // Set if the trace had to be cut short.
+    std::optional<Detail> worst;       // The job's worst step so far, after the run's first.
     Time most_lost{-1};
   };
 
-  static Endpoints& with_trails(Endpoints& endpoints);
-  [[nodiscard]] const Job& job_of(std::uint32_t job) const { return *scene_.subnet.jobs[job]; }
-  // When its step under way began, or kEndOfTime.
+  [[nodiscard]] const Job& job_of(std::uint32_t job) const { return *recording_.subnet.jobs[job]; }
+  // Returns when the job's first unexplained step began, or kEndOfTime if there is none.
   [[nodiscard]] Time open_since(std::uint32_t job) const;
 
   void explain_finished_steps(std::uint32_t job);
   void trace(std::uint32_t job, std::span<const Mark> ends);
   void forget();
-  void explain_flows(std::uint32_t job, Time stop);
-  void explain_rest(std::uint32_t job, Time stop, const std::optional<Halt>& halt);
+  void explain_flows(std::uint32_t job, Time stop, std::span<const ConnectionProgress> connections);
+  void explain_halt(std::uint32_t job, Time stop, const Halt& halt);
   void close_step(std::uint32_t job, Span span, bool finished);
   void keep(const Findings::Step& step, Span span);
+  void move_rows_to(Findings& findings);
 
-  const Cluster& cluster_;
-  std::size_t part_;
   FirstNumbers first_;
-  Scene scene_;
+  Recording& recording_;
   Attribution attribution_;
   Places places_;
-  Timeline timeline_;
+
   std::vector<Progress> jobs_;
   std::vector<Findings::Step> steps_;
   std::vector<Findings::Loss> losses_;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostPauseNodes = 1000;
 constexpr std::size_t kMostVictims = 100;
-// Of the time for which a flow was under way.
+// A flow is a victim if it was held for this share of the time for which it was under way.
 constexpr double kLeastShareHeld = 0.02;
 // A port passes a hold on, and is no root, if it is held itself for this share of it.
 constexpr double kShareToPassOn = 1.0 / 3;
@@ -23,19 +23,20 @@ struct Holder {
   bool passes_on;
 };
 
-// The next switch's port at which the held port's packets piled up.
-std::optional<Holder> holder_of(const Scene& scene, PortIndex held, Span span) {
-  const PortIndex ingress = scene.layout.opposite(held);
+// Returns the next switch's port at which the held port's packets piled up.
+std::optional<Holder> holder_of(const Recording& recording, PortIndex held, Span span) {
+  const PortIndex ingress = recording.layout.opposite(held);
   // The queue may have grown before the span, and stood still since.
-  Backlog backlog = scene.history.use_of(ingress, span).backlog;
-  if (backlog.depth == Bytes{}) backlog = scene.history.use_of(ingress, {{}, span.to}).backlog;
+  Backlog backlog = recording.history.use_of(ingress, span).backlog;
+  if (backlog.depth == Bytes{}) backlog = recording.history.use_of(ingress, {{}, span.to}).backlog;
   if (backlog.depth == Bytes{}) return std::nullopt;
-  const PortIndex port = scene.layout.index_of({scene.layout.end_of(ingress).node, backlog.egress});
+  const PortIndex port =
+      recording.layout.index_of({recording.layout.end_of(ingress).node, backlog.egress});
   return Holder{.port = port,
                 .since = backlog.since,
-                .passes_on = scene.layout.joins_switches(port) &&
-                             scene.history.use_of(port, span).held_ps >=
-                                 kShareToPassOn * scene.history.use_of(held, span).held_ps};
+                .passes_on = recording.layout.joins_switches(port) &&
+                             recording.history.use_of(port, span).held_ps >=
+                                 kShareToPassOn * recording.history.use_of(held, span).held_ps};
 }
 
 struct Held {
@@ -51,11 +52,11 @@ struct Tree {
 
 class ForestGrower {
  public:
-  ForestGrower(const Scene& scene, Span span) {
-    for (PortIndex port = 0; port < scene.layout.port_count(); ++port) {
-      const Time time{std::llround(scene.history.use_of(port, span).held_ps)};
+  ForestGrower(const Recording& recording, Span span) {
+    for (PortIndex port = 0; port < recording.layout.port_count(); ++port) {
+      const Time time{std::llround(recording.history.use_of(port, span).held_ps)};
       if (time == Time{}) continue;
-      if (const std::optional<Holder> holder = holder_of(scene, port, span)) {
+      if (const std::optional<Holder> holder = holder_of(recording, port, span)) {
         held_.emplace(port, Held{*holder, time});
       }
     }
@@ -134,13 +135,13 @@ std::vector<Findings::Pause> keep_foremost(std::vector<Tree> trees) {
   return pauses;
 }
 
-void find_victims(const Scene& scene, Span span, PauseForest& forest) {
+void find_victims(const Recording& recording, Span span, PauseForest& forest) {
   struct Stop {
     std::uint32_t node = 0;
     PortIndex root = 0;
     bool is_held = false;
   };
-  std::vector<Stop> stops(scene.layout.port_count());
+  std::vector<Stop> stops(recording.layout.port_count());
   PortIndex root = 0;
   for (std::uint32_t node = 0; node < forest.pauses.size(); ++node) {
     const Findings::Pause& pause = forest.pauses[node];
@@ -152,25 +153,25 @@ void find_victims(const Scene& scene, Span span, PauseForest& forest) {
   }
   EvenSample<Findings::Victim> victims{kMostVictims};
   Path path;
-  for (ConnectionId id = 0; id < scene.subnet.plan.connections.size(); ++id) {
-    const ConnectionPlan& route = scene.subnet.plan.connections[id];
-    const Span active = scene.active_span(id).within(span);
+  for (ConnectionId id = 0; id < recording.subnet.plan.connections.size(); ++id) {
+    const ConnectionPlan& route = recording.subnet.plan.connections[id];
+    const Span active = recording.active_span(id).within(span);
     if (active.length() <= 0) continue;
     path.crossings.clear();
-    const Paths::Epoch epoch = scene.paths.epoch_at(active.from);
+    const Paths::Epoch epoch = recording.paths.epoch_at(active.from);
     for (std::uint32_t pair = 0; pair < route.queue_pair_count; ++pair) {
-      scene.paths.follow(route.first_queue_pair + pair, Direction::data, epoch, path);
+      recording.paths.follow(route.first_queue_pair + pair, Direction::data, epoch, path);
     }
-    // The hold that is nearest to its root.
+    // Finds the held port on the path that is nearest to its root.
     const auto backward = std::views::reverse(path.crossings);
     const auto found = std::ranges::find_if(backward, [&](Path::Crossing crossing) {
       const Stop& stop = stops[crossing.port];
       return stop.is_held && !path.crosses(stop.root) &&
-             scene.history.was_held(crossing.port, active, kLeastShareHeld * active.length());
+             recording.history.was_held(crossing.port, active, kLeastShareHeld * active.length());
     });
     if (found == backward.end()) continue;
     ++forest.victim_count;
-    victims.offer(scramble(~std::uint64_t{id}), {.owner = scene.endpoints.connections[id].job,
+    victims.offer(scramble(~std::uint64_t{id}), {.owner = recording.trace.connections[id].job,
                                                  .source = route.relay,
                                                  .destination = route.destination,
                                                  .held_at = stops[found->port].node});
@@ -180,12 +181,12 @@ void find_victims(const Scene& scene, Span span, PauseForest& forest) {
 
 }  // namespace
 
-std::optional<PortIndex> root_of_hold(const Scene& scene, PortIndex held, Span span) {
-  if (scene.layout.role_of(held) == Layout::Role::to_nic) return held;
+std::optional<PortIndex> root_of_hold(const Recording& recording, PortIndex held, Span span) {
+  if (recording.layout.role_of(held) == Layout::Role::to_nic) return held;
   std::optional<PortIndex> root;
   // A cycle has no root, and any port of it will do.
   for (std::size_t hop = 0; hop < 4 * kMaxSwitchHops; ++hop) {
-    const std::optional<Holder> holder = holder_of(scene, root.value_or(held), span);
+    const std::optional<Holder> holder = holder_of(recording, root.value_or(held), span);
     if (!holder) break;
     root = holder->port;
     if (!holder->passes_on) break;
@@ -193,11 +194,11 @@ std::optional<PortIndex> root_of_hold(const Scene& scene, PortIndex held, Span s
   return root;
 }
 
-PauseForest grow_pause_forest(const Scene& scene, Span span) {
-  if (!scene.history.held_any_since(span.from)) return {};
-  PauseForest forest{.pauses = keep_foremost(ForestGrower{scene, span}.grow()), .victims = {}};
-  for (Findings::Pause& pause : forest.pauses) pause.name = scene.layout.name_port(pause.port);
-  if (!forest.pauses.empty()) find_victims(scene, span, forest);
+PauseForest grow_pause_forest(const Recording& recording, Span span) {
+  if (!recording.history.held_any_since(span.from)) return {};
+  PauseForest forest{.pauses = keep_foremost(ForestGrower{recording, span}.grow()), .victims = {}};
+  for (Findings::Pause& pause : forest.pauses) pause.name = recording.layout.name_port(pause.port);
+  if (!forest.pauses.empty()) find_victims(recording, span, forest);
   return forest;
 }
 

@@ -25,13 +25,13 @@ std::string when(Span span) {
 }  // namespace
 
 std::optional<NodeId> Places::failed_switch(PortIndex port, Span span) const {
-  const Layout& layout = scene_.layout;
+  const Layout& layout = recording_.layout;
   for (const NodeId node : {layout.end_of(port).node, layout.link_of(port).peer}) {
-    if (scene_.subnet.network.is_server(node)) continue;
+    if (recording_.subnet.network.is_server(node)) continue;
     const PortIndex first = layout.index_of({node, 0});
-    const std::size_t ports = scene_.subnet.network.nodes[node].ports.size();
+    const std::size_t ports = recording_.subnet.network.nodes[node].ports.size();
     std::size_t failed = 0;
-    while (failed < ports && scene_.impairments.of(first + failed, span).since != kEndOfTime) {
+    while (failed < ports && recording_.impairments.of(first + failed, span).since != kEndOfTime) {
       ++failed;
     }
     if (failed == ports) return node;
@@ -42,9 +42,9 @@ std::optional<NodeId> Places::failed_switch(PortIndex port, Span span) const {
 PortIndex Places::representative(const Share& share) const {
   if (share.kind != CauseKind::failure && share.kind != CauseKind::loss) return share.place;
   if (const std::optional<NodeId> node = failed_switch(share.place, share.span)) {
-    return scene_.layout.index_of({*node, 0});
+    return recording_.layout.index_of({*node, 0});
   }
-  return std::min(share.place, scene_.layout.opposite(share.place));
+  return std::min(share.place, recording_.layout.opposite(share.place));
 }
 
 std::uint32_t Places::charge(std::uint32_t job, PortIndex place, const Share& share, Time lost) {
@@ -54,21 +54,21 @@ std::uint32_t Places::charge(std::uint32_t job, PortIndex place, const Share& sh
   }
   Entry& entry = entries_[known->second];
   entry.lost += lost;
-  if (place == kNowhere || (entry.is_sighted && lost <= entry.worst.lost)) return known->second;
+  if (place == kNowhere || (entry.has_evidence && lost <= entry.worst.lost)) return known->second;
 
-  entry.is_sighted = true;
-  Sighting& seen = entry.worst = {.share = share, .lost = lost};
+  entry.has_evidence = true;
+  Evidence& seen = entry.worst = {.share = share, .lost = lost};
   if (share.kind == CauseKind::straggler) return known->second;
   const Span span = share.span;
-  const Cut& cut = scene_.layout.cut_of(share.place);
+  const Cut& cut = recording_.layout.cut_of(share.place);
   entry.place.port = share.place;
-  seen.use = scene_.history.use_of(share.place, span);
-  seen.use.drops += scene_.history.use_of(scene_.layout.opposite(share.place), span).drops;
-  seen.busy = scene_.busy_ps(share.place, seen.use, span) / span.length();
+  seen.use = recording_.history.use_of(share.place, span);
+  seen.use.drops += recording_.history.use_of(recording_.layout.opposite(share.place), span).drops;
+  seen.busy = recording_.busy_ps(share.place, seen.use, span) / span.length();
   seen.cut_busy =
-      share_of_rate(scene_.use_of(cut, span).bytes, cut.bits_per_second, span.to - span.from);
+      share_of_rate(recording_.use_of(cut, span).bytes, cut.bits_per_second, span.to - span.from);
   if (share.felt_at != kNowhere) {
-    seen.held = scene_.history.use_of(share.felt_at, span).held_ps / span.length();
+    seen.held = recording_.history.use_of(share.felt_at, span).held_ps / span.length();
   }
   return known->second;
 }
@@ -79,21 +79,21 @@ std::uint32_t Places::add_halt(std::uint32_t job, CauseKind kind, std::string wh
   return static_cast<std::uint32_t>(entries_.size() - 1);
 }
 
-void Places::count_in(Census& census, const Share& share, ConnectionId connection,
+void Places::count_in(QueuePairCount& counted_pairs, const Share& share, ConnectionId connection,
                       Path::Crossing crossing) const {
-  if (scene_.active_span(connection).within(share.span).length() <= 0) return;
-  census.queue_pairs[crossing.port] += crossing.share;
-  const NicId sender = scene_.subnet.plan.connections[connection].relay;
+  if (recording_.active_span(connection).within(share.span).length() <= 0) return;
+  counted_pairs.queue_pairs[crossing.port] += crossing.share;
+  const NicId sender = recording_.subnet.plan.connections[connection].relay;
   if ((crossing.port == share.place || share.kind == CauseKind::oversubscription) &&
-      (census.senders.empty() || census.senders.back() != sender)) {
-    census.senders.push_back(sender);
+      (counted_pairs.senders.empty() || counted_pairs.senders.back() != sender)) {
+    counted_pairs.senders.push_back(sender);
   }
 }
 
-std::map<std::size_t, Places::Census> Places::take_census() const {
+std::map<std::size_t, Places::QueuePairCount> Places::count_queue_pairs() const {
   std::vector<std::size_t> chosen;
   for (std::size_t id = 0; id < entries_.size(); ++id) {
-    if (entries_[id].is_sighted && is_congestion(entries_[id].place.kind)) chosen.push_back(id);
+    if (entries_[id].has_evidence && is_congestion(entries_[id].place.kind)) chosen.push_back(id);
   }
   std::ranges::stable_sort(chosen, std::greater{},
                            [&](std::size_t id) { return entries_[id].lost; });
@@ -101,45 +101,46 @@ std::map<std::size_t, Places::Census> Places::take_census() const {
 
   struct Watch {
     const Share* share;
-    Census* census;
+    QueuePairCount* counted_pairs;
   };
-  std::map<std::size_t, Census> censuses;
+  std::map<std::size_t, QueuePairCount> counts;
   std::map<Paths::Epoch, std::unordered_map<const Cut*, std::vector<Watch>>> watches;
   for (const std::size_t id : chosen) {
     const Share& share = entries_[id].worst.share;
-    watches[scene_.paths.epoch_at(share.span.to)][&scene_.layout.cut_of(share.place)].push_back(
-        {&share, &censuses[id]});
+    watches[recording_.paths.epoch_at(share.span.to)][&recording_.layout.cut_of(share.place)]
+        .push_back({&share, &counts[id]});
   }
-  const TrafficPlan& plan = scene_.subnet.plan;
+  const TrafficPlan& plan = recording_.subnet.plan;
   Path path;
   for (const auto& [epoch, by_cut] : watches) {
     for (QueuePairId pair = 0; pair < plan.queue_pairs.size(); ++pair) {
       const ConnectionId connection = plan.queue_pairs[pair].connection;
       path.crossings.clear();
-      scene_.paths.follow(pair, Direction::data, epoch, path);
+      recording_.paths.follow(pair, Direction::data, epoch, path);
       for (const auto [port, part] : path.crossings) {
-        const auto found = by_cut.find(&scene_.layout.cut_of(port));
+        const auto found = by_cut.find(&recording_.layout.cut_of(port));
         if (found == by_cut.end()) continue;
-        for (const auto [share, census] : found->second) {
-          count_in(*census, *share, connection, {port, part});
+        for (const auto [share, counted_pairs] : found->second) {
+          count_in(*counted_pairs, *share, connection, {port, part});
         }
       }
     }
   }
-  for (auto& [id, census] : censuses) {
-    std::ranges::sort(census.senders);
-    census.senders.erase(std::ranges::unique(census.senders).begin(), census.senders.end());
+  for (auto& [id, counted_pairs] : counts) {
+    std::ranges::sort(counted_pairs.senders);
+    counted_pairs.senders.erase(std::ranges::unique(counted_pairs.senders).begin(),
+                                counted_pairs.senders.end());
   }
-  return censuses;
+  return counts;
 }
 
 std::string Places::name(const Entry& entry) const {
   const Share& share = entry.worst.share;
-  const Network& network = scene_.subnet.network;
-  const Layout& layout = scene_.layout;
+  const Network& network = recording_.subnet.network;
+  const Layout& layout = recording_.layout;
   if (share.kind == CauseKind::straggler) {
     return fmt::format("rank {} ({} GPU {})",
-                       scene_.endpoints.jobs[entry.place.job].job->rank_on(share.place),
+                       recording_.jobs[entry.place.job].job->rank_on(share.place),
                        network.nodes[network.nics[share.place].server].name, share.place);
   }
   if (share.kind == CauseKind::oversubscription) return layout.name_cut(share.place);
@@ -152,23 +153,24 @@ std::string Places::name(const Entry& entry) const {
   return layout.name_port(share.place);
 }
 
-std::string Places::congestion_evidence(const Sighting& seen, const Census* census) const {
-  const Layout& layout = scene_.layout;
+std::string Places::congestion_evidence(const Evidence& seen,
+                                        const QueuePairCount* counted_pairs) const {
+  const Layout& layout = recording_.layout;
   const PortIndex port = seen.share.place;
   const Cut& cut = layout.cut_of(port);
   const bool of_cut = seen.share.kind == CauseKind::oversubscription && layout.joins_switches(port);
   std::string text = of_cut ? layout.name_cut(port) : layout.name_port(port);
   // The transfer may have been a clear-to-send, which meets other flows' data.
-  if (census != nullptr && !census->senders.empty()) {
+  if (counted_pairs != nullptr && !counted_pairs->senders.empty()) {
     double pairs = 0;
-    for (const auto& [each, count] : census->queue_pairs) {
+    for (const auto& [each, count] : counted_pairs->queue_pairs) {
       pairs += of_cut || each == port ? count : 0;
     }
     text += " carried " + counted(std::llround(pairs), "queue pair");
     text += layout.role_of(port) == Layout::Role::from_nic
                 ? " of several jobs"
-                : " from " + counted(std::ssize(census->senders), "NIC");
-    if (const std::size_t idle = cut.ports.size() - census->queue_pairs.size();
+                : " from " + counted(std::ssize(counted_pairs->senders), "NIC");
+    if (const std::size_t idle = cut.ports.size() - counted_pairs->queue_pairs.size();
         idle > 0 && seen.share.kind == CauseKind::ecmp_collision) {
       text += fmt::format(" while {} of {} {} idle", idle, layout.name_cut(port),
                           idle == 1 ? "was" : "were");
@@ -185,34 +187,34 @@ std::string Places::congestion_evidence(const Sighting& seen, const Census* cens
   return text + "; the queue reached " + readable(seen.use.peak_queue);
 }
 
-std::string Places::failure_evidence(const Sighting& seen) const {
-  const Impairment fault = scene_.impairments.of(seen.share.place, seen.share.span);
+std::string Places::failure_evidence(const Evidence& seen) const {
+  const Impairment fault = recording_.impairments.of(seen.share.place, seen.share.span);
   std::string text = "ran at a lower rate";
   if (fault.down || fault.stuck) text = fault.down ? "was down" : "was held by a stuck NIC";
   text += " from " + (fault.since == Time{} ? "the start" : readable(fault.since));
   if (seen.share.felt_at != kNowhere && seen.share.felt_at != seen.share.place) {
-    const std::string other = scene_.layout.name_port(seen.share.felt_at);
+    const std::string other = recording_.layout.name_port(seen.share.felt_at);
     return text +
            (fault.down ? ", and its traffic crowded onto " + other : ", which held " + other);
   }
   return text + fmt::format(", and a transfer across it was under way {}", when(seen.share.span));
 }
 
-std::string Places::loss_evidence(const Sighting& seen) const {
+std::string Places::loss_evidence(const Evidence& seen) const {
   const Span span = seen.share.span;
   if (seen.use.drops == 0) {
     return fmt::format("resent packets {} that its path had not dropped, but reordered or delayed",
                        when(span));
   }
   const double chance =
-      scene_.subnet.config.link_loss + scene_.impairments.of(seen.share.place, span).loss;
+      recording_.subnet.config.link_loss + recording_.impairments.of(seen.share.place, span).loss;
   return fmt::format("dropped {} {}, and the sender had to resend{}",
                      counted(seen.use.drops, "packet"), when(span),
                      chance > 0 ? fmt::format("; it loses {:.3g}% at random", 100 * chance) : "");
 }
 
-std::string Places::evidence(const Entry& entry, const Census* census) const {
-  const Sighting& seen = entry.worst;
+std::string Places::evidence(const Entry& entry, const QueuePairCount* counted_pairs) const {
+  const Evidence& seen = entry.worst;
   const std::string& where = entry.place.where;
   switch (entry.place.kind) {
     case CauseKind::straggler:
@@ -223,25 +225,26 @@ std::string Places::evidence(const Entry& entry, const Census* census) const {
       return fmt::format(
           "{} congested, and flow control held {} for {} of the time, {}; that stalled a "
           "transfer which never crossed the congested port",
-          where, scene_.layout.name_port(seen.share.felt_at), whole_percent(seen.held),
+          where, recording_.layout.name_port(seen.share.felt_at), whole_percent(seen.held),
           when(seen.share.span));
     case CauseKind::failure:
       return where + " " + failure_evidence(seen);
     case CauseKind::loss:
       return where + " " + loss_evidence(seen);
     default:
-      return congestion_evidence(seen, census);
+      return congestion_evidence(seen, counted_pairs);
   }
 }
 
 std::vector<Findings::Place> Places::describe() const {
-  const std::map<std::size_t, Census> censuses = take_census();
+  const std::map<std::size_t, QueuePairCount> counts = count_queue_pairs();
   std::vector<Findings::Place> places;
   for (Entry entry : entries_) {
-    if (entry.is_sighted) {
-      const auto census = censuses.find(places.size());
+    if (entry.has_evidence) {
+      const auto counted_pairs = counts.find(places.size());
       entry.place.where = name(entry);
-      entry.place.evidence = evidence(entry, census == censuses.end() ? nullptr : &census->second);
+      entry.place.evidence =
+          evidence(entry, counted_pairs == counts.end() ? nullptr : &counted_pairs->second);
     }
     places.push_back(std::move(entry.place));
   }

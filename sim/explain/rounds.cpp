@@ -16,7 +16,7 @@ struct Examined {
   double lost_ps = 0;
 };
 
-// Evenly spaced, and with the last.
+// Returns at most `most` evenly spaced items, the last one among them.
 template <class Item>
 std::vector<Item> sample_of(std::span<const Item> items, std::size_t most) {
   const std::size_t count = std::min(items.size(), most);
@@ -48,8 +48,8 @@ double share_out(std::span<const Examined> flows, double ideal, const Places& pl
 
 }  // namespace
 
-Rounds account_for_rounds(std::vector<Leg> flows, const Scene& scene, Attribution& attribution,
-                          const Places& places, Account& account) {
+Rounds account_for_rounds(std::vector<Leg> flows, const Recording& recording,
+                          Attribution& attribution, const Places& places, Account& account) {
   std::ranges::stable_sort(flows, {},
                            [](const Leg& flow) { return std::pair{flow.span.from, flow.span.to}; });
   std::vector<std::span<const Leg>> rounds;
@@ -69,9 +69,9 @@ Rounds account_for_rounds(std::vector<Leg> flows, const Scene& scene, Attributio
   for (const std::span<const Leg> round : sample) {
     double ideal = 0;
     for (const Leg& flow : round) {
-      const NicId nic = scene.subnet.plan.connections[flow.subject].relay;
-      ideal = std::max(ideal,
-                       picoseconds_for(flow.size.real(), scene.layout.out_of(nic).bits_per_second));
+      const NicId nic = recording.subnet.plan.connections[flow.subject].relay;
+      ideal = std::max(
+          ideal, picoseconds_for(flow.size.real(), recording.layout.out_of(nic).bits_per_second));
     }
     std::vector<Examined> examined;
     for (const Leg& flow : sample_of(round, kFlowsPerRound)) {

@@ -9,13 +9,14 @@
 namespace fabricsim::sim {
 
 struct Rounds {
-  double count = 0;   // Of those in the account.
-  Time mean;          // Likewise.
-  bool exact = true;  // Else the account has a sample of the rounds, or of a round's flows.
+  double count = 0;  // How many rounds are in the account.
+  Time mean;         // The mean length of those rounds.
+  // False if the account has only a sample of the rounds, or of a round's flows.
+  bool exact = true;
 };
 
 // Each flow is one leg. The path that is shown is the last flow of the round that lost most.
-Rounds account_for_rounds(std::vector<Leg> flows, const Scene& scene, Attribution& attribution,
-                          const Places& places, Account& account);
+Rounds account_for_rounds(std::vector<Leg> flows, const Recording& recording,
+                          Attribution& attribution, const Places& places, Account& account);
 
 }  // namespace fabricsim::sim

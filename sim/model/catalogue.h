@@ -1,59 +1,91 @@
-// The algorithms of one sort, such as congestion controls, of which a scenario chooses one.
-//
-// Each has a `kName`, and a `Settings` struct whose describe() lists its keys
-// (docs/internals/extending.md).
+// What congestion controls, transports and load balancers have in common, and the list of one sort
+// of them, from which a scenario chooses one (docs/internals/extending.md).
 #pragma once
 
-#include <array>
+#include <concepts>
 #include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
 #include <string_view>
-#include <tuple>
-#include <utility>
+#include <type_traits>
 #include <variant>
+#include <vector>
+
+#include "sim/api/schemes.h"
 
 namespace fabricsim::sim {
 
+// The `Settings` of a scheme that has no keys.
 struct NoSettings {
   static void describe(const auto& /*key*/) {}
 };
 
-template <class... Kinds>
-struct Catalogue {
-  using Any = std::variant<Kinds...>;
-  template <std::size_t kIndex>
-  using Kind = std::variant_alternative_t<kIndex, Any>;
-  static constexpr std::array<std::string_view, sizeof...(Kinds)> kNames{Kinds::kName...};
+// Collects the keys that a scheme's Settings::describe() lists.
+struct KeyCollector {
+  std::vector<SchemeKey>& keys;
 
-  std::size_t chosen = 0;
-  std::tuple<typename Kinds::Settings...> settings;
+  template <class Value, class Settings>
+  void operator()(std::string_view name, Value Settings::* /*field*/, std::string_view fallback,
+                  std::string_view help,
+                  std::optional<std::type_identity_t<Value>> most = {}) const {
+    keys.push_back({name, fallback, help, Value{}, most});
+  }
+};
 
-  [[nodiscard]] std::string_view name() const { return kNames[chosen]; }
+template <class T, class Traits>
+concept NamedScheme = requires(const T::Settings& settings, const KeyCollector& key) {
+  // The word by which a scenario chooses the scheme.
+  { T::kName } -> std::convertible_to<std::string_view>;
+  // Called when scenarios are read. It calls key(name, field, default, help) for each setting.
+  T::Settings::describe(key);
+  // Called once for a network: what does the scheme need of it?
+  { T::traits(settings) } -> std::same_as<Traits>;
+};
 
-  [[nodiscard]] auto traits() const {
-    return with_chosen([&](auto index) { return Kind<index>::traits(std::get<index>(settings)); });
+template <class... Schemes>
+class Catalogue {
+ public:
+  // Holds any one of the schemes, or with `Part` one of each scheme's nested types.
+  template <template <class> class Part = std::type_identity_t>
+  using Any = std::variant<Part<Schemes>...>;
+
+  // Makes an instance of the chosen scheme, which may point to `chosen.settings`.
+  template <template <class> class Part = std::type_identity_t, std::size_t kIndex = 0>
+  static Any<Part> make(const auto& chosen, const auto&... context) {
+    if constexpr (kIndex + 1 < sizeof...(Schemes)) {
+      if (chosen.index != kIndex) return make<Part, kIndex + 1>(chosen, context...);
+    }
+    using Settings = std::variant_alternative_t<kIndex, Any<>>::Settings;
+    return Any<Part>{std::in_place_index<kIndex>,
+                     *static_cast<const Settings*>(chosen.settings.get()), context...};
   }
 
-  // The result refers to this catalogue's settings.
-  [[nodiscard]] Any make(const auto& context) const {
-    return with_chosen([&](auto index) {
-      return Any{std::in_place_index<index>, std::get<index>(settings), context};
-    });
-  }
-
-  // Calls `function` with each position, as a compile-time constant.
-  static void for_each(const auto& function) {
-    [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
-      (function(std::integral_constant<std::size_t, kIndex>{}), ...);
-    }(std::index_sequence_for<Kinds...>{});
+  // Describes the schemes for the layers above the model.
+  template <class Traits>
+  static std::vector<SchemeType<Traits>> describe() {
+    std::vector<SchemeType<Traits>> types;
+    (types.push_back(describe_one<Traits, Schemes>(types.size())), ...);
+    return types;
   }
 
  private:
-  template <std::size_t kIndex = 0>
-  [[nodiscard]] auto with_chosen(const auto& function) const {
-    if constexpr (kIndex + 1 < sizeof...(Kinds)) {
-      if (chosen != kIndex) return with_chosen<kIndex + 1>(function);
-    }
-    return function(std::integral_constant<std::size_t, kIndex>{});
+  template <class Traits, class One>
+  static SchemeType<Traits> describe_one(std::size_t index) {
+    using Settings = One::Settings;
+    const auto configure = [index](std::span<const SchemeSetting> values) {
+      const auto settings = std::make_shared<Settings>();
+      std::size_t next = 0;
+      Settings::describe([&]<class Value, class Owner>(std::string_view /*name*/,
+                                                       Value Owner::* field,
+                                                       const auto&... /*rest*/) {
+        (*settings).*field = std::get<Value>(values[next++]);
+      });
+      return Scheme<Traits>{index, One::kName, One::traits(*settings), settings};
+    };
+    SchemeType<Traits> type{.name = One::kName, .keys = {}, .configure = configure};
+    Settings::describe(KeyCollector{type.keys});
+    return type;
   }
 };
 

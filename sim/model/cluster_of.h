@@ -1,137 +1,179 @@
-// A cluster's servers and switches, as the units of one model (see engine/event.h).
+// A cluster's servers and switches, as the units of one model (see engine/unit.h). A unit's id is
+// its NodeId.
 #pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "sim/engine/reference_executor.h"
 #include "sim/engine/window_executor.h"
 #include "sim/model/cluster.h"
 #include "sim/model/host/server.h"
+#include "sim/model/switch/switch.h"
 
 namespace fabricsim::sim {
 
-template <class P, class Nics, class Switch>
-class ClusterOf : public Cluster {
+template <class Features>
+class ClusterOf final : public Cluster {
  public:
-  using Packet = P;
+  using Packet = Features::Packet;
   using ControlEvent = sim::ControlEvent;
 
-  ClusterOf(std::span<const Subnet> subnets, std::uint64_t seed) : subnets_{subnets} {
-    for (const Subnet& subnet : subnets) {
-      Hardware& part = hardware_.emplace_back(typename Nics::QueuePairs{subnet});
-      for (const NodeSetup& setup : add_part(subnet, seed)) {
-        if (subnet.network.is_server(setup.id)) {
-          part.servers.emplace_back(setup, last_part(), part.pairs);
-        } else {
-          part.switches.emplace_back(setup);
-        }
+  // Builds the nodes whose entry in `owners` is `self`.
+  ClusterOf(const Blueprint& blueprint, std::span<const ShardId> owners, ShardId self)
+      : blueprint_{blueprint}, units_(owners.size()) {
+    const Network& network = blueprint.subnet.network;
+    // The units must not move.
+    servers_.reserve(std::ranges::count(owners.first(network.server_count), self));
+    switches_.reserve(std::ranges::count(owners.subspan(network.server_count), self));
+    first_ports_.push_back(0);
+    for (NodeId id = 0; id < owners.size(); ++id) {
+      first_ports_.push_back(first_ports_.back() + network.nodes[id].ports.size());
+      if (owners[id] != self) continue;
+      if (network.is_server(id)) {
+        units_[id].server = &servers_.emplace_back(NodeSetup{blueprint, id});
+      } else {
+        units_[id].network_switch = &switches_.emplace_back(NodeSetup{blueprint, id});
       }
-      for (Server<Nics>& server : part.servers) units_.push_back({.server = &server});
-      for (Switch& each : part.switches) units_.push_back({.network_switch = &each});
     }
-    std::size_t ports = 0;
-    for (UnitId id = 0; id < units_.size(); ++id) {
-      first_ports_.push_back(ports);
-      with_unit(id, [&](const auto& unit) { ports += unit.port_count(); });
-    }
+    add_queue_pairs();
   }
 
+  // The unit must be in this cluster.
   void with_unit(UnitId id, const auto& function) {
     const auto [server, network_switch] = units_[id];
     server != nullptr ? function(*server) : function(*network_switch);
   }
 
-  std::unique_ptr<Executor> start(Execution execution, WindowPlan plan) final {
-    if (execution.engine == Engine::windows) {
-      auto executor =
-          std::make_unique<WindowExecutor<ClusterOf>>(*this, std::move(plan), execution);
-      share_out = executor->lend_threads();
-      return seeded(std::move(executor));
-    }
-    return seeded(std::make_unique<ReferenceExecutor<ClusterOf>>(*this, units_.size()));
-  }
-
-  void read_ports(Time now, std::vector<PortCounters>& counters) final {
-    counters.resize(port_count());
+  void read_ports(Time now, std::span<PortCounters> readings, Executor& threads) override {
     // A unit is read with the range that holds its first port.
-    share_out(port_count(), [&](std::size_t first, std::size_t end) {
+    threads.share_out(readings.size(), [&](std::size_t first, std::size_t end) {
       auto id =
           static_cast<UnitId>(std::ranges::lower_bound(first_ports_, first) - first_ports_.begin());
-      for (; id < units_.size() && first_ports_[id] < end; ++id) {
-        with_unit(id, [&](auto& unit) {
-          for (std::size_t port = 0; port < unit.port_count(); ++port) {
-            counters[first_ports_[id] + port] = unit.read_port(static_cast<PortId>(port), now);
-          }
-        });
+      for (; first_ports_[id] < end; ++id) {
+        if (units_[id].server == nullptr && units_[id].network_switch == nullptr) continue;
+        with_unit(id,
+                  [&](auto& unit) { unit.read_ports(now, readings.subspan(first_ports_[id])); });
       }
     });
   }
 
-  std::vector<Incident> take_incidents(std::size_t part) final {
-    std::vector<Incident> incidents;
-    NodeId node = subnets_[part].network.server_count;
-    for (Switch& each : hardware_[part].switches) {
-      for (const Incident& incident : each.take_incidents()) {
-        incidents.emplace_back(incident).node = node;
-      }
-      ++node;
-    }
-    return incidents;
+  void take_incidents(std::vector<Incident>& incidents) override {
+    for (Switch<Features>& each : switches_) each.move_incidents_to(incidents);
   }
 
-  [[nodiscard]] Bytes bytes_arrived() const final {
-    Bytes sum;
-    for (const Hardware& part : hardware_) {
-      for (const Server<Nics>& server : part.servers) sum += server.bytes_arrived();
+  void take_logs(const std::function<void(NodeId, const ServerLog&)>& read) override {
+    for (NodeId id = 0; id < blueprint_.subnet.network.server_count; ++id) {
+      Server<Features>* const server = units_[id].server;
+      if (server == nullptr || server->log().empty()) continue;
+      read(id, server->log());
+      server->log().clear();
     }
-    return sum;
   }
 
- protected:
-  struct Hardware {
-    Nics::QueuePairs pairs;
-    std::vector<Server<Nics>> servers{};
-    std::vector<Switch> switches{};
-  };
+  void add_bytes_arrived(Bytes& bytes) const override {
+    for (const Server<Features>& server : servers_) bytes += server.bytes_arrived();
+  }
 
-  [[nodiscard]] const std::deque<Hardware>& hardware() const { return hardware_; }
+  void read_connections(std::span<ConnectionProgress> connections) override {
+    for (ConnectionId id = 0; id < connections.size(); ++id) {
+      const ConnectionPlan& route = blueprint_.subnet.plan.connections[id];
+      if (auto* const server = server_with(route.source)) server->read_source(id, connections[id]);
+      if (auto* const server = server_with(route.relay)) server->read_relay(id, connections[id]);
+      if (auto* const server = server_with(route.destination))
+        server->read_destination(id, connections[id]);
+    }
+  }
+
+  void add_to(Activity& activity) const override { add_units_to(activity); }
+  void add_to(WarmState& state) const override { add_units_to(state); }
+  void add_to(FinalState& state) const override { add_units_to(state); }
 
  private:
-  struct Unit {
-    Server<Nics>* server = nullptr;
-    Switch* network_switch = nullptr;
+  // Both are null for a node of another cluster.
+  struct UnitPointer {
+    Server<Features>* server = nullptr;
+    Switch<Features>* network_switch = nullptr;
   };
 
-  [[nodiscard]] Time queue_pair_finish(std::size_t part, QueuePairId id) const final {
-    return hardware_[part].pairs.senders[id].finish();
-  }
+  Server<Features>* server_with(NicId gpu) { return units_[blueprint_.server_of(gpu)].server; }
 
-  // Failures come first, so that one at time zero precedes all traffic.
-  [[nodiscard]] std::unique_ptr<Executor> seeded(auto executor) const {
-    for (std::size_t part = 0; part < subnets_.size(); ++part) {
-      const auto seed = [&](Time time, NodeId node, ControlEvent::Kind kind,
-                            std::uint32_t subject) {
-        executor->seed(time, parts()[part].first_unit + node, {.kind = kind, .subject = subject});
-      };
-      const Subnet& subnet = subnets_[part];
-      const auto& [changes, reroutings] = subnet.faults;
-      for (std::uint32_t id = 0; id < changes.size(); ++id) {
-        seed(changes[id].at, changes[id].port.node, ControlEvent::Kind::port_change, id);
-      }
-      for (NodeId node = 0; !reroutings.empty() && node < subnet.network.nodes.size(); ++node) {
-        seed(reroutings[0].at, node, ControlEvent::Kind::rerouting, 0);
-      }
-      for (std::uint32_t job = 0; job < subnet.jobs.size(); ++job) {
-        for (const NodeId server : subnet.jobs[job]->servers()) {
-          seed(Time{}, server, ControlEvent::Kind::start_job, job);
-        }
-      }
+  void add_queue_pairs() {
+    const typename Nics<Features>::Ends ends{blueprint_};
+    const std::vector<QueuePairPlan>& pairs = blueprint_.subnet.plan.queue_pairs;
+    for (QueuePairId id = 0; id < pairs.size(); ++id) {
+      if (auto* const server = units_[pairs[id].sender.node].server)
+        server->nics().add_sender(ends, id);
+      if (auto* const server = units_[pairs[id].receiver.node].server)
+        server->nics().add_receiver(ends, id);
     }
-    return executor;
   }
 
-  std::span<const Subnet> subnets_;
-  std::deque<Hardware> hardware_;  // Servers point to their queue pairs, so these must not move.
-  std::vector<Unit> units_;
-  std::vector<std::size_t> first_ports_;  // By unit, in a reading of all ports.
+  void add_units_to(auto& snapshot) const {
+    for (const Server<Features>& server : servers_) server.add_to(snapshot);
+    for (const Switch<Features>& each : switches_) each.add_to(snapshot);
+  }
+
+  const Blueprint& blueprint_;
+  std::vector<UnitPointer> units_;  // By NodeId.
+  std::vector<Server<Features>> servers_;
+  std::vector<Switch<Features>> switches_;
+  std::vector<std::size_t> first_ports_;  // By NodeId, and then the number of all ports.
 };
+
+// Gives the executor its first events. Failures come first, so that one at time zero precedes all
+// traffic.
+std::unique_ptr<Executor> seeded(const Subnet& subnet, auto executor) {
+  const auto seed = [&](Time time, NodeId node, ControlEvent::Kind kind, std::uint32_t subject) {
+    executor->seed(time, node, {.kind = kind, .subject = subject});
+  };
+  const auto& [changes, reroutings] = subnet.faults;
+  for (std::uint32_t id = 0; id < changes.size(); ++id) {
+    seed(changes[id].at, changes[id].port.node, ControlEvent::Kind::port_change, id);
+  }
+  for (NodeId node = 0; !reroutings.empty() && node < subnet.network.nodes.size(); ++node) {
+    seed(reroutings[0].at, node, ControlEvent::Kind::rerouting, 0);
+  }
+  for (std::uint32_t job = 0; job < subnet.jobs.size(); ++job) {
+    for (const NodeId server : subnet.jobs[job]->servers()) {
+      seed(Time{}, server, ControlEvent::Kind::start_job, job);
+    }
+  }
+  return executor;
+}
+
+template <class Features>
+Machinery build(const Blueprint& blueprint, WindowPlan plan, Execution execution,
+                ThreadTeam& team) {
+  using Model = ClusterOf<Features>;
+  const std::size_t units = blueprint.nodes.size();
+  std::vector<ShardId> owners =
+      split_by_cost(plan, std::vector<double>(units, 1), execution.clusters);
+  Machinery machinery;
+  std::vector<Model*> models;
+  for (std::size_t id = 0; id < execution.clusters; ++id) {
+    auto model = std::make_unique<Model>(blueprint, owners, static_cast<ShardId>(id));
+    models.push_back(model.get());
+    machinery.clusters.push_back(std::move(model));
+  }
+  if (execution.engine == Engine::reference) {
+    machinery.executor =
+        seeded(blueprint.subnet, std::make_unique<ReferenceExecutor<Model>>(*models[0], units));
+  } else {
+    machinery.executor = seeded(
+        blueprint.subnet,
+        models.size() == 1
+            ? std::make_unique<WindowExecutor<Model>>(*models[0], std::move(plan), execution, team)
+            : std::make_unique<WindowExecutor<Model>>(models, std::move(plan), std::move(owners),
+                                                      team));
+  }
+  return machinery;
+}
 
 }  // namespace fabricsim::sim

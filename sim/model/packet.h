@@ -6,12 +6,11 @@
 #include <cstdint>
 #include <span>
 
-#include "sim/api/network.h"
+#include "sim/api/config.h"
 
 namespace fabricsim::sim {
 
-// One of the priorities that a network uses, counted from the lowest. Each has its own queues.
-using TrafficClass = std::uint8_t;
+// One bit for each TrafficClass.
 using ClassMask = std::uint8_t;
 constexpr ClassMask mask_of(TrafficClass traffic_class) {
   return static_cast<ClassMask>(1U << traffic_class);
@@ -76,21 +75,37 @@ struct Packet {
   [[nodiscard]] bool goes_to_receiver() const {
     return is_data() || label.kind() == PacketKind::clear_to_send_ack;
   }
-  // It is for the port at the other end of the link, and goes no further.
+  // A flow-control frame is for the port at the other end of the link, and goes no further.
   [[nodiscard]] bool is_flow_control() const { return label.kind() >= PacketKind::pause; }
 
   void set_size(Bytes size) { buffer_bytes = static_cast<std::uint16_t>(size.count()); }
 };
 static_assert(sizeof(Packet) == 16);
 
-// The count that is nearest to `near` and ends in the bits of `sequence`.
+inline void address(Packet& header, const Network& network, Endpoint to) {
+  const Link& link = network.link_at(to);
+  header.leaf = network.switch_id(link.peer);
+  header.leaf_port = link.peer_port;
+}
+
+// Returns the fields that all of a queue pair's packets toward one end share.
+inline Packet header_for(const Network& network, QueuePairId id, std::uint16_t entropy,
+                         Endpoint to) {
+  Packet header{};
+  header.queue_pair = id;
+  header.entropy = entropy;
+  address(header, network, to);
+  return header;
+}
+
+// Returns the count that is nearest to `near` and ends in the bits of `sequence`.
 constexpr std::int64_t unwrap(std::uint32_t sequence, std::int64_t near) {
   constexpr std::int64_t kHalf = (Label::kSequenceMask + 1) / 2;
   return near + ((sequence - near + kHalf) & Label::kSequenceMask) - kHalf;
 }
 
 struct FullPacket : Packet {
-  Time sent_at{};  // An ACK echoes it, as it does `marked`.
+  Time sent_at{};  // An ACK echoes this and `marked`.
   // In an ACK: so many packets in a row have arrived beyond the gap, up to the sequence `run_last`.
   std::uint32_t run_length = 0;
   std::uint32_t run_last : 24 = 0;
@@ -99,10 +114,10 @@ struct FullPacket : Packet {
 };
 static_assert(sizeof(FullPacket) == 32);
 
-// The state of a switch's port as a packet left by it.
+// The state of a switch's port at the moment when a packet left by it.
 struct HopRecord {
   Time time;
-  std::uint32_t port;      // Tells it from any other port of the network.
+  std::uint32_t port;      // Unique in the network.
   std::uint32_t tx_bytes;  // Wraps.
   float queue_bytes;
   float bytes_per_ps;

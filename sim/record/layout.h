@@ -9,7 +9,7 @@
 
 namespace fabricsim::sim {
 
-// Counts the ports of each node in turn.
+// A port's place in the list of each node's ports in turn.
 using PortIndex = std::uint32_t;
 
 // The links among which even balancing could spread traffic, in one direction: those of a NIC, a
@@ -17,9 +17,8 @@ using PortIndex = std::uint32_t;
 struct Cut {
   std::vector<PortIndex> ports;
   double bits_per_second = 0;
-  // What can reach it from the tier below, and from all the NICs beneath it, over its capacity.
-  double ratio = 1;
-  double ratio_to_nics = 1;
+  double ratio = 1;          // The capacity of the links from the tier below, over that of the cut.
+  double ratio_to_nics = 1;  // The capacity of all NICs beneath the cut, over that of the cut.
 };
 
 class Layout {
@@ -45,16 +44,16 @@ class Layout {
   [[nodiscard]] const Cut& cut_of(PortIndex port) const { return cuts_[cut_of_[port]]; }
   [[nodiscard]] const Cut& out_of(NicId nic) const { return cuts_[2 * std::size_t{nic}]; }
   [[nodiscard]] const Cut& into(NicId nic) const { return cuts_[(2 * std::size_t{nic}) + 1]; }
-  // Of a port that does not join switches.
+  // Returns the NIC at either end of the port's link, which must not join two switches.
   [[nodiscard]] NicId nic_at(PortIndex port) const { return cut_of_[port] / 2; }
 
-  // Such as "leaf3 uplink 7 (to spine7)", and "leaf3's 16 uplinks".
+  // These return texts such as "leaf3 uplink 7 (to spine7)" and "the 16 uplinks of leaf3".
   [[nodiscard]] std::string name_port(PortIndex port) const;
   [[nodiscard]] std::string name_cut(PortIndex member) const;
 
  private:
   struct TierPorts {
-    std::vector<PortIndex> downward;  // Of a tier's switches and all below them.
+    std::vector<PortIndex> downward;  // The downward ports of a tier's switches, and of all below.
     std::vector<PortIndex> onward;    // The tier's other ports.
   };
 
@@ -64,11 +63,11 @@ class Layout {
   void find_cuts_above(int tier);
 
   const Network& network_;
-  std::vector<PortIndex> first_port_;  // By node, as are the tiers.
+  std::vector<PortIndex> first_port_;  // This list and the next are by node.
   std::vector<int> tiers_;
-  std::vector<NodeId> node_of_;  // By port, as is the cut.
+  std::vector<NodeId> node_of_;  // This list and the next are by port.
   std::vector<std::uint32_t> cut_of_;
-  std::vector<Cut> cuts_;  // Each NIC's two come first.
+  std::vector<Cut> cuts_;  // The two cuts of each NIC come first.
 };
 
 }  // namespace fabricsim::sim

@@ -2,16 +2,17 @@
 
 #include <algorithm>
 
-#include "sim/model/nic/queue_pair.h"
 #include "sim/model/switch/router.h"
 
 namespace fabricsim::sim {
 namespace {
 
-// Spread packets are followed over all ports of a query, but beyond this many at one hop over one.
+// Packets that the routing spreads are followed over all their ports, unless that would make more
+// than this many crossings at one hop. They then follow their hash.
 constexpr std::size_t kWidestHop = 128;
 
-// Empty if the packets take all their choices, or have none.
+// Returns the one port that the packets take, or nothing if they take all their choices or have
+// none.
 std::optional<PortId> only_port(const Router& router, const Packet& packet, bool is_pinned,
                                 bool spreads) {
   if (router.is_last_hop(packet)) return packet.leaf_port;
@@ -28,7 +29,7 @@ std::optional<PortId> only_port(const Router& router, const Packet& packet, bool
 Paths::Paths(const Subnet& subnet, const Layout& layout, std::uint64_t seed)
     : subnet_{subnet},
       layout_{layout},
-      are_fixed_{subnet.config.balancer.traits() == Reordering::never} {
+      are_fixed_{subnet.config.balancer.traits == Reordering::never} {
   for (NodeId node = subnet.network.server_count; node < subnet.network.nodes.size(); ++node) {
     salts_.push_back(hash_salt(seed, node));
   }
@@ -53,12 +54,12 @@ Move Paths::ends_of(QueuePairId id, Epoch epoch) const {
   return {id, pair.sender, pair.receiver};
 }
 
-void Paths::follow(QueuePairId id, Direction way, Epoch epoch, Path& path) const {
+void Paths::follow(QueuePairId id, Direction direction, Epoch epoch, Path& path) const {
   const Move ends = ends_of(id, epoch);
-  const Endpoint first = way == Direction::data ? ends.sender : ends.receiver;
+  const Endpoint first = direction == Direction::data ? ends.sender : ends.receiver;
   Packet packet = header_for(subnet_.network, id, subnet_.plan.queue_pairs[id].entropy,
-                             way == Direction::data ? ends.receiver : ends.sender);
-  packet.label = {way == Direction::data ? PacketKind::data : PacketKind::ack, 0};
+                             direction == Direction::data ? ends.receiver : ends.sender);
+  packet.label = {direction == Direction::data ? PacketKind::data : PacketKind::ack, 0};
   path.crossings.push_back({layout_.index_of(first)});
   path.latency = subnet_.network.link_at(first).latency;
   path.forwarding_ps_per_byte = 0;
@@ -71,7 +72,8 @@ void Paths::add_hop_time(const Link& link, Path& path) const {
   path.forwarding_ps_per_byte += picoseconds_for(1, link.rate.real());
 }
 
-// The usual case, by itself as an all-to-all has a queue pair for every two ranks.
+// The usual case has this quick function, because an all-to-all has a queue pair for every two
+// ranks.
 void Paths::follow_one_route(Packet packet, Endpoint first, Path& path) const {
   const Network& network = subnet_.network;
   for (NodeId node = network.link_at(first).peer; !network.is_server(node);
@@ -127,7 +129,7 @@ void Paths::follow_all_routes(Packet packet, Epoch epoch, Path& path) const {
 
 const std::vector<float>& Paths::loads(Epoch epoch) {
   if (const auto known = loads_.find(epoch); known != loads_.end()) return known->second;
-  // The healthy ones stay, as each other epoch is compared with them.
+  // The healthy loads are kept, because every other epoch is compared with them.
   loads_.erase(loads_.upper_bound(0), loads_.end());
   std::vector<float>& loads = loads_[epoch];
   loads.resize(layout_.port_count());

@@ -15,11 +15,11 @@ enum class Direction : std::uint8_t { data, replies };
 struct Path {
   struct Crossing {
     PortIndex port = 0;
-    float share = 1;  // Of the packets, where the routing spreads them.
+    float share = 1;  // The share of the packets that cross it, where the routing spreads them.
   };
   std::vector<Crossing> crossings;  // In the order of a packet's way.
-  // For an idle fabric: without the sending, and per byte of one frame after the first link.
-  Time latency;
+  Time latency;                     // The sum of the delays of its links and switches.
+  // The time that the switches on the way take to forward one byte of a frame.
   double forwarding_ps_per_byte = 0;
 
   [[nodiscard]] bool crosses(PortIndex port) const {
@@ -32,20 +32,21 @@ class Paths {
   // 0 for the healthy routes, and one more for each rerouting.
   using Epoch = std::size_t;
 
-  // Both must outlive it.
+  // `subnet` and `layout` must outlive it.
   Paths(const Subnet& subnet, const Layout& layout, std::uint64_t seed);
 
   [[nodiscard]] Epoch epoch_at(Time time) const;
   // Whether the routing may put queue pairs on one link while an equal link has fewer.
   [[nodiscard]] bool are_hashed() const {
-    const Balancers& balancer = subnet_.config.balancer;
-    return balancer.traits() != Reordering::constant && balancer.name() != Pinned::kName;
+    const Scheme<Reordering>& balancer = subnet_.config.balancer;
+    return balancer.traits != Reordering::constant && balancer.name != kStaticRouting;
   }
 
-  // Appends to the crossings, and replaces the times. A path without a route ends early.
-  void follow(QueuePairId id, Direction way, Epoch epoch, Path& path) const;
+  // Appends the queue pair's ports to `path`, and replaces its times. A path without a route ends
+  // early.
+  void follow(QueuePairId id, Direction direction, Epoch epoch, Path& path) const;
 
-  // By port: how many queue pairs cross it, whether or not they are sending.
+  // Returns how many queue pairs cross each port, whether or not they are sending.
   const std::vector<float>& loads(Epoch epoch);
 
  private:
@@ -59,7 +60,7 @@ class Paths {
   const Layout& layout_;
   bool are_fixed_;
   std::vector<std::uint64_t> salts_;                     // By switch.
-  std::map<std::pair<QueuePairId, Epoch>, Move> moves_;  // From that epoch on.
+  std::map<std::pair<QueuePairId, Epoch>, Move> moves_;  // Each holds from its epoch on.
   std::map<Epoch, std::vector<float>> loads_;
 };
 

@@ -1,5 +1,5 @@
-// The most that each kind of port, taken together, sent in one short window. The series cannot tell
-// that, as their bins widen with the length of the run.
+// The most that each kind of port, taken together, sent in one short interval. The series cannot
+// tell that, as their bins widen with the length of the run.
 #pragma once
 
 #include <algorithm>
@@ -12,21 +12,22 @@ namespace fabricsim::sim {
 
 class PeakMeter {
  public:
-  // `kinds` are by port, and must outlive it. With none, no window ever ends.
+  // `kinds` is by port, and must outlive it. If it is empty, no interval ever ends, as in a
+  // warm-up.
   PeakMeter(std::span<const std::uint16_t> kinds, Time engine_window) : kinds_{kinds} {
     if (kinds.empty()) return;
     // Long enough that single packets do not show, and that reading all ports costs little.
     const Time least = std::max(10_us, 2_ns * std::ssize(kinds));
-    peaks_.window = end_ = engine_window * divide_up(least.count(), engine_window.count());
+    peaks_.interval = end_ = engine_window * divide_up(least.count(), engine_window.count());
     peaks_.bytes.resize(std::ranges::max(kinds) + 1);
     sent_ = peaks_.bytes;
   }
 
-  [[nodiscard]] Time window_end() const { return end_; }
+  [[nodiscard]] Time interval_end() const { return end_; }
   [[nodiscard]] const Peaks& peaks() const { return peaks_; }
 
-  // The next window is the one that holds `next_event`.
-  void close_window(std::span<const PortCounters> readings, Time next_event) {
+  // The next interval is the one that holds `next_event`.
+  void close_interval(std::span<const PortCounters> readings, Time next_event) {
     if (kinds_.empty()) return;
     std::vector<Bytes> sent(sent_.size());
     for (std::size_t port = 0; port < kinds_.size(); ++port) {
@@ -36,13 +37,13 @@ class PeakMeter {
       peaks_.bytes[kind] = std::max(peaks_.bytes[kind], sent[kind] - sent_[kind]);
     }
     sent_ = std::move(sent);
-    end_ = peaks_.window * ((next_event.count() / peaks_.window.count()) + 1);
+    end_ = peaks_.interval * ((next_event.count() / peaks_.interval.count()) + 1);
   }
 
  private:
   std::span<const std::uint16_t> kinds_;
   Time end_ = kEndOfTime;
-  std::vector<Bytes> sent_;  // By kind, until the last window's end.
+  std::vector<Bytes> sent_;  // By kind, until the last interval's end.
   Peaks peaks_;
 };
 

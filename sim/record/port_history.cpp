@@ -17,9 +17,9 @@ void merge(Backlog& backlog, const Backlog& later) {
 
 }  // namespace
 
-PortHistory::PortHistory(std::size_t ports, const ShareOut& share_out)
+PortHistory::PortHistory(std::size_t ports, ShareOut share_out)
     : ports_(ports),
-      share_out_{&share_out},
+      share_out_{std::move(share_out)},
       budget_{std::max(kUsualCellBudget, kLeastCellsPerPort * ports)},
       slack_{budget_ / 4} {
   // Tracks that grew during the run would spread the packets' queues over more pages of memory.
@@ -43,7 +43,7 @@ void PortHistory::Trouble::absorb(const Trouble& later) {
 
 std::size_t PortHistory::sum_over_ports(const auto& count_of) {
   std::atomic<std::size_t> total = 0;
-  (*share_out_)(ports_.size(), [&](std::size_t first, std::size_t end) {
+  share_out_(ports_.size(), [&](std::size_t first, std::size_t end) {
     std::size_t sum = 0;
     for (std::size_t index = first; index < end; ++index) sum += count_of(index);
     total += sum;

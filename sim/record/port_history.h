@@ -13,13 +13,13 @@
 
 namespace fabricsim::sim {
 
-// In one span. Amounts are taken as spread evenly between two readings.
+// What one port did within a span. Amounts are taken as spread evenly between two readings.
 struct PortUse {
   double bytes = 0;
   double held_ps = 0;
   double resent = 0;
   double discarded = 0;
-  // These are of every reading that the span touches.
+  // These cover every reading that the span touches, whole.
   std::int64_t drops = 0;
   Bytes peak_queue;
   Backlog backlog;
@@ -27,14 +27,13 @@ struct PortUse {
 
 class PortHistory {
  public:
-  // `share_out` must outlive it.
-  PortHistory(std::size_t ports, const ShareOut& share_out);
+  PortHistory(std::size_t ports, ShareOut share_out);
 
-  // False if time has passed, and no port has done anything.
+  // Adds a reading of all ports. Returns false if time has passed and no port has done anything.
   bool add(Time now, std::span<const PortCounters> readings);
-  // Nothing has happened since the last reading, until `now`.
+  // Notes that nothing has happened between the last reading and `now`.
   void skip_to(Time now) { known_until_ = std::max(known_until_, now); }
-  // Nothing before `needed_since` will be asked for again.
+  // Frees memory. Nothing before `needed_since` will be asked for again.
   void tidy(Time needed_since);
   // Once the history has been coarsened, new readings are kept as coarsely, until this is called.
   void keep_finely() { is_coarse_ = false; }
@@ -42,9 +41,10 @@ class PortHistory {
   [[nodiscard]] Time known_until() const { return known_until_; }
   [[nodiscard]] bool held_any_since(Time time) const { return last_held_ > time; }
   [[nodiscard]] PortUse use_of(PortIndex port, Span span) const;
-  // Whether use_of() would give it that much held time. It reads only as far as it must.
+  // Whether use_of() would give the port at least that much held time. This is quicker than
+  // use_of().
   [[nodiscard]] bool was_held(PortIndex port, Span span, double picoseconds) const;
-  // Over the whole run so far.
+  // These two cover the whole run so far.
   [[nodiscard]] std::int64_t ecn_marks(PortIndex port) const { return ports_[port].ecn_marks; }
   [[nodiscard]] Bytes longest_queue(PortIndex port) const { return ports_[port].longest_queue; }
 
@@ -56,7 +56,7 @@ class PortHistory {
 
     void absorb(const Sending& later);
   };
-  // It is rare, and kept apart so that the usual cell is small.
+  // Losses and backlogs are rare, and are kept apart so that the usual cell is small.
   struct Trouble {
     float resent = 0;
     float discarded = 0;
@@ -68,7 +68,7 @@ class PortHistory {
   struct Port {
     Track<Sending> sending;
     Track<Trouble> trouble;  // Each of its readings is in `sending` too, so it is never longer.
-    // As last read.
+    // The counters at the last reading.
     Bytes tx_bytes;
     Time paused;
     Bytes resent;
@@ -78,17 +78,17 @@ class PortHistory {
     Bytes longest_queue;
   };
 
-  // The sum of count_of(port's index) over all ports, which it may change.
+  // Returns the sum of count_of(index) over all ports. count_of may change its port.
   std::size_t sum_over_ports(const auto& count_of);
   void coarsen();
 
   std::vector<Port> ports_;
-  const ShareOut* share_out_;
-  std::size_t budget_;  // Of cells, as is the next: by how many they may grow before a tidying.
-  std::size_t slack_;
+  ShareOut share_out_;
+  std::size_t budget_;  // The most cells that are left after tidy().
+  std::size_t slack_;   // By how many cells the history may grow before tidy() acts again.
   Time known_until_;
   Time last_held_;
-  std::size_t cells_ = 0;  // Of sending.
+  std::size_t cells_ = 0;  // The cells of all `sending` tracks.
   std::size_t cells_when_tidy_ = 0;
   Time grain_ = 10_us;
   bool is_coarse_ = false;

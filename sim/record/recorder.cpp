@@ -1,7 +1,13 @@
 #include "sim/record/recorder.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "sim/api/buffers.h"
 
@@ -11,79 +17,129 @@ namespace {
 // Below a dozen packet times, a bin shows single packets rather than load.
 constexpr std::int64_t kNarrowestBinPs = 1'000'000;
 
-void count_in_step(Incident incident, std::span<const StepTimes> steps,
-                   std::vector<StepRecord>& counts) {
-  if (incident.kind == Incident::Kind::resume) return;
-  const auto next = std::ranges::upper_bound(steps, incident.at, {}, &StepTimes::start);
-  if (next == steps.begin()) return;
-  const Time finish = std::prev(next)->finish;
-  if (finish != kNotReached && incident.at >= finish) return;
-  StepRecord& step = counts[next - steps.begin() - 1];
-  ++(incident.kind == Incident::Kind::pause ? step.pfc_pauses : step.switch_drops);
+std::deque<NetworkRecord> make_records(std::deque<RunningNetwork>& networks,
+                                       const RunOptions& options, TimelineSamples& samples) {
+  std::deque<NetworkRecord> records;
+  FirstNumbers first;
+  for (RunningNetwork& network : networks) {
+    first.port += records.emplace_back(network, first, options, samples).port_count;
+    first.job += network.subnet().jobs.size();
+    first.connection += network.subnet().plan.connections.size();
+  }
+  return records;
 }
 
-// NICs count NCCL's flags with the payload. Of a connection that is cut short, those of the
-// messages that arrived are taken as their share of all.
-void discount_flags(const ConnectionState& state, const FlowRecord& flow, Totals& totals) {
-  if (state.flags == Bytes{}) return;
-  const Bytes flags{static_cast<std::int64_t>(Int128{state.flags.count()} *
-                                              state.messages_received / state.messages_posted)};
+// NICs count NCCL's flags with the payload, which keeps that distinction off the packet path. For a
+// connection that is cut short, the messages that arrived are given their share of all its flags.
+void discount_flags(const ConnectionProgress& progress, const FlowRecord& flow, Totals& totals) {
+  if (progress.flags == Bytes{}) return;
+  const Bytes flags{static_cast<std::int64_t>(
+      Int128{progress.flags.count()} * progress.messages_received / progress.messages_posted)};
   const auto discount = [&](Bytes& total) { total -= std::min(total, flags); };
   discount(totals.sent);
   discount(totals.delivered);
   if (flow.switch_hops > 1) discount(totals.through_spines);
 }
 
+// Adds one flow for each of the job's network connections that is used, or still will be.
+void add_flows(const NetworkRecord& network, const JobRecord& job, std::uint32_t number,
+               Results& results) {
+  const TrafficPlan& plan = network.network.subnet().plan;
+  ConnectionId id = job.first_connection;
+  for (const Connection& connection : job.job->connections()) {
+    const ConnectionPlan& route = plan.connections[id];
+    const ConnectionProgress& progress = network.connections[id++];
+    const bool is_used = progress.messages_posted > 0;
+    const bool will_send_more = !job.finished() && !(connection.carries_one_message && is_used);
+    if (connection.medium != Connection::Medium::network || (!is_used && !will_send_more)) continue;
+    const bool crosses_network = route.queue_pair_count > 0;
+    results.flows.push_back(
+        {.job = number,
+         .source = connection.exit,
+         .destination = connection.destination,
+         .bytes = progress.posted,
+         .switch_hops = crosses_network ? plan.queue_pairs[route.first_queue_pair].switch_hops
+                                        : std::uint8_t{0},
+         .start = progress.start,
+         .finish = will_send_more ? kNotReached : progress.finish()});
+    if (crosses_network) discount_flags(progress, results.flows.back(), results.totals);
+  }
+}
+
+void add_jobs(const NetworkRecord& network, Results& results) {
+  std::ranges::copy(network.final_state.jobs, std::back_inserter(results.job_totals));
+  for (const JobRecord& job : network.jobs.jobs) {
+    const auto number = static_cast<std::uint32_t>(results.job_names.size());
+    results.job_names.push_back(job.job->name());
+    add_flows(network, job, number, results);
+    for (const StepRecord& step : job.steps) results.steps.emplace_back(step).job = number;
+  }
+}
+
 }  // namespace
 
-Recorder::Recorder(std::span<const Subnet> subnets, Cluster& cluster, Time window,
-                   const RunOptions& options)
-    : subnets_{subnets},
-      cluster_{cluster},
-      series_{cluster.port_count(), options.series_cells,
+NetworkRecord::NetworkRecord(RunningNetwork& running, FirstNumbers numbers,
+                             const RunOptions& options, TimelineSamples& samples)
+    : network{running}, first{numbers}, jobs{running.subnet(), options.explains} {
+  const Subnet& subnet = running.subnet();
+  for (const Node& node : subnet.network.nodes) port_count += node.ports.size();
+  if (!options.explains) return;
+  recording = std::make_unique<Recording>(subnet, jobs, options.seed,
+                                          [&running](std::size_t count, const RangeWork& work) {
+                                            running.executor().share_out(count, work);
+                                          });
+  timeline =
+      std::make_unique<Timeline>(subnet, recording->trace, recording->layout, first, samples);
+}
+
+Recorder::Recorder(std::deque<RunningNetwork>& networks, Time window, const RunOptions& options)
+    : samples_{static_cast<std::size_t>(options.sample_rows)},
+      networks_{make_records(networks, options, samples_)},
+      readings_(networks_.back().first.port + networks_.back().port_count),
+      queue_peaks_(readings_.size()),
+      series_{readings_.size(), options.series_cells,
               window * divide_up(kNarrowestBinPs, window.count())},
-      meter_{options.port_kinds, window},
-      queue_peaks_(cluster.port_count()),
-      samples_{static_cast<std::size_t>(options.sample_rows)} {
-  for (const Endpoints& part : cluster.parts()) by_step_.resize(by_step_.size() + part.jobs.size());
-  FirstNumbers first;
-  for (std::size_t part = 0; options.explains && part < subnets.size(); ++part) {
-    explainers_.emplace_back(subnets[part], cluster, part, options.seed, first, samples_);
-    first.job += subnets[part].jobs.size();
-    first.port += explainers_.back().port_count();
-    first.connection += subnets[part].plan.connections.size();
+      meter_{options.port_kinds, window} {}
+
+void Recorder::take_logs() {
+  for (NetworkRecord& record : networks_) {
+    record.network.take_logs([&](NodeId server, const ServerLog& log) {
+      record.jobs.add(log);
+      if (!record.recording) return;
+      record.recording->trace.add(server, log);
+      record.timeline->add(log);
+    });
+    const std::vector<Incident> incidents = record.network.take_incidents();
+    record.jobs.count(incidents);
+    if (record.timeline) record.timeline->add(incidents);
   }
 }
 
-Time Recorder::catch_up(Time now) {
-  is_still_ = false;
-  const bool reads = std::min(series_.bin_end(), meter_.window_end()) <= now;
-  while (std::min(series_.bin_end(), meter_.window_end()) <= now) {
-    if (series_.bin_end() <= meter_.window_end()) {
+Time Recorder::next_reading() const { return std::min(series_.bin_end(), meter_.interval_end()); }
+
+bool Recorder::read_ports_until(Time now) {
+  if (next_reading() > now) return false;
+  while (next_reading() <= now) {
+    if (series_.bin_end() <= meter_.interval_end()) {
       close_bin(series_.bin_end());
     } else {
-      read_ports(meter_.window_end());
-      meter_.close_window(readings_, now);
+      read_ports(meter_.interval_end());
+      meter_.close_interval(readings_, now);
     }
   }
   is_still_ = false;
-  take_incidents();
-  if (reads) {
-    for (Explainer& explainer : explainers_) explainer.catch_up(now);
-  }
-  return std::min(series_.bin_end(), meter_.window_end());
+  return true;
 }
 
-// A reading has only the queues' peaks since the one before it.
 void Recorder::read_ports(Time now) {
-  cluster_.read_ports(now, readings_);
-  std::span<const PortCounters> rest = readings_;
-  if (!std::exchange(is_still_, true)) {
-    for (Explainer& explainer : explainers_) {
-      if (explainer.add_readings(now, rest)) is_still_ = false;
-      rest = rest.subspan(explainer.port_count());
-    }
+  const bool was_still = std::exchange(is_still_, true);
+  for (NetworkRecord& record : networks_) {
+    const std::span readings = std::span{readings_}.subspan(record.first.port, record.port_count);
+    record.network.read_ports(now, readings);
+    if (!was_still && record.recording && record.recording->history.add(now, readings))
+      is_still_ = false;
   }
+  // A reading has only the queues' peaks since the reading before it, and a bin may span several.
   for (std::size_t port = 0; port < readings_.size(); ++port) {
     readings_[port].peak_queue = queue_peaks_[port] =
         std::max(queue_peaks_[port], readings_[port].peak_queue);
@@ -96,105 +152,52 @@ void Recorder::close_bin(Time now) {
   std::ranges::fill(queue_peaks_, Bytes{});
 }
 
-void Recorder::take_incidents() {
-  std::size_t first_job = 0;
-  for (std::size_t part = 0; part < cluster_.parts().size(); ++part) {
-    const std::vector<Incident> incidents = cluster_.take_incidents(part);
-    for (const JobEntry& entry : cluster_.parts()[part].jobs) {
-      const std::span<const StepTimes> steps = entry.job->steps();
-      std::vector<StepRecord>& counts = by_step_[first_job++];
-      counts.resize(steps.size());
-      for (const Incident incident : incidents) count_in_step(incident, steps, counts);
-    }
-    if (!explainers_.empty()) explainers_[part].add_incidents(incidents);
-  }
-}
-
 double Recorder::progress() const {
   double total = 0;
-  for (const Endpoints& part : cluster_.parts()) {
-    for (const JobEntry& entry : part.jobs) total += entry.job->total_bytes();
+  Bytes arrived;
+  for (const NetworkRecord& record : networks_) {
+    for (const JobRecord& job : record.jobs.jobs) total += job.job->total_bytes();
+    arrived += record.network.bytes_arrived();
   }
-  return total > 0 ? std::min(1.0, cluster_.bytes_arrived().real() / total) : 0;
+  return total > 0 ? std::min(1.0, arrived.real() / total) : 0;
 }
 
 Results Recorder::finish(Time stop) {
-  catch_up(stop);
   close_bin(stop);
-  meter_.close_window(readings_, stop);
+  meter_.close_interval(readings_, stop);
   Results results;
   results.peaks = meter_.peaks();
-  results.totals = cluster_.totals();
-  for (std::size_t part = 0; part < cluster_.parts().size(); ++part) {
-    add_traffic(part, results);
-    add_ports(cluster_.parts()[part], results);
+  TimeCover timeout_waits;
+  for (NetworkRecord& record : networks_) {
+    record.connections = record.network.read_connections();
+    record.final_state = record.network.final_state();
+    if (record.timeline) record.timeline->finish();
+    results.totals.add(record.final_state.totals);
+    timeout_waits.add(record.final_state.timeout_waits);
+  }
+  results.totals.timeout_wait = std::move(timeout_waits).length();
+  for (const NetworkRecord& record : networks_) {
+    add_jobs(record, results);
+    add_ports(record.network.subnet(), results);
   }
   results.series = series_.take_series();
-  if (!explainers_.empty()) results.findings = explain(stop);
   return results;
 }
 
-Findings Recorder::explain(Time stop) {
-  Findings findings;
-  for (std::size_t part = 0; part < subnets_.size(); ++part) {
-    const std::vector<Halt> halts = find_halts(subnets_[part], cluster_.stall(part));
-    explainers_[part].finish(stop, halts.empty() ? std::nullopt : std::optional{halts.front()},
-                             findings);
-  }
-  samples_.move_to(findings);
-  return findings;
-}
-
-void Recorder::add_traffic(std::size_t part, Results& results) const {
-  const Endpoints& endpoints = cluster_.parts()[part];
-  for (const auto& [job, first_connection, step_ends] : endpoints.jobs) {
-    const auto index = static_cast<std::uint32_t>(results.job_names.size());
-    results.job_names.push_back(job->name());
-    ConnectionId id = first_connection;
-    for (const Connection& connection : job->connections()) {
-      const ConnectionPlan& route = endpoints.plan.connections[id];
-      const bool crosses_network = route.queue_pair_count > 0;
-      const ConnectionState& state = endpoints.connections[id];
-      const bool more = job->will_send_more(id - first_connection);
-      if (connection.medium == Connection::Medium::network && (more || state.messages_posted > 0)) {
-        results.flows.push_back(
-            {.job = index,
-             .source = connection.exit,
-             .destination = connection.destination,
-             .bytes = state.posted,
-             .switch_hops = crosses_network
-                                ? endpoints.plan.queue_pairs[route.first_queue_pair].switch_hops
-                                : std::uint8_t{0},
-             .start = state.start,
-             .finish = more ? kNotReached : cluster_.finish_of(part, id)});
-        if (crosses_network) discount_flags(state, results.flows.back(), results.totals);
-      }
-      ++id;
-    }
-    for (std::uint32_t step = 0; step < job->steps().size(); ++step) {
-      results.steps.push_back({.job = index,
-                               .step = step,
-                               .times = job->steps()[step],
-                               .pfc_pauses = by_step_[index][step].pfc_pauses,
-                               .switch_drops = by_step_[index][step].switch_drops});
-    }
-  }
-}
-
-void Recorder::add_ports(const Endpoints& part, Results& results) const {
-  const UnitId first_unit = part.first_unit;
-  for (const Node& node : part.network.nodes) {
-    const auto unit = static_cast<std::uint32_t>(results.node_names.size());
-    const bool is_server = part.network.is_server(unit - first_unit);
+void Recorder::add_ports(const Subnet& subnet, Results& results) const {
+  const auto first_node = static_cast<std::uint32_t>(results.node_names.size());
+  for (NodeId id = 0; id < subnet.network.nodes.size(); ++id) {
+    const Node& node = subnet.network.nodes[id];
     results.node_names.push_back(node.name);
     for (std::size_t port = 0; port < node.ports.size(); ++port) {
       const PortCounters& counters = series_.totals()[results.ports.size()];
+      const Link& link = node.ports[port];
       results.ports.push_back(
-          {.node = unit,
+          {.node = first_node + id,
            .port = static_cast<PortId>(port),
-           .peer = first_unit + node.ports[port].peer,
-           .rate = node.ports[port].rate,
-           .headroom = is_server ? Bytes{} : port_headroom(part.config, node.ports[port]),
+           .peer = first_node + link.peer,
+           .rate = link.rate,
+           .headroom = subnet.network.is_server(id) ? Bytes{} : port_headroom(subnet.config, link),
            .counters = counters});
       results.totals.drops += counters.drops;
       results.totals.ecn_marks += counters.ecn_marks;

@@ -109,7 +109,7 @@ class SeriesTiler {
   const Repetition& repetition_;
 };
 
-// An even sample of all steps' rows, from one of a single step's.
+// Makes an even sample of all steps' rows from a sample of a single step's.
 template <class Row>
 std::vector<Row> repeat_sample(std::vector<Row> one, const Repetition& repetition) {
   const std::int64_t rows = std::ssize(one);

@@ -9,7 +9,8 @@
 
 namespace fabricsim::sim {
 
-// Keeps bins times ports within `cells`, though never fewer than two bins. Even.
+// Returns the largest even number of bins that keeps bins times ports within `cells`, and at
+// least 2.
 std::size_t most_bins(std::size_t ports, std::int64_t cells);
 
 class SeriesRecorder {
@@ -20,7 +21,7 @@ class SeriesRecorder {
   // `readings` are running totals, but for the queue's peak, which is that of this bin.
   void close_bin(std::span<const PortCounters> readings);
 
-  // The last readings, with the peak of the whole run.
+  // Returns the last readings, with the peak of the whole run.
   [[nodiscard]] const std::vector<PortCounters>& totals() const { return totals_; }
   Series take_series() { return std::move(series_); }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/base/random.h"
+
 namespace fabricsim::sim {
 
 void TimelineSamples::move_to(Findings& findings) {
@@ -18,42 +20,40 @@ void TimelineSamples::move_to(Findings& findings) {
   findings.holds_in_run = holds_in_run;
 }
 
-Timeline::Timeline(Scene& scene, FirstNumbers first, TimelineSamples& samples)
-    : scene_{scene},
+Timeline::Timeline(const Subnet& subnet, const Trace& trace, const Layout& layout,
+                   FirstNumbers first, TimelineSamples& samples)
+    : subnet_{subnet},
+      trace_{trace},
+      layout_{layout},
       first_{first},
       samples_{samples},
-      held_since_(scene.layout.port_count(), kNotReached) {
-  for (Trail& trail : scene.endpoints.trails) {
-    trail.first_connection = first.connection;
-    trail.highest_draw = samples.sends.highest_draw();
-  }
+      held_since_(layout.port_count(), kNotReached) {}
+
+// Both ends of a message have the same draw, and no two messages of a run do.
+std::uint64_t Timeline::draw_of(const Mark& end) const {
+  return scramble(~((std::uint64_t{first_.connection + end.subject} << 32) | end.number));
 }
 
-void Timeline::take_messages() {
-  Endpoints& endpoints = scene_.endpoints;
-  for (Trail& trail : endpoints.trails) {
-    for (const auto& [start, size] : trail.sampled_sends) {
-      const ConnectionPlan& route = endpoints.plan.connections[start.subject];
-      samples_.sends.offer(trail.draw_of(start),
-                           {.job = first_.job + endpoints.connections[start.subject].job,
-                            .source = route.source,
-                            .destination = route.destination,
-                            .size = size,
-                            .start = start.at,
-                            .finish = kNotReached});
-    }
-    for (const Mark& arrival : trail.sampled_arrivals) {
-      samples_.arrivals.offer(trail.draw_of(arrival), arrival.at);
-    }
-    trail.sampled_sends.clear();
-    trail.sampled_arrivals.clear();
-    trail.highest_draw = samples_.sends.highest_draw();
+void Timeline::add(const ServerLog& log) {
+  for (const auto& [start, released_by, bytes] : log.actions) {
+    if (start.kind != WaitKind::data || !trace_.connections[start.subject].is_network) continue;
+    const std::uint64_t draw = draw_of(start);
+    if (draw > samples_.sends.highest_draw()) continue;
+    const ConnectionPlan& route = subnet_.plan.connections[start.subject];
+    samples_.sends.offer(draw, {.job = first_.job + trace_.connections[start.subject].job,
+                                .source = route.source,
+                                .destination = route.destination,
+                                .size = Bytes{bytes},
+                                .start = start.at,
+                                .finish = kNotReached});
   }
+  for (const Mark& arrival : log.arrivals) samples_.arrivals.offer(draw_of(arrival), arrival.at);
+  samples_.transfers_in_run += std::ssize(log.arrivals);
 }
 
 void Timeline::add(std::span<const Incident> incidents) {
   for (const auto& [at, kind, port, node] : incidents) {
-    const PortIndex held = scene_.layout.opposite(scene_.layout.index_of({node, port}));
+    const PortIndex held = layout_.opposite(layout_.index_of({node, port}));
     if (kind == Incident::Kind::resume) close_hold(held, at);
     if (kind == Incident::Kind::pause && held_since_[held] == kNotReached) held_since_[held] = at;
   }
@@ -68,13 +68,7 @@ void Timeline::close_hold(PortIndex port, Time finish) {
 }
 
 void Timeline::finish() {
-  take_messages();
   for (PortIndex port = 0; port < held_since_.size(); ++port) close_hold(port, kNotReached);
-  for (const ConnectionState& state : scene_.endpoints.connections) {
-    if (state.medium == Connection::Medium::network) {
-      samples_.transfers_in_run += state.messages_received;
-    }
-  }
 }
 
 }  // namespace fabricsim::sim

@@ -6,11 +6,12 @@
 
 #include "sim/api/findings.h"
 #include "sim/base/even_sample.h"
-#include "sim/explain/scene.h"
+#include "sim/record/layout.h"
+#include "sim/record/trace.h"
 
 namespace fabricsim::sim {
 
-// All networks of a run share one, so that each table holds the same share of each.
+// All networks of a run share these samples, so that each table holds the same share of each.
 struct TimelineSamples {
   explicit TimelineSamples(std::size_t most_rows)
       : sends{most_rows}, arrivals{most_rows}, holds{most_rows} {}
@@ -36,20 +37,23 @@ struct FirstNumbers {
 // Offers one network's messages and pauses to the samples.
 class Timeline {
  public:
-  // `scene` and `samples` must outlive it.
-  Timeline(Scene& scene, FirstNumbers first, TimelineSamples& samples);
+  // All arguments but `first` must outlive it.
+  Timeline(const Subnet& subnet, const Trace& trace, const Layout& layout, FirstNumbers first,
+           TimelineSamples& samples);
 
-  // Takes the ends of the messages that the servers have sampled since the last call.
-  void take_messages();
-  // Those of each switch are in order of time.
+  void add(const ServerLog& log);
+  // The incidents of each switch must be in order of time.
   void add(std::span<const Incident> incidents);
-  // After the run.
+  // After the run: adds the pauses that have not ended.
   void finish();
 
  private:
+  [[nodiscard]] std::uint64_t draw_of(const Mark& end) const;
   void close_hold(PortIndex port, Time finish);
 
-  Scene& scene_;
+  const Subnet& subnet_;
+  const Trace& trace_;
+  const Layout& layout_;
   FirstNumbers first_;
   TimelineSamples& samples_;
   std::vector<Time> held_since_;  // By port, or kNotReached.

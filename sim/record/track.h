@@ -19,7 +19,7 @@ struct Span {
   }
 };
 
-// `Amounts` has absorb(later).
+// `Amounts` must have absorb(later), which adds a later cell to an earlier one.
 template <class Amounts>
 class Track {
  public:
@@ -40,7 +40,7 @@ class Track {
   [[nodiscard]] std::size_t size() const { return earlier_.size() + (last_ ? 1 : 0); }
   void reserve(std::size_t cells) { earlier_.reserve(cells); }
 
-  // Calls visit(cell) for each that overlaps `span`, in order, while that returns true.
+  // Calls visit(cell) for each cell that overlaps `span`, in order, while that returns true.
   void visit_while(Span span, const auto& visit) const {
     if (!last_ || last_->to <= span.from) return;
     for (auto cell = first_after(span.from); cell != earlier_.end(); ++cell) {
@@ -49,7 +49,8 @@ class Track {
     if (last_->from < span.to) visit(*last_);
   }
 
-  // False if the last cell has absorbed it.
+  // Returns true if this makes a new cell. The last cell absorbs it while that stays within
+  // `grain`.
   bool add(Span span, Amounts amounts, Time grain) {
     const bool is_new = !last_ || span.to - last_->from > grain;
     if (is_new) {
@@ -86,7 +87,7 @@ class Track {
   }
 
   std::vector<Cell> earlier_;
-  std::optional<Cell> last_;  // It is here, as it changes often and the others have left the cache.
+  std::optional<Cell> last_;  // Kept apart because it changes often, and the others are not cached.
 };
 
 }  // namespace fabricsim::sim

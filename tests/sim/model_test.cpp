@@ -31,7 +31,7 @@ TEST(ByteClock, EqualsTransmitTimeAtAnyRate) {
 
 // What a switch does with an arrival.
 bool admit(SharedBuffer& buffer, IngressAccount& account, Bytes size) {
-  if (!buffer.fits_quietly(account, size)) return buffer.charge_and_pause(account, size);
+  if (!buffer.fits_without_pause(account, size)) return buffer.charge_and_pause(account, size);
   buffer.charge(account, size);
   return true;
 }

@@ -13,7 +13,7 @@ namespace hdf5 {
 class Handle;
 }
 
-// By Mark::Kind.
+// By WaitKind.
 inline constexpr std::array kLegNames{"", "data", "clear-to-send", "ack", "straggler"};
 
 void write_findings(const hdf5::Handle& file, const sim::Findings& findings,

@@ -1,15 +1,13 @@
-// The values of `routing`.
+// The values of `routing`. The build includes every header of this folder here.
 #pragma once
 
-#include "sim/model/balancing/adaptive.h"
-#include "sim/model/balancing/destination.h"
-#include "sim/model/balancing/ecmp.h"
-#include "sim/model/balancing/flowlet.h"
-#include "sim/model/balancing/pinned.h"
-#include "sim/model/balancing/spray.h"
+#include "generated/balancing_headers.h"
 
 namespace fabricsim::sim {
 
-using Balancers = Catalogue<Ecmp, Pinned, ByDestination, Flowlet, Adaptive, Spray>;
+template <Balancer... Schemes>
+using BalancerCatalogue = Catalogue<Schemes...>;
+
+using Balancers = BalancerCatalogue<Ecmp, Pinned, ByDestination, Flowlet, Adaptive, Spray>;
 
 }  // namespace fabricsim::sim

@@ -1,9 +1,7 @@
-// What a load balancer is asked. One instance serves one switch, and provides
-//   PortId choose(const RouteQuery& query, const auto& backlog)
-// where backlog(port) is the Time that the port needs for all that it holds.
+// What a load balancer is asked, and what it must answer.
 #pragma once
 
-#include <cstdint>
+#include <concepts>
 #include <span>
 
 #include "sim/model/catalogue.h"
@@ -14,11 +12,21 @@ namespace fabricsim::sim {
 struct RouteQuery {
   Time now;
   const Packet& packet;
-  std::span<const PortId> ports;  // Equally near the destination, in order, and never none.
+  // The ports that lead equally near the destination, in ascending order. There is at least one.
+  std::span<const PortId> ports;
   const Router& router;
 };
 
-// Where packets may be reordered, only data is balanced: replies keep to their hashed path.
-enum class Reordering : std::uint8_t { never, rare, constant };
+// One instance serves one switch. It draws only from the random stream that it is given.
+template <class T>
+concept Balancer = NamedScheme<T, Reordering> &&
+                   std::constructible_from<T, const typename T::Settings&, RandomStream> &&
+                   requires(T& balancer, const RouteQuery& query, Time (&backlog)(PortId)) {
+                     // Called for each data packet that is not at its last switch, and for replies
+                     // too if the balancer never reorders. backlog(port) is the time that the port
+                     // needs to send all that it holds, or kEndOfTime if its link is down. Returns
+                     // one of query.ports.
+                     { balancer.choose(query, backlog) } -> std::same_as<PortId>;
+                   };
 
 }  // namespace fabricsim::sim

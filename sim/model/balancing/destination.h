@@ -7,7 +7,7 @@
 namespace fabricsim::sim {
 
 struct ByDestination : Pinned {
-  static constexpr std::string_view kName = "destination";
+  static constexpr std::string_view kName = kDestinationRouting;
   using Pinned::Pinned;
 };
 

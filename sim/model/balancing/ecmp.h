@@ -6,7 +6,7 @@
 namespace fabricsim::sim {
 
 struct Ecmp {
-  static constexpr std::string_view kName = "ecmp";
+  static constexpr std::string_view kName = kEcmpRouting;
   using Settings = NoSettings;
   static Reordering traits(const Settings& /*settings*/) { return Reordering::never; }
 

@@ -8,7 +8,7 @@
 namespace fabricsim::sim {
 
 struct Pinned {
-  static constexpr std::string_view kName = "static";
+  static constexpr std::string_view kName = kStaticRouting;
   using Settings = NoSettings;
   static Reordering traits(const Settings& /*settings*/) { return Reordering::never; }
 

@@ -15,8 +15,8 @@ class Spray {
 
   Spray(const Settings& /*settings*/, RandomStream random) : random_{random} {}
 
-  // Each destination leaf has its own turn. With one for all, n streams over n ports would each
-  // keep one port, and collide on the way down.
+  // Each destination leaf has its own turn. With one turn for all, n streams over n ports would
+  // each keep one port, and collide on the way down.
   PortId choose(const RouteQuery& query, const auto& /*backlog*/) {
     if (query.packet.leaf >= next_.size()) next_.resize(query.packet.leaf + 1);
     std::uint16_t& next = next_[query.packet.leaf];

@@ -1,13 +1,14 @@
-// The values of `transport.congestion_control`.
+// The values of `transport.congestion_control`. The build includes every header of this folder
+// here.
 #pragma once
 
-#include "sim/model/congestion/dcqcn.h"
-#include "sim/model/congestion/dcqcn_paper.h"
-#include "sim/model/congestion/hpcc.h"
-#include "sim/model/congestion/nscc.h"
+#include "generated/congestion_headers.h"
 
 namespace fabricsim::sim {
 
-using CongestionControls = Catalogue<LineRate, Dcqcn, DcqcnPaper, Hpcc, Nscc>;
+template <CongestionControl... Schemes>
+using CongestionControlCatalogue = Catalogue<Schemes...>;
+
+using CongestionControls = CongestionControlCatalogue<LineRate, Dcqcn, DcqcnPaper, Hpcc, Nscc>;
 
 }  // namespace fabricsim::sim

@@ -1,12 +1,12 @@
 // DCQCN as ConnectX NICs run it: a CNP only sets flags, and timers act on them.
 #pragma once
 
+#include "sim/model/congestion/congestion_control.h"
 #include "sim/model/congestion/dcqcn_rates.h"
-#include "sim/model/congestion/line_rate.h"
 
 namespace fabricsim::sim {
 
-class Dcqcn : public LineRate {
+class Dcqcn {
  public:
   static constexpr std::string_view kName = "dcqcn";
 
@@ -66,6 +66,11 @@ class Dcqcn : public LineRate {
     cut_due_ = true;
   }
 
+  void on_sent(Time /*now*/, Bytes /*size*/) {}
+  void on_loss(Bytes /*size*/) {}
+  void on_switches_restart(Time /*span*/) {}
+  [[nodiscard]] std::int64_t rate_cuts() const { return rate_cuts_; }
+
  private:
   void catch_up(Time now) {
     if (cut_due_ && next_cut_ <= now) {
@@ -88,7 +93,7 @@ class Dcqcn : public LineRate {
     update_alpha(next_cut_);
     if (raises_ > 0) rates_.target = rates_.current;
     rates_.cut(settings_->min_rate);
-    count_cut();
+    ++rate_cuts_;
     raises_ = 0;
     cut_due_ = false;
     next_raise_ = next_cut_ + settings_->increase_timer;
@@ -108,9 +113,10 @@ class Dcqcn : public LineRate {
   Time next_alpha_ = kEndOfTime;
   Time next_cut_;
   Time next_raise_ = kEndOfTime;
-  std::int64_t raises_ = 0;  // Since the last cut.
+  std::int64_t raises_ = 0;  // The raises since the last cut.
   bool alpha_rises_ = false;
   bool cut_due_ = false;
+  std::int64_t rate_cuts_ = 0;
 };
 
 }  // namespace fabricsim::sim

@@ -2,12 +2,12 @@
 // byte counter raise it.
 #pragma once
 
+#include "sim/model/congestion/congestion_control.h"
 #include "sim/model/congestion/dcqcn_rates.h"
-#include "sim/model/congestion/line_rate.h"
 
 namespace fabricsim::sim {
 
-class DcqcnPaper : public LineRate {
+class DcqcnPaper {
  public:
   static constexpr std::string_view kName = "dcqcn-paper";
 
@@ -60,13 +60,18 @@ class DcqcnPaper : public LineRate {
     rates_.decay_alpha(settings_->g, ticks_until(now, next_alpha_, settings_->alpha_timer));
     rates_.target = rates_.current;
     rates_.cut(settings_->min_rate);
-    count_cut();
+    ++rate_cuts_;
     rates_.raise_alpha(settings_->g);
     raises_by_time_ = raises_by_bytes_ = 0;
     sent_ = {};
     next_alpha_ = now + settings_->alpha_timer;
     next_raise_ = now + settings_->increase_timer;
   }
+
+  void on_ack(const AckFacts& /*ack*/) {}
+  void on_loss(Bytes /*size*/) {}
+  void on_switches_restart(Time /*span*/) {}
+  [[nodiscard]] std::int64_t rate_cuts() const { return rate_cuts_; }
 
  private:
   void raise_until(Time now) {
@@ -91,6 +96,7 @@ class DcqcnPaper : public LineRate {
   Bytes sent_;
   std::int64_t raises_by_time_ = 0;
   std::int64_t raises_by_bytes_ = 0;
+  std::int64_t rate_cuts_ = 0;
 };
 
 }  // namespace fabricsim::sim

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "sim/model/congestion/line_rate.h"
+#include "sim/model/congestion/congestion_control.h"
 
 namespace fabricsim::sim {
 
-class Hpcc : public LineRate {
+class Hpcc {
  public:
   static constexpr std::string_view kName = "hpcc";
 
@@ -52,7 +52,7 @@ class Hpcc : public LineRate {
     // Every ACK starts from the reference, which moves once a round trip. Otherwise one queue
     // would be answered many times.
     if (ack.now - ack.rtt < reference_moved_) return;
-    if (rate_ < reference_) count_cut();
+    if (rate_ < reference_) ++rate_cuts_;
     reference_ = rate_;
     reference_moved_ = ack.now;
   }
@@ -63,6 +63,11 @@ class Hpcc : public LineRate {
       record.tx_bytes = 0;
     }
   }
+
+  void on_sent(Time /*now*/, Bytes /*size*/) {}
+  void on_cnp(Time /*now*/) {}
+  void on_loss(Bytes /*size*/) {}
+  [[nodiscard]] std::int64_t rate_cuts() const { return rate_cuts_; }
 
  private:
   static constexpr double kLeastLoad = 1e-9;
@@ -96,6 +101,7 @@ class Hpcc : public LineRate {
   Time reference_moved_;
   double utilisation_ = 1;
   std::unordered_map<std::uint32_t, HopRecord> last_seen_;
+  std::int64_t rate_cuts_ = 0;
 };
 
 }  // namespace fabricsim::sim

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "sim/model/congestion/line_rate.h"
+#include "sim/model/congestion/congestion_control.h"
 
 namespace fabricsim::sim {
 
-class Nscc : public LineRate {
+class Nscc {
  public:
   static constexpr std::string_view kName = "nscc";
 
@@ -63,6 +63,11 @@ class Nscc : public LineRate {
 
   void on_loss(Bytes size) { resize(window_ - size.real()); }
 
+  void on_sent(Time /*now*/, Bytes /*size*/) {}
+  void on_cnp(Time /*now*/) {}
+  void on_switches_restart(Time /*span*/) {}
+  [[nodiscard]] std::int64_t rate_cuts() const { return rate_cuts_; }
+
  private:
   // The constants are for 100 Gb/s and 12 us, and scale from there.
   static constexpr double kReferenceBdp = 150'000;
@@ -78,7 +83,7 @@ class Nscc : public LineRate {
     const bool collapsed = period_end_ > Time{} && delay > 4 * target_ && achieved_ < largest_ / 8;
     if (collapsed) {
       resize(achieved_);
-      count_cut();
+      ++rate_cuts_;
       to_ignore_ = ack.in_flight.real();
     }
     achieved_ = 0;
@@ -106,7 +111,7 @@ class Nscc : public LineRate {
     unqueued_bytes_ = 0;
     if (mean_delay_ <= target_ || now - last_cut_ <= base_rtt_) return;
     resize(window_ * std::max(0.5, 1 - (gamma_ * (mean_delay_ - target_) / mean_delay_)));
-    count_cut();
+    ++rate_cuts_;
     last_cut_ = now;
   }
 
@@ -122,22 +127,23 @@ class Nscc : public LineRate {
   double gamma_;
   double packet_;
   double scale_;
-  double target_;  // In picoseconds, as are all delays.
+  double target_;  // All delays are in picoseconds.
   Time base_rtt_;
   Time longest_rtt_;
   double largest_;
   double window_;
 
   double mean_delay_ = 0;
-  double growth_ = 0;  // Times the window.
+  double growth_ = 0;  // The growth that is saved up, multiplied by the window.
   double unadjusted_ = 0;
   double unqueued_bytes_ = 0;
   bool growing_fast_ = false;
   double achieved_ = 0;
-  double to_ignore_ = 0;  // Sent before the window collapsed.
+  double to_ignore_ = 0;  // The bytes still in flight that were sent before the window collapsed.
   Time period_end_;
   Time last_cut_;
   Time last_round_;
+  std::int64_t rate_cuts_ = 0;
 };
 
 }  // namespace fabricsim::sim

@@ -8,9 +8,6 @@
 
 namespace fabricsim::sim {
 
-// Longer messages cross in slices of this size, NCCL's largest, in turn with other connections.
-inline constexpr Bytes kLargestScaleUpSlice = 1_MiB;
-
 // One direction of one GPU's link.
 class ScaleUpLink {
  public:

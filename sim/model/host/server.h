@@ -1,251 +1,266 @@
-// A server: its NICs, its GPUs' scale-up links, and the parts of jobs that run on it.
+// A server: its NICs, its GPUs' scale-up links, its ends of connections, and the parts of jobs that
+// run on it. It owns all of that state, and reads nothing else but the Blueprint.
 #pragma once
 
-#include <utility>
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "sim/api/job.h"
-#include "sim/api/results.h"
-#include "sim/model/control_event.h"
-#include "sim/model/endpoints.h"
-#include "sim/model/nic/completions.h"
-#include "sim/model/node_setup.h"
+#include "sim/model/host/connection_ends.h"
+#include "sim/model/host/job_host.h"
+#include "sim/model/host/scale_up.h"
+#include "sim/model/nic/nics.h"
 
 namespace fabricsim::sim {
 
-template <class Nics>
+template <class Features>
 class alignas(kCacheLine) Server {
  public:
-  Server(const NodeSetup& setup, Endpoints& endpoints, Nics::QueuePairs& pairs)
-      : nics_{setup, pairs}, shared_{&endpoints}, id_{setup.id} {}
+  explicit Server(const NodeSetup& setup)
+      : nics_{setup},
+        blueprint_{&setup.blueprint},
+        id_{setup.id},
+        sources_(setup.entry().sources),
+        relays_(setup.entry().relays),
+        destinations_(setup.entry().destinations),
+        gpus_(setup.entry().gpus) {}
 
-  [[nodiscard]] const Nics& nics() const { return nics_; }
+  Nics<Features>& nics() { return nics_; }
 
-  void on_arrival(auto& outbox, Time now, Inlet inlet, const auto& packet) {
-    const Completions completions = nics_.on_arrival(outbox, now, inlet, packet);
-    if (completions.message_arrived) receive_stripes(outbox, now, connection_of(packet));
-    if (completions.message_acknowledged) acknowledge_stripes(outbox, now, connection_of(packet));
-    for (std::int64_t i = 0; i < completions.clear_to_sends; ++i) {
+  void on_arrival(auto& outbox, Time now, Inlet inlet, const Features::Packet& packet) {
+    const Completions done = nics_.on_arrival(outbox, now, inlet, packet);
+    if (done.message_arrived) receive_stripes(outbox, now, connection_of(packet));
+    if (done.message_acknowledged) acknowledge_stripes(outbox, now, connection_of(packet));
+    for (std::int64_t i = 0; i < done.clear_to_sends; ++i) {
       tell_source(outbox, now, connection_of(packet), ControlEvent::Kind::clear_to_send);
+    }
+  }
+
+  void on_timer(auto& outbox, Time now, TimerId timer) { nics_.on_timer(outbox, now, timer); }
+
+  void on_control(auto& outbox, Time now, const ControlEvent& event) {
+    switch (event.kind) {
+      case ControlEvent::Kind::start_job:
+        return call_job(outbox, now, event.subject, {},
+                        [](JobPart& part, Host& host) { part.on_start(host); });
+      case ControlEvent::Kind::signal:
+        return call_job(outbox, now, event.subject, event.released_by,
+                        [&](JobPart& part, Host& host) { part.on_signal(host, event.signal); });
+      case ControlEvent::Kind::copy_left:
+        return copy_next_slice(outbox, now, event.subject);
+      case ControlEvent::Kind::copy_arriving:
+        return take_in_slice(outbox, now, event);
+      case ControlEvent::Kind::copy_arrived:
+        return forward(outbox, now, event.subject, event.part);
+      case ControlEvent::Kind::clear_to_send:
+      case ControlEvent::Kind::acknowledged:
+        return hear_reply(outbox, now, event.subject, event.kind);
+      default:
+        return nics_.on_control(outbox, now, event);
     }
   }
 
   void prefetch_state(int depth, auto arrivals) const { nics_.prefetch_state(depth, arrivals); }
 
-  void on_timer(auto& outbox, Time now, TimerId timer) { nics_.on_timer(outbox, now, timer); }
+  // The rest of the interface makes snapshots, between windows.
 
-  void on_control(auto& outbox, Time now, const ControlEvent& message) {
-    switch (message.kind) {
-      case ControlEvent::Kind::start_job:
-        return call_job(outbox, now, message.subject, {},
-                        [](Job& job, Host& host) { job.on_start(host); });
-      case ControlEvent::Kind::signal:
-        return call_job(outbox, now, message.subject, message.released_by,
-                        [&](Job& job, Host& host) { job.on_signal(host, message.signal); });
-      case ControlEvent::Kind::copy_left:
-        return copy_next_slice(outbox, now, message.subject);
-      case ControlEvent::Kind::copy_arriving:
-        return take_in_slice(outbox, now, message);
-      case ControlEvent::Kind::copy_arrived:
-        return forward(outbox, now, message.subject, message.piece);
-      case ControlEvent::Kind::clear_to_send:
-      case ControlEvent::Kind::acknowledged:
-        return hear_reply(outbox, now, message.subject, message.kind);
-      default:
-        return nics_.on_control(outbox, now, message);
-    }
+  void read_ports(Time now, std::span<PortCounters> readings) const {
+    nics_.read_ports(now, readings);
   }
 
-  [[nodiscard]] std::size_t port_count() const { return nics_.port_count(); }
-  [[nodiscard]] PortCounters read_port(PortId port, Time now) const {
-    return nics_.read_port(port, now);
-  }
+  // The caller clears the log once it has read it.
+  ServerLog& log() { return log_; }
 
-  // When a job last heard one here, by either medium.
-  [[nodiscard]] Time last_reply() const { return last_reply_; }
-  // Payload that has reached its destination here, by either medium.
+  // Returns the payload that has reached its destination here, by either medium.
   [[nodiscard]] Bytes bytes_arrived() const { return nics_.delivered() + copied_in_; }
 
+  // Each of these three fills in what one end of a connection knows. That end must be here.
+  void read_source(ConnectionId id, ConnectionProgress& progress) {
+    const SourceEnd& end = source(id);
+    progress.start = end.start;
+    progress.posted = end.posted;
+    progress.flags = end.flags;
+    progress.messages_posted = end.messages_posted;
+  }
+  void read_relay(ConnectionId id, ConnectionProgress& progress) const {
+    const ConnectionPlan& route = route_of(id);
+    for (std::uint32_t i = 0; i < route.queue_pair_count && progress.last_ack != kNotReached; ++i) {
+      const Time last_ack = nics_.last_ack(route.first_queue_pair + i);
+      progress.last_ack =
+          last_ack == kNotReached ? kNotReached : std::max(progress.last_ack, last_ack);
+    }
+  }
+  void read_destination(ConnectionId id, ConnectionProgress& progress) {
+    progress.messages_received = destination(id).messages_received;
+    progress.last_received = destination(id).last_received;
+  }
+
+  void add_to(Activity& activity) const {
+    nics_.add_to(activity);
+    activity.on_end(last_reply_);
+  }
+
+  void add_to(WarmState& state) const { nics_.add_to(state); }
+
+  void add_to(FinalState& state) const {
+    nics_.add_to(state);
+    for (const auto& [job, part] : parts_) part->add_to(state.jobs[job]);
+  }
+
  private:
-  template <class Outbox>
-  class JobHost final : public Host {
-   public:
-    JobHost(Server& server, Outbox& outbox, Time now, std::uint32_t job, Mark released_by)
-        : server_{server}, outbox_{outbox}, now_{now}, job_{job}, released_by_{released_by} {}
+  template <class, class>
+  friend class JobHost;
 
-    [[nodiscard]] NodeId server() const override { return server_.id_; }
-    [[nodiscard]] Time now() const override { return now_; }
-    void send(ConnectionId connection, Bytes payload, Bytes flags) override {
-      const ConnectionId id = in_network(connection);
-      if (Trail* const trail = server_.trail()) {
-        const Mark start =
-            Mark::of(Mark::Kind::data, now_, id, server_.shared_->connections[id].messages_posted);
-        trail->footprints.push_back({start, released_by_, (payload + flags).count()});
-        if (server_.is_sampled(*trail, start))
-          trail->sampled_sends.push_back({start, payload + flags});
-      }
-      server_.send(outbox_, now_, id, payload, flags);
-    }
-    void clear_to_send(ConnectionId connection) override {
-      const ConnectionId id = in_network(connection);
-      leave_footprint(Mark::Kind::clear_to_send, id,
-                      server_.shared_->connections[id].clear_to_sends_sent++, 0);
-      server_.send_clear_to_send(outbox_, now_, id);
-    }
-    void signal(NodeId server, Time delay, const Signal& signal) override {
-      post(server, delay, signal, released_by_);
-    }
-    void compute(NicId gpu, Time duration, Time usual, const Signal& signal) override {
-      Trail* const trail = server_.trail();
-      if (trail == nullptr || duration <= usual) {
-        return post(server_.id_, duration, signal, released_by_);
-      }
-      const std::int64_t number = trail->overruns++;
-      leave_footprint(Mark::Kind::overrun, gpu, number, (duration - usual).count());
-      post(server_.id_, duration, signal,
-           Mark::of(Mark::Kind::overrun, now_ + duration, gpu, number));
-    }
-    void finish_step() override {
-      if (server_.trail() != nullptr) server_.shared_->jobs[job_].step_ends.push_back(released_by_);
-    }
+  [[nodiscard]] NodeId id() const { return id_; }
+  [[nodiscard]] const Blueprint& blueprint() const { return *blueprint_; }
+  std::int64_t count_overrun() { return overruns_++; }
 
-   private:
-    void post(NodeId server, Time delay, const Signal& signal, Mark released_by) {
-      outbox_.post(now_ + delay, server_.shared_->first_unit + server,
-                   {.kind = ControlEvent::Kind::signal,
-                    .subject = job_,
-                    .signal = signal,
-                    .released_by = released_by});
-    }
-    void leave_footprint(Mark::Kind kind, std::uint32_t subject, std::int64_t number,
-                         std::int64_t amount) {
-      if (Trail* const trail = server_.trail()) {
-        trail->footprints.push_back({Mark::of(kind, now_, subject, number), released_by_, amount});
-      }
-    }
-    [[nodiscard]] ConnectionId in_network(ConnectionId in_job) const {
-      return server_.shared_->jobs[job_].first_connection + in_job;
-    }
-
-    Server& server_;
-    Outbox& outbox_;
-    Time now_;
-    std::uint32_t job_;
-    Mark released_by_;
-  };
-
-  // Null unless the run is to be explained.
-  [[nodiscard]] Trail* trail() const {
-    return shared_->trails.empty() ? nullptr : &shared_->trails[id_];
+  [[nodiscard]] const Blueprint::ConnectionEntry& entry_of(ConnectionId id) const {
+    return blueprint_->connections[id];
   }
-
-  // For either end of a message.
-  [[nodiscard]] bool is_sampled(const Trail& own, const Mark& end) const {
-    return shared_->connections[end.subject].medium == Connection::Medium::network &&
-           own.draw_of(end) <= own.highest_draw;
+  [[nodiscard]] const ConnectionPlan& route_of(ConnectionId id) const {
+    return blueprint_->subnet.plan.connections[id];
   }
+  [[nodiscard]] ConnectionId connection_of(const Packet& packet) const {
+    return blueprint_->subnet.plan.queue_pairs[packet.queue_pair].connection;
+  }
+  [[nodiscard]] const ScaleUpConfig& scale_up() const { return blueprint_->subnet.config.scale_up; }
 
+  // The end or the GPU must be on this server.
+  SourceEnd& source(ConnectionId id) { return sources_[entry_of(id).source]; }
+  RelayEnd& relay(ConnectionId id) { return relays_[entry_of(id).relay]; }
+  DestinationEnd& destination(ConnectionId id) { return destinations_[entry_of(id).destination]; }
+  ScaleUpPort& gpu(NicId id) { return gpus_[blueprint_->gpu_slots[id]]; }
+
+  // Jobs.
+
+  // A job's part is made when the first event for it comes.
   template <class Outbox>
   void call_job(Outbox& outbox, Time now, std::uint32_t job, Mark released_by, const auto& call) {
-    JobHost<Outbox> host{*this, outbox, now, job, released_by};
-    call(*shared_->jobs[job].job, host);
+    if (job != last_job_) [[unlikely]] {
+      find_part(job);
+    }
+    JobHost<Server, Outbox> host{*this, outbox, now, job, released_by};
+    call(*last_part_, host);
   }
 
-  void tell_job(auto& outbox, Mark arrival, void (Job::*handler)(Host&, ConnectionId)) {
-    const ConnectionId id = arrival.subject;
-    const std::uint32_t index = shared_->connections[id].job;
-    const ConnectionId in_job = id - shared_->jobs[index].first_connection;
-    call_job(outbox, arrival.at, index, arrival,
-             [&](Job& job, Host& host) { (job.*handler)(host, in_job); });
+  [[gnu::noinline]] void find_part(std::uint32_t job) {
+    std::unique_ptr<JobPart>& part = parts_[job];
+    if (!part) part = blueprint_->subnet.jobs[job]->make_part(id_);
+    last_job_ = job;
+    last_part_ = part.get();
   }
+
+  // Calls the handler for something that has arrived on a connection.
+  void tell_job(auto& outbox, Mark arrival, void (JobPart::*handler)(Host&, ConnectionId)) {
+    const std::uint32_t job = entry_of(arrival.subject).job;
+    const ConnectionId in_job = arrival.subject - blueprint_->first_connections[job];
+    call_job(outbox, arrival.at, job, arrival,
+             [&](JobPart& part, Host& host) { (part.*handler)(host, in_job); });
+  }
+
+  // The source of a connection.
 
   void send(auto& outbox, Time now, ConnectionId id, Bytes payload, Bytes flags) {
-    ConnectionState& state = shared_->connections[id];
-    if (state.messages_posted++ == 0) state.start = now;
-    state.posted += payload;
-    state.flags += flags;
+    SourceEnd& end = source(id);
+    if (end.messages_posted++ == 0) end.start = now;
+    end.posted += payload;
+    end.flags += flags;
     const Bytes size = payload + flags;
-    const ConnectionPlan& route = shared_->plan.connections[id];
-    if (route.source == route.relay && !state.reduces_in_switch()) {
+    if (route_of(id).source == route_of(id).relay && !entry_of(id).reduces_in_switch()) {
       return forward(outbox, now, id, {.size = size, .ends_message = true});
     }
-    state.waiting_for_scale_up.push(size);
-    if (!state.copying) copy_next_slice(outbox, now, id);
+    end.waiting_for_scale_up.push(size);
+    if (!end.copying) copy_next_slice(outbox, now, id);
   }
 
   void copy_next_slice(auto& outbox, Time now, ConnectionId id) {
-    ConnectionState& state = shared_->connections[id];
-    state.copying = !state.waiting_for_scale_up.empty();
-    if (!state.copying) return;
-    Bytes& left = state.waiting_for_scale_up.front();
+    SourceEnd& end = source(id);
+    end.copying = !end.waiting_for_scale_up.empty();
+    if (!end.copying) return;
+    Bytes& left = end.waiting_for_scale_up.front();
     const MessagePart slice{.size = std::min(left, kLargestScaleUpSlice),
                             .ends_message = left <= kLargestScaleUpSlice};
     left -= slice.size;
-    if (slice.ends_message) state.waiting_for_scale_up.pop();
+    if (slice.ends_message) end.waiting_for_scale_up.pop();
 
-    const ConnectionPlan& route = shared_->plan.connections[id];
-    const auto turn =
-        state.medium == Connection::Medium::out_of_switch
-            ? ScaleUpLink::Turn{.start = now, .finish = now}
-            : shared_->gpus[route.source].out.reserve(now, slice.size, rate_of(state));
-    outbox.post(turn.start + shared_->config.scale_up.latency, shared_->unit_of(route.relay),
-                {.kind = ControlEvent::Kind::copy_arriving, .subject = id, .piece = slice});
-    outbox.post(turn.finish, shared_->unit_of(route.source),
-                {.kind = ControlEvent::Kind::copy_left, .subject = id});
+    const ConnectionPlan& route = route_of(id);
+    const auto turn = entry_of(id).medium == Connection::Medium::out_of_switch
+                          ? ScaleUpLink::Turn{.start = now, .finish = now}
+                          : gpu(route.source).out.reserve(now, slice.size, scale_up_rate(id));
+    outbox.post(turn.start + scale_up().latency, blueprint_->server_of(route.relay),
+                {.kind = ControlEvent::Kind::copy_arriving, .subject = id, .part = slice});
+    outbox.post(turn.finish, id_, {.kind = ControlEvent::Kind::copy_left, .subject = id});
   }
 
-  void take_in_slice(auto& outbox, Time now, ControlEvent message) {
-    const NicId gpu = shared_->plan.connections[message.subject].relay;
-    const ConnectionState& state = shared_->connections[message.subject];
+  [[nodiscard]] Rate scale_up_rate(ConnectionId id) const {
+    return entry_of(id).reduces_in_switch() ? scale_up().reduction_rate() : scale_up().rate;
+  }
+
+  // Passes a clear-to-send or an acknowledgement on to the job.
+  void hear_reply(auto& outbox, Time now, ConnectionId id, ControlEvent::Kind reply) {
+    SourceEnd& end = source(id);
+    last_reply_ = now;
+    if (reply == ControlEvent::Kind::clear_to_send) {
+      tell_job(outbox, Mark::of(WaitKind::clear_to_send, now, id, end.clear_to_sends_heard++),
+               &JobPart::on_clear_to_send);
+    } else {
+      tell_job(outbox, Mark::of(WaitKind::ack, now, id, end.acks_heard++),
+               &JobPart::on_acknowledged);
+    }
+  }
+
+  // The relay of a connection.
+
+  void take_in_slice(auto& outbox, Time now, ControlEvent event) {
+    const ConnectionId id = event.subject;
     ScaleUpLink within_switch;
-    ScaleUpLink& link =
-        state.medium == Connection::Medium::into_switch ? within_switch : shared_->gpus[gpu].in;
-    const auto turn = link.reserve(now, message.piece.size, rate_of(state));
-    message.kind = ControlEvent::Kind::copy_arrived;
-    outbox.post(turn.finish, shared_->unit_of(gpu), message);
+    ScaleUpLink& link = entry_of(id).medium == Connection::Medium::into_switch
+                            ? within_switch
+                            : gpu(route_of(id).relay).in;
+    event.kind = ControlEvent::Kind::copy_arrived;
+    outbox.post(link.reserve(now, event.part.size, scale_up_rate(id)).finish, id_, event);
   }
 
-  [[nodiscard]] Rate rate_of(const ConnectionState& state) const {
-    const ScaleUpConfig& link = shared_->config.scale_up;
-    return state.reduces_in_switch() ? link.reduction_rate() : link.rate;
-  }
-
-  // A piece has reached the connection's relay: stripes it over the queue pairs, if any.
-  void forward(auto& outbox, Time now, ConnectionId id, MessagePart piece) {
-    const ConnectionPlan& route = shared_->plan.connections[id];
+  // Stripes a part of a message over the connection's queue pairs. If it has none, the relay is the
+  // destination, and the part has arrived.
+  void forward(auto& outbox, Time now, ConnectionId id, MessagePart part) {
+    const ConnectionPlan& route = route_of(id);
     if (route.queue_pair_count == 0) {
-      copied_in_ += piece.size;
-      if (!piece.ends_message) return;
-      if (shared_->connections[id].reports_acknowledged) {
+      copied_in_ += part.size;
+      if (!part.ends_message) return;
+      if (entry_of(id).reports_acknowledged) {
         tell_source(outbox, now, id, ControlEvent::Kind::acknowledged);
       }
       return complete_message(outbox, now, id);
     }
-    ConnectionState& state = shared_->connections[id];
-    const QueuePairId first = route.first_stripe(state.messages_forwarded);
+    std::int64_t& forwarded = relay(id).messages_forwarded;
+    const QueuePairId first = route.first_stripe(forwarded);
     const QueuePairId end = first + route.stripes();
-    state.messages_forwarded += piece.ends_message ? 1 : 0;
-    // One that has fled to another's plane takes no share, unless all have.
+    forwarded += part.ends_message ? 1 : 0;
+    // A queue pair that a failure has moved to another's plane takes no share, unless all have
+    // moved.
     std::int64_t sharers = 0;
     for (QueuePairId pair = first; pair < end; ++pair) sharers += nics_.has_moved(pair) ? 0 : 1;
     const bool all_moved = sharers == 0;
     if (all_moved) sharers = route.stripes();
     for (QueuePairId pair = first; pair < end; ++pair) {
       const bool shares = all_moved || !nics_.has_moved(pair);
-      const Bytes share{shares ? divide_up(piece.size.count(), sharers--) : 0};
-      piece.size -= share;
-      nics_.post(outbox, now, pair, {.size = share, .ends_message = piece.ends_message});
+      const Bytes share{shares ? divide_up(part.size.count(), sharers--) : 0};
+      part.size -= share;
+      nics_.post(outbox, now, pair, {.size = share, .ends_message = part.ends_message});
     }
   }
 
-  [[nodiscard]] ConnectionId connection_of(const Packet& packet) const {
-    return shared_->plan.queue_pairs[packet.queue_pair].connection;
-  }
-
-  // Messages complete in order, each when all its stripes have.
+  // Whether every queue pair that carries a stripe of the message has counted it as done.
   [[nodiscard]] bool all_stripes(ConnectionId id, std::int64_t message,
-                                 std::int64_t (Nics::*messages_done)(QueuePairId) const) const {
-    const ConnectionPlan& route = shared_->plan.connections[id];
+                                 std::int64_t (Nics<Features>::*messages_done)(QueuePairId)
+                                     const) const {
+    const ConnectionPlan& route = route_of(id);
     const QueuePairId first = route.first_stripe(message);
     for (QueuePairId pair = first; pair < first + route.stripes(); ++pair) {
       if ((nics_.*messages_done)(pair) <= message / route.turns) return false;
@@ -253,67 +268,67 @@ class alignas(kCacheLine) Server {
     return true;
   }
 
-  [[gnu::noinline]] void receive_stripes(auto& outbox, Time now, ConnectionId id) {
-    while (all_stripes(id, shared_->connections[id].messages_received, &Nics::messages_received)) {
-      complete_message(outbox, now, id);
-    }
-  }
-
   [[gnu::noinline]] void acknowledge_stripes(auto& outbox, Time now, ConnectionId id) {
-    ConnectionState& state = shared_->connections[id];
-    while (state.reports_acknowledged &&
-           all_stripes(id, state.messages_acknowledged, &Nics::messages_acknowledged)) {
-      ++state.messages_acknowledged;
+    if (!entry_of(id).reports_acknowledged) return;
+    std::int64_t& acknowledged = relay(id).messages_acknowledged;
+    while (all_stripes(id, acknowledged, &Nics<Features>::messages_acknowledged)) {
+      ++acknowledged;
       tell_source(outbox, now, id, ControlEvent::Kind::acknowledged);
     }
   }
 
-  void complete_message(auto& outbox, Time now, ConnectionId id) {
-    ConnectionState& state = shared_->connections[id];
-    const Mark arrival = Mark::of(Mark::Kind::data, now, id, state.messages_received++);
-    state.last_received = now;
-    if (Trail* const own = trail(); own != nullptr && is_sampled(*own, arrival)) {
-      own->sampled_arrivals.push_back(arrival);
+  // Passes a clear-to-send or an acknowledgement from the relay on to the source.
+  [[gnu::noinline]] void tell_source(auto& outbox, Time now, ConnectionId id,
+                                     ControlEvent::Kind reply) {
+    const ConnectionPlan& route = route_of(id);
+    if (route.source == route.relay) return hear_reply(outbox, now, id, reply);
+    outbox.post(now + scale_up().latency, blueprint_->server_of(route.source),
+                {.kind = reply, .subject = id});
+  }
+
+  // The destination of a connection.
+
+  // Messages complete in order, each when all its stripes have arrived.
+  [[gnu::noinline]] void receive_stripes(auto& outbox, Time now, ConnectionId id) {
+    while (all_stripes(id, destination(id).messages_received, &Nics<Features>::messages_received)) {
+      complete_message(outbox, now, id);
     }
-    tell_job(outbox, arrival, &Job::on_received);
+  }
+
+  void complete_message(auto& outbox, Time now, ConnectionId id) {
+    DestinationEnd& end = destination(id);
+    const Mark arrival = Mark::of(WaitKind::data, now, id, end.messages_received++);
+    end.last_received = now;
+    if (blueprint_->traces && entry_of(id).medium == Connection::Medium::network) {
+      log_.arrivals.push_back(arrival);
+    }
+    tell_job(outbox, arrival, &JobPart::on_received);
   }
 
   // A clear-to-send retraces the connection: through the network, then the scale-up domain.
   void send_clear_to_send(auto& outbox, Time now, ConnectionId id) {
-    const ConnectionPlan& route = shared_->plan.connections[id];
+    const ConnectionPlan& route = route_of(id);
     if (route.queue_pair_count == 0) {
       return tell_source(outbox, now, id, ControlEvent::Kind::clear_to_send);
     }
     nics_.send_clear_to_send(outbox, now, route.first_queue_pair);
   }
 
-  // A reply has reached the connection's source.
-  void hear_reply(auto& outbox, Time now, ConnectionId id, ControlEvent::Kind reply) {
-    ConnectionState& state = shared_->connections[id];
-    last_reply_ = now;
-    if (reply == ControlEvent::Kind::clear_to_send) {
-      tell_job(outbox, Mark::of(Mark::Kind::clear_to_send, now, id, state.clear_to_sends_heard++),
-               &Job::on_clear_to_send);
-    } else {
-      tell_job(outbox, Mark::of(Mark::Kind::ack, now, id, state.acks_heard++),
-               &Job::on_acknowledged);
-    }
-  }
-
-  // A reply has reached the connection's relay.
-  [[gnu::noinline]] void tell_source(auto& outbox, Time now, ConnectionId id,
-                                     ControlEvent::Kind reply) {
-    const ConnectionPlan& route = shared_->plan.connections[id];
-    if (route.source == route.relay) return hear_reply(outbox, now, id, reply);
-    outbox.post(now + shared_->config.scale_up.latency, shared_->unit_of(route.source),
-                {.kind = reply, .subject = id});
-  }
-
-  Nics nics_;
-  Endpoints* shared_;
-  Bytes copied_in_;
-  Time last_reply_;
+  Nics<Features> nics_;
+  const Blueprint* blueprint_;
   NodeId id_;
+  // Most servers run one job, so the part that was last called is kept at hand.
+  std::uint32_t last_job_ = std::numeric_limits<std::uint32_t>::max();
+  JobPart* last_part_ = nullptr;
+  std::vector<SourceEnd> sources_;  // These four lists are by Slot.
+  std::vector<RelayEnd> relays_;
+  std::vector<DestinationEnd> destinations_;
+  std::vector<ScaleUpPort> gpus_;
+  Bytes copied_in_;
+  Time last_reply_;  // When a job here last heard a reply, by either medium.
+  std::int64_t overruns_ = 0;
+  ServerLog log_;
+  std::map<std::uint32_t, std::unique_ptr<JobPart>> parts_;  // By job.
 };
 
 }  // namespace fabricsim::sim

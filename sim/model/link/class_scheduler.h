@@ -16,7 +16,7 @@ class ClassScheduler {
   explicit ClassScheduler(const ClassConfig& classes)
       : classes_{&classes}, weighted_{classes.scheduling == Scheduling::weighted} {}
 
-  // `ready` is not empty.
+  // Here and in choose(), `ready` is not empty.
   static TrafficClass highest(ClassMask ready) {
     return static_cast<TrafficClass>(std::bit_width(ready) - 1);
   }

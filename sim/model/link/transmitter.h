@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "sim/engine/event.h"
+#include "sim/engine/unit.h"
 #include "sim/model/packet.h"
 
 namespace fabricsim::sim {
 
-// transmit_time() for frames, by two multiplications. The fraction is short by less than 2^-64 a
-// byte, too little to carry a frame across a whole picosecond at any rate below 2^48 b/s.
+// Computes transmit_time() for frames by two multiplications. The fraction is short by less than
+// 2^-64 a byte, too little to carry a frame across a whole picosecond at any rate below 2^48 b/s.
 class ByteClock {
  public:
   ByteClock() = default;
@@ -36,7 +36,8 @@ struct Wire {
   ByteClock clock;
   Time packet_delay;
   UnitId peer = 0;
-  Inlet inlet = 0;  // For packets. Flow control, which skips a switch's pipeline, uses the next.
+  Inlet inlet =
+      0;  // Packets use this inlet. Flow control, which skips the pipeline, uses the next.
   std::uint16_t framing_bytes = 0;
 };
 
@@ -89,7 +90,7 @@ class Transmitter {
   Wire wire_;
   Time free_at_;
   Bytes tx_bytes_;
-  Time pauses_;  // The sum of their ends, less the sum of their starts.
+  Time pauses_;  // The sum of all pauses' ends, minus the sum of their starts.
   bool paused_ = false;
   bool awaited_ = false;
 };

@@ -1,117 +1,181 @@
-// One port of a NIC in the full model. In each traffic class, replies go first, and then queue
-// pairs take turns, a packet each.
+// One port of a NIC. In each traffic class, replies go first, and then the queue pairs take turns
+// with a packet each.
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "sim/base/ring_queue.h"
 #include "sim/model/link/link_end.h"
+#include "sim/model/nic/segmenter.h"
 
 namespace fabricsim::sim {
 
-template <class P>
-class alignas(kCacheLine) FullNicPort {
+template <class Features>
+class alignas(kCacheLine) NicPort {
  public:
-  FullNicPort(const NodeSetup& setup, PortId id)
-      : link{setup, id},
-        config_{&setup.subnet.config.switches},
-        classes_(setup.subnet.config.classes.count()),
-        id_{id} {}
+  using Packet = Features::Packet;
 
-  LinkEnd link;
-
-  [[nodiscard]] bool has_waiting() const { return waiting_ != 0; }
-
-  [[nodiscard]] std::int64_t frames_sent() const { return frames_sent_; }
-
-  void give_turn(QueuePairId id, TrafficClass traffic_class) {
-    classes_[traffic_class].turns.push(id);
-    waiting_ |= mask_of(traffic_class);
+  NicPort(const NodeSetup& setup, PortId id)
+      : link{setup, id}, id_{id}, ack_class_{setup.config().switches.ack_class} {
+    if constexpr (Features::kClasses) classes_.resize(setup.config().classes.count());
   }
 
-  void reply(auto& outbox, Time now, const P& packet, Totals& totals) {
-    const bool overtakes = config_->overtakes(packet);
-    if (link.transmitter.idle(now) && (overtakes || !link.holds(packet.traffic_class))) {
-      return transmit(outbox, now, packet, totals);
+  [[no_unique_address]] LinkEnd<Features> link;
+
+  // Adds a queue pair's sender to the round robin.
+  void give_turn(Slot sender, TrafficClass traffic_class) {
+    classes_[traffic_class].turns.push(sender);
+    if constexpr (Features::kClasses) waiting_ |= mask_of(traffic_class);
+  }
+
+  // Sends an ACK or another reply at once if it can, and queues it otherwise. The reply is `header`
+  // with the size and label of `segment`.
+  void reply(auto& outbox, Time now, const Packet& header, const auto& segment) {
+    const bool is_overtaker = overtakes<Features>(segment.label, ack_class_);
+    const TrafficClass traffic_class = class_of<Features>(header);
+    if (link.transmitter.idle(now) && (is_overtaker || !link.holds(traffic_class))) {
+      return transmit(outbox, now, header, segment);
     }
-    (overtakes ? ahead_ : classes_[packet.traffic_class].replies).push(packet);
-    if (!overtakes) waiting_ |= mask_of(packet.traffic_class);
+    segment((is_overtaker ? overtakers() : classes_[traffic_class].replies).append() = header);
+    if constexpr (Features::kClasses) waiting_ |= is_overtaker ? 0 : mask_of(traffic_class);
     await_if_needed(outbox, now);
   }
 
-  void transmit(auto& outbox, Time now, const P& packet, Totals& totals) {
-    if (link.down()) [[unlikely]] {
-      link.transmitter.occupy(now, packet.size());
-      link.count_drop(DropCause::failure, totals);
-      return;
+  // Puts `header`, with the size and label of `segment`, on the wire. The port must be free.
+  void transmit(auto& outbox, Time now, const Packet& header, const auto& segment) {
+    if constexpr (Features::kFaults) {
+      if (link.down()) [[unlikely]] {
+        link.transmitter.occupy(now, segment.size);
+        ++counts_.lost;
+        return;
+      }
+      ++counts_.sent;
     }
-    ++frames_sent_;
-    link.transmitter.send(outbox, now, packet);
-    if (!config_->overtakes(packet)) link.count_in_class(now, packet.traffic_class, packet.size());
+    link.transmitter.send(outbox, now, header, segment.size, segment);
+    if (!overtakes<Features>(segment.label, ack_class_)) {
+      link.count_in_class(now, class_of<Features>(header), segment.size);
+    }
   }
 
-  // Calls take_turn(queue pair) until one has sent.
-  void on_free(auto& outbox, Time now, Totals& totals, const auto& take_turn) {
-    if (!ahead_.empty()) transmit(outbox, now, ahead_.take(), totals);
-    while (link.transmitter.free_at() <= now && link.ready_among(waiting_) != 0) {
-      const TrafficClass id = link.choose(link.ready_among(waiting_));
-      Waiting& traffic_class = classes_[id];
-      if (traffic_class.replies.empty()) {
-        take_turn(traffic_class.turns.pop());
-      } else {
-        transmit(outbox, now, traffic_class.replies.take(), totals);
+  // Sends what is next. For a queue pair it calls take_turn(slot), which under congestion control
+  // may send nothing.
+  void on_free(auto& outbox, Time now, const auto& take_turn) {
+    if (has_overtaker()) {
+      transmit_queued(outbox, now, overtakers());
+    } else {
+      while (const ClassMask ready = link.ready_among(waiting())) {
+        send_from(outbox, now, link.choose(ready), take_turn);
+        if (!Features::kRecovery || link.transmitter.free_at() > now) break;
       }
-      if (traffic_class.replies.empty() && traffic_class.turns.empty()) waiting_ &= ~mask_of(id);
     }
     link.transmitter.on_free();
     await_if_needed(outbox, now);
   }
 
   void await_if_needed(auto& outbox, Time now) {
-    if (!ahead_.empty() || link.ready_among(waiting_) != 0) {
+    if (link.ready_among(waiting()) != 0 || has_overtaker())
       link.transmitter.await(outbox, now, id_);
-    }
   }
 
-  void change(auto& outbox, Time now, const PortChange& change) {
+  // Applies a failure or a repair. A NIC that is stuck sends PAUSE for all traffic classes.
+  void change(auto& outbox, Time now, const PortChange& change, bool is_stuck, PortLedger& ledger) {
     link.change(now, change);
     await_if_needed(outbox, now);
-    // A switch without flow control ignores PAUSE.
-    const bool stuck = change.stuck_pausing && config_->flow_control != FlowControl::none;
-    if (stuck == std::exchange(stuck_, stuck)) return;
-    link.counters.pauses_sent += stuck ? 1 : 0;
+    if (is_stuck == std::exchange(counts_.is_stuck, is_stuck)) return;
+    ledger.counters.pauses_sent += is_stuck ? 1 : 0;
+    ++counts_.sent;
     const int all_classes = (1 << classes_.size()) - 1;
-    ++frames_sent_;
-    link.send_flow_control(outbox, now,
-                           flow_control_frame<P>(PacketKind::pause, {}, stuck ? all_classes : 0));
+    ledger.flow_control.send(
+        outbox, now, link.transmitter,
+        flow_control_frame<Packet>(PacketKind::pause, {}, is_stuck ? all_classes : 0));
   }
 
-  // Its traffic classes, then their queues, then the queue pairs whose turn is next.
+  // Returns how many frames it has sent into a dead link.
+  [[nodiscard]] std::int64_t frames_lost() const {
+    if constexpr (Features::kFaults) return counts_.lost;
+    return 0;
+  }
+
+  void add_to(Activity& activity) const {
+    activity.pending +=
+        counts_.sent + (link.transmitter.awaited() ? 1 : 0) + (waiting() != 0 ? 1 : 0);
+    activity.on_end(link.transmitter.free_at());  // A frame that was not lost arrived later.
+  }
+
+  // Prefetches, one at each depth: its queues, the sender whose turn is next, and what that has to
+  // send. With traffic classes, the list of queues comes before those.
   void prefetch_state(int depth, const auto& senders) const {
-    if (depth == 1) return prefetch_bytes(classes_.data(), std::span{classes_}.size_bytes());
-    for (const Waiting& traffic_class : classes_) {
-      if (depth == 2) {
-        traffic_class.replies.prefetch_ends();
-        traffic_class.turns.prefetch_ends();
-      } else if (!traffic_class.turns.empty()) {
-        prefetch_bytes(&senders[traffic_class.turns[0]], sizeof(senders[0]));
+    if constexpr (Features::kClasses) {
+      if (--depth == 0) return prefetch_bytes(classes_.data(), std::span{classes_}.size_bytes());
+    }
+    for (const ClassQueues& queues : classes_) {
+      if (depth == 1) {
+        queues.replies.prefetch_ends();
+        queues.turns.prefetch_ends();
+      } else if (queues.turns.empty()) {
+        continue;
+      } else if (depth == 2) {
+        prefetch_bytes(&senders[queues.turns[0]], sizeof(senders[0]));
+      } else if constexpr (!Features::kRecovery) {
+        senders[queues.turns[0]].unsent.prefetch_next();
       }
     }
   }
 
  private:
-  struct Waiting {
-    RingQueue<P> replies;
-    RingQueue<QueuePairId> turns;
+  struct ClassQueues {
+    RingQueue<Packet> replies;
+    RingQueue<Slot> turns;
   };
 
-  const SwitchConfig* config_;
-  std::vector<Waiting> classes_;
-  RingQueue<P> ahead_;  // Replies that overtake the traffic classes.
-  std::int64_t frames_sent_ = 0;
-  ClassMask waiting_ = 0;
-  bool stuck_ = false;
+  struct FaultCounts {
+    std::int64_t sent = 0;
+    std::int64_t lost = 0;
+    bool is_stuck = false;
+  };
+
+  // Without CNPs, either all replies overtake or none does, so one queue serves for both.
+  static constexpr bool kSeparatesOvertakers = Features::kClasses || Features::kRecovery;
+
+  RingQueue<Packet>& overtakers() {
+    if constexpr (kSeparatesOvertakers) return overtakers_;
+    return classes_[0].replies;
+  }
+
+  [[nodiscard]] bool has_overtaker() {
+    return !overtakers().empty() && (kSeparatesOvertakers || ack_class_ == AckClass::priority);
+  }
+
+  [[nodiscard]] ClassMask waiting() const {
+    if constexpr (Features::kClasses) return waiting_;
+    return classes_[0].turns.empty() && classes_[0].replies.empty() ? 0 : 1;
+  }
+
+  void transmit_queued(auto& outbox, Time now, RingQueue<Packet>& replies) {
+    const Packet& packet = replies.take();
+    transmit(outbox, now, packet, Whole{packet});
+  }
+
+  void send_from(auto& outbox, Time now, TrafficClass traffic_class, const auto& take_turn) {
+    auto& [replies, turns] = classes_[traffic_class];
+    replies.empty() ? take_turn(turns.pop()) : transmit_queued(outbox, now, replies);
+    if constexpr (Features::kClasses) {
+      if (replies.empty() && turns.empty()) waiting_ &= ~mask_of(traffic_class);
+    }
+  }
+
   PortId id_;
+  AckClass ack_class_;
+  [[no_unique_address]] OnlyIf<Features::kClasses, ClassMask> waiting_{};
+  std::conditional_t<Features::kClasses, std::vector<ClassQueues>, std::array<ClassQueues, 1>>
+      classes_;
+  [[no_unique_address]] OnlyIf<kSeparatesOvertakers, RingQueue<Packet>> overtakers_;
+  [[no_unique_address]] OnlyIf<Features::kFaults, FaultCounts> counts_;
 };
 
 }  // namespace fabricsim::sim

@@ -1,154 +1,184 @@
-// Whether a switch has room for a packet, under each kind of flow control. It decides; the switch
+// Whether a switch has room for a packet, under each kind of flow control. This decides; the switch
 // sends, pauses and drops.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "sim/api/buffers.h"
-#include "sim/model/node_setup.h"
+#include "sim/base/cache.h"
+#include "sim/model/blueprint.h"
+#include "sim/model/features.h"
 #include "sim/model/switch/shared_buffer.h"
 
 namespace fabricsim::sim {
 
-// The way of a packet through a switch.
-struct Passage {
-  PortId in = 0;
-  PortId out = 0;
+// How a packet in the buffer came in, which says whose account it is charged to.
+struct Ingress {
+  PortId port = 0;
   TrafficClass traffic_class = 0;
-  bool in_egress_reserve = false;  // Then it takes nothing from the pool, and pauses nobody.
+  bool in_egress_reserve = false;  // If so, it takes nothing from the pool, and pauses nobody.
 };
 
+enum class Admitted : std::uint8_t { whole, dropped };
+
+template <class Features>
 class Admission {
  public:
   explicit Admission(const NodeSetup& setup)
-      : config_{&setup.subnet.config.switches},
-        classes_{setup.subnet.config.classes.count()},
-        pool_{shared_pool(setup.subnet.config, setup.node()), config_->pfc},
+      : pool_{shared_pool(setup.config(), setup.node()), setup.config().switches.pfc},
+        classes_{setup.config().classes.count()},
+        config_{&setup.config().switches},
         headroom_left_{config_->pfc.headroom_pool.value_or(config_->buffer)},
-        egress_reserve_left_(setup.wires.size(), config_->egress_reserve),
-        dither_{setup.subnet.config.transport.largest_frame() * kDitherFrames},
+        egress_reserve_left_(setup.node().ports.size(), config_->egress_reserve),
+        dither_{setup.config().transport.largest_frame() * kDitherFrames},
         random_{setup.random(Purpose::drop)} {
     for (const Link& link : setup.node().ports) {
+      const Bytes headroom = port_headroom(setup.config(), link);
       accounts_.resize(accounts_.size() + classes_,
-                       {.headroom_limit = port_headroom(setup.subnet.config, link)});
+                       {.shared = {}, .headroom = {}, .headroom_limit = headroom});
+      if (Features::kAdmission) limits_.resize(accounts_.size(), {.headroom = headroom});
     }
+    frees_late_ = config_->flow_control == FlowControl::pfc && config_->egress_reserve == Bytes{} &&
+                  config_->pfc.reserve == Bytes{};
   }
 
-  // False if the packet must be dropped.
-  [[nodiscard]] bool admit(Passage& passage, Bytes size) {
-    // The sender had credits for it.
-    if (config_->flow_control == FlowControl::credits) return true;
-    if (size <= egress_reserve_left_[passage.out]) {
-      egress_reserve_left_[passage.out] -= size;
-      passage.in_egress_reserve = true;
-      return true;
-    }
-    Account& account = account_of(passage);
-    return config_->flow_control == FlowControl::pfc ? admit_lossless(account, size)
-                                                     : admit_lossy(account, size);
-  }
+  // Whether the switch may free buffer late (see switch.h). It may under PFC without reserves.
+  [[nodiscard]] bool frees_late() const { return !Features::kAdmission || frees_late_; }
 
-  void release(const Passage& passage, Bytes size) {
-    if (config_->flow_control == FlowControl::credits) return;
-    if (passage.in_egress_reserve) {
-      egress_reserve_left_[passage.out] += size;
-      return;
-    }
-    // In the reverse of the order of filling: headroom, pool, reserve.
-    Account& account = account_of(passage);
-    const Bytes beyond_reserve = std::min(size, account.use.headroom + account.use.shared);
-    headroom_left_ += std::min(size, account.use.headroom);
-    pool_.release(account.use, beyond_reserve);
-    account.reserved -= size - beyond_reserve;
-    if (account.use.pausing && pool_.may_resume(account.use)) account.use.pausing = false;
-  }
-
-  // Under plain PFC, buffer can be freed late, as in PlainSwitch. These serve only then.
-  [[nodiscard]] bool allows_late_release() const {
-    return config_->flow_control == FlowControl::pfc && config_->egress_reserve == Bytes{} &&
-           config_->pfc.reserve == Bytes{} && config_->release == BufferRelease::end_of_sending;
-  }
-  // Does nothing unless the packet fits and its ingress goes on sending.
-  [[nodiscard]] bool admit_quietly(const Passage& passage, Bytes size) {
-    IngressAccount& use = ingress_of(passage);
-    if (!pool_.fits_quietly(use, size)) return false;
-    pool_.charge(use, size);
+  // The quick way in, if frees_late(): does nothing, and returns false, unless the packet fits and
+  // its ingress need not pause.
+  [[nodiscard]] bool admit_without_pause(Ingress ingress, Bytes size) {
+    IngressAccount& account = account_of(ingress);
+    if (!pool_.fits_without_pause(account, size)) return false;
+    pool_.charge(account, size);
     return true;
   }
-  // For an ingress that is not pausing.
-  void release_quietly(const Passage& passage, Bytes size) {
-    pool_.release_quietly(ingress_of(passage), size);
+
+  // The way in for any packet, which needs exact accounts. `out` is the port that it will leave by.
+  [[nodiscard]] Admitted admit(Ingress& ingress, PortId out, Bytes size) {
+    bool fits = true;
+    if constexpr (!Features::kAdmission) {
+      fits =
+          admit_without_pause(ingress, size) || pool_.charge_and_pause(account_of(ingress), size);
+    } else if (config_->flow_control == FlowControl::credits) {
+      // The sender had credits for it.
+    } else if (size <= egress_reserve_left_[out]) {
+      egress_reserve_left_[out] -= size;
+      ingress.in_egress_reserve = true;
+    } else if (config_->flow_control == FlowControl::pfc) {
+      fits = admit_lossless(ingress, size);
+    } else {
+      fits = admit_lossy(accounts_[charged_index(ingress, out)], size);
+    }
+    return fits ? Admitted::whole : Admitted::dropped;
   }
+
+  // The quick way out, if frees_late() and the ingress is not pausing.
+  void release_unpaused(Ingress ingress, Bytes size) {
+    pool_.release_unpaused(account_of(ingress), size);
+  }
+
+  // The way out for any packet. Its ingress stops pausing if the accounts allow that.
+  void release(Ingress ingress, PortId out, Bytes size) {
+    if constexpr (Features::kAdmission) {
+      if (config_->flow_control == FlowControl::credits) return;
+      if (ingress.in_egress_reserve) {
+        egress_reserve_left_[out] += size;
+        return;
+      }
+      // Room is freed in the reverse of the order of filling: headroom, pool, reserve.
+      const std::size_t index = charged_index(ingress, out);
+      IngressAccount& account = accounts_[index];
+      const Bytes beyond_reserve = std::min(size, account.headroom + account.shared);
+      headroom_left_ += std::min(size, account.headroom);
+      pool_.release(account, beyond_reserve);
+      limits_[index].reserved -= size - beyond_reserve;
+    } else {
+      pool_.release(account_of(ingress), size);
+    }
+    resume_if_allowed(ingress);
+  }
+
+  void resume_if_allowed(Ingress ingress) {
+    IngressAccount& account = account_of(ingress);
+    if (account.pausing && pool_.may_resume(account)) account.pausing = false;
+  }
+
+  // Whether the peer should hold back the traffic class by which this packet came.
+  [[nodiscard]] bool pausing(Ingress ingress) const { return accounts_[index_of(ingress)].pausing; }
+
   // Whether what other ports hold can decide if one more packet fits.
   [[nodiscard]] bool couples_ports(Bytes size) const { return pool_.couples_ports(size); }
-  // For a pausing ingress: whether that can decide if it resumes when `size` is released.
-  [[nodiscard]] bool may_resume_for_others(const Passage& passage, Bytes size) {
-    return pool_.dynamic() && ingress_of(passage).headroom <= size;
+
+  // Whether the ingress is pausing, and could resume if other ports held less.
+  [[nodiscard]] bool waits_for_other_ports(Ingress ingress) const {
+    const IngressAccount& account = accounts_[index_of(ingress)];
+    return account.pausing && pool_.dynamic() && account.headroom == Bytes{};
   }
 
   void prefetch_accounts() const {
     prefetch_bytes(accounts_.data(), std::span{accounts_}.size_bytes());
   }
 
-  // Whether the peer that sent this packet should hold its traffic class.
-  [[nodiscard]] bool pausing(const Passage& passage) const {
-    return accounts_[(passage.in * classes_) + passage.traffic_class].use.pausing;
-  }
-
  private:
   // Simulated senders keep exact step, so a sharp limit would drop all of one flow's packets and
-  // none of another's. Real clocks drift; the limit wavers by this much instead.
+  // none of another's. Real clocks drift; here the limit wavers by this many frames instead.
   static constexpr std::int64_t kDitherFrames = 4;
 
-  struct Account {
-    Bytes headroom_limit;
-    IngressAccount use{};
-    Bytes reserved{};
+  struct Limits {
+    Bytes headroom;    // The most that the account may take, if the switch has that much left.
+    Bytes reserved{};  // What the account holds of its own reserve.
   };
 
-  IngressAccount& ingress_of(const Passage& passage) {
-    return accounts_[(passage.in * classes_) + passage.traffic_class].use;
+  [[nodiscard]] std::size_t index_of(Ingress ingress) const {
+    if constexpr (Features::kClasses) return (ingress.port * classes_) + ingress.traffic_class;
+    return ingress.port;
+  }
+  IngressAccount& account_of(Ingress ingress) { return accounts_[index_of(ingress)]; }
+
+  // PFC counts what came in by a port. A lossy switch counts what waits to leave by one.
+  [[nodiscard]] std::size_t charged_index(Ingress ingress, PortId out) const {
+    if (config_->flow_control != FlowControl::pfc) ingress.port = out;
+    return index_of(ingress);
   }
 
-  // PFC counts what came in by a port; a lossy switch, what waits for one.
-  Account& account_of(const Passage& passage) {
-    const PortId port = config_->flow_control == FlowControl::pfc ? passage.in : passage.out;
-    return accounts_[(port * classes_) + passage.traffic_class];
-  }
-
-  bool admit_lossless(Account& account, Bytes size) {
-    if (account.reserved + size <= config_->pfc.reserve) {
-      account.reserved += size;
+  bool admit_lossless(Ingress ingress, Bytes size) {
+    Limits& limits = limits_[index_of(ingress)];
+    if (limits.reserved + size <= config_->pfc.reserve) {
+      limits.reserved += size;
       return true;
     }
-    IngressAccount& use = account.use;
-    if (pool_.fits_quietly(use, size)) {
-      pool_.charge(use, size);
-      return true;
-    }
-    const Bytes before = use.headroom;
-    use.headroom_limit = std::min(account.headroom_limit, before + headroom_left_);
-    const bool admitted = pool_.charge_and_pause(use, size);
-    headroom_left_ -= use.headroom - before;
-    return admitted;
+    if (admit_without_pause(ingress, size)) return true;
+    IngressAccount& account = account_of(ingress);
+    const Bytes before = account.headroom;
+    account.headroom_limit = std::min(limits.headroom, before + headroom_left_);
+    const bool fits = pool_.charge_and_pause(account, size);
+    headroom_left_ -= account.headroom - before;
+    return fits;
   }
 
-  bool admit_lossy(Account& account, Bytes size) {
+  bool admit_lossy(IngressAccount& account, Bytes size) {
     if (size > pool_.free()) return false;
-    const Bytes held = account.use.shared;
+    const Bytes held = account.shared;
     const double room = (config_->drop_alpha * pool_.free().real()) - held.real();
     const double dither = std::min(dither_, held).real();
     if (held > Bytes{} && room < dither && !random_.chance(room / dither)) return false;
-    pool_.charge(account.use, size);
+    pool_.charge(account, size);
     return true;
   }
 
-  const SwitchConfig* config_;
-  std::size_t classes_;
   SharedBuffer pool_;
+  std::vector<IngressAccount> accounts_;  // By port, and then by traffic class.
+  std::size_t classes_;
+  bool frees_late_ = true;
+  const SwitchConfig* config_;
   Bytes headroom_left_;
+  std::vector<Limits> limits_;  // In the order of the accounts.
   std::vector<Bytes> egress_reserve_left_;
-  std::vector<Account> accounts_;  // By port, then traffic class.
   Bytes dither_;
   RandomStream random_;
 };

@@ -19,7 +19,7 @@ class EcnMarker {
   }
 
   [[nodiscard]] bool may_mark(Bytes queue) const { return queue.real() > kmin_; }
-  // For a queue at which it may.
+  // Draws whether to mark. may_mark(queue) must hold.
   [[nodiscard]] bool marks(Bytes queue, RandomStream& random) const {
     const double depth = queue.real();
     return depth > kmax_ || random.chance(pmax_ * (depth - kmin_) / (kmax_ - kmin_));

@@ -9,8 +9,8 @@
 
 namespace fabricsim::sim {
 
-// Each switch has its own. With one hash at every tier, the second would see only flows that had
-// agreed at the first, and leave ports idle.
+// Each switch has its own salt. With one hash at every tier, the second would see only flows that
+// had agreed at the first, and leave ports idle.
 inline std::uint64_t hash_salt(std::uint64_t seed, NodeId node) {
   return RandomStream{seed, Purpose::hash_salt, {node}}.next();
 }
@@ -25,7 +25,7 @@ class Router {
         salt_{salt},
         self_{self} {}
 
-  // For ECMP and static routing on a fabric that never fails.
+  // Returns the packet's port under ECMP or pinned paths, on a fabric that never fails.
   [[nodiscard]] PortId port_for(const Packet& packet) const {
     if (is_last_hop(packet)) return packet.leaf_port;
     return pinned_paths_.empty() ? hashed(packet, choices(packet)) : pinned(packet);

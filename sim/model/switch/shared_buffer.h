@@ -25,19 +25,20 @@ class SharedBuffer {
         xon_{pfc.xon.value_or(xoff_ - pfc.resume_offset)},
         resume_offset_{pfc.resume_offset} {}
 
-  // Whether one more packet leaves the ingress sending freely.
-  [[nodiscard]] bool fits_quietly(const IngressAccount& account, Bytes size) const {
+  // Whether one more packet fits, and the ingress need not pause for it.
+  [[nodiscard]] bool fits_without_pause(const IngressAccount& account, Bytes size) const {
     return !account.pausing && size <= free_ &&
            !over_threshold(account.shared + size, free_ - size);
   }
 
-  // For a packet that fits quietly.
+  // Takes in a packet for which fits_without_pause() holds.
   void charge(IngressAccount& account, Bytes size) {
     account.shared += size;
     free_ -= size;
   }
 
-  // For a packet that does not: the ingress is pausing afterwards. False if it must be dropped.
+  // Takes in any other packet, and leaves the ingress pausing. Returns false if the packet must be
+  // dropped.
   [[nodiscard]] bool charge_and_pause(IngressAccount& account, Bytes size) {
     if (!account.pausing && size <= free_) {
       charge(account, size);
@@ -50,10 +51,10 @@ class SharedBuffer {
     return true;
   }
 
-  // For an ingress that is not pausing, and so has nothing in its headroom.
-  void release_quietly(IngressAccount& account, Bytes size) { charge(account, Bytes{} - size); }
+  // Frees the room of a packet whose ingress is not pausing, and so has nothing in its headroom.
+  void release_unpaused(IngressAccount& account, Bytes size) { charge(account, Bytes{} - size); }
 
-  // Headroom drains first.
+  // Frees the room of any packet. Headroom drains first.
   void release(IngressAccount& account, Bytes size) {
     const Bytes from_headroom = std::min(size, account.headroom);
     account.headroom -= from_headroom;
@@ -72,7 +73,7 @@ class SharedBuffer {
 
   // Whether one ingress's thresholds depend on what the others hold.
   [[nodiscard]] bool dynamic() const { return dynamic_; }
-  // Whether what the others hold can decide if one more packet fits.
+  // Whether what other ingresses hold can decide if one more packet fits.
   [[nodiscard]] bool couples_ports(Bytes size) const { return dynamic_ || size > free_; }
 
  private:

@@ -1,429 +1,436 @@
-// A store-and-forward switch with output queues and every feature (docs/model/switch.md).
+// A store-and-forward switch with output queues and a shared buffer (docs/model/switch.md).
 //
-// Where Admission allows it, buffer is freed late, in the way that plain_switch.h describes.
+// A packet that finds its port idle costs no timer, if Admission::frees_late(). Its buffer is then
+// freed late: when the port next sends, or just before a decision that could depend on it. Until
+// then the accounts overstate the use, so a packet that fits by them truly fits.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <set>
+#include <span>
+#include <stdexcept>
 #include <utility>
+#include <variant>
 #include <vector>
 
-#include "sim/base/ring_queue.h"
-#include "sim/model/link/link_end.h"
-#include "sim/model/stall.h"
-#include "sim/model/switch/admission.h"
+#include "sim/model/balancing/all.h"
+#include "sim/model/control_event.h"
 #include "sim/model/switch/ecn_marker.h"
+#include "sim/model/switch/switch_port.h"
 #include "sim/model/switch/watchdog.h"
 
 namespace fabricsim::sim {
 
-template <class P>
-class alignas(kCacheLine) FullSwitch {
+template <class Features>
+class alignas(kCacheLine) Switch {
  public:
-  explicit FullSwitch(const NodeSetup& setup)
-      : config_{&setup.subnet.config.switches},
-        faults_{&setup.subnet.faults},
-        router_{setup.router()},
-        balancer_{setup.subnet.config.balancer.make(setup.random(Purpose::balancing))},
-        balances_replies_{setup.subnet.config.balancer.traits() == Reordering::never},
+  using Packet = Features::Packet;
+
+  explicit Switch(const NodeSetup& setup)
+      : router_{setup.subnet().network.routes, setup.subnet().network.switch_id(setup.id),
+                setup.subnet().plan.pinned_paths, hash_salt(setup.blueprint.seed, setup.id)},
+        port_at_{setup.entry().port_at.data()},
+        ack_class_{setup.config().switches.ack_class},
+        releases_at_start_{setup.config().switches.release == BufferRelease::start_of_sending},
+        uses_credits_{setup.config().switches.flow_control == FlowControl::credits},
+        balances_replies_{setup.config().balancer.traits == Reordering::never},
+        has_watchdog_{setup.config().switches.pfc.watchdog.has_value()},
+        marks_{setup.config().switches.ecn.has_value()},
+        classes_{setup.config().classes.count()},
         admission_{setup},
-        releases_late_{admission_.allows_late_release()},
-        has_watchdog_{config_->pfc.watchdog.has_value()},
-        port_at_{setup.port_at},
-        classes_{setup.subnet.config.classes.count()},
-        queues_(setup.wires.size() * classes_),
-        watches_(has_watchdog_ ? queues_.size() : 0),
-        marking_{setup.marking_draws()},
-        id_{setup.id},
-        unit_{setup.unit} {
-    ports_.reserve(setup.wires.size());
-    for (std::size_t port = 0; port < setup.wires.size(); ++port) {
-      ports_.push_back({.marker = {config_->ecn, setup.node().ports[port].rate},
-                        .link = {setup, static_cast<PortId>(port)}});
+        balancer_{Balancers::make(setup.config().balancer, setup.random(Purpose::balancing))},
+        subnet_{&setup.subnet()},
+        watches_(has_watchdog_ ? setup.node().ports.size() * classes_ : 0),
+        marking_{setup.random(Purpose::marking)},
+        id_{setup.id} {
+    if (const WarmState* warm = setup.blueprint.warm_state; warm != nullptr && marks_) {
+      marking_ = warm->marking[subnet_->network.switch_id(id_)];
+    }
+    const std::vector<Link>& links = setup.node().ports;
+    ports_.reserve(links.size());
+    ledgers_.reserve(links.size());
+    for (std::size_t port = 0; port < links.size(); ++port) {
+      const auto id = static_cast<PortId>(port);
+      ports_.emplace_back(setup, id);
+      ledgers_.push_back({FlowControlSender{setup.flow_control_delay(id)}});
+      if (marks_) markers_.emplace_back(config().ecn, links[port].rate);
     }
   }
 
-  void on_arrival(auto& outbox, Time now, Inlet inlet, const P& packet) {
-    activity_.on_arrival(now);
-    Passage passage{.in = port_at_[inlet / 2], .traffic_class = packet.traffic_class};
+  void on_arrival(auto& outbox, Time now, Inlet inlet, const Packet& packet) {
+    if constexpr (Features::kRecovery) activity_.on_arrival(now);
+    Ingress ingress{.port = port_at_[inlet / 2], .traffic_class = class_of<Features>(packet)};
     if (packet.is_flow_control()) [[unlikely]] {
-      return obey(outbox, now, passage.in, packet);
+      return obey(outbox, now, ingress.port, packet);
     }
-    if (const std::optional<Refusal> refusal = find_way(now, packet, passage)) [[unlikely]] {
-      return refuse(outbox, now, *refusal, packet, passage);
-    }
-    if (config_->overtakes(packet)) {
-      Port& port = ports_[passage.out];
-      port.ahead.push(packet);
-      port.has_ahead = true;
-      return port.link.transmitter.await(outbox, now, passage.out);
-    }
-    if (has_watchdog_ && watch_of(passage.out, passage.traffic_class).watchdog.dropping())
+    if (const std::optional<DropCause> cause = ports_[ingress.port].link.loses_arrival())
         [[unlikely]] {
-      return refuse(outbox, now, {passage.out, DropCause::watchdog}, packet, passage);
+      return drop_arrival(outbox, now, {ingress.port, *cause}, packet, ingress);
     }
-    if (!releases_late_ || !admission_.admit_quietly(passage, packet.size())) {
-      if (!admit_exactly(outbox, now, packet, passage)) return;
+    const PortId out = route(now, packet);
+    if (Features::kFaults && (out == kNoPort || ports_[out].link.down())) [[unlikely]] {
+      return drop_arrival(outbox, now, {out == kNoPort ? ingress.port : out, DropCause::failure},
+                          packet, ingress);
     }
-    enqueue(outbox, now, packet, passage);
+    if (overtakes<Features>(packet.label, ack_class_)) {
+      ports_[out].overtakers.push(packet);
+      return ports_[out].link.transmitter.await(outbox, now, out);
+    }
+    if (has_watchdog() && watch_of(out, ingress.traffic_class).watchdog.dropping()) [[unlikely]] {
+      return drop_arrival(outbox, now, {out, DropCause::watchdog}, packet, ingress);
+    }
+    if (!admission_.frees_late() || !admission_.admit_without_pause(ingress, packet.size())) {
+      const std::optional<Ingress> admitted = admit_exactly(outbox, now, packet, ingress, out);
+      if constexpr (Features::kAdmission) {
+        if (!admitted) return;
+        ingress = *admitted;
+      }
+    }
+    forward(outbox, now, packet, ingress, out);
   }
 
-  // The port has become free.
+  // A switch has one timer for each port, which says that the port has become free.
   void on_timer(auto& outbox, Time now, PortId id) {
     Port& port = ports_[id];
     finish_sending(outbox, now, id);
     port.link.transmitter.on_free();
     if (port.pausing != port.announced) [[unlikely]] {
       send_pause(outbox, now, id);
-    } else if (port.has_ahead) {
-      pass_on(outbox, now, port, take_ahead(port), Unamended{});
-    } else if (const ClassMask ready = port.link.ready_among(port.waiting)) {
-      const Buffered& next = dequeue(id, port.link.choose(ready));
-      start_sending(outbox, now, next.packet, next.passage);
+    } else if (!port.overtakers.empty()) {
+      transmit(outbox, now, port, port.overtakers.take(), Unamended{});
+    } else if (const ClassMask ready = port.link.ready_among(port.waiting())) {
+      const auto& [packet, ingress] = port.dequeue(port.link.choose(ready));
+      start_sending(outbox, now, packet, ingress, id);
     }
     await_if_needed(outbox, now, id);
   }
 
-  void on_control(auto& outbox, Time now, const ControlEvent& message) {
-    if (message.kind == ControlEvent::Kind::port_change) {
-      change_port(outbox, now, faults_->changes[message.subject]);
-    } else if (message.kind == ControlEvent::Kind::rerouting) {
-      const Rerouting& rerouting = faults_->reroutings[message.subject];
-      router_.reroute(rerouting.routes, rerouting.pinned_paths);
-      await_rerouting(outbox, unit_, *faults_, message.subject + 1);
-    } else {
-      on_watchdog_alarm(outbox, now, static_cast<PortId>(message.subject / classes_),
-                        static_cast<TrafficClass>(message.subject % classes_));
+  void on_control(auto& outbox, Time now, const ControlEvent& event) {
+    if constexpr (Features::kFaults) {
+      const FaultPlan& faults = subnet_->faults;
+      if (event.kind == ControlEvent::Kind::port_change) {
+        change_port(outbox, now, faults.changes[event.subject]);
+      } else if (event.kind == ControlEvent::Kind::rerouting) {
+        const Rerouting& rerouting = faults.reroutings[event.subject];
+        router_.reroute(rerouting.routes, rerouting.pinned_paths);
+        await_rerouting(outbox, id_, faults, event.subject + 1);
+      } else {
+        on_watchdog_alarm(outbox, now, static_cast<PortId>(event.subject / classes_),
+                          static_cast<TrafficClass>(event.subject % classes_));
+      }
     }
   }
 
-  // A busy window needs nearly every port.
+  // A window with many arrivals needs nearly every port, so this prefetches them all.
   void expect(std::size_t arrivals) const {
     if (arrivals < ports_.size()) return;
     admission_.prefetch_accounts();
-    for (const Port& port : ports_) prefetch_bytes(&port, 2 * kCacheLine);
-    for (const Queue& queue : queues_) queue.packets.prefetch_ends();
+    for (const Port& port : ports_) {
+      prefetch(&port);
+      for (TrafficClass each = 0; each < (Features::kClasses ? classes_ : 1); ++each) {
+        port.queue(each).packets.prefetch_ends();
+      }
+    }
   }
 
-  [[nodiscard]] std::size_t port_count() const { return ports_.size(); }
+  // The rest of the interface makes snapshots, between windows.
 
-  // The peak queue is that since the last call.
-  PortCounters read_port(PortId id, Time now) {
-    Port& port = ports_[id];
-    PortCounters reading = port.link.read(now);
-    reading.peak_queue = std::exchange(port.recent_peak, port.queued);
-    port.link.counters.backlog = {};
-    return reading;
+  // The peak queues and the backlogs are those since the last call.
+  void read_ports(Time now, std::span<PortCounters> readings) {
+    for (std::size_t id = 0; id < ports_.size(); ++id) {
+      readings[id] = ledgers_[id].read(ports_[id].link.transmitter, now);
+      readings[id].peak_queue = ports_[id].take_peak();
+      ledgers_[id].counters.backlog = {};
+    }
   }
 
-  // Those since the last call.
-  std::vector<Incident> take_incidents() { return std::exchange(incidents_, {}); }
-
-  [[nodiscard]] RandomStream marking_draws() const { return marking_; }
-  void add_to(Totals& totals) const { totals.add(totals_); }
+  void move_incidents_to(std::vector<Incident>& incidents) {
+    incidents.insert(incidents.end(), incidents_.begin(), incidents_.end());
+    incidents_.clear();
+  }
 
   void add_to(Activity& activity) const {
     activity.add(activity_);
-    for (const Port& port : ports_) activity.pending += port.waiting;
+    for (const Port& port : ports_) activity.pending += port.waiting();
   }
 
-  void add_to(Stall& stall) const {
-    for (std::size_t index = 0; index < queues_.size(); ++index) {
-      const RingQueue<Buffered>& packets = queues_[index].packets;
-      if (packets.empty()) continue;
-      std::set<PortId> ingresses;
-      for (std::uint32_t place = 0; place < packets.size(); ++place) {
-        if (!packets[place].passage.in_egress_reserve) ingresses.insert(packets[place].passage.in);
+  void add_to(WarmState& state) const { state.marking[subnet_->network.switch_id(id_)] = marking_; }
+
+  void add_to(FinalState& state) const {
+    state.totals.add(totals_);
+    for (std::size_t id = 0; id < ports_.size(); ++id) {
+      for (TrafficClass each = 0; each < classes_; ++each) {
+        if (ports_[id].queue(each).packets.empty()) continue;
+        state.queues.push_back(describe_queue(static_cast<PortId>(id), each));
       }
-      const Passage& passage = packets[0].passage;
-      stall.queues.push_back({.port = {id_, passage.out},
-                              .traffic_class = passage.traffic_class,
-                              .held = ports_[passage.out].link.holds(passage.traffic_class),
-                              .ingresses = {ingresses.begin(), ingresses.end()}});
     }
   }
 
  private:
+  using Port = SwitchPort<Features>;
+
   static constexpr PortId kNoPort = kMaxPorts;
-
-  struct Buffered {
-    P packet;
-    Passage passage;
-  };
-
-  struct Queue {
-    RingQueue<Buffered> packets;
-    Bytes bytes;
-  };
 
   struct Watch {
     Watchdog watchdog;
     Alarm alarm;
   };
 
-  // An ordinary packet needs the first two lines of memory: up to the link's transmitter.
-  struct alignas(kCacheLine) Port {
-    Bytes queued{};  // In all traffic classes.
-    Bytes recent_peak{};
-    ClassMask waiting = 0;
-    // The traffic classes that the peer should hold, and those that it has been told to.
-    ClassMask pausing = 0;
-    ClassMask announced = 0;
-    bool has_ahead = false;
-    Passage sending{};  // Of the packet last sent, until its buffer is freed.
-    Bytes sending_size{};
-    EcnMarker marker;
-    LinkEnd link;
-    RingQueue<P> ahead{};  // Packets that overtake the traffic classes.
-  };
-
-  struct Refusal {
-    PortId port;
+  struct Drop {
+    PortId port;  // The port whose counter takes it.
     DropCause cause;
   };
 
-  Queue& queue_of(PortId port, TrafficClass traffic_class) {
-    return queues_[(port * classes_) + traffic_class];
-  }
+  [[nodiscard]] const SwitchConfig& config() const { return subnet_->config.switches; }
+  [[nodiscard]] bool has_watchdog() const { return Features::kFaults && has_watchdog_; }
+  [[nodiscard]] bool uses_credits() const { return Features::kAdmission && uses_credits_; }
 
-  Watch& watch_of(PortId port, TrafficClass traffic_class) {
-    return watches_[(port * classes_) + traffic_class];
-  }
+  // Routing and admission.
 
-  [[gnu::noinline]] void obey(auto& outbox, Time now, PortId id, const P& frame) {
-    ports_[id].link.obey(now, frame);
-    for (TrafficClass traffic_class = 0; traffic_class < classes_; ++traffic_class)
-      watch(outbox, now, id, traffic_class);
-    await_if_needed(outbox, now, id);
-  }
-
-  std::optional<Refusal> find_way(Time now, const P& packet, Passage& passage) {
-    if (const std::optional<DropCause> spoiled = ports_[passage.in].link.spoils_arrival()) {
-      return Refusal{passage.in, *spoiled};
+  // Returns the port by which the packet leaves, or kNoPort if failures have left it none.
+  PortId route(Time now, const Packet& packet) {
+    if constexpr (!Features::kBalancing) {
+      return router_.port_for(packet);
+    } else {
+      if (router_.is_last_hop(packet)) return packet.leaf_port;
+      const std::span<const PortId> ports = router_.choices(packet);
+      if (ports.empty() || packet.label.switch_hops() + 1U == kMaxSwitchHops) return kNoPort;
+      if (!packet.is_data() && !balances_replies_) return router_.hashed(packet, ports);
+      const auto backlog = [&](PortId id) {
+        const Port& port = ports_[id];
+        if (port.link.down()) return kEndOfTime;
+        const Transmitter& transmitter = port.link.transmitter;
+        return std::max(transmitter.free_at() - now, Time{}) +
+               transmitter.wire().clock.time_for(port.queued());
+      };
+      const RouteQuery query{.now = now, .packet = packet, .ports = ports, .router = router_};
+      return std::visit([&](auto& balancer) { return balancer.choose(query, backlog); }, balancer_);
     }
-    passage.out = route(now, packet);
-    if (passage.out == kNoPort) return Refusal{passage.in, DropCause::failure};
-    if (ports_[passage.out].link.down()) return Refusal{passage.out, DropCause::failure};
-    return std::nullopt;
   }
 
-  // Finds the packet a place in the buffer, or drops it and returns false.
-  bool admit_exactly(auto& outbox, Time now, const P& packet, Passage& passage) {
-    const bool may_begin_pausing = releases_late_ && !admission_.pausing(passage);
-    if (may_begin_pausing) settle_for(now, passage, packet.size());
-    if (!admission_.admit(passage, packet.size())) [[unlikely]] {
-      const PortId port = config_->flow_control == FlowControl::pfc ? passage.in : passage.out;
-      refuse(outbox, now, {port, DropCause::buffer}, packet, passage);
-      return false;
+  // Finds the packet a place in the buffer and returns how it is charged, or else drops it.
+  std::optional<Ingress> admit_exactly(auto& outbox, Time now, const Packet& packet,
+                                       Ingress ingress, PortId out) {
+    const bool may_begin_pausing = admission_.frees_late() && !admission_.pausing(ingress);
+    if (may_begin_pausing) release_for_arrival(now, ingress.port, packet.size());
+    if (admission_.admit(ingress, out, packet.size()) == Admitted::dropped) [[unlikely]] {
+      const PortId port = config().flow_control == FlowControl::pfc ? ingress.port : out;
+      drop_arrival(outbox, now, {port, DropCause::buffer}, packet, ingress);
+      return std::nullopt;
     }
-    if (admission_.pausing(passage) && !passage.in_egress_reserve) {
-      note_backlog(now, passage, ports_[passage.out].queued + packet.size());
-      if (may_begin_pausing) await_releases(outbox, now, passage);
+    if (admission_.pausing(ingress) && !ingress.in_egress_reserve) {
+      ledgers_[ingress.port].counters.backlog.note(now, out, ports_[out].queued() + packet.size());
+      if (may_begin_pausing) await_releases(outbox, now, ingress.port);
     }
-    announce(outbox, now, passage);
-    return true;
+    announce(outbox, now, ingress);
+    return ingress;
   }
 
-  [[gnu::noinline]] void refuse(auto& outbox, Time now, Refusal refusal, const P& packet,
-                                Passage passage) {
-    count_drop(now, refusal, packet);
-    if (!config_->overtakes(packet)) return_credits(outbox, now, passage, packet.size());
-  }
+  // Sending.
 
-  PortId route(Time now, const P& packet) {
-    if (router_.is_last_hop(packet)) return packet.leaf_port;
-    const std::span<const PortId> ports = router_.choices(packet);
-    if (ports.empty() || packet.label.switch_hops() + 1U == kMaxSwitchHops) return kNoPort;
-    if (!packet.is_data() && !balances_replies_) return router_.hashed(packet, ports);
-    const auto backlog = [&](PortId id) {
-      const Port& port = ports_[id];
-      if (port.link.down()) return kEndOfTime;
-      const Transmitter& transmitter = port.link.transmitter;
-      return std::max(transmitter.free_at() - now, Time{}) +
-             transmitter.wire().clock.time_for(port.queued);
-    };
-    const RouteQuery query{.now = now, .packet = packet, .ports = ports, .router = router_};
-    return std::visit([&](auto& balancer) { return balancer.choose(query, backlog); }, balancer_);
-  }
-
-  void count_drop(Time now, Refusal refusal, const P& packet) {
-    activity_.on_loss(now);
-    incidents_.push_back({now, Incident::Kind::drop, refusal.port});
-    ports_[refusal.port].link.count_drop(refusal.cause, totals_);
-    // Receivers count the hops of the packets that reach them.
-    if (packet.is_data()) totals_.data_packet_hops += packet.label.after_switch().switch_hops();
-  }
-
-  void note_backlog(Time now, const Passage& passage, Bytes queued) {
-    ports_[passage.in].link.counters.backlog.note(now, passage.out, queued);
-  }
-
-  void enqueue(auto& outbox, Time now, const P& packet, const Passage& passage) {
-    Port& port = ports_[passage.out];
-    const bool held = port.link.holds(passage.traffic_class);
+  // Sends an admitted packet at once if its port is idle, and queues it otherwise.
+  void forward(auto& outbox, Time now, const Packet& packet, Ingress ingress, PortId out) {
+    Port& port = ports_[out];
+    const bool held = port.link.holds(class_of<Features>(ingress));
     if (port.link.transmitter.idle(now) && !held) {
-      release_sent(port);
-      return start_sending(outbox, now, packet, passage);
+      release_unpaused(port);
+      return start_sending(outbox, now, packet, ingress, out);
     }
-    Queue& queue = queue_of(passage.out, passage.traffic_class);
-    Buffered& buffered = queue.packets.append();
-    buffered.packet = packet;
-    buffered.passage = passage;
-    queue.packets.prefetch_back();
-    queue.bytes += packet.size();
-    port.queued += packet.size();
-    port.waiting |= mask_of(passage.traffic_class);
-    port.recent_peak = std::max(port.recent_peak, port.queued);
-    if (config_->flow_control == FlowControl::credits) note_backlog(now, passage, port.queued);
-    watch(outbox, now, passage.out, passage.traffic_class);
-    if (!held) port.link.transmitter.await(outbox, now, passage.out);
-  }
-
-  // What these two return is valid until the next packet is queued.
-  const Buffered& dequeue(PortId id, TrafficClass traffic_class) {
-    Queue& queue = queue_of(id, traffic_class);
-    const Buffered& next = queue.packets.take();
-    queue.packets.prefetch_front();
-    queue.bytes -= next.packet.size();
-    ports_[id].queued -= next.packet.size();
-    ports_[id].waiting ^= static_cast<ClassMask>((queue.packets.empty() ? 1 : 0) << traffic_class);
-    return next;
-  }
-  static const P& take_ahead(Port& port) {
-    port.has_ahead = port.ahead.size() > 1;
-    return port.ahead.take();
+    port.enqueue(packet, ingress);
+    if (uses_credits()) ledgers_[ingress.port].counters.backlog.note(now, out, port.queued());
+    watch(outbox, now, out, ingress.traffic_class);
+    if (!held) port.link.transmitter.await(outbox, now, out);
   }
 
   void await_if_needed(auto& outbox, Time now, PortId id) {
-    Port& port = ports_[id];
-    if (port.link.ready_among(port.waiting) != 0 || port.has_ahead) {
-      port.link.transmitter.await(outbox, now, id);
-    }
+    if (ports_[id].can_send()) ports_[id].link.transmitter.await(outbox, now, id);
   }
 
-  void pass_on(auto& outbox, Time now, Port& port, const P& packet, const auto& amend) {
-    activity_.on_sent();
-    port.link.transmitter.send(outbox, now, packet, packet.size(), [&](P& sent) {
+  void transmit(auto& outbox, Time now, Port& port, const Packet& packet, const auto& amend) {
+    if constexpr (Features::kRecovery) activity_.on_sent();
+    port.link.transmitter.send(outbox, now, packet, packet.size(), [&](Packet& sent) {
       sent.label = packet.label.after_switch();
       amend(sent);
     });
   }
 
-  void start_sending(auto& outbox, Time now, const P& packet, const Passage& passage) {
-    Port& port = ports_[passage.out];
-    const Bytes behind = queue_of(passage.out, passage.traffic_class).bytes;
+  void start_sending(auto& outbox, Time now, const Packet& packet, Ingress ingress, PortId out) {
+    Port& port = ports_[out];
+    const TrafficClass traffic_class = class_of<Features>(ingress);
     const Bytes sent_before = port.link.transmitter.tx_bytes();
-    pass_on(outbox, now, port, packet, [&](P& sent) {
-      if (port.marker.may_mark(behind) && packet.is_data() && !packet.marked &&
-          port.marker.marks(behind, marking_)) {
-        sent.marked = true;
-        ++port.link.counters.ecn_marks;
+    port.unreleased = ingress;
+    port.unreleased_bytes = packet.buffer_bytes;
+    transmit(outbox, now, port, packet, [&](Packet& sent) {
+      if constexpr (Features::kMarking) {
+        if (marks_ && packet.is_data() && !packet.marked) mark(sent, out, traffic_class);
       }
-      if constexpr (std::same_as<P, TelemetryPacket>) {
-        if (!packet.is_data()) return;
-        sent.hops[sent.hop_count++] = {.time = now,
-                                       .port = (id_ << 16) | passage.out,
-                                       .tx_bytes = static_cast<std::uint32_t>(sent_before.count()),
-                                       .queue_bytes = static_cast<float>(behind.count()),
-                                       .bytes_per_ps = static_cast<float>(
-                                           port.link.rate().real() / 8 / kPicosecondsPerSecond)};
+      if constexpr (Features::kTelemetry) {
+        if (packet.is_data())
+          sent.hops[sent.hop_count++] = hop_record(now, out, traffic_class, sent_before);
       }
     });
-    port.link.count_in_class(now, passage.traffic_class, packet.size());
-    if (config_->release == BufferRelease::start_of_sending) {
-      return release(outbox, now, passage, packet.size());
-    }
-    port.sending = passage;
-    port.sending_size = packet.size();
-    if (!releases_late_ || admission_.pausing(passage)) {
-      port.link.transmitter.await(outbox, now, passage.out);
+    port.link.count_in_class(now, traffic_class, packet.size());
+    if (releases_at_start_) {
+      finish_sending(outbox, now, out);
+    } else if (!admission_.frees_late() || admission_.pausing(ingress)) {
+      port.link.transmitter.await(outbox, now, out);  // A resume or a credit must not be late.
     }
   }
 
-  // If a packet is left there, it is one that is released late.
-  void release_sent(Port& port) {
-    admission_.release_quietly(port.sending, std::exchange(port.sending_size, {}));
+  // Marks a packet, or not, by the queue that it leaves behind.
+  void mark(Packet& sent, PortId out, TrafficClass traffic_class) {
+    const Bytes behind = ports_[out].queue(traffic_class).bytes;
+    if (!markers_[out].may_mark(behind) || !markers_[out].marks(behind, marking_)) return;
+    sent.marked = true;
+    ++ledgers_[out].counters.ecn_marks;
   }
 
+  [[nodiscard]] HopRecord hop_record(Time now, PortId out, TrafficClass traffic_class,
+                                     Bytes sent_before) const {
+    const Port& port = ports_[out];
+    return {
+        .time = now,
+        .port = (id_ << 16) | out,
+        .tx_bytes = static_cast<std::uint32_t>(sent_before.count()),
+        .queue_bytes = static_cast<float>(port.queue(traffic_class).bytes.count()),
+        .bytes_per_ps = static_cast<float>(port.link.rate().real() / 8 / kPicosecondsPerSecond)};
+  }
+
+  // Freeing buffer.
+
+  // Frees the buffer of the packet that the port last sent, if that is still to be done.
   void finish_sending(auto& outbox, Time now, PortId id) {
     Port& port = ports_[id];
-    if ((releases_late_ && !admission_.pausing(port.sending)) || port.sending_size == Bytes{}) {
-      return release_sent(port);
+    const Ingress ingress = port.unreleased;
+    if ((admission_.frees_late() && !admission_.pausing(ingress)) || port.unreleased_bytes == 0) {
+      return release_unpaused(port);
     }
-    const Bytes size = std::exchange(port.sending_size, {});
-    if (releases_late_ && admission_.may_resume_for_others(port.sending, size)) settle(now, id);
-    release(outbox, now, port.sending, size);
+    const Bytes size{std::exchange(port.unreleased_bytes, 0)};
+    admission_.release(ingress, id, size);
+    if (admission_.frees_late() && !releases_at_start_ &&
+        admission_.waits_for_other_ports(ingress)) {
+      release_all_sent(now, id);
+      admission_.resume_if_allowed(ingress);
+    }
+    announce(outbox, now, ingress);
+    return_credits(outbox, now, ingress, size);
   }
 
-  // Makes the accounts exact, as PlainSwitch::settle does.
-  [[gnu::noinline]] void settle(Time now, std::size_t turn) {
-    for (std::size_t id = 0; id < ports_.size(); ++id) {
-      if (ports_[id].link.transmitter.free_at() <= (id < turn ? now : now - 1_ps)) {
-        release_sent(ports_[id]);
-      }
-    }
-  }
-  // Those that decide whether an arrival fits.
-  [[gnu::noinline]] void settle_for(Time now, Passage passage, Bytes size) {
-    if (admission_.couples_ports(size)) return settle(now, ports_.size());
-    for (Port& port : ports_) {
-      if (port.sending.in == passage.in && port.link.transmitter.free_at() <= now) {
-        release_sent(port);
-      }
-    }
+  // Does what finish_sending() does, for a port that has no timer. So its packet, if it has one, is
+  // freed late, and came by an ingress that is not pausing.
+  void release_unpaused(Port& port) {
+    admission_.release_unpaused(port.unreleased, Bytes{std::exchange(port.unreleased_bytes, 0)});
   }
 
-  // The ingress has begun to pause, and its resume must not be late.
-  [[gnu::noinline]] void await_releases(auto& outbox, Time now, Passage passage) {
+  // Makes all accounts exact. The packets of a pausing ingress have timers, so this resumes none.
+  // Of the ports that finish just now, it takes those whose timers would have run before `turn`'s.
+  [[gnu::noinline]] void release_all_sent(Time now, std::size_t turn) {
     for (std::size_t id = 0; id < ports_.size(); ++id) {
       Port& port = ports_[id];
-      if (port.sending.in == passage.in && port.sending_size > Bytes{}) {
+      if (port.unreleased_bytes != 0 &&
+          port.link.transmitter.free_at() <= (id < turn ? now : now - 1_ps)) {
+        release_unpaused(port);
+      }
+    }
+  }
+
+  // Makes those accounts exact which decide whether a packet that arrives by `in` fits.
+  [[gnu::noinline]] void release_for_arrival(Time now, PortId in, Bytes size) {
+    if (releases_at_start_) return;  // They are always exact.
+    if (admission_.couples_ports(size)) return release_all_sent(now, ports_.size());
+    for (Port& port : ports_) {
+      if (port.unreleased.port == in && port.link.transmitter.free_at() <= now)
+        release_unpaused(port);
+    }
+  }
+
+  // Gives a timer to each packet being sent that came by `in`. That ingress has begun to pause, and
+  // its resume must not be late.
+  [[gnu::noinline]] void await_releases(auto& outbox, Time now, PortId in) {
+    for (std::size_t id = 0; id < ports_.size(); ++id) {
+      Port& port = ports_[id];
+      if (port.unreleased.port == in && port.unreleased_bytes != 0) {
         port.link.transmitter.await(outbox, now, static_cast<PortId>(id));
       }
     }
   }
 
-  void release(auto& outbox, Time now, const Passage& passage, Bytes size) {
-    admission_.release(passage, size);
-    announce(outbox, now, passage);
-    return_credits(outbox, now, passage, size);
+  // Flow control.
+
+  [[gnu::noinline]] void obey(auto& outbox, Time now, PortId id, const Packet& frame) {
+    ports_[id].link.obey(now, frame);
+    for (TrafficClass each = 0; has_watchdog() && each < classes_; ++each)
+      watch(outbox, now, id, each);
+    await_if_needed(outbox, now, id);
   }
 
-  void return_credits(auto& outbox, Time now, const Passage& passage, Bytes size) {
-    if (config_->flow_control != FlowControl::credits) return;
-    P frame = flow_control_frame<P>(PacketKind::credit, {}, credit_blocks(size));
-    frame.traffic_class = passage.traffic_class;
-    activity_.on_sent();
-    ports_[passage.in].link.send_flow_control(outbox, now, frame);
+  void send_flow_control(auto& outbox, Time now, PortId id, const Packet& frame) {
+    if constexpr (Features::kRecovery) activity_.on_sent();
+    ledgers_[id].flow_control.send(outbox, now, ports_[id].link.transmitter, frame);
   }
 
-  // Tells the peer if the packet's ingress has begun or ceased to pause. A change that is undone
-  // before its frame could leave needs no frame.
-  void announce(auto& outbox, Time now, const Passage& passage) {
-    Port& port = ports_[passage.in];
-    if (admission_.pausing(passage) == ((port.pausing & mask_of(passage.traffic_class)) != 0))
-      return;
-    port.pausing ^= mask_of(passage.traffic_class);
-    if (config_->pfc.frame == Bytes{}) return send_pause(outbox, now, passage.in);
-    port.link.transmitter.await(outbox, now, passage.in);
+  void return_credits(auto& outbox, Time now, Ingress ingress, Bytes size) {
+    if constexpr (Features::kAdmission) {
+      if (!uses_credits_) return;
+      auto frame = flow_control_frame<Packet>(PacketKind::credit, {}, credit_blocks(size));
+      frame.traffic_class = ingress.traffic_class;
+      send_flow_control(outbox, now, ingress.port, frame);
+    }
+  }
+
+  // Tells the peer if the ingress has begun or ceased to pause. A change that is undone before its
+  // frame could leave needs no frame.
+  void announce(auto& outbox, Time now, Ingress ingress) {
+    Port& port = ports_[ingress.port];
+    const ClassMask mask = mask_of(class_of<Features>(ingress));
+    if (admission_.pausing(ingress) == ((port.pausing & mask) != 0)) return;
+    port.pausing ^= mask;
+    if (config().pfc.frame == Bytes{}) return send_pause(outbox, now, ingress.port);
+    port.link.transmitter.await(outbox, now, ingress.port);
   }
 
   [[gnu::noinline]] void send_pause(auto& outbox, Time now, PortId id) {
     Port& port = ports_[id];
-    activity_.on_sent();
-    port.link.send_flow_control(
-        outbox, now, flow_control_frame<P>(PacketKind::pause, config_->pfc.frame, port.pausing));
-    if (port.pausing == 0) incidents_.push_back({now, Incident::Kind::resume, id});
+    send_flow_control(
+        outbox, now, id,
+        flow_control_frame<Packet>(PacketKind::pause, config().pfc.frame, port.pausing));
+    if (port.pausing == 0) incidents_.push_back({now, Incident::Kind::resume, id, id_});
     if ((port.pausing & ~std::exchange(port.announced, port.pausing)) == 0) return;
-    ++port.link.counters.pauses_sent;
-    incidents_.push_back({now, Incident::Kind::pause, id});
+    ++ledgers_[id].counters.pauses_sent;
+    incidents_.push_back({now, Incident::Kind::pause, id, id_});
+  }
+
+  // Drops, failures and the watchdog.
+
+  void count_drop(Time now, Drop drop, const Packet& packet) {
+    activity_.on_end(now);
+    incidents_.push_back({now, Incident::Kind::drop, drop.port, id_});
+    ledgers_[drop.port].count_drop(drop.cause, totals_);
+    // Receivers count the hops of the packets that reach them, and this one will not.
+    if (packet.is_data()) totals_.data_packet_hops += packet.label.after_switch().switch_hops();
+  }
+
+  [[gnu::noinline]] void drop_arrival(auto& outbox, Time now, Drop drop, const Packet& packet,
+                                      Ingress ingress) {
+    if constexpr (!Features::kRecovery) {
+      throw std::logic_error{"a packet overflowed headroom that covers the worst case"};
+    }
+    count_drop(now, drop, packet);
+    if (!overtakes<Features>(packet.label, ack_class_))
+      return_credits(outbox, now, ingress, packet.size());
   }
 
   void drop_queue(auto& outbox, Time now, PortId id, TrafficClass traffic_class, DropCause cause) {
-    if (releases_late_) settle(now, ports_.size());
-    while (!queue_of(id, traffic_class).packets.empty()) {
-      const Buffered& next = dequeue(id, traffic_class);
-      count_drop(now, {id, cause}, next.packet);
-      release(outbox, now, next.passage, next.packet.size());
+    if (admission_.frees_late()) release_all_sent(now, ports_.size());
+    while (!ports_[id].queue(traffic_class).packets.empty()) {
+      const auto& [packet, ingress] = ports_[id].dequeue(traffic_class);
+      count_drop(now, {id, cause}, packet);
+      admission_.release(ingress, id, packet.size());
+      announce(outbox, now, ingress);
+      return_credits(outbox, now, ingress, packet.size());
     }
   }
 
@@ -431,22 +438,27 @@ class alignas(kCacheLine) FullSwitch {
     const PortId id = change.port.port;
     Port& port = ports_[id];
     port.link.change(now, change);
-    while (change.down && port.has_ahead) {
-      count_drop(now, {id, DropCause::failure}, take_ahead(port));
+    while (change.down && !port.overtakers.empty()) {
+      count_drop(now, {id, DropCause::failure}, port.overtakers.take());
     }
-    for (TrafficClass traffic_class = 0; traffic_class < classes_; ++traffic_class) {
-      if (change.down) drop_queue(outbox, now, id, traffic_class, DropCause::failure);
-      watch(outbox, now, id, traffic_class);
+    for (TrafficClass each = 0; each < classes_; ++each) {
+      if (change.down) drop_queue(outbox, now, id, each, DropCause::failure);
+      watch(outbox, now, id, each);
     }
   }
 
+  Watch& watch_of(PortId port, TrafficClass traffic_class) {
+    return watches_[(port * classes_) + traffic_class];
+  }
+
+  // Shows a queue's state to its watchdog, if it has one.
   void watch(auto& outbox, Time now, PortId id, TrafficClass traffic_class) {
-    if (!has_watchdog_) return;
+    if (!has_watchdog()) return;
     auto& [watchdog, alarm] = watch_of(id, traffic_class);
-    watchdog.observe(now, config_->pfc.watchdog.value_or(kEndOfTime),
+    watchdog.observe(now, config().pfc.watchdog.value_or(kEndOfTime),
                      ports_[id].link.holds(traffic_class),
-                     !queue_of(id, traffic_class).packets.empty());
-    alarm.set(outbox, unit_, watchdog.deadline(), ControlEvent::Kind::watchdog_alarm,
+                     !ports_[id].queue(traffic_class).packets.empty());
+    alarm.set(outbox, id_, watchdog.deadline(), ControlEvent::Kind::watchdog_alarm,
               (std::uint32_t{id} * classes_) + traffic_class);
   }
 
@@ -463,25 +475,40 @@ class alignas(kCacheLine) FullSwitch {
     watch(outbox, now, id, traffic_class);
   }
 
-  const SwitchConfig* config_;
-  const FaultPlan* faults_;
+  [[nodiscard]] WaitingQueue describe_queue(PortId id, TrafficClass traffic_class) const {
+    const auto& packets = ports_[id].queue(traffic_class).packets;
+    std::set<PortId> ingresses;
+    for (std::uint32_t place = 0; place < packets.size(); ++place) {
+      if (!packets[place].ingress.in_egress_reserve) ingresses.insert(packets[place].ingress.port);
+    }
+    return {.port = {id_, id},
+            .traffic_class = traffic_class,
+            .held = ports_[id].link.holds(traffic_class),
+            .ingresses = {ingresses.begin(), ingresses.end()}};
+  }
+
+  // What every packet needs comes first.
   Router router_;
-  Balancers::Any balancer_;
-  bool balances_replies_;
-  Admission admission_;
-  bool releases_late_;
-  bool has_watchdog_;
-  std::vector<PortId> port_at_;
-  TrafficClass classes_;
+  const PortId* port_at_;
   std::vector<Port> ports_;
-  std::vector<Queue> queues_;  // By port, then traffic class, as are the watches.
-  std::vector<Watch> watches_;
+  AckClass ack_class_;
+  bool releases_at_start_;
+  bool uses_credits_;
+  bool balances_replies_;
+  bool has_watchdog_;
+  bool marks_;
+  TrafficClass classes_;
+  Admission<Features> admission_;
+  Activity activity_;  // Kept only with kRecovery. A network without it simply runs out of events.
+  Balancers::Any<> balancer_;
+  const Subnet* subnet_;
+  std::vector<PortLedger> ledgers_;
+  std::vector<EcnMarker> markers_;  // By port, if the switch marks.
+  std::vector<Watch> watches_;      // By port and then by traffic class, if it has a watchdog.
   RandomStream marking_;
-  Activity activity_;
   Totals totals_;
   std::vector<Incident> incidents_;
   NodeId id_;
-  UnitId unit_;
 };
 
 }  // namespace fabricsim::sim

@@ -28,10 +28,10 @@ class Scoreboard {
   [[nodiscard]] bool awaits_ack() const { return requests_in_flight_ > 0; }
   [[nodiscard]] const Entry& at(std::int64_t number) const { return slots_[place(number)].entry; }
 
-  // The low bits of its number will do.
+  // Only the low bits of the number matter here.
   void prefetch_entry(std::int64_t number) const { slots_.prefetch_at(place(number)); }
 
-  // For the packet end(), or the one that next_lost() gave.
+  // `number` is end() for a new packet, or else what next_lost() has just returned.
   void on_sent(std::int64_t number, const Entry& entry) {
     if (number == end()) {
       slots_.append();
@@ -60,7 +60,8 @@ class Scoreboard {
       messages_acknowledged_ += slots_.take().entry.ends_message ? 1 : 0;
       slots_.prefetch_front();
     }
-    // An all-to-all has a queue pair for every two ranks, and few are busy at a time.
+    // Frees the memory: an all-to-all has a queue pair for every two ranks, and few are busy at
+    // once.
     if (slots_.empty()) {
       slots_ = {};
       sending_order_ = {};
@@ -75,7 +76,7 @@ class Scoreboard {
     return bytes;
   }
 
-  // When the packet that has been in flight longest was sent, or kEndOfTime.
+  // Returns when the packet that has been in flight longest was sent, or kEndOfTime.
   Time oldest_in_flight() {
     while (!sending_order_.empty() && acknowledged(sending_order_.front())) {
       sending_order_.pop();
@@ -85,14 +86,14 @@ class Scoreboard {
     return at(sending_order_.front()).sent_at;
   }
 
-  // For the packet that oldest_in_flight() has just found. Returns its size.
+  // Marks the packet that oldest_in_flight() has just found as lost, and returns its size.
   Bytes declare_oldest_lost() {
     const std::int64_t number = sending_order_.pop();
     lost_.push(number);
     return change(slots_[place(number)], State::lost);
   }
 
-  // The lowest that must be sent again.
+  // Returns the lowest packet that must be sent again, if any.
   std::optional<std::int64_t> next_lost() {
     while (!lost_.empty() && acknowledged(lost_.top())) lost_.pop();
     return lost_.empty() ? std::nullopt : std::optional{lost_.top()};

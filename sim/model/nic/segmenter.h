@@ -1,4 +1,4 @@
-// The two ends of an RDMA connection that loses nothing. They cut and count packets; the NIC sends.
+// Turns RDMA writes into packets.
 #pragma once
 
 #include <algorithm>
@@ -10,32 +10,24 @@
 
 namespace fabricsim::sim {
 
-inline void address(Packet& header, const Network& network, Endpoint to) {
-  const Link& link = network.link_at(to);
-  header.leaf = network.switch_id(link.peer);
-  header.leaf_port = link.peer_port;
-}
-
-// The fields that all of a queue pair's packets toward one end share.
-inline Packet header_for(const Network& network, QueuePairId id, std::uint16_t entropy,
-                         Endpoint to) {
-  Packet header{};
-  header.queue_pair = id;
-  header.entropy = entropy;
-  address(header, network, to);
-  return header;
-}
-
 // What sets a packet apart from its queue pair's header.
 struct Segment {
   Bytes size;
   Label label;
 
-  // It is an `amend` (see engine/event.h).
+  // Amends a copy of the queue pair's header: see engine/unit.h.
   void operator()(Packet& packet) const {
     packet.set_size(size);
     packet.label = label;
   }
+};
+
+// Takes the place of a Segment for a packet that is already complete.
+struct Whole : Unamended {
+  explicit Whole(const Packet& packet) : size{packet.size()}, label{packet.label} {}
+
+  Bytes size;
+  Label label;
 };
 
 // Cuts writes into packets.
@@ -65,32 +57,6 @@ class Segmenter {
   RingQueue<MessagePart> writes_;
   std::uint32_t sequence_ = 0;
   std::uint32_t unrequested_ = 0;  // Packets since the last that asked for an ACK.
-};
-
-// Neighbours in the array mostly share a server, so only the other end needs a line of its own.
-struct SendQueue {
-  Packet header;
-  Segmenter unsent{};
-  std::uint32_t acknowledged = 0;  // The sequence number that the last ACK expects.
-  Time last_ack{};
-  std::int64_t messages_acknowledged = 0;
-
-  void on_ack(Time now, Label ack) {
-    acknowledged = ack.sequence();
-    last_ack = now;
-    messages_acknowledged += ack.ends_message() ? 1 : 0;
-  }
-
-  // When the last ACK came back, or kNotReached if one is still to come.
-  [[nodiscard]] Time finish() const {
-    return !unsent.has_data() && acknowledged == unsent.next_sequence() ? last_ack : kNotReached;
-  }
-};
-
-struct alignas(kCacheLine) ReceiveQueue {
-  Packet header;               // Of its replies.
-  std::uint32_t expected = 0;  // Replies carry it as their sequence number.
-  std::int64_t messages = 0;
 };
 
 }  // namespace fabricsim::sim

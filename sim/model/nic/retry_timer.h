@@ -34,7 +34,8 @@ class RetryTimer {
   }
   void stop() { deadline_ = kEndOfTime; }
 
-  // Where queues make round trips long, it waits longer from the start.
+  // Stops the timer and restores its retries. Where queues make round trips long, the first wait is
+  // longer.
   void on_progress(Time round_trip = {}) {
     stop();
     wait_ = std::clamp(round_trip * 2, rule_.first, rule_.longest);

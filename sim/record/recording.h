@@ -1,40 +1,43 @@
-// All that is known of one network when a step is explained.
+// All that is known of one network for explaining its steps. sim/explain/ reads nothing else.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <utility>
 #include <vector>
 
-#include "sim/explain/impairments.h"
-#include "sim/model/endpoints.h"
+#include "sim/record/impairments.h"
+#include "sim/record/job_record.h"
 #include "sim/record/paths.h"
 #include "sim/record/port_history.h"
+#include "sim/record/trace.h"
 
 namespace fabricsim::sim {
 
 // Its members point to each other, so it cannot move.
-struct Scene {
-  Scene(const Subnet& network, Endpoints& state, std::uint64_t seed, const ShareOut& share_out)
+struct Recording {
+  // `network` and `records` must outlive it.
+  Recording(const Subnet& network, JobRecords& records, std::uint64_t seed, ShareOut share_out)
       : subnet{network},
-        endpoints{state},
+        jobs{records.jobs},
+        trace{network},
         layout{network.network},
         paths{network, layout, seed},
         impairments{network.faults, layout},
-        history{layout.port_count(), share_out} {}
-  Scene(const Scene&) = delete;
+        history{layout.port_count(), std::move(share_out)} {}
+  Recording(const Recording&) = delete;
 
-  // From its first message to its last, or on if one is under way. Empty if it has sent none.
   [[nodiscard]] Span active_span(ConnectionId id) const {
-    const ConnectionState& state = endpoints.connections[id];
-    if (state.messages_posted == 0) return {};
-    return {state.start,
-            state.messages_received < state.messages_posted ? kEndOfTime : state.last_received};
+    return trace.connections[id].active_span();
   }
 
+  // Returns for how long the port was sending within the span.
   [[nodiscard]] double busy_ps(PortIndex port, const PortUse& use, Span span) const {
     return std::min(span.length(),
                     picoseconds_for(use.bytes, impairments.of(port, span).mean_bits_per_second));
   }
 
-  // The sums of the amounts.
+  // Returns the bytes that were sent, resent and discarded at all of the cut's ports together.
   [[nodiscard]] PortUse use_of(const Cut& cut, Span span) const {
     PortUse sum;
     for (const PortIndex port : cut.ports) {
@@ -47,7 +50,8 @@ struct Scene {
   }
 
   const Subnet& subnet;
-  Endpoints& endpoints;
+  std::vector<JobRecord>& jobs;
+  Trace trace;
   Layout layout;
   Paths paths;
   Impairments impairments;

@@ -1,11 +1,11 @@
-#include "sim/model/transport/sender.h"
+#include "sim/model/nic/sender.h"
 
 #include <cmath>
 
 namespace fabricsim::sim {
 namespace {
 
-// So that either end can tell a sequence number from one that has wrapped.
+// This limit lets either end tell a sequence number from one that has wrapped.
 constexpr std::int64_t kMostUnacknowledged = (Label::kSequenceMask + 1) / 4;
 
 }  // namespace
@@ -14,11 +14,16 @@ Sender::Sender(const ModelConfig& config, const FullPacket& first_header, const 
                RetryTimer timer)
     : header{first_header},
       config_{&config},
-      control_{config.congestion.make(path)},
+      control_{CongestionControls::make(config.congestion, path)},
+      transport_{Transports::make<SenderOf>(
+          config.recovery.scheme,
+          TransportFacts{.reorder_window = config.recovery.reorder_window,
+                         .routing_reorders = config.balancer.traits == Reordering::constant,
+                         .can_lose = timer.enabled()})},
       timer_{timer},
       line_rate_{path.line_rate.real()},
-      acks_every_packet_{config.congestion.traits().acks_every_packet},
-      reordered_{config.balancer.traits() == Reordering::constant} {}
+      acks_every_packet_{config.congestion.traits.acks_every_packet},
+      acks_resends_{config.recovery.scheme.traits.acks_resends} {}
 
 Time Sender::ready_at(Time now) {
   if (probe_due_) return now;
@@ -51,8 +56,8 @@ FullPacket Sender::next_packet(Time now, Totals& totals) {
     entry.ends_message = cut.label.ends_message();
   }
   entry.sent_at = now;
-  entry.wants_ack = entry.wants_ack || acks_every_packet_ || timer_.retrying() ||
-                    (lost && config_->recovery.kind == Recovery::selective);
+  entry.wants_ack =
+      entry.wants_ack || acks_every_packet_ || timer_.retrying() || (lost && acks_resends_);
   const std::int64_t number = lost.value_or(board_.end());
   if (!probes) board_.on_sent(number, entry);
   run_timer_if_needed(now);
@@ -79,10 +84,6 @@ void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> 
     timer_.on_progress(rtt);
     probe_due_ = false;
   }
-  if (ack.sent_at > newest_arrived_) {
-    newest_arrived_ = ack.sent_at;
-    rtt_ = rtt;
-  }
   last_feedback_ = now;
   const AckFacts facts{.now = now + clock_offset_,
                        .rtt = rtt,
@@ -91,13 +92,13 @@ void Sender::on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> 
                        .marked = ack.marked,
                        .hops = hops};
   std::visit([&](auto& control) { control.on_ack(facts); }, control_);
-  // Under go-back-N, the answer to a probe shows a gap as a NAK does.
-  const bool shows_gap = ack.label.kind() == PacketKind::nak
-                             ? expected == board_.first()
-                             : config_->recovery.kind == Recovery::go_back_n &&
-                                   board_.oldest_in_flight() < ack.sent_at;
-  if (shows_gap) declare_all_lost();
-  detect_losses(now);
+  const AckArrival arrival{.now = now,
+                           .sent_at = ack.sent_at,
+                           .expected = expected,
+                           .is_nak = ack.label.kind() == PacketKind::nak};
+  InFlight in_flight{board_, control_};
+  loss_deadline_ =
+      std::visit([&](auto& transport) { return transport.on_ack(arrival, in_flight); }, transport_);
   run_timer_if_needed(now);
 }
 
@@ -113,37 +114,13 @@ void Sender::on_deadline(Time now, Totals& totals) {
     // The packets may only be held up. A copy of the first finds out, at the cost of one packet.
     probe_due_ = !timer_.gave_up();
   }
-  detect_losses(now);
+  InFlight in_flight{board_, control_};
+  loss_deadline_ = std::visit(
+      [&](auto& transport) { return transport.on_deadline(now, in_flight); }, transport_);
   run_timer_if_needed(now);
 }
 
-// A packet is lost once a later one has arrived and its own ACK is overdue by the reorder window.
-// This is RACK's rule (RFC 8985), which also finds a lost retransmission.
-void Sender::detect_losses(Time now) {
-  loss_deadline_ = kEndOfTime;
-  const RecoveryConfig& recovery = config_->recovery;
-  const Time patience = rtt_ + recovery.reorder_window.value_or(reordered_ ? rtt_ : Time{});
-  for (Time sent = board_.oldest_in_flight(); sent < newest_arrived_;
-       sent = board_.oldest_in_flight()) {
-    if (recovery.kind != Recovery::selective || !timer_.enabled()) return;
-    if (now < sent + patience) {
-      loss_deadline_ = sent + patience;
-      return;
-    }
-    declare_oldest_lost();
-  }
-}
-
-void Sender::declare_oldest_lost() {
-  const Bytes size = board_.declare_oldest_lost();
-  std::visit([&](auto& control) { control.on_loss(size); }, control_);
-}
-
-void Sender::declare_all_lost() {
-  while (board_.oldest_in_flight() != kEndOfTime) declare_oldest_lost();
-}
-
-// As in InfiniBand, it runs only while a packet that asked for an ACK is in flight.
+// As in InfiniBand, the timer runs only while a packet that asked for an ACK is in flight.
 void Sender::run_timer_if_needed(Time now) {
   board_.awaits_ack() && !probe_due_ ? timer_.start_unless_running(now) : timer_.stop();
 }
@@ -158,8 +135,11 @@ std::int64_t Sender::rate_cuts() const {
 }
 
 void Sender::resume(const WarmState::Control& control) {
-  control_ = control.scheme;
-  clock_offset_ = control.clock_offset;
+  control_ = std::any_cast<const CongestionControls::Any<>&>(control.scheme);
+  clock_offset_ = control.clock_offset + control.restart_after;
+  if (control.restart_after > Time{}) {
+    std::visit([&](auto& scheme) { scheme.on_switches_restart(control.restart_after); }, control_);
+  }
   earlier_rate_cuts_ = rate_cuts();
 }
 

@@ -7,11 +7,14 @@
 #include "sim/api/config.h"
 #include "sim/api/results.h"
 #include "sim/api/warm_state.h"
-#include "sim/model/nic/queue_pair.h"
-#include "sim/model/transport/retry_timer.h"
-#include "sim/model/transport/scoreboard.h"
+#include "sim/model/nic/retry_timer.h"
+#include "sim/model/nic/segmenter.h"
+#include "sim/model/transport/all.h"
 
 namespace fabricsim::sim {
+
+template <class Scheme>
+using SenderOf = Scheme::Sender;
 
 class Sender {
  public:
@@ -23,11 +26,12 @@ class Sender {
 
   void post(MessagePart write) { unsent_.post(write); }
 
-  // When to ask again, or at most `now` if a packet may go. kEndOfTime until something happens.
+  // Returns a time no later than `now` if a packet may go, and otherwise when to ask again. With
+  // kEndOfTime, nothing can go until something happens.
   Time ready_at(Time now);
   FullPacket next_packet(Time now, Totals& totals);
 
-  // For an ACK or a NAK.
+  // Takes an ACK or a NAK.
   void on_ack(Time now, const FullPacket& ack, std::span<const HopRecord> hops);
   void on_cnp(Time now);
   void prefetch_for(const FullPacket& ack) const { board_.prefetch_entry(ack.run_last); }
@@ -35,7 +39,7 @@ class Sender {
   [[nodiscard]] Time deadline() const { return std::min(timer_.deadline(), loss_deadline_); }
   void on_deadline(Time now, Totals& totals);
 
-  // When the last ACK came back, or kNotReached if one is still to come.
+  // Returns when the last ACK came back, or kNotReached if one is still to come.
   [[nodiscard]] Time finish() const;
   [[nodiscard]] std::int64_t messages_acknowledged() const {
     return board_.messages_acknowledged();
@@ -50,31 +54,26 @@ class Sender {
   }
 
  private:
-  void detect_losses(Time now);
-  void declare_oldest_lost();
-  void declare_all_lost();
   void run_timer_if_needed(Time now);
 
   const ModelConfig* config_;
   Segmenter unsent_;
   Scoreboard board_;
-  CongestionControls::Any control_;
+  CongestionControls::Any<> control_;
+  Transports::Any<SenderOf> transport_;
   Time clock_offset_;  // The control is told the run's time plus this.
   RetryTimer timer_;
   double line_rate_;
   bool acks_every_packet_;
-  bool reordered_;  // By the routing, as a matter of course.
+  bool acks_resends_;
   bool probe_due_ = false;
   Time last_sent_;
-  Bytes last_size_;  // On the wire.
+  Bytes last_size_;  // The last packet's size on the wire.
   Time last_progress_;
 
-  // When the latest packet known to have arrived was sent, and its round trip.
-  Time newest_arrived_ = kNotReached;
-  Time rtt_;
-  Time loss_deadline_ = kEndOfTime;
+  Time loss_deadline_ = kEndOfTime;  // When the transport wants to look for losses again.
   Time last_feedback_;
-  std::int64_t earlier_rate_cuts_ = 0;  // Those of the runs before resume().
+  std::int64_t earlier_rate_cuts_ = 0;  // The cuts made in warm-up steps.
 };
 
 }  // namespace fabricsim::sim

@@ -10,13 +10,13 @@
 
 namespace fabricsim::sim {
 
-// At any time within a span.
+// A port's failures at any time within a span.
 struct Impairment {
   bool down = false;
   bool stuck = false;
   bool slow = false;
   double loss = 0;
-  Time since;  // When the first of those began, perhaps before the span.
+  Time since;  // When the first failure began, perhaps before the span.
   double mean_bits_per_second = 0;
 
   [[nodiscard]] bool costs_capacity() const { return down || stuck || slow; }
