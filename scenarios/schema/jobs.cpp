@@ -50,7 +50,7 @@ class JobReader {
     if (!has("file") && !has("format")) return JobKind::collective;
     require("file", "a trace needs its path");
     if (!has("format")) {
-      const auto guess = traffic::guess_trace_format(locate("file"));
+      const auto guess = traffic::guess_trace_format(folder_ / path_value("file").text);
       if (!guess) {
         reject("format", "is missing, and the file's name does not tell; valid values: " +
                              trace_format_parser().description);
@@ -67,20 +67,23 @@ class JobReader {
     return lists_flows(format) ? JobKind::flow_trace : JobKind::program_trace;
   }
 
-  [[nodiscard]] std::filesystem::path locate(std::string_view key) const {
-    const Value& value = *item_.find(key);
+  // Returns the value of `key`, after checking that it is a single path.
+  Value& path_value(std::string_view key) {
+    Value& value = *item_.find(key);
     if (value.kind != Value::Kind::scalar || value.text.empty()) reject(key, "expected one path");
-    return folder_ / value.text;
+    return value;
   }
-  std::filesystem::path settle_path(std::string_view key) {
-    std::filesystem::path path = locate(key);
-    make_absolute(*item_.find(key), join_path(where_, key), path);
-    return path;
+
+  std::filesystem::path file_at(std::string_view key) {
+    return resolve_file(path_value(key), join_path(where_, key), folder_);
   }
-  // It may be a prefix, which names no file and needs a folder in which to look for them.
-  std::filesystem::path settle_chakra_path() {
-    const std::filesystem::path path = locate("file");
-    item_.find("file")->text = absolute(path).string();
+
+  // A Chakra path may be a prefix of file names, so it need not exist. The result always has a
+  // parent folder, in which the reader looks for the files.
+  std::filesystem::path resolve_chakra_path() {
+    Value& value = path_value("file");
+    const std::filesystem::path path = folder_ / value.text;
+    value.text = absolute(path).string();
     return path.has_parent_path() ? path : "." / path;
   }
 
@@ -106,15 +109,15 @@ class JobReader {
     config.rounds = 1;
     require("load", "give each NIC's share of its rate, such as 45%");
     require("duration", "give the time for which flows arrive, such as 10ms");
-    if (has("sizes")) config.sizes.emplace(spec_.files.emplace_back(settle_path("sizes")));
+    if (has("sizes")) config.sizes.emplace(spec_.files.emplace_back(file_at("sizes")));
   }
 
   void load_trace() {
     traffic::TraceOptions& options = spec_.trace_options;
     const bool is_chakra = options.format == TraceFormat::chakra;
     const bool is_msccl = options.format == TraceFormat::msccl;
-    options.path = is_chakra ? settle_chakra_path() : settle_path("file");
-    if (has("groups")) options.groups = settle_path("groups");
+    options.path = is_chakra ? resolve_chakra_path() : file_at("file");
+    if (has("groups")) options.groups = file_at("groups");
     if (is_msccl) require("size", "an MSCCL file does not give the size of the buffer");
     if (is_msccl && !has("protocol")) spec_.protocol.reset();
 

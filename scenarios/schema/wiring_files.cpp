@@ -23,15 +23,6 @@ void adopt(Value& section, std::string_view path, T stated, std::string_view uni
   section.put(path, Value::scalar(fmt::format("{}{}", stated.count(), unit), {}));
 }
 
-void locate(std::vector<std::string>& files, Value& listed, const std::filesystem::path& folder,
-            const std::string& path) {
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    Value& item = listed.kind == Value::Kind::list ? listed.children[i] : listed;
-    files[i] = (folder / files[i]).string();
-    make_absolute(item, path, files[i]);
-  }
-}
-
 void apply_switch_ports(topology::Fabric& fabric, std::int64_t ports, const Origin& origin,
                         const std::string& path) {
   for (sim::NodeId id = fabric.network.server_count; id < fabric.node_count(); ++id) {
@@ -62,7 +53,11 @@ bool is_wired_by_ibnetdiscover(const Value& section, const std::filesystem::path
 void read_wiring_files(NetworkSpec& network, Value& section, const std::filesystem::path& folder) {
   const auto path_of = [&](std::string_view key) { return join_path(network.path(), key); };
   std::vector<std::string>& files = network.extras.files;
-  locate(files, *section.find("fabric.file"), folder, path_of("fabric.file"));
+  Value& listed = *section.find("fabric.file");
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    Value& item = listed.kind == Value::Kind::list ? listed.children[i] : listed;
+    files[i] = resolve_file(item, path_of("fabric.file"), folder).string();
+  }
   const topology::Design& design = network.design;
   topology::ReadWiring wiring = topology::read_wiring({.files = {files.begin(), files.end()},
                                                        .format = network.extras.format,

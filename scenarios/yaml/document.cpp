@@ -97,14 +97,17 @@ std::string without_effect(const Value& value, std::string_view path, std::strin
   return fmt::format("{}: {} has no effect {}", value.origin.describe(), path, when);
 }
 
-void make_absolute(Value& value, std::string_view path, const std::filesystem::path& file) {
+std::filesystem::path resolve_file(Value& value, std::string_view key,
+                                   const std::filesystem::path& folder) {
+  std::filesystem::path file = folder / value.text;
   std::error_code unreadable;
   if (!exists(file, unreadable)) {
     refuse(
-        value.origin, path,
+        value.origin, key,
         fmt::format("there is no file {}; a path is relative to the scenario file", file.string()));
   }
   value.text = absolute(file).string();
+  return file;
 }
 
 std::string join_path(std::string_view parent, std::string_view child) {

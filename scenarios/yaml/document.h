@@ -64,8 +64,10 @@ inline bool given(const Value* value) {
 
 // The note on a key that the user gave in vain: see idle_keys.h.
 std::string without_effect(const Value& value, std::string_view path, std::string_view when);
-// Makes `value` name `file` from anywhere. Refuses it if there is no such file.
-void make_absolute(Value& value, std::string_view path, const std::filesystem::path& file);
+// Returns the file that `value` names relative to `folder`, and rewrites `value` as an absolute
+// path. Throws InputError, naming `key`, if the file does not exist.
+std::filesystem::path resolve_file(Value& value, std::string_view key,
+                                   const std::filesystem::path& folder);
 
 std::string join_path(std::string_view parent, std::string_view child);
 
