@@ -5,19 +5,6 @@ add_library(fabricsim_topology
   design/design.cpp
   design/sizing.cpp
   fabric.cpp
-  readers/assembly.cpp
-  readers/cable_table.cpp
-  readers/csv.cpp
-  readers/htsim.cpp
-  readers/ibnetdiscover.cpp
-  readers/nics.cpp
-  readers/ns3.cpp
-  readers/planes.cpp
-  readers/read_wiring.cpp
-  readers/roles.cpp
-  readers/survey.cpp
-  readers/tiers.cpp
-  readers/values.cpp
   routing/destination_paths.cpp
   routing/edge_colouring.cpp
   routing/failures.cpp
@@ -31,7 +18,8 @@ add_library(fabricsim_topology
 fabricsim_settings(fabricsim_topology)
 target_link_libraries(fabricsim_topology PUBLIC fabricsim_sim fabricsim_input)
 
-# They compile apart: after Boost's adjacency_list, its disjoint_sets no longer does.
+# The readers are a unity group of their own, because Boost's disjoint_sets does not compile after
+# its adjacency_list.
 set(readers
   readers/assembly.cpp
   readers/cable_table.cpp

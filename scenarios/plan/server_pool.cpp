@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <ranges>
+
+#include "topology/tally.h"
 
 namespace fabricsim::scenarios {
 
@@ -15,11 +16,9 @@ namespace {
 
 // In a real cluster some servers lack a cable, and a scheduler would pass them over.
 std::uint32_t usual_nic_count(std::span<const traffic::Member> servers) {
-  std::map<std::uint32_t, std::size_t> servers_with;
-  for (const traffic::Member& server : servers) ++servers_with[server.gpus];
-  const auto commonest = std::ranges::max_element(
-      servers_with, {}, [](const auto& each) { return std::pair{each.second, each.first}; });
-  return commonest == servers_with.end() ? 0 : commonest->first;
+  topology::Tally<std::uint32_t> counts;
+  for (const traffic::Member& server : servers) counts.add(server.gpus);
+  return counts.winner();
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // The keys of each kind of job.
+#include <algorithm>
+#include <array>
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "scenarios/schema/keys.h"
@@ -53,11 +55,16 @@ ValueParser<Enum> named(std::span<const std::string_view> names) {
           position.choices};
 }
 
+// Accepts the collectives that come before `send`, which only a training step's pipeline uses.
 ValueParser<traffic::Collective> collective_parser() {
-  static constexpr auto kNames =
-      std::to_array<std::string_view>({"allreduce", "allgather", "reducescatter", "alltoall",
-                                       "broadcast", "sendrecv", "reduce", "gather", "scatter"});
-  return named<traffic::Collective>(kNames);
+  // The parser keeps only views of these words.
+  static const auto words = [] {
+    std::array<std::string, static_cast<std::size_t>(traffic::Collective::send)> lower;
+    std::ranges::transform(std::span{traffic::kCollectiveNames}.first(lower.size()), lower.begin(),
+                           lower_case);
+    return lower;
+  }();
+  return named<traffic::Collective>(std::vector<std::string_view>(words.begin(), words.end()));
 }
 
 // Where these two give nothing, NCCL chooses.

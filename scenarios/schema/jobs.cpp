@@ -99,8 +99,7 @@ class JobReader {
   void check_pattern() {
     using enum traffic::Pattern;
     traffic::PatternConfig& config = spec_.pattern;
-    const bool stores = config.pattern == storage_read || config.pattern == checkpoint;
-    if (!stores) config.stripes = 1;
+    if (!uses_storage(config.pattern)) config.stripes = 1;
     if (config.pattern != poisson) {
       require("size", "only pattern: poisson takes sizes from a file");
       if (config.rounds > 1) require("interval", "give the time between the rounds' starts");

@@ -185,10 +185,9 @@ std::string emitted(const Value& value, bool on_one_line) {
 
 // yaml-cpp's messages do not name the slips that come with typing and pasting.
 std::string_view likely_cause(const std::string& text) {
-  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
-  if (has("\n\t")) return "; indent with spaces, not tabs";
-  if (has("\xC2\xA0")) return "; replace the file's no-break spaces with ordinary ones";
-  return has("```") ? "; remove the lines with ```" : "";
+  if (contains(text, "\n\t")) return "; indent with spaces, not tabs";
+  if (contains(text, "\xC2\xA0")) return "; replace the file's no-break spaces with ordinary ones";
+  return contains(text, "```") ? "; remove the lines with ```" : "";
 }
 
 }  // namespace

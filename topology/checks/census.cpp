@@ -1,7 +1,9 @@
 #include "topology/checks/census.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 namespace fabricsim::topology {
@@ -92,9 +94,8 @@ void follow_load_upward(const Fabric& fabric, const RouteMap& routes, Census& ce
 template <class Key>
 CountRange range_of(const std::map<Key, std::int64_t>& counts) {
   if (counts.empty()) return {};
-  const auto [least, most] = std::minmax_element(
-      counts.begin(), counts.end(), [](auto& a, auto& b) { return a.second < b.second; });
-  return {.least = least->second, .most = most->second};
+  const auto [least, most] = std::ranges::minmax(counts | std::views::values);
+  return {.least = least, .most = most};
 }
 
 }  // namespace

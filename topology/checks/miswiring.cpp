@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "sim/base/format.h"
-#include "topology/readers/tally.h"
+#include "topology/tally.h"
 
 namespace fabricsim::topology {
 namespace {

@@ -1,5 +1,6 @@
 // Reads cabling CSVs: one cable in each row.
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,8 +9,8 @@
 #include "topology/readers/cable_table.h"
 #include "topology/readers/formats.h"
 #include "topology/readers/recognition.h"
-#include "topology/readers/tally.h"
 #include "topology/readers/values.h"
+#include "topology/tally.h"
 
 namespace fabricsim::topology::readers {
 namespace {
@@ -42,8 +43,7 @@ CableTable table_of(const TextFile& file) {
   if (table) return std::move(*table);
   file.whole().refuse(
       "no header in the first 100 lines; it must name the columns StartDevice, StartPort, "
-      "EndDevice "
-      "and EndPort, set apart by commas, semicolons or tabs");
+      "EndDevice and EndPort, set apart by commas, semicolons or tabs");
 }
 
 // What people and spreadsheets put in a cell that has no value.
@@ -113,13 +113,11 @@ class CsvReader {
   }
 
   void note_columns(const CableTable& table) {
-    std::string unused;
-    for (const std::string_view heading : table.unused_headings()) {
-      unused += (unused.empty() ? "" : ", ") + excerpt(heading);
-    }
+    std::vector<std::string> unused;
+    std::ranges::transform(table.unused_headings(), std::back_inserter(unused), excerpt);
     if (!unused.empty()) {
-      survey_.notes.add(
-          fmt::format("columns of {} that are not used: {}", table.place().file, unused));
+      survey_.notes.add(fmt::format("columns of {} that are not used: {}", table.place().file,
+                                    fmt::join(unused, ", ")));
     }
     survey_.states_rails |= table.has(Column::rail, 0) || table.has(Column::rail, 1);
   }

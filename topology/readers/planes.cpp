@@ -6,7 +6,7 @@
 #include <set>
 
 #include "topology/readers/recognition.h"
-#include "topology/readers/tally.h"
+#include "topology/tally.h"
 
 namespace fabricsim::topology::readers {
 namespace {

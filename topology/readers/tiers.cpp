@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "topology/readers/recognition.h"
-#include "topology/readers/tally.h"
+#include "topology/tally.h"
 
 namespace fabricsim::topology::readers {
 namespace {

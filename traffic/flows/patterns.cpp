@@ -130,8 +130,7 @@ class Generator {
 std::vector<Flow> pattern_flows(const PatternConfig& config, std::span<const PatternNic> nics,
                                 std::span<const sim::NicId> storage, std::uint64_t seed,
                                 std::uint64_t job) {
-  const bool stores =
-      config.pattern == Pattern::storage_read || config.pattern == Pattern::checkpoint;
+  const bool stores = uses_storage(config.pattern);
   if (!stores && nics.size() < 2) throw Unfit{"it needs at least two NICs"};
   if (stores && storage.empty()) {
     throw Unfit{"its network has no storage; set fabric.storage.servers"};

@@ -15,6 +15,10 @@ enum class Pattern : std::uint8_t { poisson, permutation, incast, storage_read, 
 inline constexpr auto kPatternNames = std::to_array<std::string_view>(
     {"poisson", "permutation", "incast", "storage-read", "checkpoint"});
 
+inline bool uses_storage(Pattern pattern) {
+  return pattern == Pattern::storage_read || pattern == Pattern::checkpoint;
+}
+
 struct PatternConfig {
   Pattern pattern = Pattern::poisson;
   Bytes size;  // From or to each NIC, in each round.

@@ -18,7 +18,6 @@ using TaskId = std::uint32_t;
 // Over all scripts of a program.
 inline constexpr std::size_t kMaxTasks = 20'000'000;
 inline constexpr std::int64_t kMaxRanks = 1 << 20;
-inline constexpr Time kLongestCompute = kDay;
 
 // On a receive, these match every sender and every tag.
 inline constexpr Rank kAnyRank = std::numeric_limits<Rank>::max();

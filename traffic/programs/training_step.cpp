@@ -105,7 +105,7 @@ class StageWriter {
 
   void compute(double flops) {
     const double picoseconds = flops / setup_.teraflops;
-    if (picoseconds > kLongestCompute.real()) {
+    if (picoseconds > kDay.real()) {
       throw Unfit{"one layer would compute for more than a day"};
     }
     block_on({.action = Compute{.duration = Time{std::llround(picoseconds)}}});

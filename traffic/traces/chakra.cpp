@@ -162,7 +162,7 @@ class ChakraReader {
     const bool on_cpu = node.is_cpu_op.value_or(0) != 0;
     const bool only_calls = on_cpu && node.comm_size.value_or(0) == 0;
     if (node.type <= ChakraNode::kCompute || only_calls) {
-      if (std::cmp_greater(node.microseconds, kLongestCompute.count() / (1_us).count())) {
+      if (std::cmp_greater(node.microseconds, kDay.count() / (1_us).count())) {
         refuse(node, "lasts more than a day");
       }
       const Time duration = 1_us * static_cast<std::int64_t>(node.microseconds);

@@ -142,7 +142,7 @@ class GoalReader {
     }
     Task task{.action = {}, .origin = lines_.place().line};
     if (accept("calc")) {
-      const Time duration = 1_ns * take_count("the time in ns", 0, kLongestCompute.count() / 1000);
+      const Time duration = 1_ns * take_count("the time in ns", 0, kDay.count() / 1000);
       task.action = Compute{.duration = duration, .stream = read_options(0).cpu};
       trace_.counts.compute_ps += duration.real();
       ++calcs_;

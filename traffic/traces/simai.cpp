@@ -85,8 +85,7 @@ Header read_header(const Lines& lines) {
 }
 
 Time parse_nanoseconds(std::string_view word, const Place& place) {
-  return Time{std::llround(
-      1000 * parse_number(word, "the time in ns", kLongestCompute.real() / 1000, place))};
+  return Time{std::llround(1000 * parse_number(word, "the time in ns", kDay.real() / 1000, place))};
 }
 
 // `fields` are a compute time, an operation and a size. A bare operation runs in `seat`.

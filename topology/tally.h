@@ -1,6 +1,7 @@
 // A vote. Real wiring has faults, so its pattern is taken from the majority.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 
@@ -32,9 +33,8 @@ class Tally {
   // A choice is common if it has more than half as many votes as the winner.
   [[nodiscard]] bool is_common(const Choice& choice) const { return 2 * votes_for(choice) > most_; }
   [[nodiscard]] int common_choices() const {
-    int count = 0;
-    for (const auto& entry : votes_) count += 2 * entry.second > most_ ? 1 : 0;
-    return count;
+    return static_cast<int>(
+        std::ranges::count_if(votes_, [&](const auto& entry) { return 2 * entry.second > most_; }));
   }
 
  private:
