@@ -4,15 +4,40 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <fstream>
+#include <map>
 #include <numeric>
 
+#include "scenarios/schema/keys.h"
 #include "scenarios/yaml/quantities.h"
 #include "sim/base/input_error.h"
 #include "sim/base/random.h"
 
 namespace fabricsim::scenarios {
 namespace {
+
+// Returns what the key tables say of the key of `value`. A Value knows only the last part of its
+// dotted path, so keys that end alike must be of one kind.
+TextKind text_kind_of(const Value& value) {
+  static const auto marked = [] {
+    std::map<std::string_view, TextKind> kinds;
+    const auto add = [&](std::span<const KeyInfo> keys) {
+      for (const KeyInfo& key : keys) {
+        if (key.text_kind == TextKind::setting) continue;
+        kinds[key.path.substr(key.path.rfind('.') + 1)] = key.text_kind;
+      }
+    };
+    add(run_keys().keys());
+    add(network_keys().keys());
+    for (const JobKind kind : kJobKinds) add(job_keys(kind).keys());
+    add(flow_keys().keys());
+    add(failure_keys().keys());
+    return kinds;
+  }();
+  const auto found = marked.find(value.key);
+  return found == marked.end() ? TextKind::setting : found->second;
+}
 
 std::uint64_t fold_text(std::uint64_t hash, std::string_view text) {
   for (const unsigned char byte : text) hash = fold(hash, byte);
@@ -29,7 +54,7 @@ std::uint64_t fold_value(std::uint64_t hash, const Value& value) {
   for (const Value* child : children) {
     hash = fold_text(hash, child->key);
     // A file counts by its contents, wherever it lies.
-    const bool is_path = child->key == "file" || child->key == "sizes" || child->key == "groups";
+    const bool is_path = text_kind_of(*child) == TextKind::path;
     if (!is_path || child->kind == Value::Kind::map) hash = fold_value(hash, *child);
   }
   return fold(hash, children.size());
@@ -50,7 +75,7 @@ std::uint64_t fold_file(std::uint64_t hash, const std::filesystem::path& path) {
 std::string canonical_text(const Value& value) {
   if (value.kind != Value::Kind::scalar) return to_inline_yaml(value);
   const std::string& text = value.text;
-  const bool is_name = value.key == "name" || value.key == "switch" || value.key == "network";
+  const bool is_name = text_kind_of(value) == TextKind::name;
   if (is_name || text.empty() || std::isdigit(static_cast<unsigned char>(text.front())) == 0) {
     return text;
   }

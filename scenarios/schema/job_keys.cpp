@@ -43,7 +43,6 @@ ValueParser<std::optional<std::int64_t>> count_or(const std::string& word, std::
           }};
 }
 
-ValueParser<std::string> path_parser() { return {"a path", text_of}; }
 ValueParser<std::int64_t> from_one() { return integer(1, 1 << 24); }
 
 // In the order of the enumeration.
@@ -87,6 +86,7 @@ ValueParser<std::optional<traffic::Protocol>> protocol_parser() {
 JobTable placement_keys(std::string_view usual_priority) {
   using traffic::RankOrder;
   JobTable keys;
+  keys.begin_group(KeyGroup::all_jobs);
   keys.add("name", kUnset, label(), "Default: `job0`, `job1` and so on.", &JobSpec::name)
       .add("network", kUnset, label(), kNetworkHelp, &JobSpec::network)
       .add("start", "0us", within_a_day(), "Of the first step or flow.", &JobSpec::pace,
@@ -116,6 +116,7 @@ JobTable placement_keys(std::string_view usual_priority) {
 JobTable step_keys() {
   constexpr auto kPace = &JobSpec::pace;
   JobTable keys = placement_keys(kUsualPriority);
+  keys.begin_group(KeyGroup::jobs_in_steps);
   keys.add("steps", "1", integer(1, 10'000'000), "A barrier ends each.", kPace, &Pace::steps)
       .add("warmup", "auto", count_or("auto", 0, kMostWarmUpSteps),
            "Steps that run first and enter no figure, where a congestion control keeps state. "
@@ -146,6 +147,7 @@ JobTable step_keys() {
 
 JobTable collective_keys() {
   JobTable keys = step_keys();
+  keys.begin_group(KeyGroup::collective_jobs);
   keys.add("collective", "allreduce", collective_parser(),
            "What the ranks do after compute. The root is the first rank.", &JobSpec::request,
            &traffic::Request::collective)
@@ -162,6 +164,7 @@ JobTable training_keys() {
   constexpr auto kSetup = &JobSpec::model;
   const ValueParser<std::int64_t> degree = integer(1, traffic::kMaxRanks);
   JobTable keys = step_keys();
+  keys.begin_group(KeyGroup::model_jobs);
   keys.add("model.layers", kRequired, from_one(), "Each is attention and a feed-forward part.",
            kSetup, &Setup::layers)
       .add("model.hidden", kRequired, from_one(), "The width of the activations.", kSetup,
@@ -213,11 +216,12 @@ JobTable pattern_keys() {
   using Config = traffic::PatternConfig;
   constexpr auto kConfig = &JobSpec::pattern;
   JobTable keys = placement_keys(kUsualPriority);
+  keys.begin_group(KeyGroup::pattern_jobs);
   keys.add("pattern", kRequired, named<traffic::Pattern>(traffic::kPatternNames),
            "Who sends to whom.", kConfig, &Config::pattern)
       .add("size", kRequired, message_size(),
            "Of a flow; for storage, what each NIC reads or writes.", kConfig, &Config::size)
-      .add("sizes", kUnset, path_parser(), "`poisson`: a file with the distribution of sizes.")
+      .add("sizes", kUnset, file_path(), "`poisson`: a file with the distribution of sizes.")
       .either()
       .add("load", kUnset, real(1e-6, 1),
            "`poisson`, required: the payload that a NIC sends, as a share of its rate.", kConfig,
@@ -248,11 +252,13 @@ JobTable trace_keys(bool lists_flows) {
   using Options = traffic::TraceOptions;
   constexpr auto kOptions = &JobSpec::trace_options;
   JobTable keys = lists_flows ? placement_keys(kUnset) : step_keys();
-  keys.add("file", kRequired, path_parser(), "For Chakra, the files' folder or prefix.")
+  keys.begin_group(KeyGroup::trace_jobs);
+  keys.add("file", kRequired, file_path(), "For Chakra, the files' folder or prefix.")
       .add("format", kRequired, trace_format_parser(),
            "It may be left out for `.et`, `.goal`, `.xml`, `.cm` and `.tm`.", kOptions,
            &Options::format);
   if (lists_flows) {
+    keys.begin_group(KeyGroup::flow_lists);
     keys.add("time_unit", kUnset, duration(1_ps, 1000_ms),
              "Of the starts. Default: 1us for `htsim`, and 1s for `hpcc`.", kOptions,
              &Options::time_unit)
@@ -265,7 +271,7 @@ JobTable trace_keys(bool lists_flows) {
   } else {
     keys.add("size", kUnset, message_size(), "`msccl`, required: the whole buffer.", kOptions,
              &Options::size)
-        .add("groups", kUnset, path_parser(),
+        .add("groups", kUnset, file_path(),
              "`chakra`: a JSON file with the ranks of each process group.")
         .add("replicate", kUnset, flag(),
              "`chakra`: every GPU of the job runs the first rank's file.", kOptions,

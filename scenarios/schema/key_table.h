@@ -1,6 +1,7 @@
 // One table per section of a scenario drives its parsing, defaults, checks and reference page.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
@@ -16,6 +17,18 @@ namespace fabricsim::scenarios {
 inline constexpr std::string_view kRequired = "(required)";
 inline constexpr std::string_view kUnset;
 
+// The heading under which the reference page lists a job's key. Other tables' keys have `none`.
+enum class KeyGroup : std::uint8_t {
+  none,
+  all_jobs,
+  jobs_in_steps,
+  collective_jobs,
+  model_jobs,
+  pattern_jobs,
+  trace_jobs,
+  flow_lists
+};
+
 struct KeyInfo {
   std::string_view path;  // Dotted, within its section.
   std::string_view fallback;
@@ -24,6 +37,8 @@ struct KeyInfo {
   // A key that says the same in another way. The one from the later layer stands.
   std::string_view alternative;
   Choices choices;
+  TextKind text_kind = TextKind::setting;
+  KeyGroup group = KeyGroup::none;
 };
 
 // Refuses any key of `section` that is not on one of `paths`, naming the valid ones.
@@ -62,11 +77,18 @@ class KeyTable {
   template <class T>
   KeyTable& add_with(std::string_view path, std::string_view fallback, const ValueParser<T>& form,
                      std::string_view help, const auto& store) {
-    keys_.push_back({path, fallback, form.description, help, {}, form.choices});
+    keys_.push_back(
+        {path, fallback, form.description, help, {}, form.choices, form.text_kind, group_});
     paths_.push_back(path);
     readers_.emplace_back([store, read = form.read](Section& section, const Value& value) {
       store(section, read(value));
     });
+    return *this;
+  }
+
+  // Puts the keys that are added from now on in `group`.
+  KeyTable& begin_group(KeyGroup group) {
+    group_ = group;
     return *this;
   }
 
@@ -95,6 +117,7 @@ class KeyTable {
   }
 
  private:
+  KeyGroup group_ = KeyGroup::none;
   std::vector<KeyInfo> keys_;
   std::vector<std::string_view> paths_;
   std::vector<std::function<void(Section&, const Value&)>> readers_;

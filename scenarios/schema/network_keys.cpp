@@ -33,7 +33,7 @@ ValueParser<topology::Pxn> pxn_parser() {
 
 void add_file(Table& keys) {
   using topology::WiringFormat;
-  keys.add("fabric.file", kUnset, list_of(ValueParser<std::string>{"a path", text_of}),
+  keys.add("fabric.file", kUnset, list_of(file_path()),
            "A real wiring, in place of a design: see [Wiring files](../guide/wiring-files.md).",
            kExtras, &FabricExtras::files)
       .add("fabric.format", kUnset,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "scenarios/schema/built_in_files.h"
 #include "scenarios/schema/keys.h"
 #include "scenarios/schema/profiles.h"
 
@@ -31,40 +32,35 @@ std::string section(std::string_view title, std::string_view lead, std::span<con
   return text;
 }
 
-// A key stands once, under the widest heading that has it.
+// Returns the keys of `group`, as the table for jobs of `kind` has them.
+std::vector<KeyInfo> job_keys_in(KeyGroup group, JobKind kind) {
+  std::vector<KeyInfo> keys;
+  std::ranges::copy_if(job_keys(kind).keys(), std::back_inserter(keys),
+                       [&](const KeyInfo& key) { return key.group == group; });
+  return keys;
+}
+
 std::string job_sections() {
-  const auto shared = [](JobKind kind, JobKind other, bool wanted) {
-    std::vector<KeyInfo> keys;
-    for (const KeyInfo& key : job_keys(kind).keys()) {
-      if ((std::ranges::count(job_keys(other).keys(), key.help, &KeyInfo::help) > 0) == wanted) {
-        keys.push_back(key);
-      }
-    }
-    return keys;
-  };
-  using enum JobKind;
-  std::vector<KeyInfo> of_steps = shared(collective, model, true);
-  const std::vector<KeyInfo> of_all = shared(collective, pattern, true);
-  of_steps.erase(of_steps.begin(), of_steps.begin() + std::ssize(of_all));
+  using enum KeyGroup;
   return section("Jobs",
                  "An item of `jobs` is a collective, unless it has `model`, `pattern` or `file`. "
                  "These keys are for all.",
-                 of_all) +
+                 job_keys_in(all_jobs, JobKind::collective)) +
          section("Jobs in steps", "For collectives, models, and traces other than lists of flows.",
-                 of_steps) +
+                 job_keys_in(jobs_in_steps, JobKind::collective)) +
          section("Collective jobs", "See [Collectives](../model/collectives.md).",
-                 shared(collective, model, false)) +
+                 job_keys_in(collective_jobs, JobKind::collective)) +
          section("Model jobs", "See [Training jobs](../guide/training.md).",
-                 shared(model, collective, false)) +
+                 job_keys_in(model_jobs, JobKind::model)) +
          section("Pattern jobs", "See [Traffic](../guide/traffic.md).",
-                 shared(pattern, collective, false)) +
+                 job_keys_in(pattern_jobs, JobKind::pattern)) +
          section("Trace jobs",
                  "For `chakra`, `goal`, `simai` and `msccl`: see [Traces](../guide/traces.md).",
-                 shared(program_trace, model, false)) +
+                 job_keys_in(trace_jobs, JobKind::program_trace)) +
          section("Lists of flows",
                  "For `htsim` and `hpcc`, with `file` and `format` as above. An HPCC flow keeps "
                  "its own priority unless the job gives one.",
-                 shared(flow_trace, program_trace, false));
+                 job_keys_in(flow_lists, JobKind::flow_trace));
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ const KeyTable<FlowSpec>& flow_keys() {
 
 const KeyTable<FailureSpec>& failure_keys() {
   const ValueParser<std::int64_t> number = numbered<std::int64_t>();
-  const ValueParser<std::string> name{"a name", text_of};
+  const ValueParser<std::string> name{"a name", text_of, {}, TextKind::name};
   const ValueParser<std::vector<std::string>> ends{
       "two names, such as [leaf0, spine1]", [=](const Value& value) {
         if (value.kind != Value::Kind::list || value.children.size() != 2) {

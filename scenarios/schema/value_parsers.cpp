@@ -93,7 +93,8 @@ ValueParser<std::string> label() {
   constexpr std::size_t kLongest = 200;
   const std::string description =
       fmt::format("one line of UTF-8 text, of at most {} bytes", kLongest);
-  return {description, [=](const Value& value) {
+  return {description,
+          [=](const Value& value) {
             const std::string& text = text_of(value);
             const bool has_control =
                 std::ranges::any_of(text, [](unsigned char c) { return c < ' '; });
@@ -102,8 +103,12 @@ ValueParser<std::string> label() {
               throw BadValue{"expected " + description};
             }
             return text;
-          }};
+          },
+          {},
+          TextKind::name};
 }
+
+ValueParser<std::string> file_path() { return {"a path", text_of, {}, TextKind::path}; }
 
 ValueParser<std::size_t> position_among(const std::vector<std::string_view>& words) {
   const std::string description = fmt::format("{}", fmt::join(words, ", "));

@@ -19,11 +19,19 @@ struct Choices {
   bool are_all = true;  // No other value is valid.
 };
 
+// Says how a value counts when two scenarios are compared (identity.h).
+enum class TextKind : std::uint8_t {
+  setting,  // A quantity in it counts by its amount, however it is spelt.
+  name,     // It counts letter for letter, even if it looks like a quantity.
+  path,     // The file's contents count, and its path does not.
+};
+
 template <class T>
 struct ValueParser {
   std::string description;
   std::function<T(const Value&)> read;  // Throws BadValue.
   Choices choices{};
+  TextKind text_kind = TextKind::setting;
 };
 
 // The text of a value that must be a single one.
@@ -39,7 +47,10 @@ ValueParser<Time> cable_length();
 ValueParser<Rate> rate();
 ValueParser<topology::Ratio> ratio();
 ValueParser<bool> flag();
+// Accepts a name that the user chooses: one short line of UTF-8.
 ValueParser<std::string> label();
+// Accepts any text as a path. Whoever opens the file checks that it exists.
+ValueParser<std::string> file_path();
 
 ValueParser<std::size_t> position_among(const std::vector<std::string_view>& words);
 
@@ -66,7 +77,8 @@ ValueParser<std::vector<T>> list_of(const ValueParser<T>& item) {
             if (items.empty()) throw BadValue{"the list is empty"};
             return items;
           },
-          {.words = item.choices.words, .are_all = false}};
+          {.words = item.choices.words, .are_all = false},
+          item.text_kind};
 }
 
 }  // namespace fabricsim::scenarios
