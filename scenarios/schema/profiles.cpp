@@ -69,8 +69,9 @@ std::vector<std::string_view> choose_profiles(ProfileNames names, std::string_vi
     if (!profile_called(name).network.empty()) usual_network = profile_called(name).network;
   }
   for (const std::string_view usual : {kUsualServerProfile, usual_network}) {
-    if (std::ranges::count(chosen, kind_of(usual), kind_of) == 0)
+    if (std::ranges::count(chosen, kind_of(usual), kind_of) == 0) {
       chosen.insert(chosen.begin(), usual);
+    }
   }
   return chosen;
 }
@@ -109,8 +110,9 @@ void check_profiles_show(std::span<const Value> expanded, const Value& section,
     std::string_view mask_path;
     for (const std::string_view path : {key.path, key.alternative}) {
       const Value* value = path.empty() ? nullptr : section.find(path);
-      if (value == nullptr || (mask != nullptr && mask->origin.layer > value->origin.layer))
+      if (value == nullptr || (mask != nullptr && mask->origin.layer > value->origin.layer)) {
         continue;
+      }
       mask = value;
       mask_path = path;
     }

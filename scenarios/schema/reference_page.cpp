@@ -66,8 +66,9 @@ std::string job_sections() {
 }  // namespace
 
 std::string default_of(const KeyInfo& key) {
-  if (key.path == "profile")
+  if (key.path == "profile") {
     return fmt::format("[{}, {}]", kUsualNetworkProfile, kUsualServerProfile);
+  }
   static const Value base_profile = expand_profiles(choose_profiles({}, ""));
   if (const Value* from_profile = base_profile.find(key.path)) return from_profile->text;
   return std::string{key.fallback == kRequired ? kUnset : key.fallback};

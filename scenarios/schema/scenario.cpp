@@ -68,8 +68,9 @@ Value apply_profiles(Value& section, const std::string& where, std::string_view 
   const std::vector<std::string_view> chosen = chosen_until(kVaryLayer);
   Value list;
   list.kind = Value::Kind::list;
-  for (const std::string_view name : chosen)
+  for (const std::string_view name : chosen) {
     list.children.push_back(Value::scalar(std::string{name}, {}));
+  }
   section.put("profile", std::move(list));
 
   Value keys = expand_profiles(chosen);
