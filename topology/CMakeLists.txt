@@ -26,12 +26,12 @@ set(readers
   readers/csv.cpp
   readers/htsim.cpp
   readers/ibnetdiscover.cpp
+  readers/inventory.cpp
   readers/nics.cpp
   readers/ns3.cpp
   readers/planes.cpp
   readers/read_wiring.cpp
   readers/roles.cpp
-  readers/survey.cpp
   readers/tiers.cpp
   readers/values.cpp)
 target_sources(fabricsim_topology PRIVATE ${readers})

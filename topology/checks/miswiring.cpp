@@ -17,54 +17,56 @@ namespace {
 using Kind = Miswiring::Kind;
 
 // The switches that a node's upward cables lead to.
-using Pattern = std::vector<NodeId>;
+using UplinkPeers = std::vector<NodeId>;
 
 // For each node, the pattern of most of the nodes under its switches, if that is not its own.
-std::vector<const Pattern*> patterns_to_follow(const std::vector<Pattern>& patterns) {
-  std::map<Pattern, NodeId> first_with;
-  Tally<NodeId> followers;
-  std::vector<NodeId> model_of;
-  std::vector<Tally<NodeId>> models_under(patterns.size());
-  for (NodeId id = 0; id < patterns.size(); ++id) {
-    model_of.push_back(first_with.try_emplace(patterns[id], id).first->second);
-    followers.add(model_of[id]);
-    for (const NodeId upper : std::set(patterns[id].begin(), patterns[id].end())) {
-      models_under[upper].add(model_of[id]);
+std::vector<const UplinkPeers*> expected_uplink_peers(
+    const std::vector<UplinkPeers>& uplink_peers) {
+  std::map<UplinkPeers, NodeId> first_with;
+  Tally<NodeId> nodes_wired_like;
+  std::vector<NodeId> exemplar_of;
+  std::vector<Tally<NodeId>> exemplars_under(uplink_peers.size());
+  for (NodeId id = 0; id < uplink_peers.size(); ++id) {
+    exemplar_of.push_back(first_with.try_emplace(uplink_peers[id], id).first->second);
+    nodes_wired_like.add(exemplar_of[id]);
+    for (const NodeId upper : std::set(uplink_peers[id].begin(), uplink_peers[id].end())) {
+      exemplars_under[upper].add(exemplar_of[id]);
     }
   }
-  std::vector<const Pattern*> result(patterns.size());
-  for (NodeId id = 0; id < patterns.size(); ++id) {
-    Tally<NodeId> models;
-    for (const NodeId upper : patterns[id]) {
-      const Tally<NodeId>& under = models_under[upper];
-      if (2 * under.winning_votes() >= under.total()) models.add(under.winner());
+  std::vector<const UplinkPeers*> result(uplink_peers.size());
+  for (NodeId id = 0; id < uplink_peers.size(); ++id) {
+    Tally<NodeId> exemplars;
+    for (const NodeId upper : uplink_peers[id]) {
+      const Tally<NodeId>& under = exemplars_under[upper];
+      if (2 * under.winning_votes() >= under.total()) exemplars.add(under.winner());
     }
-    if (2 * models.winning_votes() > std::ssize(patterns[id]) &&
-        followers.votes_for(models.winner()) > followers.votes_for(model_of[id])) {
-      result[id] = &patterns[models.winner()];
+    if (2 * exemplars.winning_votes() > std::ssize(uplink_peers[id]) &&
+        nodes_wired_like.votes_for(exemplars.winner()) >
+            nodes_wired_like.votes_for(exemplar_of[id])) {
+      result[id] = &uplink_peers[exemplars.winner()];
     }
   }
   return result;
 }
 
-class Inspector {
+class MiswiringFinder {
  public:
-  Inspector(const Fabric& fabric, const RouteMap& routes)
+  MiswiringFinder(const Fabric& fabric, const RouteMap& routes)
       : fabric_{fabric},
         nics_{fabric.network.nics},
         routes_{routes},
-        patterns_(fabric.node_count()),
+        uplink_peers_(fabric.node_count()),
         rails_on_(fabric.node_count()),
         nics_on_(fabric.node_count()) {
     for (NodeId id = 0; id < fabric.node_count(); ++id) {
       for (const sim::Link& link : fabric.node(id).ports) {
-        if (fabric.tier(link.peer) > fabric.tier(id)) patterns_[id].push_back(link.peer);
+        if (fabric.tier(link.peer) > fabric.tier(id)) uplink_peers_[id].push_back(link.peer);
       }
       if (fabric.network.is_server(id)) continue;
-      std::ranges::sort(patterns_[id]);
-      uplinks_in_tier_[fabric.tier(id)].add(patterns_[id].size());
+      std::ranges::sort(uplink_peers_[id]);
+      uplinks_in_tier_[fabric.tier(id)].add(uplink_peers_[id].size());
     }
-    to_follow_ = patterns_to_follow(patterns_);
+    expected_peers_ = expected_uplink_peers(uplink_peers_);
     for (NicId nic = 0; nic < nics_.size(); ++nic) {
       for (const sim::Link& link : fabric.links_of(nic)) {
         nics_on_[link.peer].push_back(nic);
@@ -129,20 +131,21 @@ class Inspector {
   void check_leaf_groups() {
     std::vector<std::size_t> differences(fabric_.network.server_count);
     for (NodeId server = 0; server < differences.size(); ++server) {
-      const Pattern& own = patterns_[server];
-      if (to_follow_[server] == nullptr || to_follow_[server]->size() != own.size()) continue;
+      const UplinkPeers& own = uplink_peers_[server];
+      if (expected_peers_[server] == nullptr || expected_peers_[server]->size() != own.size())
+        continue;
       for (std::size_t port = 0; port < own.size(); ++port) {
-        differences[server] += own[port] != (*to_follow_[server])[port] ? 1 : 0;
+        differences[server] += own[port] != (*expected_peers_[server])[port] ? 1 : 0;
       }
     }
     for (NicId nic = 0; nic < nics_.size(); ++nic) {
       const auto [server, first_port, port_count] = nics_[nic];
-      const Pattern& own = patterns_[server];
+      const UplinkPeers& own = uplink_peers_[server];
       if (!has_rail(nic) || differences[server] == 0 || 2 * differences[server] >= own.size()) {
         continue;
       }
       for (int port = first_port; port < first_port + port_count; ++port) {
-        const NodeId expected = (*to_follow_[server])[port];
+        const NodeId expected = (*expected_peers_[server])[port];
         if (own[port] == expected) continue;
         misplaced_.try_emplace(nic, fmt::format("is cabled to {}, but the servers that share its "
                                                 "other leaves have this NIC on {}",
@@ -163,7 +166,7 @@ class Inspector {
         ++links;
       }
     }
-    std::map<NicId, std::string> astray;
+    std::map<NicId, std::string> misplaced;
     for (NodeId leaf = 0; leaf < fabric_.node_count(); ++leaf) {
       const std::vector<NicId>& on_leaf = nics_on_[leaf];
       Tally<std::int64_t> runs;  // Within a run, a NIC's number less its place is constant.
@@ -173,21 +176,21 @@ class Inspector {
         if (has_rail(nic) || runs.votes_for(nic - at) == runs.winning_votes()) continue;
         const Tally<NodeId>& leaves = leaves_of[{nics_[nic].server, fabric_.devices[leaf].plane}];
         if (!leaves.has_majority() || leaves.winner() == leaf) continue;
-        astray.try_emplace(
+        misplaced.try_emplace(
             nic, fmt::format("is cabled to {}, but most NICs of its server are on {}", name(leaf),
                              name(leaves.winner())));
       }
     }
     // So many would be the design.
-    if (4 * std::ssize(astray) <= links) misplaced_.merge(astray);
+    if (4 * std::ssize(misplaced) <= links) misplaced_.merge(misplaced);
   }
 
   void check_uplinks(NodeId id) {
-    const Pattern& own = patterns_[id];
+    const UplinkPeers& own = uplink_peers_[id];
     const std::size_t usual = uplinks_in_tier_[fabric_.tier(id)].winner();
-    Pattern lacking;
-    if (to_follow_[id] != nullptr) {
-      std::ranges::set_difference(*to_follow_[id], own, std::back_inserter(lacking));
+    UplinkPeers lacking;
+    if (expected_peers_[id] != nullptr) {
+      std::ranges::set_difference(*expected_peers_[id], own, std::back_inserter(lacking));
     }
     if (own.size() >= usual && lacking.empty()) return;
     std::string detail =
@@ -226,7 +229,8 @@ class Inspector {
   }
 
   void check_nic_cables() {
-    std::vector<std::pair<std::size_t, std::size_t>> reach;  // Planes and cables, by NicId.
+    std::vector<std::pair<std::size_t, std::size_t>>
+        planes_and_cables;  // Planes and cables, by NicId.
     std::array<Tally<std::pair<std::size_t, std::size_t>>, 2> usual;  // Compute, then storage.
     const auto peers_of = [&](NicId nic) -> auto& {
       return usual[fabric_.devices[nics_[nic].server].stores ? 1 : 0];
@@ -236,10 +240,10 @@ class Inspector {
       for (const sim::Link& link : fabric_.links_of(nic)) {
         planes.insert(fabric_.devices[link.peer].plane);
       }
-      peers_of(nic).add(reach.emplace_back(planes.size(), nics_[nic].port_count));
+      peers_of(nic).add(planes_and_cables.emplace_back(planes.size(), nics_[nic].port_count));
     }
     for (NicId nic = 0; nic < nics_.size(); ++nic) {
-      const auto [planes, cables] = reach[nic];
+      const auto [planes, cables] = planes_and_cables[nic];
       const auto [usual_planes, usual_cables] = peers_of(nic).winner();
       std::string detail;
       if (cables == 0) {
@@ -291,7 +295,7 @@ class Inspector {
     std::map<std::uint32_t, int> seen;
     std::vector<NodeId> samples;
     for (const NodeId leaf : leaves) {
-      if (++seen[routes_.family_of(leaf)] <= 2) samples.push_back(leaf);
+      if (++seen[routes_.leaf_group_of(leaf)] <= 2) samples.push_back(leaf);
     }
     return samples;
   }
@@ -334,8 +338,8 @@ class Inspector {
   const std::vector<sim::Nic>& nics_;
   const RouteMap& routes_;
   // By NodeId. A server's pattern is in the order of its ports, and a switch's is sorted.
-  std::vector<Pattern> patterns_;
-  std::vector<const Pattern*> to_follow_;
+  std::vector<UplinkPeers> uplink_peers_;
+  std::vector<const UplinkPeers*> expected_peers_;
   std::vector<Tally<int>> rails_on_;
   std::vector<std::vector<NicId>> nics_on_;
   std::map<int, Tally<std::size_t>> uplinks_in_tier_;
@@ -351,7 +355,7 @@ std::string_view name_of(Miswiring::Kind kind) {
 }
 
 std::vector<Miswiring> find_miswiring(const Fabric& fabric, const RouteMap& routes) {
-  return Inspector{fabric, routes}.run();
+  return MiswiringFinder{fabric, routes}.run();
 }
 
 }  // namespace fabricsim::topology

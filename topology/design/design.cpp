@@ -175,8 +175,8 @@ void check_leaf_ports(const Design& design, const Layout& layout, std::int64_t r
 }
 
 // The remedy for a top tier that lacks ports: more switches in it, while there are links for them.
-std::string wider_top_tier(std::int64_t below, std::int64_t uplinks, std::int64_t radix,
-                           std::int64_t sets, std::string_view name) {
+std::string suggest_wider_top_tier(std::int64_t below, std::int64_t uplinks, std::int64_t radix,
+                                   std::int64_t sets, std::string_view name) {
   if (below > radix) return "";
   return fmt::format("{} {}", sets * fewest_above(below, uplinks, radix), name);
 }
@@ -190,7 +190,8 @@ void check_spine_ports(const Design& design, const Layout& layout, std::int64_t 
       layout.spine_uplinks > 0
           ? fmt::format("{} leaves per pod",
                         std::max<std::int64_t>(1, layout.leaves_per_block * radix / ports))
-          : wider_top_tier(layout.leaves_per_block, layout.leaf_uplinks, radix, 1, "spines");
+          : suggest_wider_top_tier(layout.leaves_per_block, layout.leaf_uplinks, radix, 1,
+                                   "spines");
   if (nearest.empty()) {
     const std::int64_t share = layout.leaves_per_block * design.leaf_downlinks;
     const std::int64_t servers =
@@ -211,8 +212,8 @@ void check_super_spine_ports(const Design& design, const Layout& layout, std::in
   const std::int64_t parallel = divide_up(layout.spine_uplinks, layout.super_spines_per_set);
   const std::int64_t ports = layout.blocks * parallel;
   if (ports <= radix) return;
-  const std::string wider = wider_top_tier(layout.blocks, layout.spine_uplinks, radix,
-                                           layout.spines_per_block, "super-spines");
+  const std::string wider = suggest_wider_top_tier(layout.blocks, layout.spine_uplinks, radix,
+                                                   layout.spines_per_block, "super-spines");
   throw DesignError{
       design.switch_ports ? "switch_ports" : "super_spines",
       fmt::format("a super-spine needs {} pods x {} = {} ports, but a switch has {}; the nearest "

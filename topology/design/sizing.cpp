@@ -6,7 +6,7 @@ namespace fabricsim::topology {
 namespace {
 
 // The fewest switches that share `uplinks` evenly from each of `below` others.
-std::int64_t fewest_above(std::int64_t below, std::int64_t uplinks, std::int64_t radix) {
+std::int64_t fewest_sharing_evenly(std::int64_t below, std::int64_t uplinks, std::int64_t radix) {
   std::int64_t parallel = std::min(uplinks, radix / below);
   while (uplinks % parallel != 0) --parallel;
   return uplinks / parallel;
@@ -37,7 +37,7 @@ std::optional<NonBlocking> size_non_blocking(std::int64_t endpoints, std::int64_
     return NonBlocking{.tiers = 2,
                        .leaf_downlinks = half,
                        .leaves = leaves,
-                       .spines = fewest_above(leaves, half, radix)};
+                       .spines = fewest_sharing_evenly(leaves, half, radix)};
   }
   if (endpoints > most_endpoints(3, radix)) return std::nullopt;
   const std::int64_t pods = divide_up(leaves, half);
@@ -46,7 +46,7 @@ std::optional<NonBlocking> size_non_blocking(std::int64_t endpoints, std::int64_
                      .leaves = leaves,
                      .pods = pods,
                      .spines = pods * half,
-                     .super_spines = half * fewest_above(pods, half, radix)};
+                     .super_spines = half * fewest_sharing_evenly(pods, half, radix)};
 }
 
 }  // namespace fabricsim::topology

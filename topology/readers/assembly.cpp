@@ -20,78 +20,79 @@ struct Port {
 
 class Assembler {
  public:
-  Assembler(Survey& survey, const WiringSource& source, const Place& file)
-      : survey_{survey},
+  Assembler(Inventory& inventory, const WiringSource& source, const Place& file)
+      : inventory_{inventory},
         source_{source},
         file_{file},
-        node_of_(survey.boxes.size()),
-        ports_(survey.boxes.size()),
-        port_ids_(survey.cables.size()) {}
+        node_of_(inventory.devices.size()),
+        ports_(inventory.devices.size()),
+        port_ids_(inventory.cables.size()) {}
 
   Fabric run() {
-    for (std::uint32_t cable = 0; cable < survey_.cables.size(); ++cable) {
+    for (std::uint32_t cable = 0; cable < inventory_.cables.size(); ++cable) {
       for (const std::uint8_t side : {0, 1}) {
-        ports_[near({cable, side}).box].push_back({cable, side});
+        ports_[near({cable, side}).device].push_back({cable, side});
       }
     }
-    const std::vector<BoxId> order = node_order();
-    for (const BoxId id : order) add_node(id);
-    for (const BoxId id : order) number_ports(id);
-    for (const BoxId id : order) {
+    const std::vector<DeviceId> order = node_order();
+    for (const DeviceId id : order) add_node(id);
+    for (const DeviceId id : order) number_ports(id);
+    for (const DeviceId id : order) {
       add_links(id);
-      if (survey_.boxes[id].is_server()) add_nics(id);
+      if (inventory_.devices[id].is_server()) add_nics(id);
     }
     note_uneven_servers();
     return std::move(fabric_);
   }
 
  private:
-  [[nodiscard]] const Plug& near(Port port) const {
-    return survey_.cables[port.cable].ends[port.side];
+  [[nodiscard]] const CableEnd& near(Port port) const {
+    return inventory_.cables[port.cable].ends[port.side];
   }
-  [[nodiscard]] const Plug& far(Port port) const {
-    return survey_.cables[port.cable].ends[1 - port.side];
+  [[nodiscard]] const CableEnd& far(Port port) const {
+    return inventory_.cables[port.cable].ends[1 - port.side];
   }
 
-  [[nodiscard]] std::vector<BoxId> node_order() const {
-    std::vector<BoxId> order(survey_.boxes.size());
+  [[nodiscard]] std::vector<DeviceId> node_order() const {
+    std::vector<DeviceId> order(inventory_.devices.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](BoxId id) {
-      const Box& box = survey_.boxes[id];
-      return std::tuple{box.role, box.plane, box.is_server() ? kServerTier : box.tier, id};
+    std::ranges::sort(order, {}, [&](DeviceId id) {
+      const DeviceRecord& record = inventory_.devices[id];
+      return std::tuple{record.role, record.plane, record.is_server() ? kServerTier : record.tier,
+                        id};
     });
     return order;
   }
 
-  void add_node(BoxId id) {
-    const Box& box = survey_.boxes[id];
+  void add_node(DeviceId id) {
+    const DeviceRecord& record = inventory_.devices[id];
     const std::int64_t cables = std::ssize(ports_[id]);
-    check_limit(cables, sim::kMaxPorts, "cables at " + excerpt(box.name), file_);
+    check_limit(cables, sim::kMaxPorts, "cables at " + excerpt(record.name), file_);
     Device device;
-    if (box.is_server()) {
+    if (record.is_server()) {
       // A server for which the file states no domain gets a key that no stated one has.
-      const std::int64_t domain = box.domain.value_or(-1 - std::int64_t{id});
+      const std::int64_t domain = record.domain.value_or(-1 - std::int64_t{id});
       device.domain = domains_.try_emplace(domain, domains_.size()).first->second;
-      device.stores = box.role == Role::storage;
-      node_of_[id] = fabric_.add_server(source_.name_prefix + box.name, device);
+      device.stores = record.role == Role::storage;
+      node_of_[id] = fabric_.add_server(source_.name_prefix + record.name, device);
       return;
     }
-    device.tier = box.tier.value_or(kLeafTier);
-    device.plane = box.plane.value_or(0);
-    if (box.radix >= cables) {
-      device.radix = box.radix;
-    } else if (box.radix) {
-      survey_.notes.count("switches with more cables than ports, whose radix is not used",
-                          box.name);
+    device.tier = record.tier.value_or(kLeafTier);
+    device.plane = record.plane.value_or(0);
+    if (record.radix >= cables) {
+      device.radix = record.radix;
+    } else if (record.radix) {
+      inventory_.notes.count("switches with more cables than ports, whose radix is not used",
+                             record.name);
     }
-    node_of_[id] = fabric_.add_switch(source_.name_prefix + box.name, device);
+    node_of_[id] = fabric_.add_switch(source_.name_prefix + record.name, device);
   }
 
-  void number_ports(BoxId id) {
-    const bool is_server = survey_.boxes[id].is_server();
+  void number_ports(DeviceId id) {
+    const bool is_server = inventory_.devices[id].is_server();
     std::ranges::sort(ports_[id], [&](Port first, Port second) {
       const auto nic_and_plane = [&](Port port) {
-        return std::pair{near(port).nic, survey_.boxes[far(port).box].plane};
+        return std::pair{near(port).nic, inventory_.devices[far(port).device].plane};
       };
       if (is_server && nic_and_plane(first) != nic_and_plane(second)) {
         return nic_and_plane(first) < nic_and_plane(second);
@@ -99,8 +100,8 @@ class Assembler {
       if (near(first).port != near(second).port) {
         return naturally_before(near(first).port, near(second).port);
       }
-      if (far(first).box != far(second).box) {
-        return node_of_[far(first).box] < node_of_[far(second).box];
+      if (far(first).device != far(second).device) {
+        return node_of_[far(first).device] < node_of_[far(second).device];
       }
       if (far(first).port == far(second).port) return first.cable < second.cable;
       return naturally_before(far(first).port, far(second).port);
@@ -116,25 +117,25 @@ class Assembler {
     if (!just_numbered) fabric_.devices[node_of_[id]].port_labels = std::move(labels);
   }
 
-  void add_links(BoxId id) {
+  void add_links(DeviceId id) {
     for (const Port port : ports_[id]) {
-      const Cable& cable = survey_.cables[port.cable];
+      const Cable& cable = inventory_.cables[port.cable];
       fabric_.network.nodes[node_of_[id]].ports.push_back(
-          {.peer = node_of_[far(port).box],
+          {.peer = node_of_[far(port).device],
            .peer_port = port_ids_[port.cable][1 - port.side],
            .rate = cable.rate.value_or(source_.default_rate),
            .latency = cable.latency.value_or(source_.default_latency)});
       if (port.side == 1) continue;
-      if (!cable.rate) survey_.notes.count(no_rate_, cable.place.text());
-      if (!cable.latency) survey_.notes.count(no_latency_, cable.place.text());
+      if (!cable.rate) inventory_.notes.count(no_rate_, cable.place.text());
+      if (!cable.latency) inventory_.notes.count(no_latency_, cable.place.text());
     }
   }
 
   // Where the file counts a server's NICs, those with no cable keep their numbers.
-  void add_nics(BoxId id) {
-    const Box& box = survey_.boxes[id];
+  void add_nics(DeviceId id) {
+    const DeviceRecord& record = inventory_.devices[id];
     const std::vector<Port>& ports = ports_[id];
-    const int stated = box.nics.value_or(ports.empty() ? 1 : 0);
+    const int stated = record.nics.value_or(ports.empty() ? 1 : 0);
     const bool rails_are_positions =
         std::ranges::any_of(ports, [&](Port port) { return near(port).nic == near(port).rail; });
     std::size_t next = 0;
@@ -142,10 +143,10 @@ class Assembler {
       if (position >= stated) position = near(ports[next]).nic.value_or(0);
       const std::size_t first = next;
       while (next < ports.size() && near(ports[next]).nic.value_or(0) == position) ++next;
-      if (box.nics && position >= stated) {
-        survey_.cables[ports[first].cable].place.refuse(
+      if (record.nics && position >= stated) {
+        inventory_.cables[ports[first].cable].place.refuse(
             fmt::format("{} is said to have {} NICs, numbered from 0, so it has no NIC {}",
-                        excerpt(box.name), stated, position));
+                        excerpt(record.name), stated, position));
       }
       check_limit(std::ssize(fabric_.rail_of) + 1, kMaxNicLinks, "NICs", file_);
       fabric_.network.nics.push_back({.server = node_of_[id],
@@ -168,12 +169,12 @@ class Assembler {
         usual.winner());
     for (NodeId id = 0; id < nics.size(); ++id) {
       if (nics[id] > 0 && nics[id] != usual.winner()) {
-        survey_.notes.count(what, fabric_.node(id).name);
+        inventory_.notes.count(what, fabric_.node(id).name);
       }
     }
   }
 
-  Survey& survey_;
+  Inventory& inventory_;
   const WiringSource& source_;
   const Place& file_;
   std::string no_rate_ = "cables with no rate, given " + readable(source_.default_rate);
@@ -187,8 +188,8 @@ class Assembler {
 
 }  // namespace
 
-Fabric assemble(Survey& survey, const WiringSource& source, const Place& file) {
-  return Assembler{survey, source, file}.run();
+Fabric assemble(Inventory& inventory, const WiringSource& source, const Place& file) {
+  return Assembler{inventory, source, file}.run();
 }
 
 }  // namespace fabricsim::topology::readers

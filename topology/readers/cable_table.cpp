@@ -68,7 +68,7 @@ std::optional<CableTable> CableTable::find_in(const TextFile& file) {
     const std::string_view text = take_until(rest, '\n');
     for (const char separator : {',', ';', '\t', '|'}) {
       CableTable table{file, separator, text, line};
-      if (!table.read_row() || !table.adopt_header()) continue;
+      if (!table.read_row() || !table.parse_header()) continue;
       table.rest_ = rest;
       table.next_line_ = line + 1;
       table.quote_is_open_ = false;
@@ -78,26 +78,27 @@ std::optional<CableTable> CableTable::find_in(const TextFile& file) {
   return std::nullopt;
 }
 
-bool CableTable::adopt_header() {
+bool CableTable::parse_header() {
   header_ = row_;
   std::vector<std::string> keys;
   std::ranges::transform(header_, std::back_inserter(keys), key_of);
-  std::optional<std::pair<std::size_t, std::size_t>> rivals;
+  std::optional<std::pair<std::size_t, std::size_t>> duplicates;
   for (std::size_t id = 0; id < kColumns; ++id) {
     const auto column = static_cast<Column>(id);
     for (const std::size_t side : {0, 1}) {
       std::size_t& found = index_[id][side] = kAbsent;
       for (std::size_t at = 0; at < keys.size(); ++at) {
         if (!is_heading_of(keys[at], column, side)) continue;
-        if (found != kAbsent && column != Column::rack) rivals = {found, at};
+        if (found != kAbsent && column != Column::rack) duplicates = {found, at};
         found = std::min(found, at);
       }
       if (found == kAbsent && column <= Column::port) return false;
     }
   }
-  if (rivals) {
+  if (duplicates) {
     place_.refuse(fmt::format("the columns {} and {} mean the same; rename or remove one",
-                              excerpt(header_[rivals->first]), excerpt(header_[rivals->second])));
+                              excerpt(header_[duplicates->first]),
+                              excerpt(header_[duplicates->second])));
   }
   return true;
 }

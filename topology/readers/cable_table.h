@@ -57,7 +57,7 @@ class CableTable {
   }
   bool read_row();
   std::string take_cell();
-  bool adopt_header();
+  bool parse_header();
 
   char separator_;
   std::string_view rest_;

@@ -73,28 +73,28 @@ std::string_view device_in(const CableTable& row, std::size_t side) {
 
 class CsvReader {
  public:
-  Survey read(std::span<const TextFile> files) {
+  Inventory read(std::span<const TextFile> files) {
     for (const TextFile& file : files) find_names_that_racks_share(table_of(file));
     for (const TextFile& file : files) {
       CableTable table = table_of(file);
       note_columns(table);
       while (table.next()) read_row(table);
     }
-    if (survey_.cables.empty()) {
+    if (inventory_.cables.empty()) {
       files.front().whole().refuse("no row below the header names both a start and an end device");
     }
-    for (const auto& [subject, fact] : facts_) {
-      settle(survey_.boxes[subject.first], subject.second, fact);
+    for (const auto& [subject, attribute] : attributes_) {
+      apply_majority(inventory_.devices[subject.first], subject.second, attribute);
     }
-    recognise_roles(survey_, files.front().whole());
-    return std::move(survey_);
+    recognise_roles(inventory_, files.front().whole());
+    return std::move(inventory_);
   }
 
  private:
   // What the rows say of one device in one column.
-  struct Fact {
+  struct Attribute {
     Tally<std::int64_t> votes;
-    Place dissent;
+    Place conflict;
   };
 
   // One port of "Server 1" in two racks shows that the name is unique only within a rack.
@@ -116,10 +116,10 @@ class CsvReader {
     std::vector<std::string> unused;
     std::ranges::transform(table.unused_headings(), std::back_inserter(unused), excerpt);
     if (!unused.empty()) {
-      survey_.notes.add(fmt::format("columns of {} that are not used: {}", table.place().file,
-                                    fmt::join(unused, ", ")));
+      inventory_.notes.add(fmt::format("columns of {} that are not used: {}", table.place().file,
+                                       fmt::join(unused, ", ")));
     }
-    survey_.states_rails |= table.has(Column::rail, 0) || table.has(Column::rail, 1);
+    inventory_.has_rail_column |= table.has(Column::rail, 0) || table.has(Column::rail, 1);
   }
 
   void read_row(const CableTable& row) {
@@ -129,21 +129,21 @@ class CsvReader {
     if (row.is_comment() || !has_start || !has_end) {
       const std::size_t side = has_start ? 0 : 1;
       if (!row.is_comment() && has_start != has_end && !row.cell(Column::role, side).empty()) {
-        read_box(row, side);
+        read_device(row, side);
       }
-      survey_.notes.count("rows that are comments or do not name two devices, so are no cable",
-                          place.text());
+      inventory_.notes.count("rows that are comments or do not name two devices, so are no cable",
+                             place.text());
       return;
     }
-    Cable cable{.ends = {read_plug(row, 0), read_plug(row, 1)},
+    Cable cable{.ends = {read_end(row, 0), read_end(row, 1)},
                 .rate = read_rate(row),
                 .latency = {},
                 .place = place};
     if (const std::string_view text = row.cell(Column::latency); !text.empty()) {
       cable.latency = parse_latency(text, row.unit(Column::latency), place);
     }
-    if (!survey_.add_cable(std::move(cable))) {
-      survey_.notes.count("rows that repeat a cable, counted once", place.text());
+    if (!inventory_.add_cable(std::move(cable))) {
+      inventory_.notes.count("rows that repeat a cable, counted once", place.text());
     }
   }
 
@@ -178,10 +178,10 @@ class CsvReader {
                     row.heading(column, side), excerpt(text), kLongestName));
   }
 
-  Plug read_plug(const CableTable& row, std::size_t side) {
+  CableEnd read_end(const CableTable& row, std::size_t side) {
     check_name(row, Column::port, side);
     return {
-        .box = read_box(row, side),
+        .device = read_device(row, side),
         .port = port_in(row, side),
         .nic = read_count(row, Column::nic, side, 0, sim::kMaxPorts - 1),
         .rail =
@@ -192,29 +192,30 @@ class CsvReader {
     check_name(row, Column::device, side);
     const std::string_view name = device_in(row, side);
     if (name != row.cell(Column::device, side)) {
-      survey_.notes.count("device names that end in their port's name, read without it",
-                          excerpt(row.cell(Column::device, side)));
+      inventory_.notes.count("device names that end in their port's name, read without it",
+                             excerpt(row.cell(Column::device, side)));
     }
     if (!shared_names_.contains(lower_case(name))) return std::string{name};
     const std::string_view rack = row.cell(Column::rack, side);
     if (rack.empty()) {
       row.place().refuse(fmt::format("{} is in several racks; give this one's", excerpt(name)));
     }
-    survey_.notes.add("names that recur in several racks are told apart by the rack's name");
+    inventory_.notes.add("names that recur in several racks are told apart by the rack's name");
     return fmt::format("{} {}", rack, name);
   }
 
-  BoxId read_box(const CableTable& row, std::size_t side) {
+  DeviceId read_device(const CableTable& row, std::size_t side) {
     std::string name = read_name(row, side);
-    const auto [entry, is_new] = box_called_.try_emplace(lower_case(name));
-    if (is_new) entry->second = survey_.add_box({.name = std::move(name)}, row.place());
-    const BoxId box = entry->second;
+    const auto [entry, is_new] = device_by_name_.try_emplace(lower_case(name));
+    if (is_new) entry->second = inventory_.add_device({.name = std::move(name)}, row.place());
+    const DeviceId id = entry->second;
 
     const auto vote = [&](Column column, std::optional<std::int64_t> value) {
       if (!value) return;
-      Fact& fact = facts_[{box, column}];
-      if (!fact.votes.empty() && fact.votes.votes_for(*value) == 0) fact.dissent = row.place();
-      fact.votes.add(*value);
+      Attribute& attribute = attributes_[{id, column}];
+      if (!attribute.votes.empty() && attribute.votes.votes_for(*value) == 0)
+        attribute.conflict = row.place();
+      attribute.votes.add(*value);
     };
     if (const std::string_view role = row.cell(Column::role, side); !role.empty()) {
       vote(Column::role, parse_role(role, row.place()));
@@ -225,44 +226,45 @@ class CsvReader {
     vote(Column::plane, read_count(row, Column::plane, side, 0, kMostSwitches));
     vote(Column::radix, read_count(row, Column::radix, side, 1, sim::kMaxPorts));
     vote(Column::nics, read_count(row, Column::nics, side, 1, sim::kMaxPorts));
-    return box;
+    return id;
   }
 
   // Whoever moves a cable edits the device and port, and may leave the cells beside them.
-  void settle(Box& box, Column column, const Fact& fact) {
-    if (!fact.votes.has_majority()) {
-      fact.dissent.refuse(fmt::format(
+  void apply_majority(DeviceRecord& record, Column column, const Attribute& attribute) {
+    if (!attribute.votes.has_majority()) {
+      attribute.conflict.refuse(fmt::format(
           "the rows of {} disagree on its role, plane, radix, domain or NICs; make them agree",
-          excerpt(box.name)));
+          excerpt(record.name)));
     }
-    if (fact.votes.winning_votes() < fact.votes.total()) {
-      survey_.notes.count("facts about a device on which its rows disagree, taken from most rows",
-                          fmt::format("{} at {}", box.name, fact.dissent.text()));
+    if (attribute.votes.winning_votes() < attribute.votes.total()) {
+      inventory_.notes.count(
+          "facts about a device on which its rows disagree, taken from most rows",
+          fmt::format("{} at {}", record.name, attribute.conflict.text()));
     }
-    const std::int64_t value = fact.votes.winner();
-    if (column == Column::plane) box.plane = value;
-    if (column == Column::radix) box.radix = value;
-    if (column == Column::domain) box.domain = value;
-    if (column == Column::nics) box.nics = value;
+    const std::int64_t value = attribute.votes.winner();
+    if (column == Column::plane) record.plane = value;
+    if (column == Column::radix) record.radix = value;
+    if (column == Column::domain) record.domain = value;
+    if (column == Column::nics) record.nics = value;
     if (column != Column::role) return;
-    box.role = Role::network_switch;
-    if (value == kServerTier) box.role = Role::server;
-    if (value == kStorage) box.role = Role::storage;
-    if (value >= kLeafTier) box.tier = value;
+    record.role = Role::network_switch;
+    if (value == kServerTier) record.role = Role::server;
+    if (value == kStorage) record.role = Role::storage;
+    if (value >= kLeafTier) record.tier = value;
   }
 
-  Survey survey_;
-  std::unordered_map<std::string, BoxId> box_called_;
+  Inventory inventory_;
+  std::unordered_map<std::string, DeviceId> device_by_name_;
   std::unordered_map<std::string, std::int64_t> domains_;
   std::unordered_map<std::string, std::string> rack_of_port_;
   std::unordered_set<std::string> shared_names_;
-  std::map<std::pair<BoxId, Column>, Fact> facts_;
+  std::map<std::pair<DeviceId, Column>, Attribute> attributes_;
 };
 
 }  // namespace
 
 bool is_csv(const TextFile& file) { return CableTable::find_in(file).has_value(); }
 
-Survey read_csv(std::span<const TextFile> files) { return CsvReader{}.read(files); }
+Inventory read_csv(std::span<const TextFile> files) { return CsvReader{}.read(files); }
 
 }  // namespace fabricsim::topology::readers

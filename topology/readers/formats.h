@@ -4,23 +4,23 @@
 #include <span>
 
 #include "sim/base/text_file.h"
-#include "topology/readers/survey.h"
+#include "topology/readers/inventory.h"
 
 namespace fabricsim::topology::readers {
 
 bool is_ibnetdiscover(const TextFile& file);
-Survey read_ibnetdiscover(const TextFile& file);
+Inventory read_ibnetdiscover(const TextFile& file);
 
 bool is_csv(const TextFile& file);
-Survey read_csv(std::span<const TextFile> files);
+Inventory read_csv(std::span<const TextFile> files);
 
 bool is_htsim(const TextFile& file);
-Survey read_htsim(const TextFile& file);
+Inventory read_htsim(const TextFile& file);
 
 bool is_simai(const TextFile& file);
-Survey read_simai(const TextFile& file);
+Inventory read_simai(const TextFile& file);
 
 bool is_hpcc(const TextFile& file);
-Survey read_hpcc(const TextFile& file);
+Inventory read_hpcc(const TextFile& file);
 
 }  // namespace fabricsim::topology::readers

@@ -86,13 +86,13 @@ class HtsimReader {
     }
   }
 
-  Survey read() {
+  Inventory read() {
     read_tiers();
     build_tree();
     read_switch_latency();
     note_ratios();
-    survey_.notes.add("htsim gives a host one NIC, so each host is a server with one GPU");
-    return std::move(survey_);
+    inventory_.notes.add("htsim gives a host one NIC, so each host is a server with one GPU");
+    return std::move(inventory_);
   }
 
  private:
@@ -114,9 +114,11 @@ class HtsimReader {
                                       : 1,
                         .downlink = {parse_rate(speed.text, "Gbps", speed.place),
                                      parse_latency(latency.text, "ns", latency.place)}});
-      if (is_top && block.has("Radix_Up")) survey_.notes.add("the top tier's Radix_Up is not used");
+      if (is_top && block.has("Radix_Up"))
+        inventory_.notes.add("the top tier's Radix_Up is not used");
       if (block.has("Queue_Up") || block.has("Queue_Down")) {
-        survey_.notes.add("Queue_Up and Queue_Down are not used; switch.buffer sizes the buffers");
+        inventory_.notes.add(
+            "Queue_Up and Queue_Down are not used; switch.buffer sizes the buffers");
       }
     }
   }
@@ -159,10 +161,10 @@ class HtsimReader {
     check_limit(tors + aggs + cores, sim::kMaxSwitches, "switches", header_.place());
     check_limit(hosts + (tors * tor.up) + (aggs * agg.up), kMaxCables, "cables", header_.place());
 
-    add_boxes("host", hosts, kServerTier);
-    const std::int64_t first_tor = add_boxes("tor", tors, kLeafTier);
-    const std::int64_t first_agg = add_boxes("agg", aggs, kSpineTier);
-    const std::int64_t first_core = add_boxes("core", cores, kSuperSpineTier);
+    add_devices("host", hosts, kServerTier);
+    const std::int64_t first_tor = add_devices("tor", tors, kLeafTier);
+    const std::int64_t first_agg = add_devices("agg", aggs, kSpineTier);
+    const std::int64_t first_core = add_devices("core", cores, kSuperSpineTier);
     for (std::int64_t host = 0; host < hosts; ++host) {
       connect(host, first_tor + (host / tor.down), tor);
     }
@@ -177,33 +179,33 @@ class HtsimReader {
   }
 
   // Returns the first one's id.
-  std::int64_t add_boxes(std::string_view name, std::int64_t count, int tier) {
-    const std::int64_t first = std::ssize(survey_.boxes);
+  std::int64_t add_devices(std::string_view name, std::int64_t count, int tier) {
+    const std::int64_t first = std::ssize(inventory_.devices);
     for (std::int64_t i = 0; i < count; ++i) {
-      Box box{.name = fmt::format("{}{}", name, i), .role = Role::server, .tier = tier};
+      DeviceRecord record{.name = fmt::format("{}{}", name, i), .role = Role::server, .tier = tier};
       if (tier != kServerTier) {
-        box.role = Role::network_switch;
-        box.radix = tiers_[tier - 1].down + tiers_[tier - 1].up;
+        record.role = Role::network_switch;
+        record.radix = tiers_[tier - 1].down + tiers_[tier - 1].up;
       }
-      survey_.add_box(std::move(box), header_.place());
+      inventory_.add_device(std::move(record), header_.place());
     }
     return first;
   }
 
   void connect(std::int64_t lower, std::int64_t upper, const Tier& tier) {
     for (std::int64_t i = 0; i < tier.bundle; ++i) {
-      survey_.add_cable({.ends = {Plug{.box = static_cast<BoxId>(lower), .nic = 0},
-                                  Plug{.box = static_cast<BoxId>(upper)}},
-                         .rate = tier.downlink.rate,
-                         .latency = tier.downlink.latency,
-                         .place = tier.section->place()});
+      inventory_.add_cable({.ends = {CableEnd{.device = static_cast<DeviceId>(lower), .nic = 0},
+                                     CableEnd{.device = static_cast<DeviceId>(upper)}},
+                            .rate = tier.downlink.rate,
+                            .latency = tier.downlink.latency,
+                            .place = tier.section->place()});
     }
   }
 
   void read_switch_latency() {
     constexpr std::string_view kKey = "Switch_Latency_ns";
     if (std::ranges::none_of(tiers_, [&](const Tier& tier) { return tier.section->has(kKey); })) {
-      survey_.notes.add(
+      inventory_.notes.add(
           "no Switch_Latency_ns is given: switch.latency applies, where htsim takes 0");
       return;
     }
@@ -211,10 +213,10 @@ class HtsimReader {
       return tier.section->has(kKey) ? 1_ns * tier.section->count(kKey, 0, 1'000'000'000) : Time{};
     };
     const Time latency = latency_of(tiers_[0]);
-    survey_.switch_latency = latency;
+    inventory_.switch_latency = latency;
     for (const Tier& tier : tiers_) {
       if (latency_of(tier) == latency) continue;
-      survey_.notes.add(
+      inventory_.notes.add(
           fmt::format("Switch_Latency_ns differs between tiers; every switch gets tier 0's {}",
                       readable(latency)));
     }
@@ -230,7 +232,7 @@ class HtsimReader {
                                         : (tier.downlink.rate * tier.down).real() /
                                               (tiers_[id + 1].downlink.rate * tier.up).real();
       if (std::abs(stated - wired) < 1e-9) continue;
-      survey_.notes.add(fmt::format(
+      inventory_.notes.add(fmt::format(
           "tier {} says Oversubscribed {}, but its radices and speeds, which are used, give {:.4g}",
           id, stated, wired));
     }
@@ -239,7 +241,7 @@ class HtsimReader {
   Section header_;
   std::map<std::int64_t, Section> blocks_;
   std::vector<Tier> tiers_;
-  Survey survey_;
+  Inventory inventory_;
 };
 
 }  // namespace
@@ -253,6 +255,6 @@ bool is_htsim(const TextFile& file) {
   return contains(lower_case(file.text), "tier");
 }
 
-Survey read_htsim(const TextFile& file) { return HtsimReader{file}.read(); }
+Inventory read_htsim(const TextFile& file) { return HtsimReader{file}.read(); }
 
 }  // namespace fabricsim::topology::readers

@@ -15,8 +15,8 @@ struct IbNode {
   std::string id;  // Such as "S-2c5eab0300b87b40": a letter for its kind, and its GUID.
   std::string_view description;
   Place place;
-  std::optional<int> ports{};  // Unset for a peer that has no record.
-  std::optional<BoxId> box{};  // Unset for a node that is left out.
+  std::optional<int> ports{};        // Unset for a peer that has no record.
+  std::optional<DeviceId> device{};  // Unset for a node that is left out.
   std::string adapter{};
   bool is_cabled = false;
 
@@ -79,7 +79,7 @@ std::string_view switch_name(const IbNode& node) {
 
 class IbnetdiscoverReader {
  public:
-  Survey read(const TextFile& file) {
+  Inventory read(const TextFile& file) {
     for (Lines lines{file}; lines.next();) read_line(lines);
     if (nodes_.empty()) {
       file.whole().refuse("has no 'Switch' or 'Ca' record; give the plain output of ibnetdiscover");
@@ -88,9 +88,9 @@ class IbnetdiscoverReader {
     add_switches();
     for (const PortLine& line : port_lines_) add_cable(line);
     for (const IbNode& node : nodes_) {
-      if (!node.is_cabled) survey_.notes.count("records with no cabled port", node.place.text());
+      if (!node.is_cabled) inventory_.notes.count("records with no cabled port", node.place.text());
     }
-    return std::move(survey_);
+    return std::move(inventory_);
   }
 
  private:
@@ -104,11 +104,12 @@ class IbnetdiscoverReader {
     } else if (is_among(lower_case(first_word), "switch ca hca rt")) {
       lines.place().refuse(R"(a node's line must be like: Switch 64 "S-guid" # "name")");
     } else if (!contains(first_word, "=")) {
-      survey_.notes.count("lines that are no node or port, passed over", lines.place().text());
+      inventory_.notes.count("lines that are no node or port, passed over", lines.place().text());
     }
   }
 
-  std::uint32_t node_called(std::string_view id, std::string_view comment, const Place& place) {
+  std::uint32_t find_or_add_node(std::string_view id, std::string_view comment,
+                                 const Place& place) {
     if (id.size() < 3 || id[1] != '-' || !is_among(lower_case(id.substr(0, 1)), "s h r")) {
       place.refuse(
           fmt::format("{} is not a node's id; expected \"S-guid\", \"H-guid\" or "
@@ -125,7 +126,7 @@ class IbnetdiscoverReader {
   void read_node(const Lines& lines) {
     std::string_view text = lines.text();
     const std::string_view id = take_between(text, '"', '"');
-    current_ = node_called(id, text, lines.place());
+    current_ = find_or_add_node(id, text, lines.place());
     nodes_[*current_].ports =
         parse_count(lines.words()[1], "the number of ports", 1, sim::kMaxPorts, lines.place());
   }
@@ -138,7 +139,7 @@ class IbnetdiscoverReader {
     const std::string_view peer = take_between(text, '"', '"');
     const std::int64_t peer_port =
         parse_count(take_between(text, '[', ']'), "the peer's port", 1, sim::kMaxPorts, place);
-    PortLine line{.ends = {{{node, port}, {node_called(peer, text, place), peer_port}}},
+    PortLine line{.ends = {{{node, port}, {find_or_add_node(peer, text, place), peer_port}}},
                   .rate = {},
                   .place = place};
     for (const std::string_view word : split_words(text.substr(text.rfind('"') + 1))) {
@@ -168,17 +169,17 @@ class IbnetdiscoverReader {
         continue;
       }
       const IbNode& first = *adapters.front();
-      const BoxId server = survey_.add_box(
+      const DeviceId server = inventory_.add_device(
           {.name = std::string{first.description.substr(0, host.size())}, .role = Role::server},
           first.place);
       ++uses_of_name_[host];
-      for (IbNode* node : adapters) node->box = server;
+      for (IbNode* node : adapters) node->device = server;
     }
   }
 
   void add_lone_adapter(IbNode& node) {
-    node.box = survey_.add_box({.name = node.id, .role = Role::server}, node.place);
-    survey_.notes.count(
+    node.device = inventory_.add_device({.name = node.id, .role = Role::server}, node.place);
+    inventory_.notes.count(
         "adapters with no host name, or one that several hosts share, each taken as a server",
         fmt::format("{}, {}", node.id, excerpt(node.description)));
   }
@@ -187,13 +188,13 @@ class IbnetdiscoverReader {
     for (const IbNode& node : nodes_) {
       if (node.is_switch()) ++uses_of_name_[lower_case(switch_name(node))];
       if (node.ports || node.is_aggregation_node()) continue;
-      survey_.notes.count("nodes with no record of their own, which may lack cables", node.id);
+      inventory_.notes.count("nodes with no record of their own, which may lack cables", node.id);
     }
     for (IbNode& node : nodes_) {
       if (!node.is_switch()) continue;
       std::string name{switch_name(node)};
       if (uses_of_name_[lower_case(name)] > 1) name += '-' + node.id;
-      node.box = survey_.add_box(
+      node.device = inventory_.add_device(
           {.name = std::move(name), .role = Role::network_switch, .radix = node.ports}, node.place);
     }
   }
@@ -203,31 +204,31 @@ class IbnetdiscoverReader {
     for (const std::size_t side : {0, 1}) {
       const auto [id, number] = line.ends[side];
       const IbNode& node = nodes_[id];
-      if (!node.box) return leave_out(node, line.ends[1 - side]);
+      if (!node.device) return leave_out(node, line.ends[1 - side]);
       std::string port = std::to_string(number);
       if (!node.adapter.empty()) {
         port = node.ports.value_or(1) == 1 && number == 1
                    ? node.adapter
                    : fmt::format("{}/{}", node.adapter, port);
       }
-      cable.ends[side] = {.box = *node.box, .port = std::move(port), .adapter = id};
+      cable.ends[side] = {.device = *node.device, .port = std::move(port), .adapter = id};
     }
-    survey_.add_cable(std::move(cable));
+    inventory_.add_cable(std::move(cable));
   }
 
   void leave_out(const IbNode& node, IbPort far_end) {
     if (!left_out_.emplace(far_end.node, far_end.number).second) return;
-    survey_.notes.count(node.is_router() ? "cables to routers, left out"
-                                         : "links to aggregation nodes (SHARP), left out",
-                        node.id);
+    inventory_.notes.count(node.is_router() ? "cables to routers, left out"
+                                            : "links to aggregation nodes (SHARP), left out",
+                           node.id);
     // The engine's port is counted among the switch's, but is not on its panel.
     const IbNode& owner = nodes_[far_end.node];
-    if (node.is_aggregation_node() && owner.box && owner.ports == far_end.number) {
-      survey_.boxes[*owner.box].radix = far_end.number - 1;
+    if (node.is_aggregation_node() && owner.device && owner.ports == far_end.number) {
+      inventory_.devices[*owner.device].radix = far_end.number - 1;
     }
   }
 
-  Survey survey_;
+  Inventory inventory_;
   std::vector<IbNode> nodes_;
   std::unordered_map<std::string, std::uint32_t> node_of_;
   std::optional<std::uint32_t> current_;
@@ -245,6 +246,6 @@ bool is_ibnetdiscover(const TextFile& file) {
   return false;
 }
 
-Survey read_ibnetdiscover(const TextFile& file) { return IbnetdiscoverReader{}.read(file); }
+Inventory read_ibnetdiscover(const TextFile& file) { return IbnetdiscoverReader{}.read(file); }
 
 }  // namespace fabricsim::topology::readers

@@ -12,22 +12,22 @@
 namespace fabricsim::topology::readers {
 namespace {
 
-using Adapter = std::vector<Plug*>;
+using Adapter = std::vector<CableEnd*>;
 // A server's adapters in the order of their names. Where ports are to be paired across planes,
 // those in one plane.
-using Bank = std::vector<Adapter>;
+using AdapterList = std::vector<Adapter>;
 
 class NicFinder {
  public:
-  explicit NicFinder(Survey& survey) : survey_{survey} {
-    for (Cable& cable : survey.cables) {
-      if (survey.boxes[cable.ends[0].box].is_server()) cables_.push_back(&cable);
-      has_planes_ |= survey.boxes[cable.ends[1].box].plane > 0;
+  explicit NicFinder(Inventory& inventory) : inventory_{inventory} {
+    for (Cable& cable : inventory.cables) {
+      if (inventory.devices[cable.ends[0].device].is_server()) cables_.push_back(&cable);
+      has_planes_ |= inventory.devices[cable.ends[1].device].plane > 0;
     }
     std::ranges::sort(cables_, [](const Cable* first, const Cable* second) {
-      const Plug& left = first->ends[0];
-      const Plug& right = second->ends[0];
-      if (left.box != right.box) return left.box < right.box;
+      const CableEnd& left = first->ends[0];
+      const CableEnd& right = second->ends[0];
+      if (left.device != right.device) return left.device < right.device;
       return left.port == right.port ? first < second : naturally_before(left.port, right.port);
     });
   }
@@ -35,7 +35,7 @@ class NicFinder {
   void run() {
     check_ports();
     number_nics();
-    if (!survey_.states_rails) find_rails();
+    if (!inventory_.has_rail_column) find_rails();
   }
 
  private:
@@ -43,18 +43,18 @@ class NicFinder {
     std::set<std::string> ports;
     const Cable* first = nullptr;
     for (const Cable* cable : cables_) {
-      const Plug& plug = cable->ends[0];
-      const std::string& server = survey_.boxes[plug.box].name;
-      if (first == nullptr || first->ends[0].box != plug.box) {
+      const CableEnd& end = cable->ends[0];
+      const std::string& server = inventory_.devices[end.device].name;
+      if (first == nullptr || first->ends[0].device != end.device) {
         first = cable;
         ports.clear();
       }
-      if (!plug.port.empty() && !ports.insert(lower_case(plug.port)).second) {
+      if (!end.port.empty() && !ports.insert(lower_case(end.port)).second) {
         cable->place.refuse(fmt::format(
             "port {} of the server {} has two cables; remove one, or give each server its own name",
-            excerpt(plug.port), excerpt(server)));
+            excerpt(end.port), excerpt(server)));
       }
-      if (plug.nic.has_value() != first->ends[0].nic.has_value()) {
+      if (end.nic.has_value() != first->ends[0].nic.has_value()) {
         cable->place.refuse(
             fmt::format("of this row and {}, only one gives a NIC for {}; give it "
                         "in all of a server's rows or in none",
@@ -63,42 +63,43 @@ class NicFinder {
     }
   }
 
-  std::map<std::pair<BoxId, int>, Bank> fill_banks() {
-    std::map<std::pair<BoxId, int>, Bank> banks;
-    std::unordered_map<std::uint32_t, std::size_t> place_of_adapter;
+  std::map<std::pair<DeviceId, int>, AdapterList> list_adapters() {
+    std::map<std::pair<DeviceId, int>, AdapterList> lists;
+    std::unordered_map<std::uint32_t, std::size_t> index_of_adapter;
     for (Cable* cable : cables_) {
-      Plug& plug = cable->ends[0];
-      if (plug.nic) continue;
-      const int plane = plug.adapter ? 0 : survey_.boxes[cable->ends[1].box].plane.value_or(0);
+      CableEnd& end = cable->ends[0];
+      if (end.nic) continue;
+      const int plane =
+          end.adapter ? 0 : inventory_.devices[cable->ends[1].device].plane.value_or(0);
       if (plane > 0) {
-        survey_.notes.add("a server's nth port in each plane is taken to belong to its nth NIC");
+        inventory_.notes.add("a server's nth port in each plane is taken to belong to its nth NIC");
       }
-      Bank& bank = banks[{plug.box, plane}];
-      std::size_t place = bank.size();
-      if (plug.adapter) place = place_of_adapter.try_emplace(*plug.adapter, place).first->second;
-      if (place == bank.size()) bank.emplace_back();
-      bank[place].push_back(&plug);
+      AdapterList& adapters = lists[{end.device, plane}];
+      std::size_t index = adapters.size();
+      if (end.adapter) index = index_of_adapter.try_emplace(*end.adapter, index).first->second;
+      if (index == adapters.size()) adapters.emplace_back();
+      adapters[index].push_back(&end);
     }
-    return banks;
+    return lists;
   }
 
   void number_nics() {
-    const std::map<std::pair<BoxId, int>, Bank> banks = fill_banks();
+    const std::map<std::pair<DeviceId, int>, AdapterList> lists = list_adapters();
     Tally<std::size_t> sizes;
-    for (const auto& [owner, bank] : banks) sizes.add(bank.size(), std::ssize(bank));
-    for (const auto& [owner, bank] : banks) {
-      if (bank.size() != sizes.winner()) continue;
-      for (int i = 0; i < std::ssize(bank); ++i) position_of_name_[name_of(bank[i])].add(i);
+    for (const auto& [owner, adapters] : lists) sizes.add(adapters.size(), std::ssize(adapters));
+    for (const auto& [owner, adapters] : lists) {
+      if (adapters.size() != sizes.winner()) continue;
+      for (int i = 0; i < std::ssize(adapters); ++i) position_of_name_[name_of(adapters[i])].add(i);
     }
-    for (const auto& [owner, bank] : banks) {
+    for (const auto& [owner, adapters] : lists) {
       // Names show which NIC a server lacks. One with half the NICs or fewer is of another kind.
-      const bool is_usual = bank.size() == sizes.winner();
-      const bool is_similar = !is_usual && 2 * bank.size() > sizes.winner();
-      if (is_similar && number_by_names(bank, static_cast<int>(sizes.winner()))) continue;
-      if (!is_usual) unlike_the_rest_.insert(owner.first);
-      if (is_usual) note_odd_names(bank);
-      for (int i = 0; i < std::ssize(bank); ++i) {
-        for (Plug* plug : bank[i]) plug->nic = i;
+      const bool is_usual = adapters.size() == sizes.winner();
+      const bool is_similar = !is_usual && 2 * adapters.size() > sizes.winner();
+      if (is_similar && number_by_names(adapters, static_cast<int>(sizes.winner()))) continue;
+      if (!is_usual) atypical_servers_.insert(owner.first);
+      if (is_usual) note_odd_names(adapters);
+      for (int i = 0; i < std::ssize(adapters); ++i) {
+        for (CableEnd* end : adapters[i]) end->nic = i;
       }
     }
   }
@@ -106,46 +107,47 @@ class NicFinder {
   static std::string name_of(const Adapter& adapter) { return lower_case(adapter.front()->port); }
 
   // A mistyped name sorts elsewhere, and so moves the NICs around it.
-  void note_odd_names(const Bank& bank) {
+  void note_odd_names(const AdapterList& adapters) {
     const auto is_unique = [&](const Adapter& adapter) {
       return position_of_name_[name_of(adapter)].total() == 1;
     };
-    const auto odd = std::ranges::find_if(bank, is_unique);
-    if (odd == bank.end() || std::ranges::all_of(bank, is_unique)) return;
-    const Plug& plug = *odd->front();
-    survey_.notes.count(
+    const auto odd = std::ranges::find_if(adapters, is_unique);
+    if (odd == adapters.end() || std::ranges::all_of(adapters, is_unique)) return;
+    const CableEnd& end = *odd->front();
+    inventory_.notes.count(
         "servers with a port name that no other has, whose NICs may be out of order",
-        fmt::format("{} of {}", excerpt(plug.port), survey_.boxes[plug.box].name));
+        fmt::format("{} of {}", excerpt(end.port), inventory_.devices[end.device].name));
   }
 
   // Names that the usual servers lack come after theirs. Fails if two adapters claim one position.
-  bool number_by_names(const Bank& bank, int usual) {
+  bool number_by_names(const AdapterList& adapters, int usual) {
     std::set<int> taken;
     int extra = usual;
-    for (const Adapter& adapter : bank) {
+    for (const Adapter& adapter : adapters) {
       const auto known = position_of_name_.find(name_of(adapter));
       const int position = known == position_of_name_.end() ? extra++ : known->second.winner();
       if (!taken.insert(position).second && !has_planes_) return false;
-      for (Plug* plug : adapter) plug->nic = position;
+      for (CableEnd* end : adapter) end->nic = position;
     }
     return *taken.begin() < usual;
   }
 
-  [[nodiscard]] bool has_a_say(const Plug& plug) const {
-    return survey_.boxes[plug.box].role == Role::server && !unlike_the_rest_.contains(plug.box);
+  [[nodiscard]] bool votes_on_rails(const CableEnd& end) const {
+    return inventory_.devices[end.device].role == Role::server &&
+           !atypical_servers_.contains(end.device);
   }
 
   void find_rails() {
-    std::map<BoxId, Tally<int>> positions_on;
+    std::map<DeviceId, Tally<int>> positions_on;
     Tally<int> positions;
     for (const Cable* cable : cables_) {
-      const auto& [plug, leaf] = cable->ends;
-      if (!has_a_say(plug)) continue;
-      positions_on[leaf.box].add(plug.nic.value_or(0));
-      positions.add(plug.nic.value_or(0));
+      const auto& [end, leaf] = cable->ends;
+      if (!votes_on_rails(end)) continue;
+      positions_on[leaf.device].add(end.nic.value_or(0));
+      positions.add(end.nic.value_or(0));
     }
     // A rail leaf gathers one position, or a few, from several servers. A ToR has them all.
-    std::set<BoxId> rail_leaves;
+    std::set<DeviceId> rail_leaves;
     const int rails = positions.common_choices();
     for (const auto& [leaf, tally] : positions_on) {
       if (tally.winning_votes() > 1 && 2 * tally.common_choices() <= rails) {
@@ -153,32 +155,34 @@ class NicFinder {
       }
     }
     const auto on_rails = std::ranges::count_if(cables_, [&](const Cable* cable) {
-      const auto& [plug, leaf] = cable->ends;
-      return has_a_say(plug) && rail_leaves.contains(leaf.box) &&
-             positions_on[leaf.box].is_common(plug.nic.value_or(0));
+      const auto& [end, leaf] = cable->ends;
+      return votes_on_rails(end) && rail_leaves.contains(leaf.device) &&
+             positions_on[leaf.device].is_common(end.nic.value_or(0));
     });
     if (on_rails == 0 || 4 * on_rails < 3 * positions.total()) return;
 
-    survey_.notes.add(fmt::format("the wiring is taken as rail-optimised, with {} rails", rails));
+    inventory_.notes.add(
+        fmt::format("the wiring is taken as rail-optimised, with {} rails", rails));
     for (Cable* cable : cables_) {
-      auto& [plug, leaf] = cable->ends;
-      if (has_a_say(plug)) {
-        if (positions.is_common(plug.nic.value_or(0))) plug.rail = plug.nic.value_or(0);
-      } else if (survey_.boxes[plug.box].role == Role::server && rail_leaves.contains(leaf.box)) {
-        plug.rail = positions_on[leaf.box].winner();
+      auto& [end, leaf] = cable->ends;
+      if (votes_on_rails(end)) {
+        if (positions.is_common(end.nic.value_or(0))) end.rail = end.nic.value_or(0);
+      } else if (inventory_.devices[end.device].role == Role::server &&
+                 rail_leaves.contains(leaf.device)) {
+        end.rail = positions_on[leaf.device].winner();
       }
     }
   }
 
-  Survey& survey_;
+  Inventory& inventory_;
   std::vector<Cable*> cables_;  // Those of servers, by server and port.
   bool has_planes_ = false;
   std::unordered_map<std::string, Tally<int>> position_of_name_;
-  std::set<BoxId> unlike_the_rest_;
+  std::set<DeviceId> atypical_servers_;
 };
 
 }  // namespace
 
-void recognise_nics(Survey& survey) { NicFinder{survey}.run(); }
+void recognise_nics(Inventory& inventory) { NicFinder{inventory}.run(); }
 
 }  // namespace fabricsim::topology::readers

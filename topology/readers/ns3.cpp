@@ -34,22 +34,22 @@ class Ns3Reader {
     nodes_.resize(count(0, "NODES", 1, kMaxNicLinks + sim::kMaxSwitches));
   }
 
-  Survey read_hpcc() {
+  Inventory read_hpcc() {
     const std::int64_t links = count(2, "LINKS", 0, kMaxCables);
     read_switch_ids(0, count(1, "SWITCHES", 0, sim::kMaxSwitches));
     for (std::size_t id = 0; id < nodes_.size(); ++id) {
       if (nodes_[id].kind != Kind::endpoint) continue;
-      nodes_[id].plug = {.box = add_server(fmt::format("host{}", id), 1), .nic = 0};
+      nodes_[id].end = {.device = add_server(fmt::format("host{}", id), 1), .nic = 0};
     }
-    survey_.notes.add("each host is a server with one GPU and one NIC, which has all its links");
+    inventory_.notes.add("each host is a server with one GPU and one NIC, which has all its links");
     if (!endpoints_come_first()) {
-      survey_.notes.add("NICs are numbered from 0 in the order of their hosts, not by node id");
+      inventory_.notes.add("NICs are numbered from 0 in the order of their hosts, not by node id");
     }
     read_links(links);
-    return std::move(survey_);
+    return std::move(inventory_);
   }
 
-  Survey read_simai() {
+  Inventory read_simai() {
     const std::int64_t per_server = count(1, "GPUS_PER_SERVER", 1, sim::kMaxPorts);
     const std::int64_t nv_switches = count(2, "NVSWITCHES", 0, std::ssize(nodes_));
     const std::int64_t switches = count(3, "SWITCHES", 0, sim::kMaxSwitches);
@@ -61,23 +61,23 @@ class Ns3Reader {
       header_place_.refuse(
           fmt::format("{} GPUs do not fill servers of {} (GPUS_PER_SERVER)", gpus, per_server));
     }
-    BoxId server = 0;
+    DeviceId server = 0;
     for (std::int64_t gpu = 0; gpu < gpus; ++gpu) {
       const auto position = static_cast<int>(gpu % per_server);
       if (position == 0) server = add_server(fmt::format("server{}", gpu / per_server), per_server);
-      nodes_[gpu].plug = {.box = server, .nic = position};
+      nodes_[gpu].end = {.device = server, .nic = position};
     }
-    survey_.notes.add(fmt::format("the GPU type {} is not used", excerpt(header_[5])));
+    inventory_.notes.add(fmt::format("the GPU type {} is not used", excerpt(header_[5])));
     read_links(links);
     if (!nv_links_.empty()) read_scale_up(gpus, per_server);
-    return std::move(survey_);
+    return std::move(inventory_);
   }
 
  private:
   enum class Kind : std::uint8_t { endpoint, nv_switch, network_switch };
   struct Node {
     Kind kind = Kind::endpoint;
-    Plug plug;
+    CableEnd end;
   };
   struct NvLink {
     std::size_t gpu;
@@ -96,9 +96,9 @@ class Ns3Reader {
     return std::ranges::is_partitioned(
         nodes_, [](const Node& node) { return node.kind == Kind::endpoint; });
   }
-  BoxId add_server(std::string name, std::int64_t nics) {
-    return survey_.add_box({.name = std::move(name), .role = Role::server, .nics = nics},
-                           header_place_);
+  DeviceId add_server(std::string name, std::int64_t nics) {
+    return inventory_.add_device({.name = std::move(name), .role = Role::server, .nics = nics},
+                                 header_place_);
   }
 
   void read_switch_ids(std::int64_t nv_switches, std::int64_t switches) {
@@ -119,7 +119,7 @@ class Ns3Reader {
         }
         node.kind = seen++ < nv_switches ? Kind::nv_switch : Kind::network_switch;
         if (node.kind == Kind::nv_switch) continue;
-        node.plug.box = survey_.add_box(
+        node.end.device = inventory_.add_device(
             {.name = fmt::format("switch{}", id), .role = Role::network_switch}, lines_.place());
       }
     }
@@ -136,10 +136,10 @@ class Ns3Reader {
       const std::vector<std::string_view> words = lines_.words();
       const bool is_link =
           words.size() == kLinkFields && to_number(words[0]) && to_number(words[1]);
-      survey_.notes.count(is_link
-                              ? "links beyond the count on the first line, left out as ns-3 does"
-                              : "lines of text after the links, passed over",
-                          lines_.place().text());
+      inventory_.notes.count(is_link
+                                 ? "links beyond the count on the first line, left out as ns-3 does"
+                                 : "lines of text after the links, passed over",
+                             lines_.place().text());
     }
   }
 
@@ -158,18 +158,18 @@ class Ns3Reader {
     if (loss < 0 || loss > 1) {
       place.refuse(fmt::format("the loss is {}; it must be from 0 to 1", excerpt(words[4])));
     }
-    if (loss > 0) survey_.notes.count("links whose loss rate is not modelled", place.text());
+    if (loss > 0) inventory_.notes.count("links whose loss rate is not modelled", place.text());
 
     if (nodes_[first].kind == Kind::nv_switch) std::swap(first, second);
     if (nodes_[second].kind != Kind::nv_switch) {
-      survey_.add_cable({.ends = {nodes_[first].plug, nodes_[second].plug},
-                         .rate = link.rate,
-                         .latency = link.latency,
-                         .place = place});
+      inventory_.add_cable({.ends = {nodes_[first].end, nodes_[second].end},
+                            .rate = link.rate,
+                            .latency = link.latency,
+                            .place = place});
     } else if (nodes_[first].kind == Kind::endpoint) {
       nv_links_.push_back({.gpu = first, .nv_switch = second, .link = link});
     } else {
-      survey_.notes.count("links from an NVSwitch to another switch, left out", place.text());
+      inventory_.notes.count("links from an NVSwitch to another switch, left out", place.text());
     }
   }
 
@@ -187,16 +187,18 @@ class Ns3Reader {
       latency = std::max(latency, link.latency);
     }
     for (std::int64_t gpu = 0; gpu < gpus; gpu += per_server) {
-      survey_.boxes[nodes_[gpu].plug.box].domain = domains.find_set(static_cast<std::size_t>(gpu));
+      inventory_.devices[nodes_[gpu].end.device].domain =
+          domains.find_set(static_cast<std::size_t>(gpu));
     }
     const bool some_lack_links = std::erase(rates, Rate{}) > 0;
     const auto [slowest, fastest] = std::ranges::minmax(rates);
     if (some_lack_links || slowest != fastest ||
         std::ranges::any_of(nv_links_, [&](auto& nv) { return nv.link.latency != latency; })) {
-      survey_.notes.add("the GPUs' NVLinks differ; all get the lowest rate and the longest delay");
+      inventory_.notes.add(
+          "the GPUs' NVLinks differ; all get the lowest rate and the longest delay");
     }
-    survey_.scale_up = {.rate = slowest, .latency = latency * 2};
-    survey_.notes.add(
+    inventory_.scale_up = {.rate = slowest, .latency = latency * 2};
+    inventory_.notes.add(
         fmt::format("NVSwitches become the scale-up network: {} per GPU, and {} over two NVLinks",
                     readable(slowest), readable(latency * 2)));
   }
@@ -206,14 +208,14 @@ class Ns3Reader {
   Place header_place_;
   std::vector<Node> nodes_;
   std::vector<NvLink> nv_links_;
-  Survey survey_;
+  Inventory inventory_;
 };
 
 }  // namespace
 
 bool is_hpcc(const TextFile& file) { return begins_with_header(file, kHpccHeader); }
 bool is_simai(const TextFile& file) { return begins_with_header(file, kSimaiHeader); }
-Survey read_hpcc(const TextFile& file) { return Ns3Reader{file, kHpccHeader}.read_hpcc(); }
-Survey read_simai(const TextFile& file) { return Ns3Reader{file, kSimaiHeader}.read_simai(); }
+Inventory read_hpcc(const TextFile& file) { return Ns3Reader{file, kHpccHeader}.read_hpcc(); }
+Inventory read_simai(const TextFile& file) { return Ns3Reader{file, kSimaiHeader}.read_simai(); }
 
 }  // namespace fabricsim::topology::readers

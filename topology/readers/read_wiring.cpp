@@ -26,7 +26,7 @@ WiringFormat format_of(const TextFile& file) {
       "simai or hpcc");
 }
 
-Survey read_files(std::span<const TextFile> files, std::optional<WiringFormat> stated) {
+Inventory read_files(std::span<const TextFile> files, std::optional<WiringFormat> stated) {
   const TextFile& file = files.front();
   const WiringFormat format = stated ? *stated : format_of(file);
   if (format == WiringFormat::csv) return read_csv(files);
@@ -37,59 +37,62 @@ Survey read_files(std::span<const TextFile> files, std::optional<WiringFormat> s
 }
 
 // Keeps the cables that can carry traffic, and turns a server's so that the server comes first.
-void tidy_cables(Survey& survey) {
-  const auto is_server = [&](const Plug& end) { return survey.boxes[end.box].is_server(); };
-  std::erase_if(survey.cables, [&](const Cable& cable) {
+void filter_cables(Inventory& inventory) {
+  const auto is_server = [&](const CableEnd& end) {
+    return inventory.devices[end.device].is_server();
+  };
+  std::erase_if(inventory.cables, [&](const Cable& cable) {
     const auto& [first, second] = cable.ends;
-    const bool is_loop = first.box == second.box;
+    const bool is_loop = first.device == second.device;
     if (!is_loop && !(is_server(first) && is_server(second))) return false;
-    survey.notes.count(is_loop ? "cables from a device to itself, left out"
-                               : "cables between two servers, left out",
-                       cable.place.text());
+    inventory.notes.count(is_loop ? "cables from a device to itself, left out"
+                                  : "cables between two servers, left out",
+                          cable.place.text());
     return true;
   });
-  for (Cable& cable : survey.cables) {
+  for (Cable& cable : inventory.cables) {
     if (is_server(cable.ends[1])) std::swap(cable.ends[0], cable.ends[1]);
   }
 }
 
 // Drops switches with no cable, and sorts the rest, so that no result depends on the lines' order.
-void tidy_boxes(Survey& survey) {
-  std::vector<bool> is_cabled(survey.boxes.size());
-  for (const Cable& cable : survey.cables) {
-    for (const Plug& end : cable.ends) is_cabled[end.box] = true;
+void sort_devices(Inventory& inventory) {
+  std::vector<bool> is_cabled(inventory.devices.size());
+  for (const Cable& cable : inventory.cables) {
+    for (const CableEnd& end : cable.ends) is_cabled[end.device] = true;
   }
-  std::vector<BoxId> order;
-  for (BoxId id = 0; id < survey.boxes.size(); ++id) {
-    if (is_cabled[id] || survey.boxes[id].is_server()) {
+  std::vector<DeviceId> order;
+  for (DeviceId id = 0; id < inventory.devices.size(); ++id) {
+    if (is_cabled[id] || inventory.devices[id].is_server()) {
       order.push_back(id);
     } else {
-      survey.notes.count("switches with no cable, left out", survey.boxes[id].name);
+      inventory.notes.count("switches with no cable, left out", inventory.devices[id].name);
     }
   }
   std::ranges::sort(order, naturally_before,
-                    [&](BoxId id) { return std::string_view{survey.boxes[id].name}; });
-  std::vector<BoxId> new_id(survey.boxes.size());
-  std::vector<Box> sorted;
-  for (const BoxId id : order) {
-    new_id[id] = static_cast<BoxId>(sorted.size());
-    sorted.push_back(std::move(survey.boxes[id]));
+                    [&](DeviceId id) { return std::string_view{inventory.devices[id].name}; });
+  std::vector<DeviceId> new_id(inventory.devices.size());
+  std::vector<DeviceRecord> sorted;
+  for (const DeviceId id : order) {
+    new_id[id] = static_cast<DeviceId>(sorted.size());
+    sorted.push_back(std::move(inventory.devices[id]));
   }
-  survey.boxes = std::move(sorted);
-  for (Cable& cable : survey.cables) {
-    for (Plug& end : cable.ends) end.box = new_id[end.box];
+  inventory.devices = std::move(sorted);
+  for (Cable& cable : inventory.cables) {
+    for (CableEnd& end : cable.ends) end.device = new_id[end.device];
   }
 }
 
-void check_size(const Survey& survey, const Place& file) {
-  const auto nic_links = std::ranges::count_if(survey.cables, [&](const Cable& cable) {
-    return survey.boxes[cable.ends[0].box].is_server();
+void check_size(const Inventory& inventory, const Place& file) {
+  const auto nic_links = std::ranges::count_if(inventory.cables, [&](const Cable& cable) {
+    return inventory.devices[cable.ends[0].device].is_server();
   });
-  const auto switches = std::ranges::count(survey.boxes, Role::network_switch, &Box::role);
+  const auto switches =
+      std::ranges::count(inventory.devices, Role::network_switch, &DeviceRecord::role);
   if (nic_links == 0) {
     file.refuse(
         fmt::format("no cable joins a server to a switch (servers: {}, cabled switches: {})",
-                    std::ssize(survey.boxes) - switches, switches));
+                    std::ssize(inventory.devices) - switches, switches));
   }
   check_limit(nic_links, kMaxNicLinks, "NIC links", file);
   check_limit(switches, sim::kMaxSwitches, "switches", file);
@@ -109,18 +112,18 @@ ReadWiring read_wiring(const WiringSource& source) {
   std::ranges::transform(source.files, std::back_inserter(files), load_text);
   const Place file = files.front().whole();
 
-  Survey survey = read_files(files, source.format);
-  tidy_cables(survey);
-  tidy_boxes(survey);
-  check_size(survey, file);
-  recognise_tiers(survey);
-  recognise_planes(survey);
-  recognise_nics(survey);
-  Fabric fabric = assemble(survey, source, file);
+  Inventory inventory = read_files(files, source.format);
+  filter_cables(inventory);
+  sort_devices(inventory);
+  check_size(inventory, file);
+  recognise_tiers(inventory);
+  recognise_planes(inventory);
+  recognise_nics(inventory);
+  Fabric fabric = assemble(inventory, source, file);
   return {.fabric = std::move(fabric),
-          .scale_up = survey.scale_up,
-          .switch_latency = survey.switch_latency,
-          .notes = survey.notes.lines()};
+          .scale_up = inventory.scale_up,
+          .switch_latency = inventory.switch_latency,
+          .notes = inventory.notes.lines()};
 }
 
 }  // namespace fabricsim::topology

@@ -47,91 +47,94 @@ Role role_by_port(std::string_view port) {
 
 class RoleFinder {
  public:
-  explicit RoleFinder(Survey& survey) : survey_{survey}, peers_(survey.boxes.size()) {}
+  explicit RoleFinder(Inventory& inventory)
+      : inventory_{inventory}, peers_(inventory.devices.size()) {}
 
   void run(const Place& file) {
     read_names();
     const bool names_cover_spines = any_cable_joins(Role::network_switch);
     // A switch with one neighbour would carry nothing.
-    guess(Role::server, [&](BoxId id) {
+    guess(Role::server, [&](DeviceId id) {
       return !peers_[id].empty() &&
              std::ranges::count(peers_[id], peers_[id][0]) == std::ssize(peers_[id]) &&
              !is_server(peers_[id][0]) && peers_[peers_[id][0]].size() > peers_[id].size();
     });
-    guess(Role::network_switch, [&](BoxId id) {
-      return std::ranges::any_of(peers_[id], [&](BoxId peer) { return is_server(peer); });
+    guess(Role::network_switch, [&](DeviceId id) {
+      return std::ranges::any_of(peers_[id], [&](DeviceId peer) { return is_server(peer); });
     });
-    if (names_cover_spines || std::ranges::none_of(survey_.boxes, &Box::is_server)) {
-      guess(Role::server, [&](BoxId id) {
-        return std::ranges::all_of(peers_[id], [&](BoxId peer) {
-          return survey_.boxes[peer].role == Role::network_switch;
+    if (names_cover_spines || std::ranges::none_of(inventory_.devices, &DeviceRecord::is_server)) {
+      guess(Role::server, [&](DeviceId id) {
+        return std::ranges::all_of(peers_[id], [&](DeviceId peer) {
+          return inventory_.devices[peer].role == Role::network_switch;
         });
       });
     }
-    const auto unknown = std::ranges::count(survey_.boxes, Role::unknown, &Box::role);
-    if (unknown > std::ranges::count_if(survey_.boxes, &Box::is_server)) {
+    const auto unknown = std::ranges::count(inventory_.devices, Role::unknown, &DeviceRecord::role);
+    if (unknown > std::ranges::count_if(inventory_.devices, &DeviceRecord::is_server)) {
       file.refuse(fmt::format(
           "cannot tell whether {} devices, such as {}, are servers or switches; add the columns "
           "StartRole and EndRole (server or switch), or the file that has the servers' cables",
-          unknown, excerpt(std::ranges::find(survey_.boxes, Role::unknown, &Box::role)->name)));
+          unknown,
+          excerpt(
+              std::ranges::find(inventory_.devices, Role::unknown, &DeviceRecord::role)->name)));
     }
-    guess(Role::network_switch, [](BoxId) { return true; });
+    guess(Role::network_switch, [](DeviceId) { return true; });
   }
 
  private:
-  [[nodiscard]] bool is_server(BoxId id) const { return survey_.boxes[id].is_server(); }
+  [[nodiscard]] bool is_server(DeviceId id) const { return inventory_.devices[id].is_server(); }
   [[nodiscard]] bool any_cable_joins(Role role) const {
-    return std::ranges::any_of(survey_.cables, [&](const Cable& cable) {
-      return survey_.boxes[cable.ends[0].box].role == role &&
-             survey_.boxes[cable.ends[1].box].role == role;
+    return std::ranges::any_of(inventory_.cables, [&](const Cable& cable) {
+      return inventory_.devices[cable.ends[0].device].role == role &&
+             inventory_.devices[cable.ends[1].device].role == role;
     });
   }
 
   void read_names() {
-    std::vector<Tally<Role>> by_ports(survey_.boxes.size());
-    for (const Cable& cable : survey_.cables) {
+    std::vector<Tally<Role>> by_ports(inventory_.devices.size());
+    for (const Cable& cable : inventory_.cables) {
       for (const std::size_t side : {0, 1}) {
-        const Plug& end = cable.ends[side];
-        if (end.box != cable.ends[1 - side].box) {
-          peers_[end.box].push_back(cable.ends[1 - side].box);
+        const CableEnd& end = cable.ends[side];
+        if (end.device != cable.ends[1 - side].device) {
+          peers_[end.device].push_back(cable.ends[1 - side].device);
         }
-        if (survey_.boxes[end.box].role != Role::unknown) continue;
-        by_ports[end.box].add(end.nic ? Role::server : role_by_port(end.port));
+        if (inventory_.devices[end.device].role != Role::unknown) continue;
+        by_ports[end.device].add(end.nic ? Role::server : role_by_port(end.port));
       }
     }
-    for (BoxId id = 0; id < survey_.boxes.size(); ++id) {
-      Box& box = survey_.boxes[id];
-      if (box.role != Role::unknown) continue;
-      box.role = role_by_name(box.name);
-      if (box.role == Role::unknown) box.role = by_ports[id].winner();
-      if (box.role != Role::unknown) note(box, "their own or their ports' names");
+    for (DeviceId id = 0; id < inventory_.devices.size(); ++id) {
+      DeviceRecord& record = inventory_.devices[id];
+      if (record.role != Role::unknown) continue;
+      record.role = role_by_name(record.name);
+      if (record.role == Role::unknown) record.role = by_ports[id].winner();
+      if (record.role != Role::unknown) note(record, "their own or their ports' names");
     }
   }
 
   // Decides all at once, so that the order of the rows does not matter.
   void guess(Role role, const auto& fits) {
-    std::vector<BoxId> chosen;
-    for (BoxId id = 0; id < survey_.boxes.size(); ++id) {
-      if (survey_.boxes[id].role == Role::unknown && fits(id)) chosen.push_back(id);
+    std::vector<DeviceId> chosen;
+    for (DeviceId id = 0; id < inventory_.devices.size(); ++id) {
+      if (inventory_.devices[id].role == Role::unknown && fits(id)) chosen.push_back(id);
     }
-    for (const BoxId id : chosen) {
-      survey_.boxes[id].role = role;
-      note(survey_.boxes[id], "their cables (StartRole and EndRole would state it)");
+    for (const DeviceId id : chosen) {
+      inventory_.devices[id].role = role;
+      note(inventory_.devices[id], "their cables (StartRole and EndRole would state it)");
     }
   }
 
-  void note(const Box& box, std::string_view evidence) {
-    std::string_view role = box.is_server() ? "servers" : "switches";
-    if (box.role == Role::storage) role = "storage servers";
-    survey_.notes.count(fmt::format("devices taken as {} by {}", role, evidence), box.name);
+  void note(const DeviceRecord& record, std::string_view evidence) {
+    std::string_view role = record.is_server() ? "servers" : "switches";
+    if (record.role == Role::storage) role = "storage servers";
+    inventory_.notes.count(fmt::format("devices taken as {} by {}", role, evidence), record.name);
   }
 
-  Survey& survey_;
-  std::vector<std::vector<BoxId>> peers_;  // One for each cable.
+  Inventory& inventory_;
+  std::vector<std::vector<DeviceId>> peers_;  // One for each cable.
 };
 
 }  // namespace
 
-void recognise_roles(Survey& survey, const Place& file) { RoleFinder{survey}.run(file); }
+void recognise_roles(Inventory& inventory, const Place& file) { RoleFinder{inventory}.run(file); }
 
 }  // namespace fabricsim::topology::readers

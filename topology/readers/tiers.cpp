@@ -12,115 +12,124 @@ constexpr int kUnreached = 0;
 
 class TierFinder {
  public:
-  explicit TierFinder(const Survey& survey)
-      : survey_{survey}, neighbours_{survey.switch_neighbours()}, hosts_(survey.boxes.size()) {
-    for (const Cable& cable : survey.cables) {
-      if (survey.boxes[cable.ends[0].box].is_server()) ++hosts_[cable.ends[1].box];
+  explicit TierFinder(const Inventory& inventory)
+      : inventory_{inventory},
+        neighbours_{inventory.switch_neighbours()},
+        server_cables_(inventory.devices.size()) {
+    for (const Cable& cable : inventory.cables) {
+      if (inventory.devices[cable.ends[0].device].is_server())
+        ++server_cables_[cable.ends[1].device];
     }
   }
 
   std::vector<int> find() {
     Tally<int> usual;
-    for (const int count : hosts_) usual.add(count, count);
-    add_leaves([&](BoxId id) {
-      const std::optional<int>& stated = survey_.boxes[id].tier;
-      return stated ? stated == kLeafTier : 2 * hosts_[id] > usual.winner();
+    for (const int count : server_cables_) usual.add(count, count);
+    add_leaves([&](DeviceId id) {
+      const std::optional<int>& stated = inventory_.devices[id].tier;
+      return stated ? stated == kLeafTier : 2 * server_cables_[id] > usual.winner();
     });
-    add_leaves([&](BoxId id) { return hosts_[id] > 0 && !joins_leaves(id) && !joins_pods(id); });
-    add_leaves([&](BoxId id) { return tiers_[id] == kSuperSpineTier && is_beside_a_leaf(id); });
+    add_leaves([&](DeviceId id) {
+      return server_cables_[id] > 0 && !joins_leaves(id) && !joins_pods(id);
+    });
+    add_leaves([&](DeviceId id) {
+      return tiers_[id] == kSuperSpineTier && shares_spines_with_a_leaf(id);
+    });
     return tiers_;
   }
 
-  [[nodiscard]] int hosts(BoxId id) const { return hosts_[id]; }
+  [[nodiscard]] int server_cables(DeviceId id) const { return server_cables_[id]; }
 
  private:
   // Adds the leaves, and measures every distance anew.
   void add_leaves(const auto& is_leaf) {
-    std::vector<BoxId> queue;
-    for (BoxId id = 0; id < hosts_.size(); ++id) {
+    std::vector<DeviceId> queue;
+    for (DeviceId id = 0; id < server_cables_.size(); ++id) {
       if ((!tiers_.empty() && tiers_[id] == kLeafTier) || is_leaf(id)) queue.push_back(id);
     }
-    tiers_.assign(hosts_.size(), kUnreached);
-    for (const BoxId leaf : queue) tiers_[leaf] = kLeafTier;
+    tiers_.assign(server_cables_.size(), kUnreached);
+    for (const DeviceId leaf : queue) tiers_[leaf] = kLeafTier;
     for (std::size_t next = 0; next < queue.size(); ++next) {
-      for (const BoxId peer : neighbours_[queue[next]]) {
+      for (const DeviceId peer : neighbours_[queue[next]]) {
         if (tiers_[peer] != kUnreached) continue;
         tiers_[peer] = tiers_[queue[next]] + 1;
         queue.push_back(peer);
       }
     }
     // The middle one, as a miswired cable tends to come from a leaf far off in the order.
-    typical_leaf_.assign(hosts_.size(), 0);
-    for (const BoxId id : queue) {
-      const std::vector<BoxId> leaves = neighbours_in(id, kLeafTier);
+    typical_leaf_.assign(server_cables_.size(), 0);
+    for (const DeviceId id : queue) {
+      const std::vector<DeviceId> leaves = neighbours_in(id, kLeafTier);
       if (!leaves.empty()) typical_leaf_[id] = leaves[leaves.size() / 2];
     }
   }
 
-  [[nodiscard]] std::vector<BoxId> neighbours_in(BoxId id, int tier) const {
-    std::vector<BoxId> found;
+  [[nodiscard]] std::vector<DeviceId> neighbours_in(DeviceId id, int tier) const {
+    std::vector<DeviceId> found;
     std::ranges::copy_if(neighbours_[id], std::back_inserter(found),
-                         [&](BoxId peer) { return tiers_[peer] == tier; });
+                         [&](DeviceId peer) { return tiers_[peer] == tier; });
     return found;
   }
 
-  [[nodiscard]] bool joins_leaves(BoxId id) const {
+  [[nodiscard]] bool joins_leaves(DeviceId id) const {
     return neighbours_in(id, kLeafTier).size() > 1;
   }
 
-  [[nodiscard]] bool joins_pods(BoxId id) const {
-    return tiers_[id] == kSuperSpineTier && neighbours_[id].size() > 1 && !is_beside_a_leaf(id);
+  [[nodiscard]] bool joins_pods(DeviceId id) const {
+    return tiers_[id] == kSuperSpineTier && neighbours_[id].size() > 1 &&
+           !shares_spines_with_a_leaf(id);
   }
 
   // A switch whose spines one leaf already joins is a leaf too: a super-spine joins those of
   // different pods.
-  [[nodiscard]] bool is_beside_a_leaf(BoxId id) const {
-    const std::vector<BoxId> spines = neighbours_in(id, kSpineTier);
+  [[nodiscard]] bool shares_spines_with_a_leaf(DeviceId id) const {
+    const std::vector<DeviceId> spines = neighbours_in(id, kSpineTier);
     if (spines.size() < 2) return false;
-    const std::vector<BoxId>& of_leaf = neighbours_[typical_leaf_[spines.front()]];
+    const std::vector<DeviceId>& of_leaf = neighbours_[typical_leaf_[spines.front()]];
     const auto shared = std::ranges::count_if(
-        spines, [&](BoxId spine) { return std::ranges::binary_search(of_leaf, spine); });
+        spines, [&](DeviceId spine) { return std::ranges::binary_search(of_leaf, spine); });
     return 2 * shared > std::ssize(neighbours_[id]);
   }
 
-  const Survey& survey_;
-  std::vector<std::vector<BoxId>> neighbours_;
-  std::vector<int> hosts_;  // Cables to servers.
+  const Inventory& inventory_;
+  std::vector<std::vector<DeviceId>> neighbours_;
+  std::vector<int> server_cables_;  // Cables to servers.
   std::vector<int> tiers_;
-  std::vector<BoxId> typical_leaf_;  // Of a spine.
+  std::vector<DeviceId> typical_leaf_;  // Of a spine.
 };
 
 }  // namespace
 
-void recognise_tiers(Survey& survey) {
-  TierFinder finder{survey};
+void recognise_tiers(Inventory& inventory) {
+  TierFinder finder{inventory};
   const std::vector<int> tiers = finder.find();
-  for (BoxId id = 0; id < tiers.size(); ++id) {
-    Box& box = survey.boxes[id];
-    if (box.is_server()) continue;
-    if (!box.tier) {
-      box.tier = std::max(tiers[id], kLeafTier);
-      if (box.tier == kLeafTier && finder.hosts(id) == 0) {
-        survey.notes.count("switches taken as leaves, though they have no server", box.name);
+  for (DeviceId id = 0; id < tiers.size(); ++id) {
+    DeviceRecord& record = inventory.devices[id];
+    if (record.is_server()) continue;
+    if (!record.tier) {
+      record.tier = std::max(tiers[id], kLeafTier);
+      if (record.tier == kLeafTier && finder.server_cables(id) == 0) {
+        inventory.notes.count("switches taken as leaves, though they have no server", record.name);
       }
-      if (box.tier > kSuperSpineTier) {
-        survey.notes.count("switches taken to be above the third tier", box.name);
+      if (record.tier > kSuperSpineTier) {
+        inventory.notes.count("switches taken to be above the third tier", record.name);
       }
     }
-    if (box.tier > kLeafTier && finder.hosts(id) > 0) {
-      survey.notes.count("switches above the leaves that have servers of their own", box.name);
+    if (record.tier > kLeafTier && finder.server_cables(id) > 0) {
+      inventory.notes.count("switches above the leaves that have servers of their own",
+                            record.name);
     }
   }
   bool has_uplinks = false;
-  for (const Cable& cable : survey.cables) {
-    const Box& first = survey.boxes[cable.ends[0].box];
+  for (const Cable& cable : inventory.cables) {
+    const DeviceRecord& first = inventory.devices[cable.ends[0].device];
     if (first.is_server()) continue;
     has_uplinks = true;
-    if (first.tier != survey.boxes[cable.ends[1].box].tier) continue;
-    survey.notes.count("cables within a tier, routed as uplinks of the switch that sorts first",
-                       cable.place.text());
+    if (first.tier != inventory.devices[cable.ends[1].device].tier) continue;
+    inventory.notes.count("cables within a tier, routed as uplinks of the switch that sorts first",
+                          cable.place.text());
   }
-  if (!has_uplinks) survey.notes.add("no cable joins two switches, so there are no spines");
+  if (!has_uplinks) inventory.notes.add("no cable joins two switches, so there are no spines");
 }
 
 }  // namespace fabricsim::topology::readers

@@ -13,7 +13,7 @@ class FatTreeRouter {
         routes_{routes.routes()},
         parents_(fabric.node_count()),
         children_(fabric.node_count()),
-        ways_through_(fabric.node_count()),
+        down_paths_through_(fabric.node_count()),
         marks_(fabric.node_count()) {
     for (NodeId node = fabric.network.server_count; node < fabric.node_count(); ++node) {
       add_uplinks(node, down);
@@ -31,7 +31,7 @@ class FatTreeRouter {
     std::vector<sim::PinnedPath> paths(2 * pairs.size());
     for (const auto& [leaf, ports] : nic_ports_by_leaf()) {
       for (const std::optional<PortId> port : ports) {
-        choose_way_down(leaf);
+        choose_down_path(leaf);
         const auto wanted = port ? paths_to.find({leaf, *port}) : paths_to.end();
         if (wanted == paths_to.end()) continue;
         for (const std::size_t path : wanted->second) {
@@ -46,20 +46,20 @@ class FatTreeRouter {
 
  private:
   // The parallel cables from a switch to one switch above it.
-  struct Trunk {
+  struct UplinkGroup {
     NodeId parent = 0;
     std::vector<PortId> ports{};
-    std::size_t ways = 0;  // Down it, so far. They take its cables in turn.
+    std::size_t down_paths = 0;  // Down it, so far. They take its cables in turn.
 
     // The ways on its least used cable, and then on all.
     [[nodiscard]] std::pair<std::size_t, std::size_t> load() const {
-      return {ways / ports.size(), ways};
+      return {down_paths / ports.size(), down_paths};
     }
   };
   // What a switch knows of the destination that is being routed.
   struct Mark {
     std::size_t destination = 0;  // The other fields hold only if this is the current one.
-    std::size_t turn = 0;         // Picks among the parallel cables that lead up to this switch.
+    std::size_t cable_index = 0;  // Picks among the parallel cables that lead up to this switch.
     std::optional<PortId> down;   // Set if the switch is on the way down.
   };
 
@@ -101,22 +101,23 @@ class FatTreeRouter {
   }
 
   // Begins the next destination, which is on `leaf`.
-  void choose_way_down(NodeId leaf) {
+  void choose_down_path(NodeId leaf) {
     ++destination_;
     for (NodeId at = leaf; !parents_[at].empty();) {
-      Trunk& trunk = *std::ranges::min_element(parents_[at], {}, &Trunk::load);
-      const sim::Endpoint upper = far_end({at, trunk.ports[trunk.ways++ % trunk.ports.size()]});
+      UplinkGroup& uplinks = *std::ranges::min_element(parents_[at], {}, &UplinkGroup::load);
+      const sim::Endpoint upper =
+          far_end({at, uplinks.ports[uplinks.down_paths++ % uplinks.ports.size()]});
       at = upper.node;
-      mark_from(at, ways_through_[at]++);
+      mark_from(at, down_paths_through_[at]++);
       marks_[at].down = upper.port;
     }
   }
 
   // Marks a switch, and the unmarked ones below it, as leading to the way down.
-  void mark_from(NodeId node, std::size_t turn) {
-    marks_[node] = {.destination = destination_, .turn = turn, .down = {}};
+  void mark_from(NodeId node, std::size_t cable_index) {
+    marks_[node] = {.destination = destination_, .cable_index = cable_index, .down = {}};
     for (const NodeId child : children_[node]) {
-      if (!is_marked(child)) mark_from(child, marks_[child].turn + 1);
+      if (!is_marked(child)) mark_from(child, marks_[child].cable_index + 1);
     }
   }
 
@@ -132,9 +133,9 @@ class FatTreeRouter {
         down && std::ranges::binary_search(choices, *down)) {
       return *down;
     }
-    for (const Trunk& trunk : parents_[at]) {
-      if (!is_marked(trunk.parent)) continue;
-      const PortId port = trunk.ports[marks_[trunk.parent].turn % trunk.ports.size()];
+    for (const UplinkGroup& uplinks : parents_[at]) {
+      if (!is_marked(uplinks.parent)) continue;
+      const PortId port = uplinks.ports[marks_[uplinks.parent].cable_index % uplinks.ports.size()];
       if (std::ranges::binary_search(choices, port)) return port;
     }
     // A missing link parts this switch from the way down. Such destinations take its ports in turn.
@@ -153,9 +154,9 @@ class FatTreeRouter {
   const Fabric& fabric_;
   const sim::Routes& routes_;
   // These four are by NodeId.
-  std::vector<std::vector<Trunk>> parents_;
+  std::vector<std::vector<UplinkGroup>> parents_;
   std::vector<std::vector<NodeId>> children_;
-  std::vector<std::size_t> ways_through_;
+  std::vector<std::size_t> down_paths_through_;
   std::vector<Mark> marks_;
   std::size_t destination_ = 0;  // Counts from 1.
 };

@@ -23,7 +23,7 @@ class Colouring {
       swap_along_path(parts[1], colour, free_colour(parts[1], colour));
     }
     colour_of_.push_back(colour);
-    mark(id, id);
+    set_edge_at_ends(id, id);
   }
 
   std::vector<std::uint32_t> take() { return std::move(colour_of_); }
@@ -54,7 +54,7 @@ class Colouring {
     return colour;
   }
 
-  void mark(std::uint32_t edge, std::uint32_t value) {
+  void set_edge_at_ends(std::uint32_t edge, std::uint32_t value) {
     for (const std::uint32_t part : ends_[edge]) edge_at(part, colour_of_[edge]) = value;
   }
 
@@ -66,10 +66,10 @@ class Colouring {
       path.push_back(edge_at(part, colour));
       part ^= ends_[path.back()][0] ^ ends_[path.back()][1];
     }
-    for (const std::uint32_t edge : path) mark(edge, kNone);
+    for (const std::uint32_t edge : path) set_edge_at_ends(edge, kNone);
     for (const std::uint32_t edge : path) {
       colour_of_[edge] ^= taken ^ spare;
-      mark(edge, edge);
+      set_edge_at_ends(edge, edge);
     }
   }
 

@@ -14,16 +14,16 @@ namespace {
 using sim::Endpoint;
 
 // A failure as it touches one end of a link.
-struct Touch {
+struct PortFailure {
   const Failure* failure;
   bool is_named_end;
 };
 
 // Failures may overlap: a link is down while any holds it down, and runs at the lowest rate.
-sim::PortChange state_at(const Fabric& fabric, Endpoint end, std::span<const Touch> touches,
-                         Time now) {
+sim::PortChange state_at(const Fabric& fabric, Endpoint end,
+                         std::span<const PortFailure> port_failures, Time now) {
   sim::PortChange state{.at = now, .port = end, .rate = fabric.network.link_at(end).rate};
-  for (const auto& [failure, is_named_end] : touches) {
+  for (const auto& [failure, is_named_end] : port_failures) {
     if (now < failure->at || now >= failure->repair_at.value_or(kEndOfTime)) continue;
     state.down |= failure->effect == Failure::Effect::down;
     state.stuck_pausing |= failure->effect == Failure::Effect::stuck_pausing && is_named_end;
@@ -34,22 +34,22 @@ sim::PortChange state_at(const Fabric& fabric, Endpoint end, std::span<const Tou
 }
 
 std::vector<sim::PortChange> port_changes(const Fabric& fabric, std::span<const Failure> failures) {
-  std::map<Endpoint, std::vector<Touch>> touches;
-  std::set<std::pair<Time, Endpoint>> moments;
+  std::map<Endpoint, std::vector<PortFailure>> port_failures;
+  std::set<std::pair<Time, Endpoint>> change_times;
   for (const Failure& failure : failures) {
     for (const Endpoint named : failure.links) {
       const sim::Link& link = fabric.network.link_at(named);
       for (const Endpoint end : {named, Endpoint{link.peer, link.peer_port}}) {
-        touches[end].push_back({&failure, end == named});
-        moments.emplace(failure.at, end);
-        if (failure.repair_at) moments.emplace(*failure.repair_at, end);
+        port_failures[end].push_back({&failure, end == named});
+        change_times.emplace(failure.at, end);
+        if (failure.repair_at) change_times.emplace(*failure.repair_at, end);
       }
     }
   }
   std::vector<sim::PortChange> changes;
-  changes.reserve(moments.size());
-  for (const auto& [time, end] : moments) {
-    changes.push_back(state_at(fabric, end, touches[end], time));
+  changes.reserve(change_times.size());
+  for (const auto& [time, end] : change_times) {
+    changes.push_back(state_at(fabric, end, port_failures[end], time));
   }
   return changes;
 }
@@ -65,14 +65,14 @@ class Rerouter {
         .at = at, .routes = routes.routes(), .pinned_paths = {}, .moves = {}, .stranded = {}};
     for (sim::QueuePairId id = 0; id < pairs_.size(); ++id) {
       sim::QueuePairPlan& pair = pairs_[id];
-      const PortPair way = find_way(id, routes, options.down);
-      if (way.sender != pair.sender || way.receiver != pair.receiver) {
-        result.moves.push_back({id, way.sender, way.receiver});
+      const PortPair ports = choose_ports(id, routes, options.down);
+      if (ports.sender != pair.sender || ports.receiver != pair.receiver) {
+        result.moves.push_back({id, ports.sender, ports.receiver});
       }
-      if (way.switch_hops == 0) result.stranded.push_back(id);
-      pair.sender = way.sender;
-      pair.receiver = way.receiver;
-      pair.switch_hops = way.switch_hops;
+      if (ports.switch_hops == 0) result.stranded.push_back(id);
+      pair.sender = ports.sender;
+      pair.receiver = ports.receiver;
+      pair.switch_hops = ports.switch_hops;
     }
     if (pinning_ == Pinning::even) {
       result.pinned_paths = repin_paths(fabric_, routes, pairs_, traffic_.pinned_paths);
@@ -84,15 +84,15 @@ class Rerouter {
 
  private:
   // Its first way while that works, and otherwise another plane. With none, it waits where it is.
-  [[nodiscard]] PortPair find_way(sim::QueuePairId id, const RouteMap& routes,
-                                  const std::set<Endpoint>& down) const {
+  [[nodiscard]] PortPair choose_ports(sim::QueuePairId id, const RouteMap& routes,
+                                      const std::set<Endpoint>& down) const {
     const sim::QueuePairPlan& first = traffic_.queue_pairs[id];
     const sim::ConnectionPlan& route = traffic_.connections[first.connection];
-    const std::vector<PortPair> ways =
+    const std::vector<PortPair> candidates =
         port_pairs_between(fabric_, routes, route.relay, route.destination, down);
-    if (ways.empty()) return {pairs_[id].sender, pairs_[id].receiver, 0};
-    const auto own = std::ranges::find(ways, first.sender, &PortPair::sender);
-    return own != ways.end() ? *own : ways[first.entropy % ways.size()];
+    if (candidates.empty()) return {pairs_[id].sender, pairs_[id].receiver, 0};
+    const auto own = std::ranges::find(candidates, first.sender, &PortPair::sender);
+    return own != candidates.end() ? *own : candidates[first.entropy % candidates.size()];
   }
 
   const Fabric& fabric_;

@@ -33,15 +33,16 @@ class RouteMap {
   [[nodiscard]] std::optional<int> switch_hops(NodeId from, NodeId to) const;
 
   // Leaves under the same spines have the same number: in a regular fabric, that of their pod.
-  [[nodiscard]] std::uint32_t family_of(NodeId leaf) const {
-    return family_of_[leaf - first_switch_];
+  [[nodiscard]] std::uint32_t leaf_group_of(NodeId leaf) const {
+    return leaf_group_of_[leaf - first_switch_];
   }
 
  private:
   NodeId first_switch_;
   sim::Routes routes_;
-  std::vector<std::uint32_t> family_of_;          // By SwitchId.
-  std::vector<std::vector<std::uint8_t>> links_;  // By family, then switch: links to its leaves.
+  std::vector<std::uint32_t> leaf_group_of_;  // By SwitchId.
+  std::vector<std::vector<std::uint8_t>>
+      distances_;  // By family, then switch: links to its leaves.
 };
 
 }  // namespace fabricsim::topology

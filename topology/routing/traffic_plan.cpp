@@ -13,7 +13,7 @@ namespace fabricsim::topology {
 namespace {
 
 // Whether the fabric has rails, and no route from any to another.
-bool rails_are_apart(const Fabric& fabric, const RouteMap& routes) {
+bool rails_are_isolated(const Fabric& fabric, const RouteMap& routes) {
   bool has_rails = false;
   for (NicId nic = 1; nic < fabric.network.nics.size(); ++nic) {
     const auto before = fabric.links_of(nic - 1);
@@ -75,20 +75,20 @@ class Planner {
   }
 
   void add_queue_pairs(const sim::Connection& connection, sim::ConnectionPlan& route) {
-    const std::vector<PortPair> ways =
+    const std::vector<PortPair> port_pairs =
         port_pairs_between(fabric_, routes_, route.relay, route.destination);
-    if (ways.empty()) throw NoRoute{explain_no_route(connection, route.relay)};
+    if (port_pairs.empty()) throw NoRoute{explain_no_route(connection, route.relay)};
     const auto sets = static_cast<std::uint32_t>(options_.queue_pairs);
-    route.queue_pair_count = sets * static_cast<std::uint32_t>(ways.size());
+    route.queue_pair_count = sets * static_cast<std::uint32_t>(port_pairs.size());
     route.turns = options_.split || connection.carries_one_message ? 1 : sets;
     for (std::uint32_t pair = 0; pair < route.queue_pair_count; ++pair) {
-      const PortPair& way = ways[pair % ways.size()];
+      const PortPair& ports = port_pairs[pair % port_pairs.size()];
       plan_.queue_pairs.push_back(
           {.connection = static_cast<sim::ConnectionId>(plan_.connections.size()),
-           .sender = way.sender,
-           .receiver = way.receiver,
+           .sender = ports.sender,
+           .receiver = ports.receiver,
            .entropy = draw_entropy(route.relay, route.destination),
-           .switch_hops = way.switch_hops,
+           .switch_hops = ports.switch_hops,
            .priority = connection.priority});
     }
   }
@@ -116,7 +116,7 @@ class Planner {
     const int rail = fabric_.rail_of[from];
     const bool has_spines = std::ranges::count(fabric_.devices, kSpineTier, &Device::tier) > 0;
     if (rail == Fabric::kNoRail || fabric_.rail_of[to] == Fabric::kNoRail ||
-        (has_spines && !rails_are_apart(fabric_, routes_))) {
+        (has_spines && !rails_are_isolated(fabric_, routes_))) {
       return fmt::format("no up-down path of at most {} switches joins {}", sim::kMaxSwitchHops,
                          leaves);
     }
@@ -146,7 +146,7 @@ std::vector<PortPair> port_pairs_between(const Fabric& fabric, const RouteMap& r
                                          NicId to, const std::set<sim::Endpoint>& down) {
   const std::span<const sim::Link> out = fabric.links_of(from);
   const std::span<const sim::Link> in = fabric.links_of(to);
-  std::vector<PortPair> ways;
+  std::vector<PortPair> port_pairs;
   for (std::size_t port = 0; port < out.size(); ++port) {
     for (std::size_t shift = 0; shift < in.size(); ++shift) {
       const std::size_t far_port = (port + shift) % in.size();
@@ -155,15 +155,15 @@ std::vector<PortPair> port_pairs_between(const Fabric& fabric, const RouteMap& r
       const std::optional<int> hops = routes.switch_hops(out[port].peer, in[far_port].peer);
       if (!hops || !routes.switch_hops(in[far_port].peer, out[port].peer)) continue;
       if (down.contains(sender) || down.contains(receiver)) continue;
-      ways.push_back({sender, receiver, static_cast<std::uint8_t>(*hops)});
+      port_pairs.push_back({sender, receiver, static_cast<std::uint8_t>(*hops)});
       break;
     }
   }
-  return ways;
+  return port_pairs;
 }
 
 Pxn pxn_on(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options) {
-  if (options.pxn != Pxn::none && rails_are_apart(fabric, routes)) return Pxn::all;
+  if (options.pxn != Pxn::none && rails_are_isolated(fabric, routes)) return Pxn::all;
   return options.pxn.value_or(Pxn::none);
 }
 

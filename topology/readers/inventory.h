@@ -16,12 +16,12 @@
 
 namespace fabricsim::topology::readers {
 
-using BoxId = std::uint32_t;
+using DeviceId = std::uint32_t;
 
 enum class Role : std::uint8_t { unknown, server, storage, network_switch };
 
 // A server or a switch.
-struct Box {
+struct DeviceRecord {
   std::string name;
   Role role = Role::unknown;
   std::optional<int> tier{};
@@ -34,8 +34,8 @@ struct Box {
 };
 
 // One end of a cable. All but the first two members concern servers only.
-struct Plug {
-  BoxId box = 0;
+struct CableEnd {
+  DeviceId device = 0;
   std::string port{};                      // Empty in formats that name no ports.
   std::optional<int> nic{};                // Its NIC's position in the server.
   std::optional<std::uint32_t> adapter{};  // Shared by the ports of a NIC of unknown position.
@@ -43,7 +43,7 @@ struct Plug {
 };
 
 struct Cable {
-  std::array<Plug, 2> ends;
+  std::array<CableEnd, 2> ends;
   std::optional<Rate> rate;
   std::optional<Time> latency;
   Place place;
@@ -65,21 +65,21 @@ class Notes {
   std::vector<Entry> entries_;
 };
 
-class Survey {
+class Inventory {
  public:
-  std::vector<Box> boxes;
+  std::vector<DeviceRecord> devices;
   std::vector<Cable> cables;
-  bool states_rails = false;
+  bool has_rail_column = false;
   std::optional<sim::ScaleUpConfig> scale_up;
   std::optional<Time> switch_latency;
   Notes notes;
 
-  BoxId add_box(Box box, const Place& place);
+  DeviceId add_device(DeviceRecord record, const Place& place);
   // Returns false, and adds nothing, if a cable between the same two named ports is there already.
   bool add_cable(Cable cable);
 
   // The switches that each switch is cabled to, in order and each once. By BoxId.
-  [[nodiscard]] std::vector<std::vector<BoxId>> switch_neighbours() const;
+  [[nodiscard]] std::vector<std::vector<DeviceId>> switch_neighbours() const;
 
  private:
   std::unordered_map<std::string, std::size_t> cable_between_;

@@ -1,4 +1,4 @@
-#include "topology/readers/survey.h"
+#include "topology/readers/inventory.h"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,8 @@ namespace fabricsim::topology::readers {
 namespace {
 
 template <class Value>
-void reconcile(std::optional<Value>& kept, const std::optional<Value>& again, const Place& first,
-               const Place& second) {
+void merge_duplicate(std::optional<Value>& kept, const std::optional<Value>& again,
+                     const Place& first, const Place& second) {
   if (kept && again && *kept != *again) {
     second.refuse(fmt::format("this cable has another rate or latency at {}; make the two agree",
                               first.text()));
@@ -39,16 +39,16 @@ std::vector<std::string> Notes::lines() const {
   return lines;
 }
 
-BoxId Survey::add_box(Box box, const Place& place) {
-  check_limit(std::ssize(boxes) + 1, kMaxNicLinks + sim::kMaxSwitches, "devices", place);
-  boxes.push_back(std::move(box));
-  return static_cast<BoxId>(boxes.size() - 1);
+DeviceId Inventory::add_device(DeviceRecord record, const Place& place) {
+  check_limit(std::ssize(devices) + 1, kMaxNicLinks + sim::kMaxSwitches, "devices", place);
+  devices.push_back(std::move(record));
+  return static_cast<DeviceId>(devices.size() - 1);
 }
 
-bool Survey::add_cable(Cable cable) {
+bool Inventory::add_cable(Cable cable) {
   if (!cable.ends[0].port.empty()) {
-    const auto key_of = [](const Plug& end) {
-      return fmt::format("{} {}", end.box, lower_case(end.port));
+    const auto key_of = [](const CableEnd& end) {
+      return fmt::format("{} {}", end.device, lower_case(end.port));
     };
     std::array ports{key_of(cable.ends[0]), key_of(cable.ends[1])};
     std::ranges::sort(ports);
@@ -56,8 +56,8 @@ bool Survey::add_cable(Cable cable) {
         cable_between_.try_emplace(ports[0] + '\0' + ports[1], cables.size());
     if (!is_new) {
       Cable& first = cables[entry->second];
-      reconcile(first.rate, cable.rate, first.place, cable.place);
-      reconcile(first.latency, cable.latency, first.place, cable.place);
+      merge_duplicate(first.rate, cable.rate, first.place, cable.place);
+      merge_duplicate(first.latency, cable.latency, first.place, cable.place);
       return false;
     }
     for (std::string& port : ports) {
@@ -70,15 +70,15 @@ bool Survey::add_cable(Cable cable) {
   return true;
 }
 
-std::vector<std::vector<BoxId>> Survey::switch_neighbours() const {
-  std::vector<std::vector<BoxId>> neighbours(boxes.size());
+std::vector<std::vector<DeviceId>> Inventory::switch_neighbours() const {
+  std::vector<std::vector<DeviceId>> neighbours(devices.size());
   for (const Cable& cable : cables) {
     const auto& [first, second] = cable.ends;
-    if (boxes[first.box].is_server() || boxes[second.box].is_server()) continue;
-    neighbours[first.box].push_back(second.box);
-    neighbours[second.box].push_back(first.box);
+    if (devices[first.device].is_server() || devices[second.device].is_server()) continue;
+    neighbours[first.device].push_back(second.device);
+    neighbours[second.device].push_back(first.device);
   }
-  for (std::vector<BoxId>& list : neighbours) {
+  for (std::vector<DeviceId>& list : neighbours) {
     std::ranges::sort(list);
     list.erase(std::ranges::unique(list).begin(), list.end());
   }
