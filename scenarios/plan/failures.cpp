@@ -17,7 +17,7 @@ using sim::NodeId;
 using topology::Failure;
 
 // The first few, so that a message stays short.
-std::string some_of(const std::vector<std::string>& names) {
+std::string abbreviated_list(const std::vector<std::string>& names) {
   constexpr std::size_t kShown = 8;
   if (names.size() <= kShown) return fmt::format("{}", fmt::join(names, ", "));
   return fmt::format("{}, ... {}", fmt::join(std::span{names}.first(kShown - 1), ", "),
@@ -91,17 +91,19 @@ class FailureFinder {
   [[nodiscard]] std::int64_t plane() const { return spec_.plane.value_or(0); }
 
   [[nodiscard]] std::vector<Endpoint> links() const {
-    if (spec_.leaf) return ports_of(numbered("leaf", topology::kLeafTier, *spec_.leaf));
-    if (spec_.spine) return ports_of(numbered("spine", topology::kSpineTier, *spec_.spine));
+    if (spec_.leaf) return ports_of(switch_by_number("leaf", topology::kLeafTier, *spec_.leaf));
+    if (spec_.spine) return ports_of(switch_by_number("spine", topology::kSpineTier, *spec_.spine));
     if (spec_.cage) return ports_of_nic("cage", *spec_.cage);
     if (spec_.stuck_nic) return ports_of_nic("stuck_nic", *spec_.stuck_nic);
     if (spec_.switch_name) {
-      return ports_of(named("switch", *spec_.switch_name, fabric_.network.server_count));
+      return ports_of(device_by_name("switch", *spec_.switch_name, fabric_.network.server_count));
     }
-    return {cable(named("link", spec_.link[0], 0), named("link", spec_.link[1], 0))};
+    return {
+        cable(device_by_name("link", spec_.link[0], 0), device_by_name("link", spec_.link[1], 0))};
   }
 
-  [[nodiscard]] NodeId numbered(std::string_view role, int tier, std::int64_t number) const {
+  [[nodiscard]] NodeId switch_by_number(std::string_view role, int tier,
+                                        std::int64_t number) const {
     std::int64_t count = 0;
     for (NodeId node = 0; node < fabric_.node_count(); ++node) {
       if (fabric_.tier(node) == tier && fabric_.devices[node].plane == plane() &&
@@ -115,7 +117,8 @@ class FailureFinder {
   }
 
   // A name may leave out its network and its plane.
-  [[nodiscard]] NodeId named(std::string_view key, const std::string& name, NodeId first) const {
+  [[nodiscard]] NodeId device_by_name(std::string_view key, const std::string& name,
+                                      NodeId first) const {
     std::vector<NodeId> found;
     const std::array spellings{name, prefix_ + name,
                                fmt::format("{}plane{}-{}", prefix_, plane(), name)};
@@ -134,7 +137,7 @@ class FailureFinder {
         names.push_back(fabric_.node(node).name);
       }
       reject(key, fmt::format("{} is not the name of one device; valid names: {}", excerpt(name),
-                              some_of(names)));
+                              abbreviated_list(names)));
     }
     const int its_plane = fabric_.devices[found[0]].plane;
     if (spec_.plane && !fabric_.network.is_server(found[0]) && its_plane != plane()) {
@@ -175,8 +178,9 @@ class FailureFinder {
       }
     }
     if (cables.empty()) {
-      reject("link", fmt::format("no cable joins {} to {}; its cables lead to {}",
-                                 fabric_.node(from).name, fabric_.node(to).name, some_of(peers)));
+      reject("link",
+             fmt::format("no cable joins {} to {}; its cables lead to {}", fabric_.node(from).name,
+                         fabric_.node(to).name, abbreviated_list(peers)));
     }
     const std::int64_t number = spec_.cable.value_or(0);
     if (number >= std::ssize(cables)) {

@@ -36,14 +36,14 @@ ServerPool::ServerPool(const Scenario& scenario, const NetworkSpec& network,
          .gpus = static_cast<std::uint32_t>(nics.size())});
   }
   usual_nic_count_ = usual_nic_count(servers_);
-  has_wide_domains_ =
+  has_multi_server_domains_ =
       std::ranges::adjacent_find(servers_, {}, &traffic::Member::domain) != servers_.end();
   for (const traffic::Member& server : servers_) {
     if (server.gpus == usual_nic_count_) free_.insert(free_.end(), server.server);
   }
   // Listed servers are spoken for, wherever their job stands in the list.
   for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
-    if (scenario.jobs[job].network == network.name) take_listed(job);
+    if (scenario.jobs[job].network == network.name) reserve_listed(job);
   }
 }
 
@@ -79,7 +79,7 @@ std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::i
   return gpus;
 }
 
-void ServerPool::take_listed(std::size_t job) {
+void ServerPool::reserve_listed(std::size_t job) {
   const JobSpec& spec = scenario_.jobs[job];
   std::vector<NodeId> listed = spec.choice.listed;
   if (listed.empty()) return;
@@ -134,7 +134,7 @@ std::vector<NodeId> ServerPool::pack(const Demand& demand, std::size_t count,
                                      const BlockSizes& block_sizes) const {
   std::vector<NodeId> first(count);
   std::copy_n(free_.begin(), count, first.begin());
-  if (!has_wide_domains_ || !block_sizes) return first;
+  if (!has_multi_server_domains_ || !block_sizes) return first;
   const std::int64_t each = gpus_to_use(demand.job, first, demand.ranks);
   const std::set<std::int64_t> blocks =
       block_sizes(demand.ranks.value_or(each * std::ssize(first)), each);

@@ -32,7 +32,7 @@ class ServerPool {
     std::optional<std::int64_t> ranks;
   };
 
-  void take_listed(std::size_t job);
+  void reserve_listed(std::size_t job);
   std::vector<sim::NodeId> choose(const Demand& demand, const BlockSizes& block_sizes);
   [[nodiscard]] std::vector<sim::NodeId> pack(const Demand& demand, std::size_t count,
                                               const BlockSizes& block_sizes) const;
@@ -42,7 +42,7 @@ class ServerPool {
   const Scenario& scenario_;
   std::vector<traffic::Member> servers_;
   std::uint32_t usual_nic_count_ = 0;
-  bool has_wide_domains_ = false;
+  bool has_multi_server_domains_ = false;
   std::set<sim::NodeId> free_;  // Of those with the usual number of NICs.
 };
 

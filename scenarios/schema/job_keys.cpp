@@ -43,7 +43,7 @@ ValueParser<std::optional<std::int64_t>> count_or(const std::string& word, std::
           }};
 }
 
-ValueParser<std::int64_t> from_one() { return integer(1, 1 << 24); }
+ValueParser<std::int64_t> positive_integer() { return integer(1, 1 << 24); }
 
 // In the order of the enumeration.
 template <class Enum>
@@ -83,7 +83,7 @@ ValueParser<std::optional<traffic::Protocol>> protocol_parser() {
       {{"simple", simple}, {"ll", ll}, {"ll128", ll128}, {"auto", std::nullopt}});
 }
 
-JobTable placement_keys(std::string_view usual_priority) {
+JobTable placement_keys(std::string_view default_priority) {
   using traffic::RankOrder;
   JobTable keys;
   keys.begin_group(KeyGroup::all_jobs);
@@ -108,14 +108,14 @@ JobTable placement_keys(std::string_view usual_priority) {
                               {"listed", RankOrder::listed}}),
            "The order in which ranks fill the servers: by number, random, or as in `placement`.",
            &JobSpec::rank_order)
-      .add("priority", usual_priority, numbered<sim::Priority>(sim::kPriorities), kPriorityHelp,
+      .add("priority", default_priority, numbered<sim::Priority>(sim::kPriorities), kPriorityHelp,
            &JobSpec::priority);
   return keys;
 }
 
 JobTable step_keys() {
   constexpr auto kPace = &JobSpec::pace;
-  JobTable keys = placement_keys(kUsualPriority);
+  JobTable keys = placement_keys(kDefaultPriority);
   keys.begin_group(KeyGroup::jobs_in_steps);
   keys.add("steps", "1", integer(1, 10'000'000), "A barrier ends each.", kPace, &Pace::steps)
       .add("warmup", "auto", count_or("auto", 0, kMostWarmUpSteps),
@@ -165,16 +165,16 @@ JobTable training_keys() {
   const ValueParser<std::int64_t> degree = integer(1, traffic::kMaxRanks);
   JobTable keys = step_keys();
   keys.begin_group(KeyGroup::model_jobs);
-  keys.add("model.layers", kRequired, from_one(), "Each is attention and a feed-forward part.",
-           kSetup, &Setup::layers)
-      .add("model.hidden", kRequired, from_one(), "The width of the activations.", kSetup,
+  keys.add("model.layers", kRequired, positive_integer(),
+           "Each is attention and a feed-forward part.", kSetup, &Setup::layers)
+      .add("model.hidden", kRequired, positive_integer(), "The width of the activations.", kSetup,
            &Setup::hidden)
-      .add("model.ffn", kUnset, from_one(),
+      .add("model.ffn", kUnset, positive_integer(),
            "The feed-forward width, per expert. Default: 4 x `hidden`.", kSetup, &Setup::ffn)
       .add("model.gated", "false", flag(),
            "The feed-forward part has three matrices, as in SwiGLU, and not two.", kSetup,
            &Setup::gated)
-      .add("model.sequence", kRequired, from_one(), "Tokens.", kSetup, &Setup::sequence)
+      .add("model.sequence", kRequired, positive_integer(), "Tokens.", kSetup, &Setup::sequence)
       .add("model.vocabulary", "0", integer(0, 1 << 24), "With 0, the embeddings are left out.",
            kSetup, &Setup::vocabulary)
       .add("model.tied_embeddings", "true", flag(),
@@ -200,8 +200,10 @@ JobTable training_keys() {
       .add("parallel.sharded_optimizer", "false", flag(),
            "Gradients take ReduceScatter, and then weights AllGather (ZeRO-1).", kSetup,
            &Setup::sharded_optimizer)
-      .add("microbatch_size", "1", from_one(), "Sequences.", kSetup, &Setup::microbatch_size)
-      .add("microbatches", "1", from_one(), "Per step and replica.", kSetup, &Setup::microbatches)
+      .add("microbatch_size", "1", positive_integer(), "Sequences.", kSetup,
+           &Setup::microbatch_size)
+      .add("microbatches", "1", positive_integer(), "Per step and replica.", kSetup,
+           &Setup::microbatches)
       .add("bucket", "25MiB", size(1_KiB, traffic::kLargestMessage),
            "Gradients per collective. The default is PyTorch's.", kSetup, &Setup::bucket)
       .add("overlap", "true", flag(), "A full bucket is reduced while the backward pass goes on.",
@@ -215,7 +217,7 @@ JobTable training_keys() {
 JobTable pattern_keys() {
   using Config = traffic::PatternConfig;
   constexpr auto kConfig = &JobSpec::pattern;
-  JobTable keys = placement_keys(kUsualPriority);
+  JobTable keys = placement_keys(kDefaultPriority);
   keys.begin_group(KeyGroup::pattern_jobs);
   keys.add("pattern", kRequired, named<traffic::Pattern>(traffic::kPatternNames),
            "Who sends to whom.", kConfig, &Config::pattern)
@@ -228,7 +230,7 @@ JobTable pattern_keys() {
            &Config::load)
       .add("duration", kUnset, duration(1_ns, kDay),
            "`poisson`, required: for how long flows arrive.", kConfig, &Config::duration)
-      .add("rounds", kUnset, from_one(),
+      .add("rounds", kUnset, positive_integer(),
            "But for `poisson`: how often the pattern starts. Default: once.", kConfig,
            &Config::rounds)
       .add("interval", kUnset, within_a_day(),
@@ -237,12 +239,12 @@ JobTable pattern_keys() {
       .add("target", kUnset, numbered<std::int64_t>(),
            "`incast`: the receiver, counted through the job's NICs. Default: 0.", kConfig,
            &Config::target)
-      .add("senders", kUnset, from_one(),
+      .add("senders", kUnset, positive_integer(),
            "`incast`: how many, counting back from the target. Default: all others.", kConfig,
            &Config::senders)
       .add("storage", kUnset, list_of(numbered<std::int64_t>()),
            "The storage servers that hold the data, from 0. Default: all.", &JobSpec::storage)
-      .add("stripes", kUnset, from_one(),
+      .add("stripes", kUnset, positive_integer(),
            "The storage NICs over which each NIC spreads its bytes. Default: 1.", kConfig,
            &Config::stripes);
   return keys;

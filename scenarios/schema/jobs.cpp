@@ -62,7 +62,7 @@ class JobReader {
     const TraceFormat format =
         read_as(trace_format_parser(), *item_.find("format"), join_path(where_, "format"));
     if (format == TraceFormat::htsim && !has("priority")) {
-      item_.put("priority", Value::scalar(std::string{kUsualPriority}, {}));
+      item_.put("priority", Value::scalar(std::string{kDefaultPriority}, {}));
     }
     return lists_flows(format) ? JobKind::flow_trace : JobKind::program_trace;
   }

@@ -50,9 +50,9 @@ const Value* resolve_key(Value& section, std::string_view where, const KeyInfo& 
 
 // Reads a value, adding its origin and path to any complaint.
 template <class T>
-T read_as(const ValueParser<T>& form, const Value& value, std::string_view path) {
+T read_as(const ValueParser<T>& parser, const Value& value, std::string_view path) {
   try {
-    return form.read(value);
+    return parser.read(value);
   } catch (const BadValue& error) {
     refuse(value.origin, path, error.what());
   }
@@ -64,9 +64,9 @@ class KeyTable {
   // `members` lead from the section to the field that receives the value. With none, the value is
   // only checked.
   template <class T>
-  KeyTable& add(std::string_view path, std::string_view fallback, const ValueParser<T>& form,
+  KeyTable& add(std::string_view path, std::string_view fallback, const ValueParser<T>& parser,
                 std::string_view help, auto... members) {
-    return add_with(path, fallback, form, help,
+    return add_with(path, fallback, parser, help,
                     [=]([[maybe_unused]] Section& section, [[maybe_unused]] const T& value) {
                       if constexpr (sizeof...(members) > 0) {
                         (section.*....*members) = value;
@@ -75,12 +75,12 @@ class KeyTable {
   }
 
   template <class T>
-  KeyTable& add_with(std::string_view path, std::string_view fallback, const ValueParser<T>& form,
+  KeyTable& add_with(std::string_view path, std::string_view fallback, const ValueParser<T>& parser,
                      std::string_view help, const auto& store) {
     keys_.push_back(
-        {path, fallback, form.description, help, {}, form.choices, form.text_kind, group_});
+        {path, fallback, parser.description, help, {}, parser.choices, parser.text_kind, group_});
     paths_.push_back(path);
-    readers_.emplace_back([store, read = form.read](Section& section, const Value& value) {
+    readers_.emplace_back([store, read = parser.read](Section& section, const Value& value) {
       store(section, read(value));
     });
     return *this;

@@ -13,22 +13,22 @@ using Table = KeyTable<NetworkSpec>;
 constexpr auto kDesign = &NetworkSpec::design;
 constexpr auto kExtras = &NetworkSpec::extras;
 
-ValueParser<std::int64_t> ports() { return integer(1, sim::kMaxPorts); }
-ValueParser<std::int64_t> how_many() { return integer(1, topology::kMaxNicLinks); }
+ValueParser<std::int64_t> port_count() { return integer(1, sim::kMaxPorts); }
+ValueParser<std::int64_t> device_count() { return integer(1, topology::kMaxNicLinks); }
 // Windows rely on every link taking some time.
 ValueParser<Time> link_latency() { return duration(1_ns, 1000_ms); }
 
 ValueParser<topology::Pxn> pxn_parser() {
   using topology::Pxn;
-  ValueParser<Pxn> form = one_of<Pxn>({{"nccl", Pxn::nccl},
-                                       {"true", Pxn::all},
-                                       {"false", Pxn::none},
-                                       {"yes", Pxn::all},
-                                       {"no", Pxn::none},
-                                       {"on", Pxn::all},
-                                       {"off", Pxn::none}});
-  form.description = "nccl, true, false";
-  return form;
+  ValueParser<Pxn> parser = one_of<Pxn>({{"nccl", Pxn::nccl},
+                                         {"true", Pxn::all},
+                                         {"false", Pxn::none},
+                                         {"yes", Pxn::all},
+                                         {"no", Pxn::none},
+                                         {"on", Pxn::all},
+                                         {"off", Pxn::none}});
+  parser.description = "nccl, true, false";
+  return parser;
 }
 
 void add_file(Table& keys) {
@@ -53,7 +53,7 @@ void add_servers(Table& keys) {
            "`rail`: NICs of one position share a leaf. `tor`: leaves fill server by server. "
            "`rail-only`: rail leaves and no spine between rails.",
            kDesign, &Design::wiring)
-      .add("fabric.servers", kUnset, how_many(),
+      .add("fabric.servers", kUnset, device_count(),
            "Required for the main network, unless it has a `file`. Other networks default to its "
            "number.",
            kExtras, &FabricExtras::servers)
@@ -80,7 +80,7 @@ void add_servers(Table& keys) {
            "The share of `rate` that is left when the switch reduces (NVLS). If the profile gives "
            "none, it cannot.",
            kModel, &ModelConfig::scale_up, &sim::ScaleUpConfig::reduction)
-      .add("fabric.scale_up.servers", "1", how_many(),
+      .add("fabric.scale_up.servers", "1", device_count(),
            "Consecutive servers in one scale-up domain.", kDesign, &Design::servers_per_domain)
       .add("fabric.storage.servers", "0", integer(0, topology::kMaxNicLinks),
            "Storage servers, on leaves of their own. Their NICs are numbered after the GPUs'.",
@@ -90,7 +90,7 @@ void add_servers(Table& keys) {
 }
 
 void add_tiers(Table& keys) {
-  keys.add("fabric.leaf_downlinks", "32", ports(), "The most NICs on a leaf.", kDesign,
+  keys.add("fabric.leaf_downlinks", "32", port_count(), "The most NICs on a leaf.", kDesign,
            &Design::leaf_downlinks)
       .add("fabric.oversubscription", "1:1", ratio(),
            "The fullest leaf's cabled downlink capacity to its uplink capacity.", kDesign,
@@ -98,27 +98,27 @@ void add_tiers(Table& keys) {
       .add("fabric.leaf_uplinks", kUnset, integer(0, sim::kMaxPorts),
            "A leaf's ports toward spines.", kDesign, &Design::leaf_uplinks)
       .either()
-      .add("fabric.spines", kUnset, ports(),
+      .add("fabric.spines", kUnset, port_count(),
            "Per plane; with pods or rail spines, per pod or rail. Default: the fewest that fit "
            "`switch_ports`, or without that one per leaf uplink. Fewer get parallel uplinks.",
            kDesign, &Design::spines)
       .add("fabric.rail_spines", "false", flag(),
            "On `rail-only`, gives each rail spines of its own.", kDesign, &Design::rail_spines)
-      .add("fabric.leaves_per_pod", kUnset, ports(), "Makes three tiers: pods under super-spines.",
-           kDesign, &Design::leaves_per_pod)
+      .add("fabric.leaves_per_pod", kUnset, port_count(),
+           "Makes three tiers: pods under super-spines.", kDesign, &Design::leaves_per_pod)
       .add("fabric.pod_oversubscription", "1:1", ratio(),
            "With pods, a spine's downlink capacity to its uplink capacity.", kDesign,
            &Design::pod_oversubscription)
-      .add("fabric.super_spines", kUnset, how_many(),
+      .add("fabric.super_spines", kUnset, device_count(),
            "Per plane. Default: the fewest that fit `switch_ports`, or without that one per uplink "
            "of a pod.",
            kDesign, &Design::super_spines)
-      .add("fabric.switch_ports", kUnset, ports(),
+      .add("fabric.switch_ports", kUnset, port_count(),
            "If set, every switch must fit in this many ports.", kDesign, &Design::switch_ports)
-      .add("fabric.cabinets.servers_per_unit", kUnset, how_many(),
+      .add("fabric.cabinets.servers_per_unit", kUnset, device_count(),
            "Makes `topo` count cables by units of this many servers.", kExtras,
            &FabricExtras::servers_per_unit)
-      .add("fabric.cabinets.spines_per_cabinet", kUnset, how_many(),
+      .add("fabric.cabinets.spines_per_cabinet", kUnset, device_count(),
            "With units, the spines of a plane in one cabinet. Default: all.", kExtras,
            &FabricExtras::spines_per_cabinet);
 }

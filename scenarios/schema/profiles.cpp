@@ -22,7 +22,7 @@ struct Profile {
   Value keys;
 };
 
-const Profile& profile_called(std::string_view name) {
+const Profile& profile_by_name(std::string_view name) {
   static const auto profiles = [] {
     std::map<std::string_view, Profile> all;
     for (const BuiltInFile& file : built_in_profiles()) {
@@ -41,7 +41,7 @@ const Profile& profile_called(std::string_view name) {
   return profiles.at(name);
 }
 
-std::string_view kind_of(std::string_view name) { return profile_called(name).kind; }
+std::string_view kind_of(std::string_view name) { return profile_by_name(name).kind; }
 
 std::string_view read_name(const Value& name, std::string_view path) {
   const std::vector<std::string_view> names = profile_names();
@@ -57,7 +57,7 @@ std::vector<std::string_view> profile_names() {
 }
 
 std::vector<std::string_view> choose_profiles(ProfileNames names, std::string_view path,
-                                              std::string_view usual_network) {
+                                              std::string_view default_network) {
   if (names.size() > kMostProfiles) refuse(names.back().origin, path, "more than 100 profiles");
   std::vector<std::string_view> chosen;
   for (const Value& item : names) {
@@ -66,9 +66,9 @@ std::vector<std::string_view> choose_profiles(ProfileNames names, std::string_vi
     (earlier == chosen.end() ? chosen.emplace_back() : *earlier) = name;
   }
   for (const std::string_view name : chosen) {
-    if (!profile_called(name).network.empty()) usual_network = profile_called(name).network;
+    if (!profile_by_name(name).network.empty()) default_network = profile_by_name(name).network;
   }
-  for (const std::string_view usual : {kUsualServerProfile, usual_network}) {
+  for (const std::string_view usual : {kDefaultServerProfile, default_network}) {
     if (std::ranges::count(chosen, kind_of(usual), kind_of) == 0) {
       chosen.insert(chosen.begin(), usual);
     }
@@ -78,11 +78,11 @@ std::vector<std::string_view> choose_profiles(ProfileNames names, std::string_vi
 
 Value expand_profiles(std::span<const std::string_view> chosen) {
   // The other networks state only how they differ from the usual one, so that lies beneath all.
-  Value keys = profile_called(kUsualNetworkProfile).keys;
+  Value keys = profile_by_name(kDefaultNetworkProfile).keys;
   Layer layer = kFirstProfileLayer;
   for (const std::string_view name : chosen) {
-    if (name == kUsualNetworkProfile) continue;
-    Value later = profile_called(name).keys;
+    if (name == kDefaultNetworkProfile) continue;
+    Value later = profile_by_name(name).keys;
     move_to_layer(later, ++layer);
     overlay(keys, std::move(later));
   }
@@ -94,8 +94,8 @@ bool share_a_kind(ProfileNames first, ProfileNames second, std::string_view path
   return std::ranges::find_first_of(first, second, {}, kind, kind) != first.end();
 }
 
-void check_profiles_show(std::span<const Value> expanded, const Value& section,
-                         std::string_view where, Layer last_layer) {
+void check_profiles_not_masked(std::span<const Value> expanded, const Value& section,
+                               std::string_view where, Layer last_layer) {
   for (const KeyInfo& key : network_keys().keys()) {
     const auto setting = [&](const Value& keys) {
       const Value* value = keys.find(key.path);

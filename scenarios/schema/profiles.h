@@ -10,8 +10,8 @@
 
 namespace fabricsim::scenarios {
 
-inline constexpr std::string_view kUsualNetworkProfile = "roce";
-inline constexpr std::string_view kUsualServerProfile = "h100";
+inline constexpr std::string_view kDefaultNetworkProfile = "roce";
+inline constexpr std::string_view kDefaultServerProfile = "h100";
 
 // Each function takes the items of a `profile` value, of all layers in order. `path` is that key's,
 // for messages.
@@ -23,7 +23,7 @@ std::vector<std::string_view> profile_names();
 // named, and then the last that is named of each kind.
 std::vector<std::string_view> choose_profiles(
     ProfileNames names, std::string_view path,
-    std::string_view usual_network = kUsualNetworkProfile);
+    std::string_view default_network = kDefaultNetworkProfile);
 
 // The keys that they set.
 Value expand_profiles(std::span<const std::string_view> chosen);
@@ -34,7 +34,7 @@ bool share_a_kind(ProfileNames first, ProfileNames second, std::string_view path
 // A comparison of profiles would be one of their names alone, if the scenario set what they differ
 // in. So this throws InputError if `section` has such a key from `last_layer` or before. Each of
 // `expanded` is a result of expand_profiles(), and `where` is the section's path.
-void check_profiles_show(std::span<const Value> expanded, const Value& section,
-                         std::string_view where, Layer last_layer);
+void check_profiles_not_masked(std::span<const Value> expanded, const Value& section,
+                               std::string_view where, Layer last_layer);
 
 }  // namespace fabricsim::scenarios

@@ -26,7 +26,7 @@ void check_top_keys(const Value& document) {
 }
 
 // xon belongs to xoff, so alpha displaces both.
-void settle_xon(Value& section, std::string_view where) {
+void drop_xon_under_alpha(Value& section, std::string_view where) {
   const Value* xon = section.find("switch.pfc.xon");
   const Value* alpha = section.find("switch.pfc.alpha");
   if (xon == nullptr || alpha == nullptr) return;
@@ -49,7 +49,7 @@ void derive_links(NetworkSpec& network) {
 }
 
 // Puts the keys of its profiles beneath those of `section`, and returns them.
-Value apply_profiles(Value& section, const std::string& where, std::string_view usual_network) {
+Value apply_profiles(Value& section, const std::string& where, std::string_view default_network) {
   const std::string path = join_path(where, "profile");
   const Value* const named = section.find("profile");
   const std::vector<Value> names = named != nullptr ? named->as_items() : std::vector<Value>{};
@@ -57,12 +57,12 @@ Value apply_profiles(Value& section, const std::string& where, std::string_view 
   const auto chosen_until = [&](Layer layer) {
     const auto later =
         std::ranges::find_if(names, [&](const Value& name) { return name.origin.layer > layer; });
-    return choose_profiles({names.begin(), later}, path, usual_network);
+    return choose_profiles({names.begin(), later}, path, default_network);
   };
   if (chosen_until(kSetLayer) != chosen_until(kFileLayer)) {
-    check_profiles_show(std::array{expand_profiles(chosen_until(kFileLayer)),
-                                   expand_profiles(chosen_until(kSetLayer))},
-                        section, where, kFileLayer);
+    check_profiles_not_masked(std::array{expand_profiles(chosen_until(kFileLayer)),
+                                         expand_profiles(chosen_until(kSetLayer))},
+                              section, where, kFileLayer);
   }
 
   const std::vector<std::string_view> chosen = chosen_until(kVaryLayer);
@@ -87,9 +87,9 @@ NetworkSpec read_network(Value& section, const std::string& name,
   const std::string where = name.empty() ? "" : "networks." + name;
   Value profile_keys = apply_profiles(
       section, where,
-      is_wired_by_ibnetdiscover(section, folder) ? "infiniband" : kUsualNetworkProfile);
+      is_wired_by_ibnetdiscover(section, folder) ? "infiniband" : kDefaultNetworkProfile);
   NetworkSpec network = network_keys().read(section, where);
-  settle_xon(section, where);
+  drop_xon_under_alpha(section, where);
   network.name = name;
   network.profile_keys = std::move(profile_keys);
   if (network.extras.files.empty()) {
@@ -118,7 +118,7 @@ void read_other_networks(Value& networks, const std::filesystem::path& folder,
 }
 
 template <class Spec>
-auto by_table(const KeyTable<Spec>& table) {
+auto item_reader(const KeyTable<Spec>& table) {
   return [&table](Value& item, const std::string& where) {
     check_keys(item, where, table.paths());
     return table.read(item, where);
@@ -215,8 +215,8 @@ Scenario read_scenario(Value document) {
   scenario.jobs = read_list<JobSpec>(document, "jobs", [&](Value& item, const std::string& where) {
     return read_job(item, where, folder);
   });
-  scenario.flows = read_list<FlowSpec>(document, "flows", by_table(flow_keys()));
-  scenario.failures = read_list<FailureSpec>(document, "failures", by_table(failure_keys()));
+  scenario.flows = read_list<FlowSpec>(document, "flows", item_reader(flow_keys()));
+  scenario.failures = read_list<FailureSpec>(document, "failures", item_reader(failure_keys()));
   scenario.resolved = std::move(document);
   if (scenario.failures.size() > kMaxFailures) {
     scenario.reject(

@@ -46,7 +46,8 @@ SweepPlan::SweepPlan(Value document, const std::vector<Override>& vary,
       refuse(axis.value.origin, axis.key,
              fmt::format("the sweep would have more than {} runs", kMaxSweepRuns));
     }
-    if (const auto network = network_of_profile_key(axis.key)) check_profile_shows(axis, *network);
+    if (const auto network = network_of_profile_key(axis.key))
+      check_axis_not_masked(axis, *network);
   }
 }
 
@@ -63,7 +64,7 @@ bool SweepPlan::is_set_after(const std::string& key, const Origin& origin) const
   });
 }
 
-bool SweepPlan::is_fixed_later(const Value& axis) const {
+bool SweepPlan::is_overridden(const Value& axis) const {
   if (!is_set_after(axis.key, axis.origin)) return false;
   if (!network_of_profile_key(axis.key)) return true;
   // A profile of another kind goes with each of the varied ones.
@@ -82,7 +83,7 @@ void SweepPlan::add_axes_of_file() {
     }
     for (const Value& values : listed->children) {
       // The command line wins over the file.
-      if (!is_fixed_later(values)) add_axis({.key = values.key, .value = values});
+      if (!is_overridden(values)) add_axis({.key = values.key, .value = values});
     }
   }
 }
@@ -149,7 +150,7 @@ void SweepPlan::check_distinct(std::size_t leader) const {
   }
 }
 
-void SweepPlan::check_profile_shows(const Override& axis, const std::string& network) const {
+void SweepPlan::check_axis_not_masked(const Override& axis, const std::string& network) const {
   const Value* const section = document_.find(network);
   if (section == nullptr) return;
   const Value* const own = section->find("profile");
@@ -159,7 +160,7 @@ void SweepPlan::check_profile_shows(const Override& axis, const std::string& net
     std::ranges::move(varied.as_items(), std::back_inserter(names));
     expanded.push_back(expand_profiles(choose_profiles(names, axis.key)));
   }
-  check_profiles_show(expanded, *section, network, kSetLayer);
+  check_profiles_not_masked(expanded, *section, network, kSetLayer);
 }
 
 std::vector<std::size_t> SweepPlan::coordinates(std::size_t point) const {

@@ -38,12 +38,12 @@ class SweepPlan {
   // Whether a later layer gives the key, or its alternative.
   [[nodiscard]] bool is_set_after(const std::string& key, const Origin& origin) const;
   // Whether the command line has taken this axis of the file out of the grid.
-  [[nodiscard]] bool is_fixed_later(const Value& axis) const;
+  [[nodiscard]] bool is_overridden(const Value& axis) const;
   void add_axes_of_file();
   void add_axis(Override axis);
   void tie_axes(const Value& keys);
   void check_distinct(std::size_t leader) const;
-  void check_profile_shows(const Override& axis, const std::string& network) const;
+  void check_axis_not_masked(const Override& axis, const std::string& network) const;
   // For each axis, the position of a point's value on it.
   [[nodiscard]] std::vector<std::size_t> coordinates(std::size_t point) const;
 

@@ -36,8 +36,8 @@ const KeyTable<FlowSpec>& flow_keys() {
           .add("size", kRequired, message_size(), "Payload.", &FlowSpec::flow, &Flow::size)
           .add("start", "0us", within_a_day(), "When it is posted.", &FlowSpec::flow, &Flow::start)
           .add("network", kUnset, label(), kNetworkHelp, &FlowSpec::network)
-          .add("priority", kUsualPriority, numbered<sim::Priority>(sim::kPriorities), kPriorityHelp,
-               &FlowSpec::flow, &Flow::priority);
+          .add("priority", kDefaultPriority, numbered<sim::Priority>(sim::kPriorities),
+               kPriorityHelp, &FlowSpec::flow, &Flow::priority);
   return table;
 }
 

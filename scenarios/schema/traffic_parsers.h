@@ -9,7 +9,7 @@ namespace fabricsim::scenarios {
 inline constexpr std::string_view kNetworkHelp =
     "A name under `networks`. Default: the main network.";
 
-inline constexpr std::string_view kUsualPriority = "3";  // RoCE's, by convention.
+inline constexpr std::string_view kDefaultPriority = "3";  // RoCE's, by convention.
 inline constexpr std::string_view kPriorityHelp = "Each has queues and flow control of its own.";
 
 inline ValueParser<Bytes> message_size() { return size(1_B, traffic::kLargestMessage); }

@@ -79,14 +79,14 @@ ValueParser<topology::Ratio> ratio() {
 }
 
 ValueParser<bool> flag() {
-  ValueParser<bool> form = one_of<bool>({{"true", true},
-                                         {"false", false},
-                                         {"yes", true},
-                                         {"no", false},
-                                         {"on", true},
-                                         {"off", false}});
-  form.description = "true, false";
-  return form;
+  ValueParser<bool> parser = one_of<bool>({{"true", true},
+                                           {"false", false},
+                                           {"yes", true},
+                                           {"no", false},
+                                           {"on", true},
+                                           {"off", false}});
+  parser.description = "true, false";
+  return parser;
 }
 
 ValueParser<std::string> label() {

@@ -17,7 +17,8 @@ constexpr std::array kDesignKeys{
 
 // The wiring file wins over defaults and profiles, and loses to the user.
 template <class T>
-void adopt(Value& section, std::string_view path, T stated, std::string_view unit, T& setting) {
+void set_unless_given(Value& section, std::string_view path, T stated, std::string_view unit,
+                      T& setting) {
   if (given(section.find(path))) return;
   setting = stated;
   section.put(path, Value::scalar(fmt::format("{}{}", stated.count(), unit), {}));
@@ -65,13 +66,14 @@ void read_wiring_files(NetworkSpec& network, Value& section, const std::filesyst
                                                        .default_latency = design.nic_link.latency,
                                                        .name_prefix = network.name_prefix()});
   if (wiring.scale_up) {
-    adopt(section, "fabric.scale_up.rate", wiring.scale_up->rate, "bps",
-          network.model.scale_up.rate);
-    adopt(section, "fabric.scale_up.latency", wiring.scale_up->latency, "ps",
-          network.model.scale_up.latency);
+    set_unless_given(section, "fabric.scale_up.rate", wiring.scale_up->rate, "bps",
+                     network.model.scale_up.rate);
+    set_unless_given(section, "fabric.scale_up.latency", wiring.scale_up->latency, "ps",
+                     network.model.scale_up.latency);
   }
   if (wiring.switch_latency) {
-    adopt(section, "switch.latency", *wiring.switch_latency, "ps", network.model.switches.latency);
+    set_unless_given(section, "switch.latency", *wiring.switch_latency, "ps",
+                     network.model.switches.latency);
   }
   if (design.switch_ports) {
     apply_switch_ports(wiring.fabric, *design.switch_ports,

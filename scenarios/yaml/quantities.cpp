@@ -33,7 +33,7 @@ std::string_view without_spaces(std::string_view text) {
   return text;
 }
 
-void grow(Int128& number, int digit, std::string_view whole) {
+void append_digit(Int128& number, int digit, std::string_view whole) {
   number = (number * 10) + digit;
   if (number > kHuge) throw BadValue{fmt::format("{} has too many digits", excerpt(whole))};
 }
@@ -46,8 +46,9 @@ void read_exponent(Number& number, std::string_view whole) {
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), exponent);
   if (error != std::errc{}) return;
   number.rest = {end, digits.end()};
-  for (; exponent > 0 && number.numerator != 0; --exponent) grow(number.numerator, 0, whole);
-  for (; exponent < 0; ++exponent) grow(number.denominator, 0, whole);
+  for (; exponent > 0 && number.numerator != 0; --exponent)
+    append_digit(number.numerator, 0, whole);
+  for (; exponent < 0; ++exponent) append_digit(number.denominator, 0, whole);
 }
 
 Number read_number(std::string_view whole, std::string_view example) {
@@ -64,8 +65,8 @@ Number read_number(std::string_view whole, std::string_view example) {
     }
     if (!is_digit(c)) break;
     has_digit = true;
-    grow(number.numerator, c - '0', whole);
-    if (in_fraction) grow(number.denominator, 0, whole);
+    append_digit(number.numerator, c - '0', whole);
+    if (in_fraction) append_digit(number.denominator, 0, whole);
   }
   if (!has_digit) throw BadValue{fmt::format("expected {}, not {}", example, excerpt(whole))};
   if (number.rest.starts_with(',')) {
@@ -135,9 +136,9 @@ constexpr auto kLengthUnits =
 
 // Case is free but for the b of bits and the B of bytes.
 bool matches(std::string_view written, const Unit& unit) {
-  const bool says_which = unit.name.find('i') != std::string_view::npos;
+  const bool is_unambiguous = unit.name.find('i') != std::string_view::npos;
   return boost::iequals(written, unit.name) &&
-         (says_which || written.find('B') == unit.name.find('B'));
+         (is_unambiguous || written.find('B') == unit.name.find('B'));
 }
 
 std::int64_t parse_quantity(std::string_view text, const Dimension& dimension) {

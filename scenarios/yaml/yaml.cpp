@@ -58,7 +58,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnMapEnd() override { close(); }
 
  private:
-  struct Open {
+  struct OpenContainer {
     Value value;
     YAML::anchor_t anchor;
     std::optional<Value> key;  // Read, and waiting for its value.
@@ -88,7 +88,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void close() {
-    Open closed = std::move(open_.back());
+    OpenContainer closed = std::move(open_.back());
     open_.pop_back();
     if (closed.value.kind == Value::Kind::map) apply_merge_key(closed.value);
     add(std::move(closed.value), closed.anchor);
@@ -126,7 +126,7 @@ class TreeBuilder final : public YAML::EventHandler {
       anchors_[anchor] = value;
     }
     if (open_.empty()) return set_root(std::move(value));
-    Open& parent = open_.back();
+    OpenContainer& parent = open_.back();
     if (parent.value.kind == Value::Kind::list) {
       parent.value.children.push_back(std::move(value));
     } else if (parent.key) {
@@ -151,7 +151,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   Origin origin_;
   Value root_;
-  std::vector<Open> open_;
+  std::vector<OpenContainer> open_;
   std::map<YAML::anchor_t, Value> anchors_;
   std::size_t values_ = 0;
 };

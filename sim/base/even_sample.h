@@ -27,19 +27,19 @@ class EvenSample {
   void offer(std::uint64_t draw, const Row& row) {
     if (draw > highest_draw_) return;
     drawn_.push_back({draw, row});
-    if (drawn_.size() == 2 * most_rows_) thin();
+    if (drawn_.size() == 2 * most_rows_) keep_lowest_draws();
   }
 
   // In the order of their draws.
   std::vector<Drawn> take() {
-    if (drawn_.size() > most_rows_) thin();
+    if (drawn_.size() > most_rows_) keep_lowest_draws();
     std::ranges::sort(drawn_, {}, &Drawn::draw);
     return std::move(drawn_);
   }
 
   // In the order of one of their fields.
   std::vector<Row> take_by(auto Row::* field) {
-    if (drawn_.size() > most_rows_) thin();
+    if (drawn_.size() > most_rows_) keep_lowest_draws();
     std::ranges::sort(drawn_, {},
                       [&](const Drawn& each) { return std::pair{each.row.*field, each.draw}; });
     std::vector<Row> rows;
@@ -49,7 +49,7 @@ class EvenSample {
   }
 
  private:
-  void thin() {
+  void keep_lowest_draws() {
     std::ranges::nth_element(drawn_, drawn_.begin() + most_rows_ - 1, {}, &Drawn::draw);
     drawn_.resize(most_rows_);
     highest_draw_ = drawn_.back().draw;

@@ -7,7 +7,7 @@
 
 namespace fabricsim {
 
-std::optional<double> take_real(std::string_view& text) {
+std::optional<double> take_leading_number(std::string_view& text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -17,7 +17,7 @@ std::optional<double> take_real(std::string_view& text) {
 }
 
 std::optional<double> to_number(std::string_view text) {
-  const std::optional<double> number = take_real(text);
+  const std::optional<double> number = take_leading_number(text);
   return text.empty() ? number : std::nullopt;
 }
 

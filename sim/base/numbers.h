@@ -9,7 +9,7 @@
 namespace fabricsim {
 
 // Removes the number with which `text` begins.
-std::optional<double> take_real(std::string_view& text);
+std::optional<double> take_leading_number(std::string_view& text);
 // Empty unless all of `text` is a number.
 std::optional<double> to_number(std::string_view text);
 

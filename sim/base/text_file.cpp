@@ -34,7 +34,7 @@ std::string to_utf8(const std::string& bytes) {
 }
 
 // Drops byte-order marks, and gives line ends and no-break spaces their plain form.
-std::string plain(std::string text) {
+std::string normalised(std::string text) {
   boost::erase_all(text, "\xEF\xBB\xBF");
   boost::replace_all(text, "\xC2\xA0", " ");
   boost::replace_all(text, "\r\n", "\n");
@@ -43,7 +43,7 @@ std::string plain(std::string text) {
 }
 
 // Removes the leading digits, and returns them as a key that orders by value at any length.
-std::pair<std::size_t, std::string_view> take_number(std::string_view& text) {
+std::pair<std::size_t, std::string_view> take_digits(std::string_view& text) {
   while (text.starts_with('0')) text.remove_prefix(1);
   const std::string_view digits{text.begin(), std::ranges::find_if_not(text, is_digit)};
   text.remove_prefix(digits.size());
@@ -76,7 +76,7 @@ TextFile load_text(const std::filesystem::path& path) {
   constexpr std::string_view kNotText =
       "is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8 text or CSV";
   try {
-    file.text = plain(to_utf8(bytes));
+    file.text = normalised(to_utf8(bytes));
   } catch (const boost::locale::conv::conversion_error&) {
     file.whole().refuse(kNotText);
   }
@@ -150,7 +150,7 @@ bool naturally_before(std::string_view first, std::string_view second) {
   std::string_view right = second;
   while (!left.empty() && !right.empty()) {
     if (is_digit(left[0]) && is_digit(right[0])) {
-      const auto order = take_number(left) <=> take_number(right);
+      const auto order = take_digits(left) <=> take_digits(right);
       if (std::is_neq(order)) return std::is_lt(order);
       continue;
     }

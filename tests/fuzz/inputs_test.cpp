@@ -12,7 +12,7 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 // Empty if it is accepted.
-std::string complaint_of(const Parser& parser, const std::string& input) {
+std::string error_from(const Parser& parser, const std::string& input) {
   try {
     parser(Scratch{}, input);
   } catch (const InputError& error) {
@@ -25,10 +25,10 @@ TEST(Parsers, ReadTheGoodInputsAndRefuseTheBadInOneLine) {
   const std::filesystem::path inputs{FABRICSIM_SOURCE_DIR "/tests/fuzz/inputs"};
   for (const auto& [name, parser] : parsers()) {
     for (const auto& file : std::filesystem::directory_iterator{inputs / name}) {
-      const std::string complaint = complaint_of(parser, read_file(file));
-      EXPECT_EQ(complaint.empty(), file.path().filename().string().starts_with("good"))
-          << file << complaint;
-      EXPECT_THAT(complaint, Not(HasSubstr("\n"))) << file;
+      const std::string error_text = error_from(parser, read_file(file));
+      EXPECT_EQ(error_text.empty(), file.path().filename().string().starts_with("good"))
+          << file << error_text;
+      EXPECT_THAT(error_text, Not(HasSubstr("\n"))) << file;
     }
   }
 }

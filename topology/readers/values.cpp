@@ -43,7 +43,7 @@ std::optional<double> size_of(std::string_view name, std::span<const Unit> units
 // Every value in range is below 2^47, so rounding the product gives the exact whole number.
 std::optional<double> quantity(std::string_view text, std::string_view bare_unit,
                                std::span<const Unit> units) {
-  const std::optional<double> number = take_real(text);
+  const std::optional<double> number = take_leading_number(text);
   const std::optional<double> unit = size_of(text.empty() ? bare_unit : text, units);
   if (!number || !unit) return std::nullopt;
   return std::round(*number * *unit);
@@ -51,7 +51,7 @@ std::optional<double> quantity(std::string_view text, std::string_view bare_unit
 
 std::optional<double> infiniband_rate(std::string_view text) {
   double lanes = 4;
-  if (const std::optional<double> width = take_real(text)) {
+  if (const std::optional<double> width = take_leading_number(text)) {
     if (!text.starts_with('x') && !text.starts_with('X')) return std::nullopt;
     text.remove_prefix(1);
     lanes = *width;

@@ -17,18 +17,18 @@ namespace {
 }
 
 void check_collectives(const Program& program) {
-  struct First {
+  struct Caller {
     Rank rank;
     std::span<const TaskId> joins;
   };
-  std::map<std::uint32_t, First> firsts;  // By group.
+  std::map<std::uint32_t, Caller> firsts;  // By group.
   for (Rank rank = 0; rank < program.ranks(); ++rank) {
     const Script& script = program.script_of(rank);
     for (std::uint32_t seat = 0; seat < program.roles[rank].seats.size(); ++seat) {
-      const First own{.rank = rank, .joins = script.joins_of(seat)};
-      const First& first =
+      const Caller own{.rank = rank, .joins = script.joins_of(seat)};
+      const Caller& first =
           firsts.try_emplace(program.roles[rank].seats[seat].group, own).first->second;
-      const auto [fewer, more] = std::minmax(first, own, [](const First& a, const First& b) {
+      const auto [fewer, more] = std::minmax(first, own, [](const Caller& a, const Caller& b) {
         return a.joins.size() < b.joins.size();
       });
       for (std::size_t i = 0; i < fewer.joins.size(); ++i) {
@@ -53,20 +53,21 @@ void check_collectives(const Program& program) {
 }
 
 // The messages to one rank.
-class Ledger {
+class IncomingMessages {
  public:
-  explicit Ledger(Rank rank) : rank_{rank} {}
+  explicit IncomingMessages(Rank rank) : rank_{rank} {}
 
   void add(Rank from, TaskId task, const Send& send) {
     entries_[{from, send.tag}].sends.push_back(task);
   }
   void add(TaskId task, const Receive& receive) {
-    (receive.is_open() ? open_ : entries_[{receive.from, receive.tag}].receives).push_back(task);
+    (receive.has_wildcard() ? wildcards_ : entries_[{receive.from, receive.tag}].receives)
+        .push_back(task);
   }
 
   // Receives that are open to several senders or tags are only counted.
   void check(const Program& program) const {
-    std::size_t spare = open_.size();
+    std::size_t spare = wildcards_.size();
     for (const auto& [envelope, entry] : entries_) {
       const auto& [sends, receives] = entry;
       const std::string counts =
@@ -83,7 +84,7 @@ class Ledger {
       spare -= sends.size() - receives.size();
     }
     if (spare > 0) {
-      refuse_task(program, rank_, open_.back(), "no send is left to match this receive");
+      refuse_task(program, rank_, wildcards_.back(), "no send is left to match this receive");
     }
   }
 
@@ -95,29 +96,29 @@ class Ledger {
 
   Rank rank_;
   std::map<std::pair<Rank, std::int64_t>, Entry> entries_;  // By sender and tag.
-  std::vector<TaskId> open_;
+  std::vector<TaskId> wildcards_;
 };
 
 }  // namespace
 
 void check_program(const Program& program, std::string_view name) {
   check_collectives(program);
-  std::map<Rank, Ledger> ledgers;
-  const auto ledger_of = [&](Rank rank) -> Ledger& {
-    return ledgers.try_emplace(rank, rank).first->second;
+  std::map<Rank, IncomingMessages> incoming;
+  const auto incoming_to = [&](Rank rank) -> IncomingMessages& {
+    return incoming.try_emplace(rank, rank).first->second;
   };
   for (Rank rank = 0; rank < program.ranks(); ++rank) {
     const std::vector<Task>& tasks = program.script_of(rank).tasks();
     for (TaskId task = 0; task < tasks.size(); ++task) {
       if (const auto* send = std::get_if<Send>(&tasks[task].action)) {
-        ledger_of(send->to).add(rank, task, *send);
+        incoming_to(send->to).add(rank, task, *send);
       }
       if (const auto* receive = std::get_if<Receive>(&tasks[task].action)) {
-        ledger_of(rank).add(task, *receive);
+        incoming_to(rank).add(task, *receive);
       }
     }
   }
-  for (const auto& [rank, ledger] : ledgers) ledger.check(program);
+  for (const auto& [rank, messages] : incoming) messages.check(program);
   if (const std::string deadlock = find_deadlock(program); !deadlock.empty()) {
     throw InputError{
         fmt::format("{}: its ranks wait for each other in a cycle: {}", name, deadlock)};

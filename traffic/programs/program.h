@@ -42,7 +42,7 @@ struct Receive {
   Rank from = 0;
   std::int64_t tag = 0;
 
-  [[nodiscard]] bool is_open() const { return from == kAnyRank || tag == kAnyTag; }
+  [[nodiscard]] bool has_wildcard() const { return from == kAnyRank || tag == kAnyTag; }
 };
 
 struct Task {

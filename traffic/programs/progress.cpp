@@ -11,11 +11,11 @@ bool Mailbox::post(TaskId task, const Receive& receive) {
   const Envelope wanted{receive.from, receive.tag};
   const auto first = messages_.lower_bound({wanted, 0});
   if (first == messages_.end() || first->first.first != wanted) {
-    receives_.insert({wanted, {.turn = turn_++, .task = task}});
+    receives_.insert({wanted, {.sequence = next_sequence_++, .task = task}});
     return false;
   }
-  const std::uint64_t turn = first->first.second;
-  for (const Envelope& match : matches_of(first->second)) messages_.erase({match, turn});
+  const std::uint64_t sequence = first->first.second;
+  for (const Envelope& match : matches_of(first->second)) messages_.erase({match, sequence});
   return true;
 }
 
@@ -24,11 +24,12 @@ std::optional<TaskId> Mailbox::deliver(Rank from, std::int64_t tag) {
   for (const Envelope& wanted : matches_of({from, tag})) {
     const auto found = receives_.lower_bound(wanted);
     if (found == receives_.end() || found->first != wanted) continue;
-    if (first == receives_.end() || found->second.turn < first->second.turn) first = found;
+    if (first == receives_.end() || found->second.sequence < first->second.sequence) first = found;
   }
   if (first == receives_.end()) {
-    for (const Envelope& match : matches_of({from, tag})) messages_[{match, turn_}] = {from, tag};
-    ++turn_;
+    for (const Envelope& match : matches_of({from, tag}))
+      messages_[{match, next_sequence_}] = {from, tag};
+    ++next_sequence_;
     return std::nullopt;
   }
   return receives_.extract(first).mapped().task;
@@ -51,7 +52,8 @@ std::optional<TaskId> Progress::begin_next() {
     follow_edges(task, true);
     const auto* receive = std::get_if<Receive>(&script_->tasks()[task].action);
     if (receive == nullptr) return task;
-    if ((skips_open_receives_ && receive->is_open()) || mailbox_.post(task, *receive)) finish(task);
+    if ((skips_wildcard_receives_ && receive->has_wildcard()) || mailbox_.post(task, *receive))
+      finish(task);
   }
   return std::nullopt;
 }

@@ -23,7 +23,7 @@ class Mailbox {
  private:
   using Envelope = std::pair<Rank, std::int64_t>;
   struct Posted {
-    std::uint64_t turn;
+    std::uint64_t sequence;
     TaskId task;
   };
 
@@ -34,14 +34,14 @@ class Mailbox {
   std::multimap<Envelope, Posted> receives_;
   // Each waiting message stands under each of its matches and its turn, with its own envelope.
   std::map<std::pair<Envelope, std::uint64_t>, Envelope> messages_;
-  std::uint64_t turn_ = 0;
+  std::uint64_t next_sequence_ = 0;
 };
 
 // Its memory follows the tasks that are ready or under way, and not the script's length.
 class Progress {
  public:
-  explicit Progress(const Script& script, bool skips_open_receives = false)
-      : script_{&script}, skips_open_receives_{skips_open_receives} {}
+  explicit Progress(const Script& script, bool skips_wildcard_receives = false)
+      : script_{&script}, skips_wildcard_receives_{skips_wildcard_receives} {}
 
   void restart();
   // A compute, a join or a send that begins now. The caller carries it out, and then finishes it.
@@ -59,7 +59,7 @@ class Progress {
   void follow_edges(TaskId task, bool on_start);
 
   const Script* script_;
-  bool skips_open_receives_;
+  bool skips_wildcard_receives_;
   std::size_t unfinished_ = 0;
   sim::RingQueue<TaskId> ready_;
   std::unordered_map<TaskId, std::uint32_t> edges_followed_;  // To tasks that wait for more.

@@ -12,31 +12,32 @@
 namespace fabricsim::traffic {
 namespace {
 
-struct Rehearsal {
+struct DryRunResult {
   Time length;
   std::string deadlock;
 };
 
-class Stage {
+class DryRun {
  public:
-  Stage(const Program& program, const Pace& pace, bool skips_open_receives)
-      : program_{program}, pace_{pace}, gathered_(program.groups.size()) {
+  DryRun(const Program& program, const Pace& pace, bool skips_wildcard_receives)
+      : program_{program}, pace_{pace}, arrived_(program.groups.size()) {
     ranks_.reserve(program.ranks());
     for (Rank rank = 0; rank < program.ranks(); ++rank) {
-      ranks_.emplace_back(program.script_of(rank), skips_open_receives);
+      ranks_.emplace_back(program.script_of(rank), skips_wildcard_receives);
     }
   }
 
-  Rehearsal run(std::int64_t step) {
-    for (Rank rank = 0; rank < program_.ranks(); ++rank) plan(pace_.lead(rank, step), rank, kStart);
+  DryRunResult run(std::int64_t step) {
+    for (Rank rank = 0; rank < program_.ranks(); ++rank)
+      schedule(pace_.lead(rank, step), rank, kStart);
     while (!events_.empty()) {
-      const auto [time, turn, rank, task] = events_.top();
+      const auto [time, sequence, rank, task] = events_.top();
       events_.pop();
       now_ = time;
       task == kStart ? ranks_[rank].restart() : ranks_[rank].finish(task);
-      for (stirred_ = {rank}; !stirred_.empty();) {
-        const Rank next = stirred_.back();
-        stirred_.pop_back();
+      for (runnable_ = {rank}; !runnable_.empty();) {
+        const Rank next = runnable_.back();
+        runnable_.pop_back();
         while (const std::optional<TaskId> begun = ranks_[next].begin_next()) begin(next, *begun);
       }
     }
@@ -52,36 +53,36 @@ class Stage {
   using Event = std::tuple<Time, std::uint64_t, Rank, TaskId>;
   using Caller = std::pair<Rank, TaskId>;
 
-  void plan(Time delay, Rank rank, TaskId task) {
-    events_.emplace(std::min(now_ + delay, kEndOfTime), turn_++, rank, task);
+  void schedule(Time delay, Rank rank, TaskId task) {
+    events_.emplace(std::min(now_ + delay, kEndOfTime), next_sequence_++, rank, task);
   }
 
   void begin(Rank rank, TaskId task) {
     const auto& action = program_.script_of(rank).tasks()[task].action;
     if (const auto* compute = std::get_if<Compute>(&action)) {
-      return plan(pace_.stretched(compute->duration, rank), rank, task);
+      return schedule(pace_.stretched(compute->duration, rank), rank, task);
     }
     if (const auto* send = std::get_if<Send>(&action)) {
       ranks_[send->to].deliver(rank, send->tag);
-      stirred_.push_back(send->to);
+      runnable_.push_back(send->to);
       return ranks_[rank].finish(task);
     }
     const std::uint32_t group = program_.roles[rank].seats[std::get<Join>(action).seat].group;
-    gathered_[group].emplace_back(rank, task);
-    if (gathered_[group].size() < program_.groups[group].ranks.size()) return;
-    for (const auto& [member, join] : gathered_[group]) {
+    arrived_[group].emplace_back(rank, task);
+    if (arrived_[group].size() < program_.groups[group].ranks.size()) return;
+    for (const auto& [member, join] : arrived_[group]) {
       ranks_[member].finish(join);
-      stirred_.push_back(member);
+      runnable_.push_back(member);
     }
-    gathered_[group].clear();
+    arrived_[group].clear();
   }
 
   // Says what `rank` waits for, and returns the rank that it waits for, if that is known.
   Rank note_wait(Rank rank, std::vector<std::string>& waits) const {
     const Script& script = program_.script_of(rank);
     for (const Program::Seat& seat : program_.roles[rank].seats) {
-      const std::map<Rank, TaskId> present{gathered_[seat.group].begin(),
-                                           gathered_[seat.group].end()};
+      const std::map<Rank, TaskId> present{arrived_[seat.group].begin(),
+                                           arrived_[seat.group].end()};
       if (!present.contains(rank)) continue;
       const Rank absent = *std::ranges::find_if(program_.groups[seat.group].ranks,
                                                 [&](Rank each) { return !present.contains(each); });
@@ -108,10 +109,10 @@ class Stage {
   const Program& program_;
   const Pace& pace_;
   std::vector<Progress> ranks_;
-  std::vector<std::vector<Caller>> gathered_;  // By group.
-  std::vector<Rank> stirred_;                  // Ranks in which something may begin.
+  std::vector<std::vector<Caller>> arrived_;  // By group.
+  std::vector<Rank> runnable_;                // Ranks in which something may begin.
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
-  std::uint64_t turn_ = 0;
+  std::uint64_t next_sequence_ = 0;
   Time now_;
 };
 
@@ -119,13 +120,13 @@ class Stage {
 
 // Which message an open receive takes depends on the timing, so here it waits for none.
 std::string find_deadlock(const Program& program) {
-  return Stage{program, {}, true}.run(0).deadlock;
+  return DryRun{program, {}, true}.run(0).deadlock;
 }
 
 Time time_without_communication(const Program& program, const Pace& pace, std::int64_t step) {
-  const Rehearsal faithful = Stage{program, pace, false}.run(step);
+  const DryRunResult exact = DryRun{program, pace, false}.run(step);
   // With this timing, an open receive may take a message that another needs.
-  return faithful.deadlock.empty() ? faithful.length : Stage{program, pace, true}.run(step).length;
+  return exact.deadlock.empty() ? exact.length : DryRun{program, pace, true}.run(step).length;
 }
 
 std::string describe_wait(const Program& program, Rank rank, TaskId receive) {

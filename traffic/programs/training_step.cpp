@@ -12,10 +12,10 @@ namespace {
 
 // In the order in which a rank gets them. The last ones are a stage's links to its neighbours:
 // two for each, so that activations and gradients do not wait for each other.
-enum Seat : std::uint8_t { kTensor, kData, kExpert, kExpertData, kFirstPipe };
+enum GroupIndex : std::uint8_t { kTensor, kData, kExpert, kExpertData, kFirstPipeline };
 
 // Sizes and times on one GPU. The FLOP counts are those of Narayanan et al. (SC 2021).
-struct Arithmetic {
+struct LayerCosts {
   const TrainingSetup& setup;
   double hidden = static_cast<double>(setup.hidden);
   double tensor = static_cast<double>(setup.tensor);
@@ -42,16 +42,20 @@ class StageWriter {
  public:
   StageWriter(const TrainingSetup& setup, std::int64_t data, std::int64_t stage,
               std::size_t most_tasks)
-      : setup_{setup}, sums_{.setup = setup}, data_{data}, stage_{stage}, most_tasks_{most_tasks} {}
+      : setup_{setup},
+        costs_{.setup = setup},
+        data_{data},
+        stage_{stage},
+        most_tasks_{most_tasks} {}
 
   // One forward, one backward: a stage runs as many forwards ahead as there are stages after it.
   Script write() && {
     const std::int64_t count = setup_.microbatches;
-    make_room(4 * static_cast<double>(count * layers()));  // The computes alone.
-    const std::int64_t ahead = std::min(setup_.pipeline - 1 - stage_, count);
-    for (std::int64_t turn = 0; turn < count + ahead; ++turn) {
+    check_task_limit(4 * static_cast<double>(count * layers()));  // The computes alone.
+    const std::int64_t warm_up = std::min(setup_.pipeline - 1 - stage_, count);
+    for (std::int64_t turn = 0; turn < count + warm_up; ++turn) {
       if (turn < count) forward();
-      if (turn >= ahead) backward(turn + 1 == count + ahead);
+      if (turn >= warm_up) backward(turn + 1 == count + warm_up);
     }
     for (Gradients& gradients : gradients_) reduce(gradients, true);
     if (setup_.sharded_optimizer) gather_weights();
@@ -61,7 +65,7 @@ class StageWriter {
 
  private:
   struct Gradients {
-    Seat seat;
+    GroupIndex seat;
     std::int64_t replicas;
     double waiting = 0;  // In bytes.
     double weights = 0;
@@ -71,11 +75,11 @@ class StageWriter {
   [[nodiscard]] bool is_last() const { return stage_ + 1 == setup_.pipeline; }
   [[nodiscard]] std::int64_t layers() const { return setup_.layers / setup_.pipeline; }
   // Toward a neighbour: the seat for activations, and after it that for gradients.
-  [[nodiscard]] std::uint32_t pipe(bool to_next) const {
-    return kFirstPipe + (to_next && !is_first() ? 2 : 0);
+  [[nodiscard]] std::uint32_t pipeline_group(bool to_next) const {
+    return kFirstPipeline + (to_next && !is_first() ? 2 : 0);
   }
 
-  void make_room(double tasks) const {
+  void check_task_limit(double tasks) const {
     if (static_cast<double>(script_.tasks().size()) + tasks <= static_cast<double>(most_tasks_)) {
       return;
     }
@@ -84,7 +88,7 @@ class StageWriter {
                     kMaxTasks)};
   }
   TaskId add(const Task& task) {
-    make_room(1);
+    check_task_limit(1);
     return script_.add(task);
   }
   // It waits for all that blocks, and the caller says whether it blocks in its turn.
@@ -116,12 +120,12 @@ class StageWriter {
     const auto among_experts = [&] {
       if (!has_experts || setup_.expert == 1) return;
       block_on(collective(Collective::alltoall,
-                          sums_.own_activations * static_cast<double>(setup_.top_k), kExpert));
+                          costs_.own_activations * static_cast<double>(setup_.top_k), kExpert));
     };
     const auto among_tensor = [&](Collective kind) {
       if (setup_.tensor == 1) return;
       block_on(collective(
-          kind, sums_.activations * static_cast<double>(has_experts ? setup_.top_k : 1), kTensor));
+          kind, costs_.activations * static_cast<double>(has_experts ? setup_.top_k : 1), kTensor));
     };
     among_experts();
     if (setup_.sequence_parallel) among_tensor(Collective::allgather);
@@ -132,19 +136,19 @@ class StageWriter {
 
   // A receive is posted as soon as the one before it is done, and a send blocks nothing.
   void receive(std::uint32_t seat) {
-    blockers_.push_back(add(collective(Collective::send, sums_.own_activations, seat)));
+    blockers_.push_back(add(collective(Collective::send, costs_.own_activations, seat)));
   }
   void send(std::uint32_t seat) {
-    add_after_last(collective(Collective::send, sums_.own_activations, seat));
+    add_after_last(collective(Collective::send, costs_.own_activations, seat));
   }
 
   void forward() {
-    if (!is_first()) receive(pipe(false));
+    if (!is_first()) receive(pipeline_group(false));
     for (std::int64_t layer = 0; layer < layers(); ++layer) {
-      sublayer(sums_.attention_flops, false);
-      sublayer(sums_.mlp_flops, setup_.experts > 1);
+      sublayer(costs_.attention_flops, false);
+      sublayer(costs_.mlp_flops, setup_.experts > 1);
     }
-    is_last() ? compute(sums_.logit_flops) : send(pipe(true));
+    is_last() ? compute(costs_.logit_flops) : send(pipeline_group(true));
   }
 
   // Gradients are complete in the last microbatch, layer by layer.
@@ -157,18 +161,18 @@ class StageWriter {
     };
     auto& [shared, experts] = gradients_;
     if (is_last()) {
-      compute(2 * sums_.logit_flops);
-      if (!is_first() || !setup_.tied_embeddings) complete(shared, sums_.embedding_weights);
+      compute(2 * costs_.logit_flops);
+      if (!is_first() || !setup_.tied_embeddings) complete(shared, costs_.embedding_weights);
     } else {
-      receive(pipe(true) + 1);
+      receive(pipeline_group(true) + 1);
     }
     for (std::int64_t layer = 0; layer < layers(); ++layer) {
-      sublayer(2 * sums_.mlp_flops, setup_.experts > 1);
-      complete(setup_.experts > 1 ? experts : shared, sums_.mlp_weights * sums_.own_experts);
-      sublayer(2 * sums_.attention_flops, false);
-      complete(shared, sums_.attention_weights);
+      sublayer(2 * costs_.mlp_flops, setup_.experts > 1);
+      complete(setup_.experts > 1 ? experts : shared, costs_.mlp_weights * costs_.own_experts);
+      sublayer(2 * costs_.attention_flops, false);
+      complete(shared, costs_.attention_weights);
     }
-    is_first() ? complete(shared, sums_.embedding_weights) : send(pipe(false) + 1);
+    is_first() ? complete(shared, costs_.embedding_weights) : send(pipeline_group(false) + 1);
   }
 
   // Every full bucket, and at the end the rest.
@@ -176,7 +180,7 @@ class StageWriter {
     const Collective kind =
         setup_.sharded_optimizer ? Collective::reducescatter : Collective::allreduce;
     if (gradients.replicas == 1) return;
-    make_room(gradients.waiting / setup_.bucket.real());
+    check_task_limit(gradients.waiting / setup_.bucket.real());
     while (gradients.waiting >= (at_end ? 1 : setup_.bucket.real())) {
       const double bytes = std::min(gradients.waiting, setup_.bucket.real());
       reductions_.push_back(add_after_last(collective(kind, bytes, gradients.seat)));
@@ -194,7 +198,7 @@ class StageWriter {
   }
 
   const TrainingSetup& setup_;
-  Arithmetic sums_;
+  LayerCosts costs_;
   std::int64_t data_;
   std::int64_t stage_;
   std::size_t most_tasks_;
@@ -205,7 +209,7 @@ class StageWriter {
                                        {.seat = kExpertData, .replicas = data_ / setup_.expert}}};
 };
 
-void check_split(const TrainingSetup& setup, std::int64_t ranks) {
+void check_parallelism(const TrainingSetup& setup, std::int64_t ranks) {
   const auto require_multiple = [](std::int64_t whole, std::string_view what, std::int64_t parts,
                                    std::string_view key) {
     if (whole % parts != 0) {
@@ -228,7 +232,7 @@ void check_split(const TrainingSetup& setup, std::int64_t ranks) {
 }  // namespace
 
 Program training_step(const TrainingSetup& setup, Rank ranks) {
-  check_split(setup, ranks);
+  check_parallelism(setup, ranks);
   const auto tensor = static_cast<Rank>(setup.tensor);
   const auto expert = static_cast<Rank>(setup.expert);
   const auto per_stage = static_cast<Rank>(ranks / setup.pipeline);

@@ -124,7 +124,7 @@ class ChakraReader {
   void read_rank(const fs::path& file) {
     prefix_ = file.string() + ": node ";
     Script& script = program_.scripts.emplace_back(prefix_);
-    seat_names_.emplace_back();
+    group_index_by_name_.emplace_back();
     std::unordered_map<std::uint64_t, TaskId> task_of;
     std::vector<std::pair<std::uint64_t, TaskId>> needs;
     for_each_chakra_node(file, [&](const ChakraNode& node) {
@@ -230,13 +230,13 @@ class ChakraReader {
              fmt::format("its group {} is not that of all ranks, so the trace cannot be replicated",
                          excerpt(name)));
     }
-    const auto seat = static_cast<std::uint32_t>(seat_names_.back().size());
+    const auto seat = static_cast<std::uint32_t>(group_index_by_name_.back().size());
     return {.request = {.collective = kByType[type], .size = size},
-            .seat = seat_names_.back().try_emplace(name, seat).first->second};
+            .seat = group_index_by_name_.back().try_emplace(name, seat).first->second};
   }
 
   // Chakra gives one rank's part of these, and a Request the whole.
-  static void widen_gathers(Script& script, std::uint32_t seat, std::int64_t members) {
+  static void scale_gather_sizes(Script& script, std::uint32_t seat, std::int64_t members) {
     for (const TaskId task : script.joins_of(seat)) {
       const auto [collective, size] = script.join(task).request;
       if (collective != Collective::allgather && collective != Collective::gather) continue;
@@ -250,7 +250,7 @@ class ChakraReader {
   static std::shared_ptr<const Program> replicated(const Script& script, Rank ranks) {
     Program program{.scripts = {script}, .roles = std::vector<Program::Role>(ranks), .groups = {}};
     for (std::uint32_t seat = 0; !script.joins_of(seat).empty(); ++seat) {
-      widen_gathers(program.scripts.front(), seat, ranks);
+      scale_gather_sizes(program.scripts.front(), seat, ranks);
       program.add_strided_groups("all", ranks, 1);
     }
     return std::make_shared<const Program>(std::move(program));
@@ -259,11 +259,11 @@ class ChakraReader {
   void form_groups() {
     for (Rank rank = 0; rank < ranks_; ++rank) {
       program_.roles.push_back(
-          {.script = rank, .seats = std::vector<Program::Seat>(seat_names_[rank].size())});
+          {.script = rank, .seats = std::vector<Program::Seat>(group_index_by_name_[rank].size())});
     }
     std::set<std::string> formed;
     for (Rank rank = 0; rank < ranks_; ++rank) {
-      for (const auto& [name, seat] : seat_names_[rank]) {
+      for (const auto& [name, seat] : group_index_by_name_[rank]) {
         const Script& script = program_.scripts[rank];
         const std::string group = fmt::format(
             "{}: group {} ", script.place_of(script.joins_of(seat).front()), excerpt(name));
@@ -295,16 +295,16 @@ class ChakraReader {
     for (const Rank member : members) {
       std::vector<Program::Seat>& own = program_.roles[member].seats;
       // One that never uses the group still gets a seat, and check_program() refuses that.
-      const std::uint32_t seat = seat_names_[member].contains(name)
-                                     ? seat_names_[member][name]
+      const std::uint32_t seat = group_index_by_name_[member].contains(name)
+                                     ? group_index_by_name_[member][name]
                                      : static_cast<std::uint32_t>(own.size());
       own.resize(std::max<std::size_t>(own.size(), seat + 1));
       own[seat] = {.group = static_cast<std::uint32_t>(program_.groups.size()),
                    .place = static_cast<Rank>(seats.size())};
       seats.emplace_back(&program_.scripts[member], seat);
-      widen_gathers(program_.scripts[member], seat, std::ssize(members));
+      scale_gather_sizes(program_.scripts[member], seat, std::ssize(members));
     }
-    level_all_to_alls(seats);
+    average_all_to_all_sizes(seats);
     const std::size_t size = members.size();
     const std::string spacing = size > 1 ? fmt::format(", {} apart", members[1] - members[0]) : "";
     program_.groups.push_back(
@@ -313,7 +313,7 @@ class ChakraReader {
   }
 
   // The trace gives what each rank sends in all, and not to whom.
-  void level_all_to_alls(std::span<const std::pair<Script*, std::uint32_t>> seats) {
+  void average_all_to_all_sizes(std::span<const std::pair<Script*, std::uint32_t>> seats) {
     for (std::size_t call = 0;; ++call) {
       std::vector<Request> requests;
       for (const auto& [script, seat] : seats) {
@@ -342,7 +342,7 @@ class ChakraReader {
   ProcessGroups groups_;
   Rank ranks_ = 0;
   std::string prefix_;
-  std::vector<std::map<std::string, std::uint32_t>> seat_names_;  // By rank.
+  std::vector<std::map<std::string, std::uint32_t>> group_index_by_name_;  // By rank.
   std::int64_t nodes_ = 0;
   std::int64_t sends_ = 0;
   std::int64_t receives_ = 0;

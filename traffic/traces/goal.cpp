@@ -15,7 +15,7 @@ namespace fabricsim::traffic {
 namespace {
 
 // Drops comments but for their line ends, and makes braces and colons words of their own.
-void clear_up(TextFile& file) {
+void prepare_for_splitting(TextFile& file) {
   std::string text;
   for (std::string_view rest = file.text; !rest.empty();) {
     std::size_t taken = 1;
@@ -73,7 +73,7 @@ class GoalReader {
   }
 
  private:
-  struct Need {
+  struct Dependency {
     std::string_view waiter;
     std::string_view awaited;
     bool on_start;
@@ -88,10 +88,10 @@ class GoalReader {
     rest_ = rest_.subspan(1);
     return word;
   }
-  [[nodiscard]] bool comes(std::string_view word, std::size_t ahead = 0) const {
+  [[nodiscard]] bool next_is(std::string_view word, std::size_t ahead = 0) const {
     return ahead < rest_.size() && lower_case(rest_[ahead]) == word;
   }
-  bool accept(std::string_view word) { return comes(word) && !take(word).empty(); }
+  bool accept(std::string_view word) { return next_is(word) && !take(word).empty(); }
   void expect(std::string_view word) {
     if (!accept(word)) {
       refuse(fmt::format("expected '{}', not {}", word, excerpt(take(excerpt(word)))));
@@ -116,14 +116,14 @@ class GoalReader {
       expect("{");
     } else if (accept("}")) {
       close_block();
-    } else if (comes("requires", 1) || comes("irequires", 1)) {
-      const bool on_start = comes("irequires", 1);
+    } else if (next_is("requires", 1) || next_is("irequires", 1)) {
+      const bool on_start = next_is("irequires", 1);
       const std::string_view waiter = take("a label");
       take("requires");
-      needs_.push_back({.waiter = waiter,
-                        .awaited = take("a label"),
-                        .on_start = on_start,
-                        .place = lines_.place()});
+      block_dependencies_.push_back({.waiter = waiter,
+                                     .awaited = take("a label"),
+                                     .on_start = on_start,
+                                     .place = lines_.place()});
     } else {
       read_task();
     }
@@ -133,7 +133,7 @@ class GoalReader {
     if (std::cmp_greater(++tasks_, kMaxTasks)) {
       refuse(fmt::format("a trace may have {} operations", kMaxTasks));
     }
-    if (comes(":", 1)) {
+    if (next_is(":", 1)) {
       const std::string_view label = take("a label");
       if (!labels_.try_emplace(label, script_->tasks().size()).second) {
         refuse("this rank already has the label " + excerpt(label));
@@ -191,7 +191,7 @@ class GoalReader {
     constexpr std::int64_t kLargestTag = std::int64_t{1} << 53;
     constexpr std::int64_t kMostUnits = 65'535;
     Options options;
-    while (!rest_.empty() && !comes("}")) {
+    while (!rest_.empty() && !next_is("}")) {
       if (accept("tag")) {
         options.tag = take_count("the tag", least_tag, kLargestTag);
       } else if (accept("cpu")) {
@@ -209,16 +209,18 @@ class GoalReader {
   }
 
   void close_block() {
-    for (const Need& need : needs_) {
-      for (const std::string_view label : {need.waiter, need.awaited}) {
-        if (!labels_.contains(label)) need.place.refuse("this rank has no label " + excerpt(label));
+    for (const Dependency& dependency : block_dependencies_) {
+      for (const std::string_view label : {dependency.waiter, dependency.awaited}) {
+        if (!labels_.contains(label))
+          dependency.place.refuse("this rank has no label " + excerpt(label));
       }
-      script_->add(
-          {.from = labels_[need.awaited], .to = labels_[need.waiter], .on_start = need.on_start});
+      script_->add({.from = labels_[dependency.awaited],
+                    .to = labels_[dependency.waiter],
+                    .on_start = dependency.on_start});
     }
     script_->seal();
-    dependencies_ += std::ssize(needs_);
-    needs_.clear();
+    dependencies_ += std::ssize(block_dependencies_);
+    block_dependencies_.clear();
     labels_ = decltype(labels_){};
     rank_.reset();
   }
@@ -235,7 +237,7 @@ class GoalReader {
   Script* script_ = nullptr;
   bool awaits_brace_ = false;
   std::unordered_map<std::string_view, TaskId> labels_;
-  std::vector<Need> needs_;
+  std::vector<Dependency> block_dependencies_;
 
   std::int64_t tasks_ = 0;
   std::int64_t receives_ = 0;
@@ -251,7 +253,7 @@ Trace read_goal(const TraceOptions& options) {
         "is GOAL in compiled form; give the text from which txt2bin made it");
   }
   TextFile file = load_text(options.path);
-  clear_up(file);
+  prepare_for_splitting(file);
   return GoalReader{file}.read();
 }
 

@@ -32,7 +32,7 @@ class MscclReader {
       place_at(result.offset)
           .refuse(fmt::format("is not well-formed XML: {}", result.description()));
     }
-    read_algorithm(only(document, "algo").front());
+    read_algorithm(children_named(document, "algo").front());
     link_blocks();
     if (chunks_sent_ == 0) file_.whole().refuse("no step sends anything");
 
@@ -49,11 +49,11 @@ class MscclReader {
 
  private:
   // One direction of a connection, at one of its ends.
-  struct End {
+  struct ConnectionEnd {
     std::uint32_t block = 0;
     std::vector<pugi::xml_node> steps{};
   };
-  using Route = std::tuple<Rank, Rank, std::int64_t>;  // From, to and channel.
+  using ConnectionKey = std::tuple<Rank, Rank, std::int64_t>;  // From, to and channel.
 
   [[nodiscard]] Place place_at(std::ptrdiff_t offset) const {
     const auto before =
@@ -65,8 +65,8 @@ class MscclReader {
   }
 
   // Its child elements, which must all be called `name`.
-  [[nodiscard]] std::vector<pugi::xml_node> only(pugi::xml_node parent,
-                                                 std::string_view name) const {
+  [[nodiscard]] std::vector<pugi::xml_node> children_named(pugi::xml_node parent,
+                                                           std::string_view name) const {
     std::vector<pugi::xml_node> children;
     for (const pugi::xml_node child : parent.children()) {
       if (child.type() != pugi::node_element) continue;
@@ -96,7 +96,7 @@ class MscclReader {
     read_names(algo);
     note_size(algo);
     std::map<std::int64_t, pugi::xml_node> gpus;
-    for (const pugi::xml_node gpu : only(algo, "gpu")) {
+    for (const pugi::xml_node gpu : children_named(algo, "gpu")) {
       if (!gpus.try_emplace(number(gpu, "id", 0, algorithm_.ranks - 1), gpu).second) {
         place_of(gpu).refuse("another <gpu> has this id");
       }
@@ -149,19 +149,19 @@ class MscclReader {
 
   // For the checks, each step also becomes two tasks of a program: its receive and its send.
   void read_gpu(Rank rank, pugi::xml_node gpu) {
-    struct Known {
+    struct ThreadBlock {
       std::uint32_t block;
       TaskId first_task;
       std::vector<pugi::xml_node> steps;
     };
-    const std::vector<pugi::xml_node> blocks = only(gpu, "tb");
-    std::map<std::int64_t, Known> known;
+    const std::vector<pugi::xml_node> blocks = children_named(gpu, "tb");
+    std::map<std::int64_t, ThreadBlock> known;
     TaskId tasks = 0;
     for (const pugi::xml_node block : blocks) {
-      const Known entry{
+      const ThreadBlock entry{
           .block = static_cast<std::uint32_t>(algorithm_.blocks.size() + known.size()),
           .first_task = tasks,
-          .steps = only(block, "step")};
+          .steps = children_named(block, "step")};
       tasks += 2 * static_cast<TaskId>(entry.steps.size());
       if (!known.try_emplace(number(block, "id", 0, kLargestId), entry).second) {
         place_of(block).refuse("another <tb> of this GPU has this id");
@@ -171,7 +171,7 @@ class MscclReader {
     as_program_.roles.push_back({.script = rank});
     for (const pugi::xml_node block : blocks) {
       std::vector<CustomAlgorithm::Instruction> instructions;
-      for (const pugi::xml_node step : only(block, "step")) {
+      for (const pugi::xml_node step : children_named(block, "step")) {
         if (number(step, "s", 0, kMostChunks) != std::ssize(instructions)) {
           place_of(step).refuse(
               fmt::format("s must be {}: steps count from 0, in order", instructions.size()));
@@ -185,7 +185,7 @@ class MscclReader {
         if (!known.contains(awaited)) {
           place_of(step).refuse(fmt::format("depid is {}, and this GPU has no such <tb>", awaited));
         }
-        const Known& other = known[awaited];
+        const ThreadBlock& other = known[awaited];
         instruction.awaited_block = other.block;
         instruction.awaited_count = number(step, "deps", 0, std::ssize(other.steps) - 1) + 1;
         script.add(
@@ -217,9 +217,10 @@ class MscclReader {
       if (other == rank) place_of(block).refuse(fmt::format("{} names the GPU itself", name));
       return other;
     };
-    const auto add_to = [&](std::map<Route, End>& ends, const Route& route) {
+    const auto add_to = [&](std::map<ConnectionKey, ConnectionEnd>& ends,
+                            const ConnectionKey& connection) {
       const auto id = static_cast<std::uint32_t>(algorithm_.blocks.size());
-      End& end = ends.try_emplace(route, End{.block = id}).first->second;
+      ConnectionEnd& end = ends.try_emplace(connection, ConnectionEnd{.block = id}).first->second;
       if (end.block != id) {
         place_of(block).refuse("another <tb> of this GPU has the same peer on the same channel");
       }
@@ -245,8 +246,8 @@ class MscclReader {
 
   void link_blocks() {
     check_program(as_program_, file_.name);
-    for (const auto& [route, sender] : senders_) {
-      const End& receiver = receivers_.at(route);
+    for (const auto& [connection, sender] : senders_) {
+      const ConnectionEnd& receiver = receivers_.at(connection);
       algorithm_.blocks[sender.block].receiver = receiver.block;
       for (std::size_t i = 0; i < sender.steps.size(); ++i) {
         if (number(sender.steps[i], "cnt", 0, kMostChunks) ==
@@ -268,8 +269,8 @@ class MscclReader {
   Trace trace_;
   CustomAlgorithm algorithm_;
   Program as_program_;  // A tag there is a channel here.
-  std::map<Route, End> senders_;
-  std::map<Route, End> receivers_;
+  std::map<ConnectionKey, ConnectionEnd> senders_;
+  std::map<ConnectionKey, ConnectionEnd> receivers_;
   std::int64_t steps_ = 0;
   std::int64_t chunks_sent_ = 0;
   std::int64_t dependencies_ = 0;

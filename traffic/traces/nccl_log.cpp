@@ -38,7 +38,7 @@ class LogReader {
       if (words.size() > 2 && is_whole(words[0]) && is_whole(words[1]) && !line.starts_with('#')) {
         read_row(words);
       } else {
-        read_remark(words);
+        read_other_line(words);
       }
     }
     if (log_.rows.empty()) {
@@ -57,13 +57,13 @@ class LogReader {
   }
 
  private:
-  void read_remark(const std::vector<std::string_view>& words) {
+  void read_other_line(const std::vector<std::string_view>& words) {
     if (words.size() < 4) return;
     if (words[0] == "size" && words[1] == "count") {
       if (!log_.rows.empty()) place_.refuse("a second table begins here; give a log of one run");
       const auto time =
           std::ranges::find_if(words, [](std::string_view word) { return word.ends_with("time"); });
-      figures_ = words.end() - time;
+      result_columns_ = words.end() - time;
       has_redop_column_ = std::ranges::count(words, "redop") > 0;
       has_root_column_ = std::ranges::count(words, "root") > 0;
     } else if (const auto on = std::ranges::find(words, "on");
@@ -85,18 +85,18 @@ class LogReader {
 
   // The columns between the type and the time vary, and one may be blank.
   void read_row(const std::vector<std::string_view>& words) {
-    const std::ptrdiff_t middle = std::ssize(words) - 3 - figures_;
-    if (figures_ < 3 || middle < 0 || middle > 2) {
+    const std::ptrdiff_t middle = std::ssize(words) - 3 - result_columns_;
+    if (result_columns_ < 3 || middle < 0 || middle > 2) {
       place_.refuse(
           "this row of the table is cut short, or other output is mixed into it; expected size, "
           "count, type, perhaps redop and root, and twice time, algbw, busbw and errors");
     }
     const Bytes size{parse_count(words[0], "the size", 0, kLargestMessage.count(), place_)};
-    const auto figure = [&](std::size_t index, std::string_view what) {
+    const auto column = [&](std::size_t index, std::string_view what) {
       return parse_number(words[3 + middle + index], what, 1e12, place_);
     };
-    const double time = figure(0, "the time");
-    const double algbw = figure(1, "algbw");
+    const double time = column(0, "the time");
+    const double algbw = column(1, "algbw");
     if (size == Bytes{}) return;
     constexpr double kLastDigit = 0.01;
     if (time == 0 || std::abs((size.real() / time / 1000) - algbw) > kLastDigit + (0.05 * algbw)) {
@@ -105,7 +105,7 @@ class LogReader {
     log_.rows.push_back({.size = size, .microseconds = time});
     if (algbw < fastest_) return;
     fastest_ = algbw;
-    log_.bus_ratio = figure(2, "busbw") / std::max(algbw, kLastDigit);
+    log_.bus_ratio = column(2, "busbw") / std::max(algbw, kLastDigit);
     log_.bus_ratio_error = (algbw < 1000 ? 2 : 20) * kLastDigit / std::max(algbw, kLastDigit / 100);
     log_.collectives = candidates(words, middle, size);
   }
@@ -140,7 +140,7 @@ class LogReader {
   std::set<std::int64_t> ranks_;
   std::set<std::string> hosts_;
   std::set<std::string> groups_;
-  std::ptrdiff_t figures_ = 8;  // The columns from the first time on.
+  std::ptrdiff_t result_columns_ = 8;  // The columns from the first time on.
   bool has_redop_column_ = true;
   bool has_root_column_ = true;
   double fastest_ = 0;

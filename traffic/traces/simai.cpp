@@ -14,7 +14,13 @@ namespace fabricsim::traffic {
 namespace {
 
 // In the order in which a rank gets them.
-enum SimaiSeat : std::uint8_t { kTensorSeat, kDataSeat, kExpertSeat, kExpertDataSeat, kStageSeat };
+enum SimaiGroup : std::uint8_t {
+  kTensorGroup,
+  kDataGroup,
+  kExpertGroup,
+  kExpertDataGroup,
+  kStageGroup
+};
 
 struct Phase {
   Time compute;
@@ -89,7 +95,7 @@ Time parse_nanoseconds(std::string_view word, const Place& place) {
 }
 
 // `fields` are a compute time, an operation and a size. A bare operation runs in `seat`.
-Phase read_phase(std::span<const std::string_view> fields, SimaiSeat seat, const Place& place,
+Phase read_phase(std::span<const std::string_view> fields, SimaiGroup seat, const Place& place,
                  Trace::Counts& counts) {
   Phase phase{.compute = parse_nanoseconds(fields[0], place), .join = {}};
   counts.compute_ps += phase.compute.real();
@@ -105,7 +111,7 @@ Phase read_phase(std::span<const std::string_view> fields, SimaiSeat seat, const
         !(suffix.empty() || is_among(suffix, "ep dp_ep"))) {
       continue;
     }
-    if (!suffix.empty()) seat = suffix == "ep" ? kExpertSeat : kExpertDataSeat;
+    if (!suffix.empty()) seat = suffix == "ep" ? kExpertGroup : kExpertDataGroup;
     counts.add_operation(size);
     if (size > Bytes{}) {
       phase.join = Join{.request = {.collective = collective, .size = size}, .seat = seat};
@@ -134,13 +140,13 @@ Layer read_layer(const Lines& lines, const Header& header, Trace::Counts& counts
     place.refuse(fmt::format("unknown policy {}; valid policies: DATA, MODEL, MICRO, HYBRID_...",
                              excerpt(words.back())));
   }
-  const auto phase = [&](std::size_t first, SimaiSeat seat) {
-    return read_phase(std::span{words}.subspan(first, 3), whole_stage ? kStageSeat : seat, place,
+  const auto phase = [&](std::size_t first, SimaiGroup seat) {
+    return read_phase(std::span{words}.subspan(first, 3), whole_stage ? kStageGroup : seat, place,
                       counts);
   };
-  return {.forward = phase(2, kTensorSeat),
-          .input_gradient = phase(5, kTensorSeat),
-          .weight_gradient = phase(8, kDataSeat),
+  return {.forward = phase(2, kTensorGroup),
+          .input_gradient = phase(5, kTensorGroup),
+          .weight_gradient = phase(8, kDataGroup),
           .update = parse_nanoseconds(words[11], place),
           .line = place.line};
 }
@@ -198,7 +204,8 @@ class PassWriter {
   std::optional<TaskId> last_;
 };
 
-std::shared_ptr<const Program> spread(const Script& script, const Header& header, Rank ranks) {
+std::shared_ptr<const Program> program_for_ranks(const Script& script, const Header& header,
+                                                 Rank ranks) {
   const Rank tensor = header.degree(kTensorKey);
   const Rank expert = header.degree("ep");
   const Rank stages = header.degree("pp");
@@ -257,7 +264,7 @@ Trace read_simai_workload(const TraceOptions& options) {
         "rows describe one stage");
   }
   trace.program = [script = PassWriter{file.name}.write(layers, header, first_line),
-                   header](Rank ranks) { return spread(script, header, ranks); };
+                   header](Rank ranks) { return program_for_ranks(script, header, ranks); };
   return trace;
 }
 
