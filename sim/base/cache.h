@@ -1,4 +1,5 @@
-// A unit's state has left the cache by its next window, so the packet path asks for memory early.
+// Cache-line size and prefetching. A unit's state has left the cache by its next window, so the
+// packet path asks for memory early.
 #pragma once
 
 #include <cstddef>
@@ -6,13 +7,13 @@
 
 namespace fabricsim::sim {
 
-// What two threads write for every packet is aligned to this, so that they never share a line.
+// Data that different threads write for every packet is aligned to this, to avoid false sharing.
 inline constexpr std::size_t kCacheLine = 64;
 
-// So many pointers deep, a unit's state is fetched before its turn.
+// The engine prefetches a unit's state through this many levels of pointers before the unit runs.
 inline constexpr int kPrefetchDepths = 4;
 
-// The line that is `lines` beyond `place`. It need not exist.
+// Prefetches the cache line that is `lines` lines after `place`. The address need not be valid.
 inline void prefetch(const void* place, std::size_t lines = 0) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(place) + (lines * kCacheLine);
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)

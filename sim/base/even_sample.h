@@ -1,5 +1,6 @@
-// A bounded, even sample of a run's rows. Each row has a draw, which is a hash of what the row is,
-// and the rows with the lowest draws stay. So the sample does not depend on the order of offering.
+// A uniform sample of bounded size from a run's rows (bottom-k sampling). Each row has a draw,
+// which is a hash of its identity, and the rows with the lowest draws are kept. So the sample does
+// not depend on the order in which rows are offered.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +22,7 @@ class EvenSample {
   // `most_rows` is at least 1.
   explicit EvenSample(std::size_t most_rows) : most_rows_{most_rows} {}
 
-  // No row with a higher draw will be kept. It only falls.
+  // Returns the highest draw that a kept row can have. It never rises.
   [[nodiscard]] std::uint64_t highest_draw() const { return highest_draw_; }
 
   void offer(std::uint64_t draw, const Row& row) {
@@ -30,14 +31,14 @@ class EvenSample {
     if (drawn_.size() == 2 * most_rows_) keep_lowest_draws();
   }
 
-  // In the order of their draws.
+  // Returns the sample, sorted by draw.
   std::vector<Drawn> take() {
     if (drawn_.size() > most_rows_) keep_lowest_draws();
     std::ranges::sort(drawn_, {}, &Drawn::draw);
     return std::move(drawn_);
   }
 
-  // In the order of one of their fields.
+  // Returns the sample, sorted by one field of the rows.
   std::vector<Row> take_by(auto Row::* field) {
     if (drawn_.size() > most_rows_) keep_lowest_draws();
     std::ranges::sort(drawn_, {},

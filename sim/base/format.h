@@ -1,4 +1,4 @@
-// Quantities as people read them, to four digits: "1.37 ms", "32 MiB", "400 Gb/s".
+// Formats quantities for people, to four digits: "1.37 ms", "32 MiB", "400 Gb/s".
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ std::string readable(Time time);
 std::string readable(Bytes size);
 std::string readable(Rate rate);
 
-// "1 step", "3 steps".
+// Returns a count with its noun, such as "1 step" or "3 steps".
 std::string counted(std::int64_t count, std::string_view noun);
 std::string whole_percent(double share);
 

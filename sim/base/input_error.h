@@ -6,13 +6,13 @@
 
 namespace fabricsim {
 
-// The user's input is at fault. The message is one line: "file:line: cause; valid choices".
+// Reports an error in the user's input. The message is one line: "file:line: cause; valid choices".
 class InputError : public std::runtime_error {
  public:
   explicit InputError(std::string message) : runtime_error{on_one_line(std::move(message))} {}
 
  private:
-  // File names and the libraries' messages may hold any of the user's bytes.
+  // Replaces control characters, which file names and the libraries' messages may contain.
   static std::string on_one_line(std::string text) {
     std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, '?');
     return text;

@@ -24,7 +24,7 @@ std::optional<double> to_number(std::string_view text) {
 std::int64_t parse_count(std::string_view text, std::string_view what, std::int64_t least,
                          std::int64_t most, const Place& place) {
   const std::optional<double> number = to_number(text);
-  // In "1.000" the point may set thousands apart.
+  // "1.000" is refused, because the point could be a thousands separator.
   const bool may_be_thousands = text.size() > 4 && text[text.size() - 4] == '.';
   if (!number || may_be_thousands || *number != std::floor(*number) ||
       *number < static_cast<double>(least) || *number > static_cast<double>(most)) {

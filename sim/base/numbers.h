@@ -1,4 +1,4 @@
-// Numbers as users' files write them.
+// Parses the numbers in users' wiring files and traces.
 #pragma once
 
 #include <optional>
@@ -8,12 +8,13 @@
 
 namespace fabricsim {
 
-// Removes the number with which `text` begins.
+// Removes the finite number with which `text` begins, and returns it. Empty if there is none.
 std::optional<double> take_leading_number(std::string_view& text);
-// Empty unless all of `text` is a number.
+// Returns the number that `text` is. Empty if `text` holds anything else as well.
 std::optional<double> to_number(std::string_view text);
 
-// These refuse what is out of range, and call it `what`.
+// These two throw InputError at `place` for text that is no number or is out of range. The message
+// calls the value `what`. parse_count() takes only whole numbers, and parse_number() no negatives.
 std::int64_t parse_count(std::string_view text, std::string_view what, std::int64_t least,
                          std::int64_t most, const Place& place);
 double parse_number(std::string_view text, std::string_view what, double most, const Place& place);

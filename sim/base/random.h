@@ -30,7 +30,8 @@ constexpr std::uint64_t hash_below(std::uint64_t hash, std::uint64_t bound) {
   return static_cast<std::uint64_t>((Uint128{hash} * bound) >> 64);
 }
 
-// Append only: the numbers are part of every draw.
+// Says what a stream's draws are for. Add new values only at the end, because the numeric value
+// goes into every draw.
 enum class Purpose : std::uint8_t {
   port_order,
   hash_salt,
@@ -58,11 +59,11 @@ class RandomStream {
   constexpr std::uint64_t next() { return fold(key_, count_++); }
   constexpr std::uint64_t below(std::uint64_t bound) { return hash_below(next(), bound); }
 
-  // In [0, 1).
+  // Returns a number in [0, 1).
   constexpr double uniform() { return static_cast<double>(next() >> 11) * 0x1p-53; }
   constexpr bool chance(double probability) { return uniform() < probability; }
 
-  // std::shuffle gives another order with each standard library.
+  // Shuffles the same way everywhere. std::shuffle differs between standard libraries.
   template <class T>
   void shuffle(std::vector<T>& items) {
     for (std::size_t left = items.size(); left > 1; --left) {

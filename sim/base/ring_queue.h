@@ -20,24 +20,25 @@ class RingQueue {
     return slots_[(head_ + place) & (capacity_ - 1)];
   }
   T pop() { return take(); }
-  // The item stays where it is until the next push.
+  // Pops the first item without copying it. The reference is valid until the next push.
   T& take() { return slots_[head_++ & (capacity_ - 1)]; }
 
-  // For queues that grow long: both ends move on through memory that has left the cache.
+  // The prefetch functions help long queues, whose ends move through memory that has left the
+  // cache. prefetch_front() and prefetch_back() need a queue that has held an item.
   void prefetch_front() const { prefetch(&(*this)[kItemsAhead]); }
   void prefetch_ends() const {
     prefetch_at(0);
     prefetch_at(kItemsAhead - 1);
     prefetch_at(size());
   }
-  // There need be no such item.
+  // Prefetches the slot at index `place`, which may be beyond the last item.
   void prefetch_at(std::uint32_t place) const {
     if (capacity_ > 0) prefetch(&(*this)[place]);
   }
   void prefetch_back() const { prefetch(&(*this)[size() + kItemsAhead]); }
 
   void push(const T& item) { append() = item; }
-  // The new last item, which holds anything until the caller fills it.
+  // Adds an item at the back and returns it. It holds stale data until the caller fills it.
   T& append() {
     if (size() == capacity_) [[unlikely]] {
       grow();
@@ -62,7 +63,7 @@ class RingQueue {
   }
 
   std::unique_ptr<Slots> slots_;
-  std::uint32_t capacity_ = 0;  // A power of two.
+  std::uint32_t capacity_ = 0;  // Zero or a power of two.
   std::uint32_t head_ = 0;
   std::uint32_t tail_ = 0;
 };

@@ -1,4 +1,4 @@
-// A user's file as text, and the small operations on text that all readers share.
+// Loads a user's file as text, and has the small operations on text that all readers share.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ struct Place {
   std::size_t line = 0;
 
   [[nodiscard]] std::string text() const;
-  // Throws InputError.
+  // Throws InputError as "file:line: cause".
   [[noreturn]] void refuse(std::string_view cause) const;
 };
 
@@ -28,6 +28,8 @@ struct TextFile {
   [[nodiscard]] Place whole() const { return {.file = name}; }
 };
 
+// Reads a file in UTF-8 or UTF-16. Throws InputError if it is unreadable, empty, too big or not
+// text.
 TextFile load_text(const std::filesystem::path& path);
 
 // Steps through a file's lines, trimmed, and passes over those that are blank or begin with '#'.
@@ -38,7 +40,7 @@ class Lines {
   bool next();
   [[nodiscard]] std::string_view text() const { return line_; }
   [[nodiscard]] const Place& place() const { return place_; }
-  // The words before any '#'.
+  // Returns the line's words, up to any '#'.
   [[nodiscard]] std::vector<std::string_view> words() const;
 
  private:
@@ -53,14 +55,14 @@ std::vector<std::string_view> split_words(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
-// Whether `word` is one of `list`, whose words are set apart by spaces.
+// Returns whether `word` is one of the space-separated words of `list`.
 bool is_among(std::string_view word, std::string_view list);
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 inline bool is_letter(char letter) { return (letter | ' ') >= 'a' && (letter | ' ') <= 'z'; }
-// In quotes, on one line, and short enough for a message.
+// Returns a user's text for an error message: in quotes, on one line, and cut short if it is long.
 std::string excerpt(std::string_view text);
 
-// Orders "leaf2" before "Leaf10". Only equal texts are equivalent.
+// Compares in natural order, in which "leaf2" comes before "Leaf10". Only equal texts tie.
 bool naturally_before(std::string_view first, std::string_view second);
 
 }  // namespace fabricsim

@@ -1,4 +1,4 @@
-// The times that lie within at least one of many spans.
+// The union of many time intervals, kept in order to measure its total length.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,8 @@ namespace fabricsim::sim {
 
 class TimeCover {
  public:
-  // Spans that come in the order of their ends take no more room than their union needs.
+  // Adds an interval. Overlapping intervals that arrive in the order of their ends merge at once,
+  // and take no more memory than their union needs.
   void add(Time from, Time to) {
     while (!spans_.empty() && spans_.back().second >= from && spans_.back().second <= to) {
       from = std::min(from, spans_.back().first);

@@ -38,7 +38,7 @@ __extension__ using Uint128 = unsigned __int128;
 
 inline constexpr std::int64_t kPicosecondsPerSecond = 1'000'000'000'000;
 
-// Where the simulated clock stops (26 days). Three such times can be added without overflow.
+// The simulated clock stops here, after 26 days. Three such times can be added without overflow.
 inline constexpr Time kEndOfTime{std::int64_t{1} << 61};
 
 // Stands for a time that was not reached, such as the finish of a stranded flow.
@@ -48,25 +48,25 @@ constexpr std::int64_t divide_up(std::int64_t amount, std::int64_t unit) {
   return (amount + unit - 1) / unit;
 }
 
-// Rounded up once, so that a link never beats its rate.
+// Returns the time to send `size` at `rate`. It is rounded up once, so a link never beats its rate.
 constexpr Time transmit_time(Bytes size, Rate rate) {
   const Int128 bit_picoseconds = Int128{size.count()} * 8 * kPicosecondsPerSecond;
   const Int128 picoseconds = (bit_picoseconds + rate.count() - 1) / rate.count();
   return Time{static_cast<std::int64_t>(std::min<Int128>(picoseconds, kEndOfTime.count()))};
 }
 
-// For estimates, which need no rounding.
+// Returns the time to send `bytes` without rounding, for use in estimates.
 constexpr double picoseconds_for(double bytes, double bits_per_second) {
   return bytes * 8 * kPicosecondsPerSecond / bits_per_second;
 }
 
-// A packet counts wholly in the span in which it starts, and can overfill a short one; so this is
-// capped at 1.
+// Returns the utilisation of a link that sends `bytes` in `span`. It is capped at 1, because a
+// packet counts wholly in the span in which it starts, and can overfill a short one.
 constexpr double share_of_rate(double bytes, double bits_per_second, Time span) {
   return std::min(1.0, picoseconds_for(bytes, bits_per_second) / span.real());
 }
 
-// What a link carries in `span`, rounded up.
+// Returns the bytes that a link carries in `span`, rounded up.
 constexpr Bytes bytes_in(Time span, Rate rate) {
   constexpr Int128 kDivisor = Int128{8} * kPicosecondsPerSecond;
   const Int128 bit_picoseconds = Int128{span.count()} * rate.count();
@@ -89,7 +89,7 @@ constexpr Rate operator""_Gbps(LiteralDigits n) {
 
 inline constexpr Time kDay = 1000_ms * 86'400;
 
-// Light in fibre, as in SONiC's headroom calculation.
+// Light takes this long per metre of fibre, as in SONiC's headroom calculation.
 inline constexpr Time kTimePerMetre = 5050_ps;
 
 }  // namespace fabricsim
