@@ -16,7 +16,7 @@ using sim::Endpoint;
 using sim::NodeId;
 using topology::Failure;
 
-// The first few, so that a message stays short.
+// Joins the names with commas. A long list keeps only its first few and its last.
 std::string abbreviated_list(const std::vector<std::string>& names) {
   constexpr std::size_t kShown = 8;
   if (names.size() <= kShown) return fmt::format("{}", fmt::join(names, ", "));
@@ -24,6 +24,7 @@ std::string abbreviated_list(const std::vector<std::string>& names) {
                      names.back());
 }
 
+// Checks one item of `failures`, and finds the links of its target in the fabric.
 class FailureFinder {
  public:
   FailureFinder(const Scenario& scenario, std::size_t position, const NetworkSpec& owner,
@@ -102,6 +103,7 @@ class FailureFinder {
         cable(device_by_name("link", spec_.link[0], 0), device_by_name("link", spec_.link[1], 0))};
   }
 
+  // Finds the switch that has this number among those of `tier` in the failure's plane.
   [[nodiscard]] NodeId switch_by_number(std::string_view role, int tier,
                                         std::int64_t number) const {
     std::int64_t count = 0;
@@ -116,7 +118,8 @@ class FailureFinder {
                                           count - 1));
   }
 
-  // A name may leave out its network and its plane.
+  // Finds a device by name among the nodes from `first` on. The name may leave out the prefixes of
+  // its network and its plane.
   [[nodiscard]] NodeId device_by_name(std::string_view key, const std::string& name,
                                       NodeId first) const {
     std::vector<NodeId> found;

@@ -8,7 +8,7 @@
 
 namespace fabricsim::scenarios {
 
-// Those of one network. Throws InputError for a target that it does not have.
+// Returns the failures of one network. Throws InputError for a target that the network lacks.
 std::vector<topology::Failure> find_failures(const Scenario& scenario, const NetworkSpec& spec,
                                              const BuiltNetwork& network);
 

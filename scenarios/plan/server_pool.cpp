@@ -14,7 +14,8 @@ using sim::NodeId;
 
 namespace {
 
-// In a real cluster some servers lack a cable, and a scheduler would pass them over.
+// Returns the commonest number of NICs in a server. In a real cluster some servers lack a cable,
+// and a scheduler would pass them over.
 std::uint32_t usual_nic_count(std::span<const traffic::Member> servers) {
   topology::Tally<std::uint32_t> counts;
   for (const traffic::Member& server : servers) counts.add(server.gpus);
@@ -41,7 +42,7 @@ ServerPool::ServerPool(const Scenario& scenario, const NetworkSpec& network,
   for (const traffic::Member& server : servers_) {
     if (server.gpus == usual_nic_count_) free_.insert(free_.end(), server.server);
   }
-  // Listed servers are spoken for, wherever their job stands in the list.
+  // Servers that a job lists are reserved first, so that no earlier job is given them.
   for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
     if (scenario.jobs[job].network == network.name) reserve_listed(job);
   }

@@ -1,4 +1,4 @@
-// Shares a network's servers out among its jobs.
+// Allocates a network's servers to its jobs.
 #pragma once
 
 #include <functional>
@@ -14,14 +14,15 @@ namespace fabricsim::scenarios {
 
 class ServerPool {
  public:
-  // Throws InputError, as does take().
+  // Reserves the servers that jobs list in `placement`. Throws InputError for a bad list.
   ServerPool(const Scenario& scenario, const NetworkSpec& network, const topology::Fabric& fabric);
 
-  // For a job of so many ranks, with so many on each server: see Program::block_sizes.
+  // Returns Program::block_sizes() for a job, given its ranks and its ranks per server.
   using BlockSizes = std::function<std::set<std::int64_t>(std::int64_t, std::int64_t)>;
 
-  // A GPU for each rank of a job. `ranks` is how many it needs, if it knows. A packed job gets
-  // servers that keep its largest possible blocks within scale-up domains.
+  // Allocates servers to a job, and returns the GPU of each rank. `ranks` is unset if the job takes
+  // whatever its servers have. A packed job gets servers that keep its largest possible blocks
+  // within scale-up domains. Throws InputError if the job does not fit.
   std::vector<traffic::Gpu> take(std::size_t job, std::optional<std::int64_t> ranks,
                                  const BlockSizes& block_sizes = {});
 
@@ -36,6 +37,7 @@ class ServerPool {
   std::vector<sim::NodeId> choose(const Demand& demand, const BlockSizes& block_sizes);
   [[nodiscard]] std::vector<sim::NodeId> pack(const Demand& demand, std::size_t count,
                                               const BlockSizes& block_sizes) const;
+  // Returns how many GPUs the job uses in each of the `chosen` servers.
   [[nodiscard]] std::int64_t gpus_to_use(std::size_t job, std::span<const sim::NodeId> chosen,
                                          std::optional<std::int64_t> ranks) const;
 
@@ -43,7 +45,7 @@ class ServerPool {
   std::vector<traffic::Member> servers_;
   std::uint32_t usual_nic_count_ = 0;
   bool has_multi_server_domains_ = false;
-  std::set<sim::NodeId> free_;  // Of those with the usual number of NICs.
+  std::set<sim::NodeId> free_;  // Holds only servers with the usual number of NICs.
 };
 
 }  // namespace fabricsim::scenarios

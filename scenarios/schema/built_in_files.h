@@ -8,7 +8,7 @@ namespace fabricsim::scenarios {
 
 struct BuiltInFile {
   std::string_view name;
-  std::string_view ending;  // Such as ".yaml".
+  std::string_view ending;  // The file name's extension, such as ".yaml".
   std::string_view text;
 };
 

@@ -49,11 +49,12 @@ std::uint64_t fold_value(std::uint64_t hash, const Value& value) {
   std::vector<const Value*> children;
   children.reserve(value.children.size());
   for (const Value& child : value.children) children.push_back(&child);
-  // The order of the networks is that of the results' rows.
+  // The networks keep their order, because it sets the order of the results' rows.
   if (value.key != "networks") std::ranges::stable_sort(children, {}, &Value::key);
   for (const Value* child : children) {
     hash = fold_text(hash, child->key);
-    // A file counts by its contents, wherever it lies.
+    // A path is left out, because hash_of_inputs() covers the file's contents. A map under such a
+    // key is no path: it is a network that happens to have that name.
     const bool is_path = text_kind_of(*child) == TextKind::path;
     if (!is_path || child->kind == Value::Kind::map) hash = fold_value(hash, *child);
   }

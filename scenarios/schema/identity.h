@@ -1,4 +1,4 @@
-// What tells one run from another, so that a stored result can stand for a new one.
+// Hashes that identify a run, so that a stored result can be reused in place of an equal run.
 #pragma once
 
 #include <cstdint>
@@ -9,17 +9,17 @@
 
 namespace fabricsim::scenarios {
 
-// A hash of the sources that results depend on. The build computes it.
+// Returns the version and a hash of the sources that results depend on. The build computes it.
 std::string_view model_version();
 
-// A value's text with its quantity, if it has one, in the smallest unit: "1KiB" and "1024B" give
-// the same, as do "2:1" and "2".
+// Returns a value's text, with any quantity in its smallest unit. "1KiB" and "1024B" give the same
+// text, as do "2:1" and "2".
 std::string canonical_text(const Value& value);
 
-// Of the contents of its input files. Zero if it has none.
+// Hashes the contents of the scenario's input files. Returns zero if it has none.
 std::uint64_t hash_of_inputs(const Scenario& scenario);
 
-// Covers the resolved scenario but for its seed, the contents of its input files, and the model's
+// Hashes the resolved scenario without its seed, the contents of its input files, and the model's
 // version. The order of keys, the spelling of quantities and the files' paths do not count.
 std::uint64_t identity_of(const Scenario& scenario);
 

@@ -33,7 +33,7 @@ ValueParser<ServerChoice> server_choice() {
           {.words = {"packed", "random"}, .are_all = false}};
 }
 
-// The word gives no count.
+// Accepts a whole number, or `word`, which it reads as std::nullopt.
 ValueParser<std::optional<std::int64_t>> count_or(const std::string& word, std::int64_t least,
                                                   std::int64_t most) {
   const ValueParser<std::int64_t> count = integer(least, most);
@@ -45,7 +45,7 @@ ValueParser<std::optional<std::int64_t>> count_or(const std::string& word, std::
 
 ValueParser<std::int64_t> positive_integer() { return integer(1, 1 << 24); }
 
-// In the order of the enumeration.
+// Accepts one of `names`, which must be in the order of Enum's values.
 template <class Enum>
 ValueParser<Enum> named(std::span<const std::string_view> names) {
   const ValueParser<std::size_t> position = position_among({names.begin(), names.end()});
@@ -54,7 +54,7 @@ ValueParser<Enum> named(std::span<const std::string_view> names) {
           position.choices};
 }
 
-// Accepts the collectives that come before `send`, which only a training step's pipeline uses.
+// Accepts every collective but the last, `send`, which is for pipeline stages and is no job.
 ValueParser<traffic::Collective> collective_parser() {
   // The parser keeps only views of these words.
   static const auto words = [] {

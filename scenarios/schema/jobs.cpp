@@ -18,7 +18,8 @@ class JobReader {
   JobSpec read() && {
     const JobKind kind = find_kind();
     std::vector<std::string_view> paths = job_keys(kind).paths();
-    // So that a message about an unknown key shows the way to the other kinds.
+    // These keys select the other kinds of job. Listing them as valid points a user who misspelt
+    // one to the right key.
     if (kind == JobKind::collective) paths.insert(paths.end(), {"model", "pattern", "file"});
     check_keys(item_, where_, paths);
     spec_ = job_keys(kind).read(item_, where_);
@@ -44,6 +45,8 @@ class JobReader {
   void require(std::string_view key, std::string_view why) const {
     if (!has(key)) reject(key, fmt::format("is missing; {}", why));
   }
+  // Tells the job's kind from its keys. For a trace, it also fills in the defaults of `format` and
+  // `priority`.
   JobKind find_kind() {
     if (has("pattern")) return JobKind::pattern;
     if (has("model") || has("parallel")) return JobKind::model;

@@ -8,7 +8,8 @@
 
 namespace fabricsim::scenarios {
 
-// Leaves `item` with its defaults filled in and its paths absolute. Throws InputError.
+// Reads a job, and leaves `item` with its defaults filled in and its paths absolute. `where` is the
+// item's dotted path, and `folder` is the base of relative paths. Throws InputError.
 JobSpec read_job(Value& item, const std::string& where, const std::filesystem::path& folder);
 
 }  // namespace fabricsim::scenarios

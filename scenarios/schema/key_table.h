@@ -13,7 +13,7 @@
 
 namespace fabricsim::scenarios {
 
-// In place of a default.
+// A key that has no default takes one of these: the user must give it, or may leave it out.
 inline constexpr std::string_view kRequired = "(required)";
 inline constexpr std::string_view kUnset;
 
@@ -30,11 +30,14 @@ enum class KeyGroup : std::uint8_t {
 };
 
 struct KeyInfo {
-  std::string_view path;  // Dotted, within its section.
+  std::string_view path;  // The dotted path within its section.
+  // The default as a user would write it, or kRequired, or kUnset.
   std::string_view fallback;
+  // Describes the valid values, such as "a whole number from 1 to 16".
   std::string form;
   std::string_view help;
-  // A key that says the same in another way. The one from the later layer stands.
+  // Names a key that sets the same thing in another way, or is empty. If both are given, the one
+  // from the later layer wins.
   std::string_view alternative;
   Choices choices;
   TextKind text_kind = TextKind::setting;
@@ -45,10 +48,11 @@ struct KeyInfo {
 void check_keys(const Value& section, std::string_view where,
                 std::span<const std::string_view> paths);
 
-// Settles alternatives, fills in the default, and returns the key's value, if it has one.
+// Returns the key's value, or null if it has none. First it drops the earlier of two alternatives
+// from `section`, or fills in the default. Throws InputError if a required key is missing.
 const Value* resolve_key(Value& section, std::string_view where, const KeyInfo& key);
 
-// Reads a value, adding its origin and path to any complaint.
+// Reads a value, and turns a BadValue into an InputError that names the value's origin and `path`.
 template <class T>
 T read_as(const ValueParser<T>& parser, const Value& value, std::string_view path) {
   try {
@@ -61,8 +65,8 @@ T read_as(const ValueParser<T>& parser, const Value& value, std::string_view pat
 template <class Section>
 class KeyTable {
  public:
-  // `members` lead from the section to the field that receives the value. With none, the value is
-  // only checked.
+  // Adds a key. `members` are the member pointers that lead from Section to the field that receives
+  // the value. Without any, the value is only checked.
   template <class T>
   KeyTable& add(std::string_view path, std::string_view fallback, const ValueParser<T>& parser,
                 std::string_view help, auto... members) {
@@ -74,6 +78,7 @@ class KeyTable {
                     });
   }
 
+  // Adds a key whose value is stored by calling `store(section, value)`.
   template <class T>
   KeyTable& add_with(std::string_view path, std::string_view fallback, const ValueParser<T>& parser,
                      std::string_view help, const auto& store) {

@@ -1,4 +1,4 @@
-// Every key of a scenario.
+// The tables that define every key of a scenario.
 #pragma once
 
 #include "scenarios/schema/key_table.h"
@@ -12,21 +12,22 @@ inline constexpr std::size_t kMaxFailures = 1000;
 inline constexpr auto kModel = &NetworkSpec::model;
 
 const KeyTable<RunSpec>& run_keys();
-// These stand at the top for the main network, and under `networks.NAME` for others.
+// A network's keys are at the top of the file for the main network, and under `networks.NAME` for
+// any other.
 const KeyTable<NetworkSpec>& network_keys();
 const KeyTable<JobSpec>& job_keys(JobKind kind);
 const KeyTable<FlowSpec>& flow_keys();
 const KeyTable<FailureSpec>& failure_keys();
 
-// For `format`, which decides what table reads the rest of its job.
+// Parses a job's `format`, which is read first because it decides which table reads the job.
 ValueParser<traffic::TraceFormat> trace_format_parser();
 
-// The part of network_keys() under `switch`, `routing` and `transport`.
+// Adds the keys under `switch`, `routing` and `transport` to the table of network_keys().
 void add_model_keys(KeyTable<NetworkSpec>& keys);
 
-// Its value unless the scenario gives one or another profile. Empty if it has none.
+// Returns a key's default under the default profiles, or an empty string if it has none.
 std::string default_of(const KeyInfo& key);
-// The Markdown of docs/reference/scenario-reference.md.
+// Returns the Markdown of docs/reference/scenario-reference.md.
 std::string reference_page();
 
 }  // namespace fabricsim::scenarios

@@ -1,4 +1,4 @@
-// The keys that describe a network. The defaults of the usual profiles stand over these.
+// The keys that describe a network. A value in a profile overrides the default that is given here.
 #include "scenarios/schema/keys.h"
 #include "scenarios/schema/profiles.h"
 
@@ -15,7 +15,7 @@ constexpr auto kExtras = &NetworkSpec::extras;
 
 ValueParser<std::int64_t> port_count() { return integer(1, sim::kMaxPorts); }
 ValueParser<std::int64_t> device_count() { return integer(1, topology::kMaxNicLinks); }
-// Windows rely on every link taking some time.
+// A latency cannot be zero, because the engine's lookahead is the delay of a link.
 ValueParser<Time> link_latency() { return duration(1_ns, 1000_ms); }
 
 ValueParser<topology::Pxn> pxn_parser() {

@@ -18,7 +18,8 @@ constexpr std::size_t kMostProfiles = 100;
 
 struct Profile {
   std::string kind;
-  std::string network;  // Of a switch: the profile that it implies, unless another is named.
+  // A switch profile may name the network profile that applies unless the user names another.
+  std::string network;
   Value keys;
 };
 
@@ -77,7 +78,8 @@ std::vector<std::string_view> choose_profiles(ProfileNames names, std::string_vi
 }
 
 Value expand_profiles(std::span<const std::string_view> chosen) {
-  // The other networks state only how they differ from the usual one, so that lies beneath all.
+  // The default network profile is always the lowest layer, because the others state only how they
+  // differ from it.
   Value keys = profile_by_name(kDefaultNetworkProfile).keys;
   Layer layer = kFirstProfileLayer;
   for (const std::string_view name : chosen) {
@@ -105,7 +107,7 @@ void check_profiles_not_masked(std::span<const Value> expanded, const Value& sec
     if (std::ranges::count(expanded, setting(expanded.front()), setting) == std::ssize(expanded)) {
       continue;
     }
-    // A later layer that gives the key, or its alternative, displaces both.
+    // The value that masks the profiles' is the latest that gives the key or its alternative.
     const Value* mask = nullptr;
     std::string_view mask_path;
     for (const std::string_view path : {key.path, key.alternative}) {

@@ -1,3 +1,4 @@
+// Writes the scenario reference, which `fabricsim keys` prints, from the key tables.
 #include <fmt/format.h>
 
 #include <algorithm>

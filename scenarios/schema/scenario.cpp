@@ -25,7 +25,8 @@ void check_top_keys(const Value& document) {
   check_keys(document, "", paths);
 }
 
-// xon belongs to xoff, so alpha displaces both.
+// xon has a meaning only with xoff. So an alpha from a later layer, which displaces xoff, removes
+// xon too.
 void drop_xon_under_alpha(Value& section, std::string_view where) {
   const Value* xon = section.find("switch.pfc.xon");
   const Value* alpha = section.find("switch.pfc.alpha");
@@ -37,6 +38,7 @@ void drop_xon_under_alpha(Value& section, std::string_view where) {
   section.erase("switch.pfc.xon");
 }
 
+// Fills in each tier's link rate and latency, which default to those of the tier below.
 void derive_links(NetworkSpec& network) {
   topology::Design& design = network.design;
   const FabricExtras& extras = network.extras;
@@ -48,7 +50,8 @@ void derive_links(NetworkSpec& network) {
   design.nic_link.latency = cable.value_or(design.nic_link.latency);
 }
 
-// Puts the keys of its profiles beneath those of `section`, and returns them.
+// Merges the keys of a network's profiles into `section`, beneath its own. Returns the profiles'
+// keys alone.
 Value apply_profiles(Value& section, const std::string& where, std::string_view default_network) {
   const std::string path = join_path(where, "profile");
   const Value* const named = section.find("profile");
@@ -169,7 +172,8 @@ void name_jobs(Scenario& scenario) {
   }
 }
 
-// The value at `path` if the user gave it, or else the nearest above it that the user gave.
+// Returns the value at `path` if the user gave it, and otherwise its nearest ancestor that the user
+// gave, or the root.
 const Value& nearest_given(const Value& root, std::string_view path) {
   const Value* value = root.find(path);
   if (path.empty() || given(value)) return *value;

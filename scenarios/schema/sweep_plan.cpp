@@ -67,7 +67,7 @@ bool SweepPlan::is_set_after(const std::string& key, const Origin& origin) const
 bool SweepPlan::is_overridden(const Value& axis) const {
   if (!is_set_after(axis.key, axis.origin)) return false;
   if (!network_of_profile_key(axis.key)) return true;
-  // A profile of another kind goes with each of the varied ones.
+  // A later profile overrides the axis only if it is of the same kind as a varied one.
   std::vector<Value> later = document_.find(axis.key)->as_items();
   std::erase_if(later, [&](const Value& name) { return name.origin.layer <= axis.origin.layer; });
   return std::ranges::any_of(axis.children, [&](const Value& varied) {
@@ -110,7 +110,7 @@ void SweepPlan::tie_axes(const Value& keys) {
   for (const Value& key : keys.children) {
     const std::string name = boost::to_lower_copy(key.text);
     const auto axis = std::ranges::find(axes_, name, &Override::key);
-    // --set has taken it out of the grid.
+    // A key that --set has fixed is no longer an axis, and is skipped.
     if (axis == axes_.end() && is_set_after(name, keys.origin)) continue;
     if (axis == axes_.end()) {
       refuse(key.origin, "sweep.together",
@@ -195,7 +195,7 @@ Scenario SweepPlan::scenario(std::size_t point, std::size_t seed_offset) const {
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     apply(document, {.key = axes_[axis].key, .value = axes_[axis].value.children[position[axis]]});
   }
-  // Otherwise a point would bear the name of a value that it does not have.
+  // No axis may overwrite another's value, or a point would be labelled with a value that it lacks.
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     const Value& value = axes_[axis].value.children[position[axis]];
     const Value* left = document.find(axes_[axis].key);

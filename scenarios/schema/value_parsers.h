@@ -1,4 +1,4 @@
-// The forms that a key's value can take. Each reads and checks a value, and describes itself.
+// Parsers for the values of keys. Each reads and checks a value, and describes what it accepts.
 #pragma once
 
 #include <cstdint>
@@ -13,10 +13,10 @@
 
 namespace fabricsim::scenarios {
 
-// What an editor can offer as the value.
+// The words that an editor can offer to complete a value.
 struct Choices {
   std::vector<std::string_view> words;
-  bool are_all = true;  // No other value is valid.
+  bool are_all = true;  // True if no other value is valid.
 };
 
 // Says how a value counts when two scenarios are compared (identity.h).
@@ -34,7 +34,7 @@ struct ValueParser {
   TextKind text_kind = TextKind::setting;
 };
 
-// The text of a value that must be a single one.
+// Returns a scalar's text. Throws BadValue for an empty value, a list or a map.
 const std::string& text_of(const Value& value);
 
 ValueParser<std::int64_t> integer(std::int64_t least, std::int64_t most);
@@ -52,6 +52,7 @@ ValueParser<std::string> label();
 // Accepts any text as a path. Whoever opens the file checks that it exists.
 ValueParser<std::string> file_path();
 
+// Accepts one of `words` in any case, and gives its index. The words must outlive the parser.
 ValueParser<std::size_t> position_among(const std::vector<std::string_view>& words);
 
 template <class T>
@@ -67,7 +68,7 @@ ValueParser<T> one_of(std::initializer_list<std::pair<std::string_view, T>> choi
           position.choices};
 }
 
-// One item, or a list of at least one.
+// Accepts one item, or a list of at least one.
 template <class T>
 ValueParser<std::vector<T>> list_of(const ValueParser<T>& item) {
   return {item.description + "; or a list",

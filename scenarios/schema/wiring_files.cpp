@@ -8,14 +8,15 @@
 namespace fabricsim::scenarios {
 namespace {
 
-// What only the builder reads.
+// These keys under `fabric` describe a design, and have no effect with a wiring file.
 constexpr std::array kDesignKeys{
     "wiring",       "servers",        "gpus_per_server",  "planes",
     "storage",      "leaf_downlinks", "oversubscription", "leaf_uplinks",
     "spines",       "rail_spines",    "leaves_per_pod",   "pod_oversubscription",
     "super_spines", "nic_cables",     "uplink",           "pod_link"};
 
-// The wiring file wins over defaults and profiles, and loses to the user.
+// Takes a setting that the wiring file states. It overrides defaults and profiles, but not a value
+// that the user gave.
 template <class T>
 void set_unless_given(Value& section, std::string_view path, T stated, std::string_view unit,
                       T& setting) {

@@ -25,7 +25,7 @@ Override parse_assignment(std::string_view option, std::string_view assignment, 
 
 bool is_position(const std::string& part) { return boost::all(part, boost::is_digit()); }
 
-// The child that `part` names, made if it is a new key or the next item of a list.
+// Returns the child that `part` names. Creates it if it is a new key, or the next item of a list.
 Value& descend(Value& parent, const std::string& part, std::string_view where,
                const Origin& origin) {
   if (parent.kind == Value::Kind::empty) {

@@ -1,4 +1,4 @@
-// Puts later layers of a scenario over earlier ones.
+// Merges the layers of a scenario: profiles, the file, --set and --vary.
 #pragma once
 
 #include <optional>
@@ -9,17 +9,19 @@
 
 namespace fabricsim::scenarios {
 
-// Maps merge key by key. A network's `profile` becomes a list of the names of all layers, among
-// which profiles.h chooses. Anything else is replaced whole. `path` is that of `base`.
+// Merges `later` into `base`, whose dotted path is `path`. Maps merge key by key. A network's
+// `profile` becomes a list of the names from all layers, among which choose_profiles() picks.
+// Anything else is replaced whole.
 void overlay(Value& base, Value later, const std::string& path = {});
 
 void move_to_layer(Value& value, Layer layer);
 
-// If `path` is a network's `profile`: the path of that network, which is empty for the main one.
+// If `path` is a network's `profile` key, returns that network's path, which is empty for the main
+// network. Otherwise returns std::nullopt.
 std::optional<std::string> network_of_profile_key(std::string_view path);
 
 struct Override {
-  std::string key;  // Dotted, such as jobs.0.size.
+  std::string key;  // A dotted path, such as jobs.0.size.
   Value value;
 };
 
@@ -28,6 +30,7 @@ Override parse_set_option(std::string_view assignment);
 // Reads the KEY=A,B of --vary, as a list.
 Override parse_vary_option(std::string_view assignment);
 
+// Merges the override's value into the document at its key, creating any missing parents.
 void apply(Value& document, const Override& change);
 
 }  // namespace fabricsim::scenarios

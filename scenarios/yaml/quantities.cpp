@@ -14,7 +14,7 @@
 namespace fabricsim::scenarios {
 namespace {
 
-// Far beyond any valid value, and small enough that products of two fit in 128 bits.
+// This bound is far above any valid value, yet its product with a unit's scale fits in 128 bits.
 constexpr Int128 kHuge = Int128{1} << 80;
 
 // A number at the front of some text, as a fraction, and the text that follows it.
@@ -90,7 +90,8 @@ struct Dimension {
   std::string_view example;
   std::span<const Unit> units;
   std::string_view shown_units;
-  std::string_view finest;  // Empty where the value may be rounded.
+  // Names the unit of which the value must be a whole number. Empty if it may be rounded.
+  std::string_view finest;
 };
 
 constexpr std::int64_t kKilo = 1000;
@@ -134,7 +135,8 @@ constexpr std::int64_t kPicosecondsPerMetre = kTimePerMetre.count();
 constexpr auto kLengthUnits =
     std::to_array<Unit>({{"m", kPicosecondsPerMetre}, {"km", kPicosecondsPerMetre* kKilo}});
 
-// Case is free but for the b of bits and the B of bytes.
+// Units match in any case, except that b means bits and B bytes. A unit with an i in it, such as
+// MiB or Gbit/s, is unambiguous in any case.
 bool matches(std::string_view written, const Unit& unit) {
   const bool is_unambiguous = unit.name.find('i') != std::string_view::npos;
   return boost::iequals(written, unit.name) &&
@@ -165,7 +167,7 @@ std::int64_t parse_quantity(std::string_view text, const Dimension& dimension) {
   return static_cast<std::int64_t>(std::clamp<Int128>(scaled / number.denominator, -kMost, kMost));
 }
 
-// A number, or two with `separator` between them, as one fraction.
+// Reads a number, or two with `separator` between them, as one fraction.
 Number read_quotient(std::string_view text, char separator, std::string_view example) {
   Number number = read_number(text, example);
   if (!number.rest.starts_with(separator)) return number;
@@ -227,7 +229,7 @@ double parse_real(std::string_view text) {
 
 Int128 parse_integer(std::string_view text) {
   const Number number = read_number(text, "a whole number");
-  // 1.000 could be a thousand.
+  // "1.000" is refused, because the point could be a thousands separator.
   if (!number.rest.empty() || number.denominator >= kKilo ||
       number.numerator % number.denominator != 0) {
     throw BadValue{fmt::format("expected a whole number, not {}", excerpt(text))};

@@ -1,4 +1,4 @@
-// Numbers and quantities as users write them, read exactly. Each function throws BadValue.
+// Reads numbers and quantities exactly, as users write them. Each function throws BadValue.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace fabricsim::scenarios {
 
-// Says what is wrong and what would be right. The caller adds where.
+// The message says what is wrong and what would be right. The caller adds the file and the key.
 struct BadValue : std::runtime_error {
   using runtime_error::runtime_error;
 };
@@ -18,7 +18,7 @@ struct BadValue : std::runtime_error {
 Bytes parse_bytes(std::string_view text);  // 1000B, 8MB, 60KiB
 Time parse_time(std::string_view text);    // 250ns, 1.5ms
 Rate parse_rate(std::string_view text);    // 400Gbps, 367GB/s
-// A cable's length, as the time that light takes through it.
+// Reads a cable's length, and returns the time that light takes through it.
 Time parse_cable(std::string_view text);             // 3m, 1.2km
 topology::Ratio parse_ratio(std::string_view text);  // 2:1, 2, 1.5, 1:2
 double parse_real(std::string_view text);            // 0.125, 1/8, 20%

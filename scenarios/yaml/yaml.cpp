@@ -1,5 +1,5 @@
-// Reads and writes documents with yaml-cpp. Reading goes by its events and not by its nodes, which
-// accept duplicate keys, ignore merge keys and put no bound on aliases.
+// Reads and writes documents with yaml-cpp. Reading uses its event interface, because its node
+// interface accepts duplicate keys, ignores merge keys and puts no bound on aliases.
 #include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
@@ -61,7 +61,7 @@ class TreeBuilder final : public YAML::EventHandler {
   struct OpenContainer {
     Value value;
     YAML::anchor_t anchor;
-    std::optional<Value> key;  // Read, and waiting for its value.
+    std::optional<Value> key;  // A map's key that has been read, and awaits its value.
   };
 
   void count(std::size_t values, std::size_t depth, const Origin& origin) {
@@ -69,6 +69,7 @@ class TreeBuilder final : public YAML::EventHandler {
     if (values_ > kMaxValues) refuse(origin, "", fmt::format("more than {} values", kMaxValues));
     if (depth > kMaxDepth) refuse(origin, "", fmt::format("nested more than {} deep", kMaxDepth));
   }
+  // Counts a copy for an anchor or an alias toward the limits. Long text counts as many values.
   void count_copy(const Value& value, std::size_t depth, const Origin& origin) {
     constexpr std::size_t kBytesPerValue = 100;
     count(1 + ((value.text.size() + value.key.size()) / kBytesPerValue), depth, origin);
@@ -183,7 +184,7 @@ std::string emitted(const Value& value, bool on_one_line) {
   return out.c_str();
 }
 
-// yaml-cpp's messages do not name the slips that come with typing and pasting.
+// Returns a hint at a common typing or pasting mistake, which yaml-cpp's messages do not name.
 std::string_view likely_cause(const std::string& text) {
   if (contains(text, "\n\t")) return "; indent with spaces, not tabs";
   if (contains(text, "\xC2\xA0")) return "; replace the file's no-break spaces with ordinary ones";
