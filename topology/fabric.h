@@ -30,13 +30,13 @@ struct LinkSpec {
   Time latency;
 };
 
-// What is known of a node beyond its links.
+// The properties of a server or a switch, other than its links.
 struct Device {
   int tier = kServerTier;
-  int plane = 0;             // Of a switch.
-  std::uint32_t domain = 0;  // Of a server: those with the same number share a scale-up network.
-  bool stores = false;       // Of a server: it serves storage, and jobs are not placed on it.
-  std::optional<int> radix;  // Of a switch: its ports, cabled or not, where that is known.
+  int plane = 0;             // Switches only.
+  std::uint32_t domain = 0;  // Servers with the same number share a scale-up network.
+  bool stores = false;       // True for a storage server, on which no job is placed.
+  std::optional<int> radix;  // A switch's number of ports, cabled or not, if known.
   // The names that a wiring file gave the cabled ports. Empty where they are just numbered.
   std::vector<std::string> port_labels;
 };
@@ -44,11 +44,11 @@ struct Device {
 struct Fabric {
   static constexpr int kNoRail = -1;
 
-  // Without routes: see routing.h. Compute servers come before storage servers, and a server's
-  // NICs are numbered consecutively.
+  // The nodes, links and NICs, but no routes, which RouteMap computes. Compute servers come before
+  // storage servers, and a server's NICs are numbered consecutively.
   sim::Network network;
   std::vector<Device> devices;  // By NodeId.
-  // By NicId. All kNoRail unless the NICs of one position share their leaves.
+  // The rail of each NIC, by NicId. It is kNoRail unless NICs of the same position share leaves.
   std::vector<int> rail_of;
 
   // Servers must be added before switches.
@@ -56,16 +56,16 @@ struct Fabric {
   NodeId add_switch(std::string name, Device device);
   // Gives the server a NIC with one link to each of `leaves`.
   NicId add_nic(NodeId server, int rail, std::span<const std::pair<NodeId, LinkSpec>> leaves);
-  // Lays a cable between the next free port of each.
+  // Adds a cable between the next free ports of the two nodes.
   void connect(NodeId first, NodeId second, LinkSpec link);
 
   [[nodiscard]] const sim::Node& node(NodeId id) const { return network.nodes[id]; }
   [[nodiscard]] NodeId node_count() const { return static_cast<NodeId>(network.nodes.size()); }
   [[nodiscard]] int tier(NodeId id) const { return devices[id].tier; }
-  // All nodes, lower tiers first.
+  // Returns all nodes, lower tiers first.
   [[nodiscard]] std::vector<NodeId> bottom_up() const;
   [[nodiscard]] std::span<const sim::Link> links_of(NicId nic) const;
-  [[nodiscard]] Rate rate_of(NicId nic) const;  // Over all planes.
+  [[nodiscard]] Rate rate_of(NicId nic) const;  // Sums the NIC's links in all planes.
   [[nodiscard]] sim::Endpoint port_of(NicId nic, std::size_t index) const {
     return {network.nics[nic].server, static_cast<PortId>(network.nics[nic].first_port + index)};
   }

@@ -1,4 +1,4 @@
-// A vote. Real wiring has faults, so its pattern is taken from the majority.
+// Counts votes. Real wiring has faults, so its intended pattern is taken from the majority.
 #pragma once
 
 #include <algorithm>
@@ -20,7 +20,8 @@ class Tally {
   }
 
   [[nodiscard]] bool empty() const { return votes_.empty(); }
-  // A tie goes to the greater choice: a fault takes cables or speed away, and seldom adds any.
+  // Returns the choice with the most votes. A tie goes to the greater choice, because a fault takes
+  // cables or speed away and seldom adds any.
   [[nodiscard]] const Choice& winner() const { return winner_; }
   [[nodiscard]] std::int64_t winning_votes() const { return most_; }
   [[nodiscard]] std::int64_t total() const { return total_; }

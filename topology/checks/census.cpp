@@ -16,7 +16,7 @@ void keep_worst(std::optional<double>& worst, double ratio) {
   worst = std::max(ratio, worst.value_or(ratio));
 }
 
-// Sums over a node's cables to lower and to higher tiers.
+// The total rates of a node's cables to lower and to higher tiers, in bits per second.
 struct Capacity {
   double down = 0;
   double up = 0;
@@ -35,7 +35,7 @@ void count_switch(const Fabric& fabric, NodeId id, TierCensus& tier) {
   const Capacity capacity = capacity_of(fabric, id);
   ++tier.switches;
   for (const sim::Link& link : fabric.node(id).ports) {
-    // A server on a spine has a NIC link, not a leaf's uplink.
+    // Only cables to the tier just below count: a server on a spine is not a leaf's uplink.
     if (fabric.tier(link.peer) != fabric.tier(id) - 1) continue;
     ++tier.downlinks;
     tier.downlink_bits_per_second += link.rate.real();
@@ -49,7 +49,8 @@ void count_switch(const Fabric& fabric, NodeId id, TierCensus& tier) {
   }
 }
 
-// The highest tier that routes between leaves climb to. Empty if some pair in a plane has no route.
+// Returns the highest tier that routes between leaves reach. Empty if a leaf has no route from the
+// first leaf of its plane.
 std::optional<int> highest_tier_used(const Fabric& fabric, const RouteMap& routes) {
   std::map<int, NodeId> first_leaf;  // By plane.
   int most_hops = 1;
@@ -65,7 +66,8 @@ std::optional<int> highest_tier_used(const Fabric& fabric, const RouteMap& route
   return (most_hops / 2) + 1;
 }
 
-// Lets every NIC send upward at its full rate, each switch spreading that over its uplinks.
+// Computes the end-to-end oversubscription and the bisection bandwidth. Every NIC sends upward at
+// its full rate, and each switch spreads that load over its uplinks.
 void follow_load_upward(const Fabric& fabric, const RouteMap& routes, Census& census) {
   std::vector<double> offered(fabric.node_count());
   std::map<int, double> carried_out_of_tier;
@@ -143,7 +145,7 @@ CabinetCensus count_by_cabinet(const Fabric& fabric, std::int64_t servers_per_un
                                std::int64_t spines_per_cabinet) {
   CabinetCensus census;
   std::map<std::pair<std::int64_t, int>, std::int64_t> nic_links;  // By unit and plane.
-  std::map<NodeId, std::int64_t> unit_of_leaf;                     // That of its first server.
+  std::map<NodeId, std::int64_t> unit_of_leaf;  // A leaf is in the unit of its first server.
   for (NodeId server = 0; server < fabric.network.server_count && !fabric.devices[server].stores;
        ++server) {
     const std::int64_t unit = server / servers_per_unit;

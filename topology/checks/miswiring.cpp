@@ -19,7 +19,9 @@ using Kind = Miswiring::Kind;
 // The switches that a node's upward cables lead to.
 using UplinkPeers = std::vector<NodeId>;
 
-// For each node, the pattern of most of the nodes under its switches, if that is not its own.
+// Returns, for each node, the uplink peers that it should have: those of most of the nodes under
+// the same switches. The entry is null if the node has them already, or there is no clear majority.
+// Nodes that are wired alike are represented by the first of them, their exemplar.
 std::vector<const UplinkPeers*> expected_uplink_peers(
     const std::vector<UplinkPeers>& uplink_peers) {
   std::map<UplinkPeers, NodeId> first_with;
@@ -102,7 +104,8 @@ class MiswiringFinder {
     found_.push_back({.kind = kind, .where = std::move(where), .detail = std::move(detail)});
   }
 
-  // A leaf may serve several rails by design, but then most leaves do.
+  // Finds NICs on a leaf of another rail. A leaf may serve several rails by design, but then most
+  // leaves do.
   void check_rails() {
     Tally<int> rails_per_leaf;
     for (const Tally<int>& rails : rails_on_) {
@@ -127,7 +130,7 @@ class MiswiringFinder {
     }
   }
 
-  // The right rail, but another group's leaf.
+  // Finds NICs that are on the right rail, but on the leaf of another group of servers.
   void check_leaf_groups() {
     std::vector<std::size_t> differences(fabric_.network.server_count);
     for (NodeId server = 0; server < differences.size(); ++server) {
@@ -154,8 +157,9 @@ class MiswiringFinder {
     }
   }
 
-  // Without rails, a leaf holds one run of consecutive NICs, and a server may straddle two runs.
-  // A NIC is astray if it is apart both from that run and from most of its own server.
+  // Finds misplaced NICs in a ToR wiring, where a leaf holds one run of consecutive NICs and a
+  // server may straddle two leaves. A NIC is misplaced if it is apart both from its leaf's run and
+  // from most NICs of its server.
   void check_tors() {
     std::map<std::pair<NodeId, int>, Tally<NodeId>> leaves_of;  // By server and plane.
     std::int64_t links = 0;
@@ -169,7 +173,7 @@ class MiswiringFinder {
     std::map<NicId, std::string> misplaced;
     for (NodeId leaf = 0; leaf < fabric_.node_count(); ++leaf) {
       const std::vector<NicId>& on_leaf = nics_on_[leaf];
-      Tally<std::int64_t> runs;  // Within a run, a NIC's number less its place is constant.
+      Tally<std::int64_t> runs;  // Within a run, a NIC's number minus its index is constant.
       for (std::int64_t at = 0; at < std::ssize(on_leaf); ++at) runs.add(on_leaf[at] - at);
       for (std::int64_t at = 0; at < std::ssize(on_leaf); ++at) {
         const NicId nic = on_leaf[at];
@@ -181,7 +185,7 @@ class MiswiringFinder {
                              name(leaves.winner())));
       }
     }
-    // So many would be the design.
+    // If more than a quarter of the links look misplaced, the wiring is taken to be intended.
     if (4 * std::ssize(misplaced) <= links) misplaced_.merge(misplaced);
   }
 
@@ -257,8 +261,8 @@ class MiswiringFinder {
     }
   }
 
-  // Most files omit a NIC that has no cable. A server with half the NICs or fewer is taken to be
-  // of another kind, such as a login node.
+  // Finds servers with fewer NICs than most, since most files omit a NIC that has no cable. A
+  // server with half the NICs or fewer is taken to be of another kind, such as a login node.
   void check_nic_counts() {
     std::vector<int> counts(fabric_.network.server_count);
     for (const sim::Nic& nic : nics_) {
@@ -290,7 +294,8 @@ class MiswiringFinder {
     }
   }
 
-  // Routes to the leaves of one family are alike, so two stand for all: one may be the source.
+  // Returns up to two leaves of each leaf group. Routes to the leaves of a group are alike, so one
+  // would do, but that one may be the route's source.
   [[nodiscard]] std::vector<NodeId> samples_of(const std::vector<NodeId>& leaves) const {
     std::map<std::uint32_t, int> seen;
     std::vector<NodeId> samples;
@@ -312,7 +317,8 @@ class MiswiringFinder {
     return on_rails > 0 && 2 * crossing <= on_rails;
   }
 
-  // Blames first the leaves that are cut off from the best connected one, then pairs of the rest.
+  // Reports the leaves that cannot reach the best connected leaf, and then any of the others that
+  // cannot reach each other.
   void check_routes_among(std::vector<NodeId> leaves) {
     const NodeId hub = std::ranges::max(samples_of(leaves), {}, [&](NodeId sample) {
       return std::ranges::count_if(
@@ -337,13 +343,14 @@ class MiswiringFinder {
   const Fabric& fabric_;
   const std::vector<sim::Nic>& nics_;
   const RouteMap& routes_;
-  // By NodeId. A server's pattern is in the order of its ports, and a switch's is sorted.
+  // These four are indexed by NodeId. A server's uplink peers are in the order of its ports, and a
+  // switch's are sorted.
   std::vector<UplinkPeers> uplink_peers_;
   std::vector<const UplinkPeers*> expected_peers_;
   std::vector<Tally<int>> rails_on_;
   std::vector<std::vector<NicId>> nics_on_;
   std::map<int, Tally<std::size_t>> uplinks_in_tier_;
-  std::map<NicId, std::string> misplaced_;  // One finding for each NIC.
+  std::map<NicId, std::string> misplaced_;  // Holds at most one finding for each NIC.
   std::vector<Miswiring> found_;
 };
 

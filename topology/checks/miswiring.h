@@ -1,4 +1,5 @@
-// Finds cables that break a fabric's pattern. No plan is at hand, so the majority stands for it.
+// Finds cables that break a fabric's pattern. There is no cabling plan to compare with, so the
+// wiring of the majority is taken as correct.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,7 @@ struct Miswiring {
 
 std::string_view name_of(Miswiring::Kind kind);
 
-// In the order of Kind. Empty for every fabric that build_fabric makes.
+// Returns the findings in the order of Kind. A fabric that build_fabric() makes has none.
 std::vector<Miswiring> find_miswiring(const Fabric& fabric, const RouteMap& routes);
 
 }  // namespace fabricsim::topology

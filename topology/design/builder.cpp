@@ -52,7 +52,7 @@ class Builder {
     }
   }
 
-  // Returns the first one's id.
+  // Adds `count` switches, and returns the id of the first.
   std::int64_t add_switches(int plane, int tier, std::string_view role, std::int64_t count) {
     const NodeId first = fabric_.node_count();
     Device device;
@@ -75,7 +75,7 @@ class Builder {
     fabric_.add_nic(static_cast<NodeId>(server), rail, leaves);
   }
 
-  // The one place where rail and ToR differ.
+  // This function is the only place where the builder's rail and ToR wiring differ.
   void wire_compute_servers() {
     const std::int64_t rails = design_.gpus_per_server;
     for (std::int64_t server = 0; server < design_.servers; ++server) {

@@ -18,6 +18,8 @@ std::string exact_ratio(Int128 down, Int128 up) {
   return fmt::format("\"{}:{}\"", down / common, up / common);
 }
 
+// The inputs from which uplinks_for() computes a switch's uplinks. `key` is the scenario key that
+// an error names.
 struct Tier {
   const char* key;
   std::string_view name;
@@ -43,7 +45,7 @@ std::int64_t uplinks_for(const Tier& tier, Ratio ratio) {
   }
   const auto fewer = static_cast<std::int64_t>(needed / each);
   if (needed % each == 0) return fewer;
-  // A part-filled switch that must not block gets the uplinks that this takes.
+  // A part-filled switch that must be non-blocking has its uplinks rounded up.
   if (tier.is_part_filled && ratio.down <= ratio.up) return fewer + 1;
   const auto option = [&](std::int64_t uplinks) {
     return fmt::format("{} ({})", exact_ratio(capacity, Int128{uplinks} * tier.up_rate.count()),
@@ -72,8 +74,8 @@ void lay_out_leaves(const Design& design, Layout& layout) {
   layout.leaves_per_block = layout.leaves / layout.blocks;
 }
 
-// The fewest switches of a top tier that take `uplinks` cables from each of `below` switches. It is
-// one for each uplink if the radix is unknown, or too small in any case.
+// Returns the fewest top-tier switches that can take `uplinks` cables from each of `below`
+// switches. It gives one for each uplink if the radix is unknown or less than `below`.
 std::int64_t fewest_above(std::int64_t below, std::int64_t uplinks,
                           std::optional<std::int64_t> radix) {
   return radix && below <= *radix ? divide_up(uplinks, *radix / below) : uplinks;
@@ -97,7 +99,7 @@ void lay_out_leaf_uplinks(const Design& design, Layout& layout) {
   }
 }
 
-// The fewest spines that share a pod's uplinks evenly, and have room for their own uplinks.
+// Returns the fewest spines that share a pod's uplinks evenly and have ports for their own uplinks.
 std::int64_t fewest_pod_spines(const Design& design, const Layout& layout) {
   const Ratio ratio = design.pod_oversubscription;
   for (std::int64_t spines = 1; design.switch_ports && spines < layout.leaf_uplinks; ++spines) {
@@ -174,7 +176,8 @@ void check_leaf_ports(const Design& design, const Layout& layout, std::int64_t r
                                 downlinks, layout.leaf_uplinks, ports, radix, nearest)};
 }
 
-// The remedy for a top tier that lacks ports: more switches in it, while there are links for them.
+// Suggests more switches for a top tier that lacks ports, such as "4 spines". Returns an empty
+// string if no number of them would be enough.
 std::string suggest_wider_top_tier(std::int64_t below, std::int64_t uplinks, std::int64_t radix,
                                    std::int64_t sets, std::string_view name) {
   if (below > radix) return "";

@@ -19,7 +19,7 @@ struct Ratio {
   std::int64_t up = 1;
 };
 
-// "2:1", "1.5:1" or "1:2".
+// Formats a ratio as "2:1", "1.5:1" or "1:2".
 std::string readable_ratio(double down_to_up);
 
 struct Design {
@@ -34,11 +34,11 @@ struct Design {
 
   std::int64_t leaf_downlinks = 0;
   Ratio oversubscription;
-  std::optional<std::int64_t> leaf_uplinks;  // Where set, in place of the ratio.
-  std::optional<std::int64_t> spines;        // Per plane, and per pod or rail where there are such.
+  std::optional<std::int64_t> leaf_uplinks;  // If set, it overrides `oversubscription`.
+  std::optional<std::int64_t> spines;        // Per pod or rail if any, and else per plane.
   bool rail_spines = false;
 
-  std::optional<std::int64_t> leaves_per_pod;  // Set for three tiers.
+  std::optional<std::int64_t> leaves_per_pod;  // Setting it makes three tiers.
   Ratio pod_oversubscription;
   std::optional<std::int64_t> super_spines;  // Per plane.
 
@@ -47,34 +47,35 @@ struct Design {
   LinkSpec pod_link;
 };
 
-// Counts for one plane.
+// The numbers of switches and links in one plane of a design.
 struct Layout {
   std::int64_t compute_leaves = 0;
-  std::int64_t leaves = 0;                  // With those of the storage servers.
-  std::int64_t fullest_leaf_downlinks = 0;  // Those with a cable.
+  std::int64_t leaves = 0;                  // Includes the leaves of the storage servers.
+  std::int64_t fullest_leaf_downlinks = 0;  // Only ports with a cable count.
   std::int64_t leaf_uplinks = 0;
   // A block is a set of leaves that share their spines: a pod, a rail, or the whole plane.
   std::int64_t blocks = 1;
   std::int64_t leaves_per_block = 0;
   std::int64_t spines_per_block = 0;
   std::int64_t spine_uplinks = 0;
-  // Spine j of every pod connects to the same set of super-spines, of this many.
+  // Spine j of every pod connects to the same set of super-spines. This is the size of one set.
   std::int64_t super_spines_per_set = 0;
 };
 
-// A design that cannot be built. The message has the arithmetic and the nearest one that can.
+// Reports a design that cannot be built. The message shows the arithmetic, and the nearest design
+// that can be built.
 class DesignError : public std::runtime_error {
  public:
   DesignError(std::string key, const std::string& why) : runtime_error{why}, key_{std::move(key)} {}
-  // The member of the scenario's `fabric` section that is most at fault.
+  // Returns the key under the scenario's `fabric` that is most likely wrong.
   [[nodiscard]] const std::string& key() const { return key_; }
 
  private:
   std::string key_;
 };
 
-// Ratios hold on the fullest leaf and pod, and a tier that would join nothing is left out. Throws
-// DesignError.
+// Computes a design's counts. Its ratios hold on the fullest leaf and pod, and a tier that would
+// join nothing is left out. Throws DesignError.
 Layout lay_out(const Design& design);
 
 }  // namespace fabricsim::topology

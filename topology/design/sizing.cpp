@@ -5,7 +5,7 @@
 namespace fabricsim::topology {
 namespace {
 
-// The fewest switches that share `uplinks` evenly from each of `below` others.
+// Returns the fewest switches among which each of `below` others can divide its `uplinks` evenly.
 std::int64_t fewest_sharing_evenly(std::int64_t below, std::int64_t uplinks, std::int64_t radix) {
   std::int64_t parallel = std::min(uplinks, radix / below);
   while (uplinks % parallel != 0) --parallel;
@@ -15,7 +15,7 @@ std::int64_t fewest_sharing_evenly(std::int64_t below, std::int64_t uplinks, std
 }  // namespace
 
 Rate UplinkDemand::needed() const {
-  // Rounded, so that a need that exactly fills its uplinks does not ask for one more.
+  // The rate is rounded, so that floating-point error cannot add an uplink to an exact fit.
   return synchronized ? downlinks
                       : Rate{std::llround(peak.real() * (1 - local_share) * (1 + headroom))};
 }

@@ -8,15 +8,15 @@
 
 namespace fabricsim::topology {
 
-// One uplink goes to each spine.
+// The traffic that one leaf must carry upward. The leaf has one uplink to each spine.
 struct UplinkDemand {
-  Rate downlinks;  // Of one leaf, together.
+  Rate downlinks;  // The total rate of the leaf's downlinks.
   Rate uplink;
   Rate peak;
-  double local_share = 0;  // Of the peak: it stays inside the leaf.
+  double local_share = 0;  // The share of `peak` that stays inside the leaf.
   double headroom = 0;
   std::int64_t lost_spines = 0;
-  // All NICs burst together at line rate, so the peak is the downlinks' capacity.
+  // If true, all NICs burst together at line rate, so the peak is the downlinks' capacity.
   bool synchronized = false;
 
   [[nodiscard]] Rate needed() const;
@@ -29,17 +29,18 @@ struct UplinkDemand {
 // The smallest non-blocking fabric in which every switch of a tier is wired alike.
 struct NonBlocking {
   int tiers = 1;
-  std::int64_t leaf_downlinks =
-      0;  // Also a leaf's uplinks and a pod's leaves, where there are any.
+  // This is also the number of a leaf's uplinks and of a pod's leaves, if there are any.
+  std::int64_t leaf_downlinks = 0;
   std::int64_t leaves = 1;
   std::int64_t pods = 0;
   std::int64_t spines = 0;
   std::int64_t super_spines = 0;
 };
 
-// `radix` counts links, so it is twice the ports if each breaks out to two.
+// Returns the most endpoints that a non-blocking fabric of so many tiers can have. `radix` counts
+// links, so it is twice the ports if each port breaks out to two.
 std::int64_t most_endpoints(int tiers, std::int64_t radix);
-// Empty if three tiers are too few.
+// Returns std::nullopt if three tiers are too few.
 std::optional<NonBlocking> size_non_blocking(std::int64_t endpoints, std::int64_t radix);
 
 }  // namespace fabricsim::topology

@@ -131,7 +131,7 @@ class Assembler {
     }
   }
 
-  // Where the file counts a server's NICs, those with no cable keep their numbers.
+  // Adds a server's NICs. If the file states how many there are, uncabled ones keep their numbers.
   void add_nics(DeviceId id) {
     const DeviceRecord& record = inventory_.devices[id];
     const std::vector<Port>& ports = ports_[id];

@@ -4,8 +4,8 @@
 
 namespace fabricsim::topology::readers {
 
-// Numbers the nodes, NICs and ports of a survey that recognition has completed. The numbers depend
-// on names and not on the order of a file's lines.
+// Builds the Fabric of an inventory that recognition.h has completed. The numbers of its nodes,
+// NICs and ports depend on their names, and not on the order of a file's lines.
 Fabric assemble(Inventory& inventory, const WiringSource& source, const Place& file);
 
 }  // namespace fabricsim::topology::readers

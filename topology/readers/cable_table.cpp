@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t kLinesBeforeHeader = 100;
 constexpr std::size_t kMostCells = 16'384;  // As many columns as a spreadsheet has.
 
-// The words for each Column, and for each end of a cable.
+// kColumnWords lists the headings of each Column, and kSideWords the words that mark a heading as
+// that of a cable's start or end.
 constexpr auto kColumnWords = std::to_array<std::string_view>(
     {"device devicename node host hostname name", "port portname interface", "role", "plane",
      "radix", "domain", "nics", "nic", "rail", "rack", "speed linkspeed bandwidth rate",
@@ -36,7 +37,7 @@ std::pair<std::string_view, std::string_view> split_unit(std::string_view headin
   return {heading.substr(0, last), heading.substr(last)};
 }
 
-// "#Fields:Start Device" is "startdevice".
+// Reduces a heading to lower-case letters and digits: "#Fields:Start Device" gives "startdevice".
 std::string key_of(std::string_view heading) {
   std::string key = lower_case(split_unit(heading).first);
   std::erase_if(key, [](char letter) { return !is_letter(letter) && !is_digit(letter); });
@@ -103,7 +104,8 @@ bool CableTable::parse_header() {
   return true;
 }
 
-// Boost.Tokenizer escapes with backslashes, and would drop the doubled quotes of RFC 4180.
+// Removes the next cell from the text, and returns it unquoted. Boost.Tokenizer cannot do this: it
+// escapes with backslashes, and would drop the doubled quotes of RFC 4180.
 std::string CableTable::take_cell() {
   std::string cell;
   while (rest_.starts_with(' ')) rest_.remove_prefix(1);
@@ -146,7 +148,8 @@ bool CableTable::next() {
   return false;
 }
 
-// Under another heading, a first cell such as "#12" may well be a label.
+// A leading '#' marks a comment only if the first column holds devices. In another column, a cell
+// such as "#12" may well be a label.
 bool CableTable::is_comment() const {
   return row_.front().starts_with('#') &&
          (index(Column::device, 0) == 0 || index(Column::device, 1) == 0);

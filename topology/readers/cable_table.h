@@ -1,4 +1,4 @@
-// The rows of a cabling CSV, with its separator, header and columns found.
+// Finds the separator, header and columns of a cabling CSV, and steps through its rows.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@
 
 namespace fabricsim::topology::readers {
 
-// Each end of a cable has its own column for those before `speed`.
+// The columns before `speed` come twice, once for each end of the cable.
 enum class Column : std::uint8_t {
   device,
   port,
@@ -30,7 +30,7 @@ enum class Column : std::uint8_t {
 
 class CableTable {
  public:
-  // Empty if none of the first rows names the devices and ports of both ends.
+  // Looks for the header. Empty if none of the first rows names the devices and ports of both ends.
   static std::optional<CableTable> find_in(const TextFile& file);
 
   // Moves to the next row that is neither blank nor the header again.
@@ -40,10 +40,10 @@ class CableTable {
 
   // `side` is 0 for the start of the cable and 1 for its end.
   [[nodiscard]] bool has(Column column, std::size_t side = 0) const;
-  // Trimmed, and empty where the file or the row lacks the column.
+  // Returns the current row's cell, trimmed. It is empty if the file or the row lacks the column.
   [[nodiscard]] std::string_view cell(Column column, std::size_t side = 0) const;
   [[nodiscard]] std::string_view heading(Column column, std::size_t side = 0) const;
-  // What the heading has in brackets or after its name, as in "Speed (Gb/s)".
+  // Returns the unit that the heading has in brackets or after its name, as in "Speed (Gb/s)".
   [[nodiscard]] std::string_view unit(Column column) const;
   [[nodiscard]] std::vector<std::string_view> unused_headings() const;
 
@@ -57,6 +57,7 @@ class CableTable {
   }
   bool read_row();
   std::string take_cell();
+  // Takes the current row as the header. Returns false if it lacks a device or a port column.
   bool parse_header();
 
   char separator_;

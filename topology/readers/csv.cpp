@@ -18,7 +18,7 @@ namespace {
 constexpr std::int64_t kMostSwitches = sim::kMaxSwitches;
 constexpr std::size_t kLongestName = 1024;
 
-// A role is voted on as a tier, or as one of these.
+// parse_role() returns a tier, or one of these.
 constexpr std::int64_t kStorage = -1;
 constexpr std::int64_t kAnySwitch = -2;
 
@@ -46,7 +46,7 @@ CableTable table_of(const TextFile& file) {
       "EndDevice and EndPort, set apart by commas, semicolons or tabs");
 }
 
-// What people and spreadsheets put in a cell that has no value.
+// Returns whether a cell is empty, or holds a placeholder or a spreadsheet's error value.
 bool is_blank(std::string_view cell) {
   return cell.empty() ||
          is_among(
@@ -91,13 +91,15 @@ class CsvReader {
   }
 
  private:
-  // What the rows say of one device in one column.
+  // The values that the rows give for one device in one column. `conflict` is the last row that
+  // brought a different value.
   struct Attribute {
     Tally<std::int64_t> votes;
     Place conflict;
   };
 
-  // One port of "Server 1" in two racks shows that the name is unique only within a rack.
+  // Finds device names that are unique only within a rack. Such a name has the same port in two
+  // racks.
   void find_names_that_racks_share(CableTable table) {
     while ((table.has(Column::rack, 0) || table.has(Column::rack, 1)) && table.next()) {
       for (const std::size_t side : {0, 1}) {
@@ -229,7 +231,8 @@ class CsvReader {
     return id;
   }
 
-  // Whoever moves a cable edits the device and port, and may leave the cells beside them.
+  // Sets a device's attribute to what most of its rows say. Rows can disagree, because someone who
+  // moves a cable edits the device and port, and may leave the cells beside them.
   void apply_majority(DeviceRecord& record, Column column, const Attribute& attribute) {
     if (!attribute.votes.has_majority()) {
       attribute.conflict.refuse(fmt::format(

@@ -1,4 +1,4 @@
-// For each format, whether a file looks like it, and its reader.
+// Each wiring format has a function that tells whether a file looks like it, and a reader.
 #pragma once
 
 #include <span>

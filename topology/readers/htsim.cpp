@@ -17,7 +17,7 @@ constexpr std::string_view kTierKeys =
     "Downlink_speed_Gbps Downlink_Latency_ns Radix_Down Radix_Up Switch_Latency_ns Oversubscribed "
     "Bundle Queue_Up Queue_Down";
 
-// The header, or the block of one tier.
+// The keys and values of the file's header, or of one tier's block.
 class Section {
  public:
   struct Value {
@@ -178,7 +178,7 @@ class HtsimReader {
     }
   }
 
-  // Returns the first one's id.
+  // Adds `count` devices, and returns the id of the first.
   std::int64_t add_devices(std::string_view name, std::int64_t count, int tier) {
     const std::int64_t first = std::ssize(inventory_.devices);
     for (std::int64_t i = 0; i < count; ++i) {

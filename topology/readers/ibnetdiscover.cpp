@@ -12,7 +12,7 @@ namespace fabricsim::topology::readers {
 namespace {
 
 struct IbNode {
-  std::string id;  // Such as "S-2c5eab0300b87b40": a letter for its kind, and its GUID.
+  std::string id;  // A letter for its kind and its GUID, such as "S-2c5eab0300b87b40".
   std::string_view description;
   Place place;
   std::optional<int> ports{};        // Unset for a peer that has no record.
@@ -22,7 +22,7 @@ struct IbNode {
 
   [[nodiscard]] bool is_switch() const { return id.starts_with("S-") || id.starts_with("s-"); }
   [[nodiscard]] bool is_router() const { return id.starts_with("R-") || id.starts_with("r-"); }
-  // A switch's own engine for SHARP reductions.
+  // An aggregation node is a switch's built-in engine for SHARP reductions.
   [[nodiscard]] bool is_aggregation_node() const {
     return !is_switch() && contains(lower_case(description), "aggregation node");
   }
@@ -57,7 +57,8 @@ bool is_node_line(const Lines& lines) {
          words[2].starts_with('"');
 }
 
-// Lower case, or empty for the text that an adapter has until its host gives it a name.
+// Returns an adapter's host name in lower case. It is empty if the adapter still has its factory
+// description, or a name such as localhost.
 std::string host_of(const IbNode& node) {
   const std::string text = lower_case(node.description);
   if (text.empty()) return {};
@@ -221,7 +222,7 @@ class IbnetdiscoverReader {
     inventory_.notes.count(node.is_router() ? "cables to routers, left out"
                                             : "links to aggregation nodes (SHARP), left out",
                            node.id);
-    // The engine's port is counted among the switch's, but is not on its panel.
+    // The switch's port count includes the aggregation node's port, which is not a physical one.
     const IbNode& owner = nodes_[far_end.node];
     if (node.is_aggregation_node() && owner.device && owner.ports == far_end.number) {
       inventory_.devices[*owner.device].radix = far_end.number - 1;

@@ -1,5 +1,5 @@
-// What a wiring file states, whatever its format. Readers fill it in, recognition adds what the
-// file left out, and a Fabric is assembled from it.
+// The devices and cables that a wiring file lists, whatever its format. A reader fills the
+// inventory in, recognition.h adds what the file left out, and assemble() makes a Fabric of it.
 #pragma once
 
 #include <array>
@@ -28,7 +28,7 @@ struct DeviceRecord {
   std::optional<int> plane{};
   std::optional<int> radix{};
   std::optional<std::int64_t> domain{};
-  std::optional<int> nics{};  // Cabled or not.
+  std::optional<int> nics{};  // A server's number of NICs, cabled or not.
 
   [[nodiscard]] bool is_server() const { return role == Role::server || role == Role::storage; }
 };
@@ -36,9 +36,10 @@ struct DeviceRecord {
 // One end of a cable. All but the first two members concern servers only.
 struct CableEnd {
   DeviceId device = 0;
-  std::string port{};                      // Empty in formats that name no ports.
-  std::optional<int> nic{};                // Its NIC's position in the server.
-  std::optional<std::uint32_t> adapter{};  // Shared by the ports of a NIC of unknown position.
+  std::string port{};        // Empty in formats that name no ports.
+  std::optional<int> nic{};  // The position of its NIC in the server.
+  // The ports of one NIC share this id, if the file does not give the NIC's position.
+  std::optional<std::uint32_t> adapter{};
   int rail = Fabric::kNoRail;
 };
 
@@ -49,10 +50,11 @@ struct Cable {
   Place place;
 };
 
+// Collects the notes for the user, merging those of the same kind.
 class Notes {
  public:
   void add(std::string_view note) { count(note, {}); }
-  // However often it is called, gives one note: "<what>: 17, such as <the first example>".
+  // Counts one case of `what`. All its cases give one note: "<what>: 17 (such as <first example>)".
   void count(std::string_view what, std::string_view example);
   [[nodiscard]] std::vector<std::string> lines() const;
 
@@ -75,10 +77,11 @@ class Inventory {
   Notes notes;
 
   DeviceId add_device(DeviceRecord record, const Place& place);
-  // Returns false, and adds nothing, if a cable between the same two named ports is there already.
+  // Adds a cable. Returns false if there is one between the same two named ports already; then it
+  // only fills in a rate or latency which that one lacks.
   bool add_cable(Cable cable);
 
-  // The switches that each switch is cabled to, in order and each once. By BoxId.
+  // Returns, by DeviceId, the switches that each switch is cabled to, sorted and without repeats.
   [[nodiscard]] std::vector<std::vector<DeviceId>> switch_neighbours() const;
 
  private:

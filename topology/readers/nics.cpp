@@ -1,5 +1,6 @@
-// A NIC's position in its server follows from the order of the ports' names, never from the leaf
-// it is cabled to: otherwise a swapped pair of cables could not be seen.
+// Groups each server's ports into NICs, and finds the rails. A NIC's position in its server follows
+// from the order of the ports' names, never from the leaf that it is cabled to. Otherwise a swapped
+// pair of cables could not be detected.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,8 +14,8 @@ namespace fabricsim::topology::readers {
 namespace {
 
 using Adapter = std::vector<CableEnd*>;
-// A server's adapters in the order of their names. Where ports are to be paired across planes,
-// those in one plane.
+// A server's adapters, in the order of their names. If the file does not say which ports share an
+// adapter, there is one list for each plane.
 using AdapterList = std::vector<Adapter>;
 
 class NicFinder {
@@ -92,7 +93,8 @@ class NicFinder {
       for (int i = 0; i < std::ssize(adapters); ++i) position_of_name_[name_of(adapters[i])].add(i);
     }
     for (const auto& [owner, adapters] : lists) {
-      // Names show which NIC a server lacks. One with half the NICs or fewer is of another kind.
+      // In a server with an unusual number of NICs, the names show which are missing or extra. A
+      // server with half the usual NICs or fewer is taken to be of another kind.
       const bool is_usual = adapters.size() == sizes.winner();
       const bool is_similar = !is_usual && 2 * adapters.size() > sizes.winner();
       if (is_similar && number_by_names(adapters, static_cast<int>(sizes.winner()))) continue;
@@ -106,7 +108,8 @@ class NicFinder {
 
   static std::string name_of(const Adapter& adapter) { return lower_case(adapter.front()->port); }
 
-  // A mistyped name sorts elsewhere, and so moves the NICs around it.
+  // Notes a port name that no other server has. It may be mistyped, and then sorts elsewhere and
+  // shifts the NICs around it.
   void note_odd_names(const AdapterList& adapters) {
     const auto is_unique = [&](const Adapter& adapter) {
       return position_of_name_[name_of(adapter)].total() == 1;
@@ -119,7 +122,8 @@ class NicFinder {
         fmt::format("{} of {}", excerpt(end.port), inventory_.devices[end.device].name));
   }
 
-  // Names that the usual servers lack come after theirs. Fails if two adapters claim one position.
+  // Gives each adapter the position that its name has in the usual servers, and puts unknown names
+  // last. Returns false if no name is known or, with one plane, two adapters claim a position.
   bool number_by_names(const AdapterList& adapters, int usual) {
     std::set<int> taken;
     int extra = usual;
@@ -175,7 +179,7 @@ class NicFinder {
   }
 
   Inventory& inventory_;
-  std::vector<Cable*> cables_;  // Those of servers, by server and port.
+  std::vector<Cable*> cables_;  // The servers' cables, sorted by server and port.
   bool has_planes_ = false;
   std::unordered_map<std::string, Tally<int>> position_of_name_;
   std::set<DeviceId> atypical_servers_;

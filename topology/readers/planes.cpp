@@ -1,5 +1,5 @@
-// Planes share no switch, but neither do the rails of a rail-only fabric. Islands of switches are
-// planes only where single NICs span them.
+// Finds the planes. Planes share no switch, but neither do the rails of a rail-only fabric. So
+// connected components of switches count as planes only if single NICs have cables into several.
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <map>
@@ -11,9 +11,11 @@
 namespace fabricsim::topology::readers {
 namespace {
 
-using CablesByComponent = std::map<DeviceId, int>;  // The cables of one NIC or server, by island.
+// Counts the cables that one NIC or server has into each component.
+using CablesByComponent = std::map<DeviceId, int>;
 
-// By BoxId: the first switch of those that cables between switches join it to.
+// Returns each device's connected component, as the id of its first device. Only cables between
+// switches connect, so each server is a component of its own.
 std::vector<DeviceId> find_components(const Inventory& inventory) {
   boost::disjoint_sets_with_storage<> sets{inventory.devices.size()};
   for (const Cable& cable : inventory.cables) {
@@ -29,7 +31,8 @@ std::vector<DeviceId> find_components(const Inventory& inventory) {
   return components;
 }
 
-// Votes, by island, for its place among the islands that a NIC spans.
+// Returns the votes for each component's plane number. Each NIC votes for the component's position
+// among those that it is cabled to.
 std::map<DeviceId, Tally<int>> vote_by_nics(const Inventory& inventory,
                                             const std::vector<DeviceId>& components) {
   constexpr std::int64_t kWholeServer = -1;

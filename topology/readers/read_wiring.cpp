@@ -19,7 +19,7 @@ WiringFormat format_of(const TextFile& file) {
   if (is_htsim(file)) return WiringFormat::htsim;
   if (is_simai(file)) return WiringFormat::simai;
   if (is_hpcc(file)) return WiringFormat::hpcc;
-  // Its reader can say what the header lacks.
+  // A .csv with no valid header goes to the CSV reader, which can say what the header lacks.
   if (lower_case(file.name).ends_with(".csv")) return WiringFormat::csv;
   file.whole().refuse(
       "cannot tell the format from the content; set fabric.format to ibnetdiscover, csv, htsim, "
@@ -36,7 +36,7 @@ Inventory read_files(std::span<const TextFile> files, std::optional<WiringFormat
   return format == WiringFormat::simai ? read_simai(file) : read_hpcc(file);
 }
 
-// Keeps the cables that can carry traffic, and turns a server's so that the server comes first.
+// Drops the cables that cannot carry traffic, and makes the server the first end of its cables.
 void filter_cables(Inventory& inventory) {
   const auto is_server = [&](const CableEnd& end) {
     return inventory.devices[end.device].is_server();

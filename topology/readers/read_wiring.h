@@ -15,9 +15,9 @@ namespace fabricsim::topology {
 enum class WiringFormat : std::uint8_t { ibnetdiscover, csv, htsim, simai, hpcc };
 
 struct WiringSource {
-  std::vector<std::filesystem::path> files;  // Several only for csv.
-  std::optional<WiringFormat> format;        // Unset: told from the content.
-  // For the cables to which the file gives none.
+  std::vector<std::filesystem::path> files;  // Only the csv format can have several.
+  std::optional<WiringFormat> format;        // If unset, it is detected from the content.
+  // These apply to cables for which the file gives no rate or latency.
   Rate default_rate;
   Time default_latency;
   std::string name_prefix;
@@ -25,16 +25,18 @@ struct WiringSource {
 
 struct ReadWiring {
   Fabric fabric;
-  std::optional<sim::ScaleUpConfig> scale_up;  // SimAI states it.
-  std::optional<Time> switch_latency;          // htsim states it.
-  // What the file says that is not modelled, and every assumption made. One line for each kind.
+  std::optional<sim::ScaleUpConfig> scale_up;  // Only SimAI's files state it.
+  std::optional<Time> switch_latency;          // Only htsim's files state it.
+  // Lists what the file says that is not modelled, and every assumption made, one line for each
+  // kind.
   std::vector<std::string> notes;
 };
 
-// Told from the content. Throws InputError.
+// Detects a file's format from its content. Throws InputError if it cannot.
 WiringFormat format_of_wiring(const std::filesystem::path& file);
 
-// Throws InputError. Servers may differ in their number of NICs, and a NIC may have no cable.
+// Reads the files into a fabric, in which servers may differ in their number of NICs, and a NIC may
+// have no cable. Throws InputError.
 ReadWiring read_wiring(const WiringSource& source);
 
 }  // namespace fabricsim::topology

@@ -17,7 +17,8 @@ std::vector<std::string> runs_of_letters(std::string_view name) {
   return {words.begin(), words.end()};
 }
 
-// The last noun decides, as in "leaf1-host3". "gpu" and its like also qualify switches.
+// Guesses a role from a name. The last noun decides, so "leaf1-host3" is a server. A word such as
+// "gpu" counts only if no earlier word decides, because it also occurs in the names of switches.
 Role role_by_name(std::string_view name) {
   Role role = Role::unknown;
   bool stores = false;
@@ -53,7 +54,7 @@ class RoleFinder {
   void run(const Place& file) {
     read_names();
     const bool names_cover_spines = any_cable_joins(Role::network_switch);
-    // A switch with one neighbour would carry nothing.
+    // A device with only one neighbour is a server, because a switch there would carry nothing.
     guess(Role::server, [&](DeviceId id) {
       return !peers_[id].empty() &&
              std::ranges::count(peers_[id], peers_[id][0]) == std::ssize(peers_[id]) &&
@@ -111,7 +112,8 @@ class RoleFinder {
     }
   }
 
-  // Decides all at once, so that the order of the rows does not matter.
+  // Gives `role` to each device of unknown role that `fits`. All are tested before any is changed,
+  // so that the order of the rows does not matter.
   void guess(Role role, const auto& fits) {
     std::vector<DeviceId> chosen;
     for (DeviceId id = 0; id < inventory_.devices.size(); ++id) {
@@ -130,7 +132,7 @@ class RoleFinder {
   }
 
   Inventory& inventory_;
-  std::vector<std::vector<DeviceId>> peers_;  // One for each cable.
+  std::vector<std::vector<DeviceId>> peers_;  // By DeviceId: the far end of each cable.
 };
 
 }  // namespace

@@ -56,7 +56,8 @@ class TierFinder {
         queue.push_back(peer);
       }
     }
-    // The middle one, as a miswired cable tends to come from a leaf far off in the order.
+    // A spine's typical leaf is its median one, because a miswired cable tends to come from a leaf
+    // that is far off in the order.
     typical_leaf_.assign(server_cables_.size(), 0);
     for (const DeviceId id : queue) {
       const std::vector<DeviceId> leaves = neighbours_in(id, kLeafTier);
@@ -80,8 +81,8 @@ class TierFinder {
            !shares_spines_with_a_leaf(id);
   }
 
-  // A switch whose spines one leaf already joins is a leaf too: a super-spine joins those of
-  // different pods.
+  // Returns whether one leaf is cabled to most of the same spines as this switch. If so, this
+  // switch is a leaf too, because a super-spine joins the spines of different pods.
   [[nodiscard]] bool shares_spines_with_a_leaf(DeviceId id) const {
     const std::vector<DeviceId> spines = neighbours_in(id, kSpineTier);
     if (spines.size() < 2) return false;
@@ -93,9 +94,9 @@ class TierFinder {
 
   const Inventory& inventory_;
   std::vector<std::vector<DeviceId>> neighbours_;
-  std::vector<int> server_cables_;  // Cables to servers.
+  std::vector<int> server_cables_;  // By DeviceId.
   std::vector<int> tiers_;
-  std::vector<DeviceId> typical_leaf_;  // Of a spine.
+  std::vector<DeviceId> typical_leaf_;  // By a spine's DeviceId.
 };
 
 }  // namespace

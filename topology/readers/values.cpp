@@ -19,7 +19,7 @@ constexpr auto kRateUnits = std::to_array<Unit>({{"bps b/s bit/s", 1},
                                                  {"m mb mbps mb/s mbit mbit/s", 1e6},
                                                  {"g gb gbps gb/s gbit gbit/s gbe ge", 1e9},
                                                  {"t tb tbps tb/s tbit tbit/s tbe", 1e12}});
-// What one InfiniBand lane carries after line coding.
+// The data rate of one InfiniBand lane, after line coding.
 constexpr auto kLaneRates = std::to_array<Unit>({{"sdr", 2e9},
                                                  {"ddr", 4e9},
                                                  {"qdr", 8e9},
@@ -40,7 +40,8 @@ std::optional<double> size_of(std::string_view name, std::span<const Unit> units
   return std::nullopt;
 }
 
-// Every value in range is below 2^47, so rounding the product gives the exact whole number.
+// Parses a number and its unit. Every valid value is below 2^47, so rounding the product gives the
+// exact whole number.
 std::optional<double> quantity(std::string_view text, std::string_view bare_unit,
                                std::span<const Unit> units) {
   const std::optional<double> number = take_leading_number(text);

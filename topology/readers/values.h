@@ -1,4 +1,5 @@
-// Rates and latencies as wiring files write them. Each refuses what is out of range.
+// Parses rates and latencies as wiring files write them. Each function throws InputError for text
+// that is invalid or out of range.
 #pragma once
 
 #include <optional>
@@ -9,10 +10,11 @@
 
 namespace fabricsim::topology::readers {
 
-// "400Gbps", "400 G", or an InfiniBand speed such as "4xNDR". A bare number is in `bare_unit`.
+// Reads "400Gbps", "400 G", or an InfiniBand speed such as "4xNDR". A bare number is in
+// `bare_unit`.
 Rate parse_rate(std::string_view text, std::string_view bare_unit, const Place& place);
 
-// "500ns" or "0.001 ms". A bare number is in `bare_unit`.
+// Reads "500ns" or "0.001 ms". A bare number is in `bare_unit`.
 Time parse_latency(std::string_view text, std::string_view bare_unit, const Place& place);
 
 }  // namespace fabricsim::topology::readers

@@ -21,7 +21,7 @@ class FatTreeRouter {
   }
 
   std::vector<sim::PinnedPath> route(std::span<const sim::QueuePairPlan> pairs) {
-    // By a destination's port on its leaf: the numbers of the paths that end there.
+    // Maps a destination's port on its leaf to the indices of the paths that end there.
     std::map<sim::Endpoint, std::vector<std::size_t>> paths_to;
     for (std::size_t id = 0; id < pairs.size(); ++id) {
       if (pairs[id].switch_hops < 2) continue;
@@ -49,18 +49,18 @@ class FatTreeRouter {
   struct UplinkGroup {
     NodeId parent = 0;
     std::vector<PortId> ports{};
-    std::size_t down_paths = 0;  // Down it, so far. They take its cables in turn.
+    std::size_t down_paths = 0;  // The down paths assigned so far, which take the cables in turn.
 
-    // The ways on its least used cable, and then on all.
+    // Returns the down paths on the least used cable, and then those on all cables.
     [[nodiscard]] std::pair<std::size_t, std::size_t> load() const {
       return {down_paths / ports.size(), down_paths};
     }
   };
-  // What a switch knows of the destination that is being routed.
+  // A switch's routing state for the destination that is being routed.
   struct Mark {
-    std::size_t destination = 0;  // The other fields hold only if this is the current one.
-    std::size_t cable_index = 0;  // Picks among the parallel cables that lead up to this switch.
-    std::optional<PortId> down;   // Set if the switch is on the way down.
+    std::size_t destination = 0;  // The mark is valid only if this is the current destination.
+    std::size_t cable_index = 0;  // Selects one of the parallel cables that lead up to this switch.
+    std::optional<PortId> down;   // The egress port, if the switch is on the down path.
   };
 
   [[nodiscard]] sim::Endpoint far_end(sim::Endpoint end) const {
@@ -100,7 +100,7 @@ class FatTreeRouter {
     return by_leaf;
   }
 
-  // Begins the next destination, which is on `leaf`.
+  // Moves on to the next destination, which is on `leaf`, and chooses its path down from the top.
   void choose_down_path(NodeId leaf) {
     ++destination_;
     for (NodeId at = leaf; !parents_[at].empty();) {
@@ -113,7 +113,7 @@ class FatTreeRouter {
     }
   }
 
-  // Marks a switch, and the unmarked ones below it, as leading to the way down.
+  // Marks a switch, and the unmarked ones below it, as leading to the down path.
   void mark_from(NodeId node, std::size_t cable_index) {
     marks_[node] = {.destination = destination_, .cable_index = cable_index, .down = {}};
     for (const NodeId child : children_[node]) {
@@ -125,7 +125,7 @@ class FatTreeRouter {
     return marks_[node].destination == destination_;
   }
 
-  // The entry for the current destination in the table of the switch `at`.
+  // Returns the entry for the current destination in the forwarding table of the switch `at`.
   [[nodiscard]] PortId table_entry(NodeId at, NodeId leaf) const {
     const std::span<const PortId> choices = routes_.toward(
         routes_.tables[fabric_.network.switch_id(at)], fabric_.network.switch_id(leaf));
@@ -138,7 +138,8 @@ class FatTreeRouter {
       const PortId port = uplinks.ports[marks_[uplinks.parent].cable_index % uplinks.ports.size()];
       if (std::ranges::binary_search(choices, port)) return port;
     }
-    // A missing link parts this switch from the way down. Such destinations take its ports in turn.
+    // A missing link cuts this switch off from the down path. Such destinations take its ports in
+    // turn.
     return choices[destination_ % choices.size()];
   }
 
@@ -158,7 +159,7 @@ class FatTreeRouter {
   std::vector<std::vector<NodeId>> children_;
   std::vector<std::size_t> down_paths_through_;
   std::vector<Mark> marks_;
-  std::size_t destination_ = 0;  // Counts from 1.
+  std::size_t destination_ = 0;  // The current destination, counted from 1.
 };
 
 }  // namespace

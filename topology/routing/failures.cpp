@@ -13,13 +13,15 @@ namespace {
 
 using sim::Endpoint;
 
-// A failure as it touches one end of a link.
+// A failure that affects a port. `is_named_end` is false at the far end of a link in
+// Failure::links.
 struct PortFailure {
   const Failure* failure;
   bool is_named_end;
 };
 
-// Failures may overlap: a link is down while any holds it down, and runs at the lowest rate.
+// Returns a port's state at `now`. Failures may overlap: the link is down while any holds it down,
+// and runs at the lowest of their rates.
 sim::PortChange state_at(const Fabric& fabric, Endpoint end,
                          std::span<const PortFailure> port_failures, Time now) {
   sim::PortChange state{.at = now, .port = end, .rate = fabric.network.link_at(end).rate};
@@ -83,7 +85,8 @@ class Rerouter {
   }
 
  private:
-  // Its first way while that works, and otherwise another plane. With none, it waits where it is.
+  // Returns a queue pair's original ports while they have a route, and otherwise those of another
+  // plane. If no plane has a route, it keeps its current ports, with no switch hops.
   [[nodiscard]] PortPair choose_ports(sim::QueuePairId id, const RouteMap& routes,
                                       const std::set<Endpoint>& down) const {
     const sim::QueuePairPlan& first = traffic_.queue_pairs[id];
@@ -98,7 +101,7 @@ class Rerouter {
   const Fabric& fabric_;
   const sim::TrafficPlan& traffic_;
   Pinning pinning_;
-  std::vector<sim::QueuePairPlan> pairs_;  // As they are now.
+  std::vector<sim::QueuePairPlan> pairs_;  // The queue pairs after the reroutings so far.
 };
 
 }  // namespace

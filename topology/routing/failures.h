@@ -17,15 +17,15 @@ struct Failure {
 
   Time at;
   std::optional<Time> repair_at;
-  // One end of each link: with `stuck_pausing`, the one that sends the PAUSE.
+  // Holds one end of each failed link. With `stuck_pausing`, it is the end that sends PAUSE.
   std::vector<sim::Endpoint> links;
   Effect effect = Effect::down;
-  std::optional<Rate> rate;  // With `degraded`, as is `loss`.
+  std::optional<Rate> rate;  // `rate` and `loss` apply only with `degraded`.
   double loss = 0;
 };
 
-// `convergence` runs from a link's change until routes follow. A change at time zero is known from
-// the start.
+// Returns the port changes and reroutings that the failures cause. Routes follow a link's change
+// after `convergence`, but a change at time zero is known from the start.
 sim::FaultPlan plan_faults(const Fabric& fabric, const sim::TrafficPlan& traffic,
                            std::span<const Failure> failures, Time convergence, bool detours,
                            Pinning pinning);

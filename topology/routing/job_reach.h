@@ -1,4 +1,4 @@
-// The parts of a fabric that a job's packets can touch, and the jobs that cannot meet.
+// Finds the nodes that a job's packets can cross, and groups the jobs that cannot interfere.
 #pragma once
 
 #include <span>
@@ -8,16 +8,16 @@
 
 namespace fabricsim::topology {
 
-// Both lists are in order, and may hold more than the job uses.
+// The nodes that a job can use. Both lists are sorted, and may hold more than the job does use.
 struct Reach {
-  // Its servers, and the switches whose links upward it can use. Two jobs that have none of these
+  // The job's servers, and the switches whose uplinks it can use. Two jobs that have none of these
   // in common share no link.
   std::vector<NodeId> lower_ends;
-  std::vector<NodeId> nodes;  // Those, and the switches at which its packets turn downward.
+  std::vector<NodeId> nodes;  // `lower_ends`, and the switches at which its packets turn downward.
 };
 
-// `connections` are the job's, among those of `plan`. With `may_reroute`, a connection may leave
-// the plane that it starts in.
+// Returns the reach of the job whose `connections` these are, among those of `plan`. With
+// `may_reroute`, a connection may leave the plane that it starts in.
 Reach reach_of(const Fabric& fabric, const sim::TrafficPlan& plan,
                std::span<const sim::ConnectionPlan> connections, bool may_reroute);
 

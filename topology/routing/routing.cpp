@@ -17,8 +17,8 @@ using SwitchGraph = boost::adjacency_list<boost::setS, boost::vecS, boost::direc
 constexpr std::uint8_t kUnreachable = 255;
 constexpr std::uint32_t kNoLeafGroup = std::numeric_limits<std::uint32_t>::max();
 
-// Leaves with the same switches above them and none below. From afar they are one destination,
-// so routes are searched once per family and not once per leaf.
+// Leaves with the same switches above them and none below. Any switch but their parents routes to
+// them alike, so routes are searched once per group and not once per leaf.
 struct LeafGroup {
   std::vector<SwitchId> leaves;
   std::vector<PortGroup> next_hops;  // By switch. Unused at the leaves' parents.
@@ -82,7 +82,7 @@ class RouteBuilder {
       const auto [first, last] = adjacent_vertices(id, upward_);
       std::vector<std::size_t> parents{first, last};
       const bool has_switch_below = !std::ranges::all_of(switch_links_[id], &SwitchLink::leads_up);
-      if (has_switch_below) parents = {id, id};  // No set of parents looks like this.
+      if (has_switch_below) parents = {id, id};  // A repeated id makes a group of its own.
       const auto [entry, is_new] = by_parents.try_emplace(parents, leaf_groups_.size());
       if (is_new) leaf_groups_.emplace_back();
       leaf_group_of_[id] = entry->second;
@@ -90,10 +90,10 @@ class RouteBuilder {
     }
   }
 
-  // Fills in the next hops toward the family, and returns each switch's distance in links.
+  // Fills in the next hops toward the leaf group, and returns each switch's distance in links.
   std::vector<std::uint8_t> search(LeafGroup& leaf_group) {
     const SwitchId target = leaf_group.leaves.front();
-    // Links to the target: on the way down, or with detours on any way.
+    // `direct` is each switch's distance to the target, going only down or, with detours, any way.
     std::vector<int> direct(switches_, kUnreachable);
     direct[target] = 0;
     boost::breadth_first_search(detours_ ? all_links_ : upward_, target,
@@ -103,7 +103,7 @@ class RouteBuilder {
     std::vector<std::uint8_t> distance(switches_, kUnreachable);
     leaf_group.next_hops.resize(switches_);
     for (const std::size_t id : top_down_) {
-      // The target stands in for its siblings, so it too needs the way to them.
+      // The target represents its whole group, so it too needs a route: the one to its siblings.
       const bool descends = direct[id] < kUnreachable && id != target;
       const auto links_beyond = [&](const SwitchLink& link) -> int {
         if (detours_) return direct[link.peer];
@@ -124,6 +124,7 @@ class RouteBuilder {
     return distance;
   }
 
+  // Stores a set of next-hop ports, once however many tables use it, and returns a reference to it.
   PortGroup intern(const std::vector<PortId>& group) {
     if (group.empty()) return {};
     const auto [entry, is_new] = port_groups_.try_emplace(
@@ -133,7 +134,8 @@ class RouteBuilder {
     return entry->second;
   }
 
-  // An empty group stands for a leaf out of reach. A packet for it is dropped, here or above.
+  // Returns a switch's next hops toward each leaf. An empty PortGroup means that the leaf is
+  // unreachable, and a packet for it is dropped at this switch or a higher one.
   std::vector<PortGroup> next_hops_by_leaf(std::size_t id) {
     std::vector<PortGroup> by_leaf(switches_);
     for (const LeafGroup& leaf_group : leaf_groups_) {

@@ -11,13 +11,15 @@
 
 namespace fabricsim::topology {
 
-// Links within a tier count as going up toward the higher-numbered switch.
+// Returns whether a link from `lower` to `upper` leads up. Within a tier, up is toward the higher
+// id.
 inline bool is_above(const Fabric& fabric, NodeId upper, NodeId lower) {
   return std::pair{fabric.tier(upper), upper} > std::pair{fabric.tier(lower), lower};
 }
 
 struct RouteOptions {
-  // Takes any shortest path, even one that descends and climbs again. PFC can then deadlock.
+  // If true, routes take any shortest path, even one that descends and climbs again. PFC can then
+  // deadlock.
   bool detours = false;
   std::set<sim::Endpoint> down{};  // Both ends of each link that routes must avoid.
 };
@@ -28,11 +30,12 @@ class RouteMap {
 
   [[nodiscard]] const sim::Routes& routes() const { return routes_; }
 
-  // The switches on a route between two switches that have NICs, both ends included. Empty if
-  // there is none of at most kMaxSwitchHops.
+  // Counts the switches on the route between two switches that have NICs, both ends included. Empty
+  // if there is no route of at most kMaxSwitchHops.
   [[nodiscard]] std::optional<int> switch_hops(NodeId from, NodeId to) const;
 
-  // Leaves under the same spines have the same number: in a regular fabric, that of their pod.
+  // Returns a number that leaves under the same spines share. In a regular fabric, it is their
+  // pod's.
   [[nodiscard]] std::uint32_t leaf_group_of(NodeId leaf) const {
     return leaf_group_of_[leaf - first_switch_];
   }
@@ -41,8 +44,8 @@ class RouteMap {
   NodeId first_switch_;
   sim::Routes routes_;
   std::vector<std::uint32_t> leaf_group_of_;  // By SwitchId.
-  std::vector<std::vector<std::uint8_t>>
-      distances_;  // By family, then switch: links to its leaves.
+  // The links from each switch to each leaf group, indexed by group and then by SwitchId.
+  std::vector<std::vector<std::uint8_t>> distances_;
 };
 
 }  // namespace fabricsim::topology

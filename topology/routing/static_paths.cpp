@@ -36,6 +36,8 @@ class PathPinner {
   }
 
  private:
+  // A queue pair's path while it grows upward from both leaves. `regular` turns false if the two
+  // ends cannot climb in step.
   struct PartialPath {
     std::array<NodeId, 2> leaves;  // The sender's, then the receiver's.
     std::array<NodeId, 2> reached;
@@ -69,7 +71,8 @@ class PathPinner {
     return true;
   }
 
-  // The queue pairs that have a path keep it. The others then take the least used links.
+  // Keeps the path of each queue pair for which `has_path` is true. The others then take the least
+  // used links.
   std::vector<sim::PinnedPath> complete_paths(const auto& has_path) {
     std::vector<std::size_t> without;
     for (std::size_t id = 0; id < partials_.size(); ++id) {

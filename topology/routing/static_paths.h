@@ -1,4 +1,4 @@
-// `routing: static`: queue pairs pinned to paths as evenly as the wiring allows.
+// `routing: static` pins queue pairs to paths, as evenly as the wiring allows.
 #pragma once
 
 #include <span>
@@ -9,14 +9,14 @@
 
 namespace fabricsim::topology {
 
-// For each queue pair, the path of its data, then that of its replies, which is the reverse.
-// In a regular fabric, the counts of queue pairs on any one switch's uplinks differ by at most
-// one, in each direction. In an irregular one, each takes the least used link at every hop.
+// Returns two paths for each queue pair: that of its data, then the reverse, for its replies. In a
+// regular fabric, the counts of queue pairs on any one switch's uplinks differ by at most one, in
+// each direction. In an irregular one, each takes the least used link at every hop.
 std::vector<sim::PinnedPath> pin_paths(const Fabric& fabric, const RouteMap& routes,
                                        std::span<const sim::QueuePairPlan> queue_pairs);
 
-// After a failure: keeps each of `paths` that `routes` still allows, and moves the others to the
-// least used links. A queue pair with no switch hops has no route, and is left alone.
+// Updates `paths` after a failure. It keeps each that `routes` still allows, and moves the others
+// to the least used links. A queue pair with no switch hops has no route, and is left alone.
 std::vector<sim::PinnedPath> repin_paths(const Fabric& fabric, const RouteMap& routes,
                                          std::span<const sim::QueuePairPlan> queue_pairs,
                                          std::vector<sim::PinnedPath> paths);

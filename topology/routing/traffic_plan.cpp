@@ -12,7 +12,7 @@
 namespace fabricsim::topology {
 namespace {
 
-// Whether the fabric has rails, and no route from any to another.
+// Returns whether the fabric has rails and no route between them, as a rail-only fabric does.
 bool rails_are_isolated(const Fabric& fabric, const RouteMap& routes) {
   bool has_rails = false;
   for (NicId nic = 1; nic < fabric.network.nics.size(); ++nic) {
@@ -55,6 +55,8 @@ class Planner {
   }
 
  private:
+  // Returns the NIC by which a connection enters the network. With PXN, that is the one on the
+  // destination's rail, or the destination itself if both are in one scale-up domain.
   [[nodiscard]] NicId relay_for(const sim::Connection& connection) const {
     const int rail = fabric_.rail_of[connection.destination];
     const int own_rail = fabric_.rail_of[connection.exit];
@@ -93,7 +95,8 @@ class Planner {
     }
   }
 
-  // Keyed by the two NICs, so that traffic between others leaves this path where it is.
+  // Draws a queue pair's input to the ECMP hash. The draw is keyed by the two NICs, so that traffic
+  // between other NICs does not change this path.
   std::uint16_t draw_entropy(NicId from, NicId to) {
     const std::uint32_t earlier = pairs_between_[(std::uint64_t{from} << 32) | to]++;
     return static_cast<std::uint16_t>(

@@ -12,22 +12,25 @@
 
 namespace fabricsim::topology {
 
-// How paths are chosen before the run. With `none`, the switches choose.
+// Says how paths are fixed before the run. With `none`, the switches choose during it.
 enum class Pinning : std::uint8_t { none, even, by_destination };
 
-// Which traffic for another rail first crosses the scale-up domain to the GPU on that rail. With
-// `nccl`, other traffic does so too where no spine joins the rails.
+// Says which cross-rail traffic uses PXN, that is, first crosses the scale-up domain to the GPU on
+// the destination's rail. `nccl` covers NCCL's traffic, and all traffic if no spine joins the
+// rails.
 enum class Pxn : std::uint8_t { none, nccl, all };
 
 struct PlanOptions {
   Pinning pinning = Pinning::none;
   std::int64_t queue_pairs = 1;  // Per connection and plane.
-  bool split = false;            // They share each message, and do not take messages in turn.
-  std::optional<Pxn> pxn{};  // Unset: all traffic where no spine joins the rails, and else none.
+  // If true, the queue pairs share each message, instead of taking messages in turn.
+  bool split = false;
+  // If unset, PXN is `all` where no spine joins the rails, and `none` elsewhere.
+  std::optional<Pxn> pxn{};
   std::uint64_t seed = 0;
 };
 
-// The message names the pair and the reason.
+// Reports two NICs with no route between them. The message names both, and the reason.
 struct NoRoute : std::runtime_error {
   using runtime_error::runtime_error;
 };
@@ -39,11 +42,11 @@ struct PortPair {
   std::uint8_t switch_hops = 0;
 };
 
-// One for each working port of `from` from which `to` can be reached, so one per plane.
+// Returns a pair for each working port of `from` that has a route to `to`, so one per plane.
 std::vector<PortPair> port_pairs_between(const Fabric& fabric, const RouteMap& routes, NicId from,
                                          NicId to, const std::set<sim::Endpoint>& down = {});
 
-// What `options.pxn` comes to on this fabric.
+// Returns the PXN mode that takes effect on this fabric.
 Pxn pxn_on(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options);
 
 sim::TrafficPlan plan_traffic(const Fabric& fabric, const RouteMap& routes,

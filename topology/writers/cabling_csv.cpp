@@ -11,7 +11,7 @@
 namespace fabricsim::topology {
 namespace {
 
-// Exact, with no trailing zeros.
+// Formats `amount` / `unit` exactly, with no trailing zeros. `unit` is a power of ten.
 std::string decimal(std::int64_t amount, std::int64_t unit) {
   std::string text =
       fmt::format("{}.{}", amount / unit, std::to_string(unit + (amount % unit)).substr(1));
@@ -20,12 +20,12 @@ std::string decimal(std::int64_t amount, std::int64_t unit) {
   return text;
 }
 
-// A bare number of Mb/s is the custom, but a small one could be taken for Gb/s.
+// Cabling sheets give speeds as bare Mb/s. One below 1 Gb/s gets a unit, so as not to read as Gb/s.
 std::string speed_cell(Rate rate) {
   return decimal(rate.count(), 1'000'000) + (rate < 1_Gbps ? "Mbps" : "");
 }
 
-// Role, plane and radix.
+// Returns a device's cells for role, plane and radix.
 std::string device_cells(const Device& device) {
   if (device.tier == kServerTier) return device.stores ? "storage,," : "server,,";
   constexpr std::array kRoles{"leaf", "spine", "superspine"};

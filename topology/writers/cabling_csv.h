@@ -6,7 +6,7 @@
 
 namespace fabricsim::topology {
 
-// One row for each cable, from its lower end. read_wiring reads it back to the same fabric.
+// Writes one row for each cable, lower end first. read_wiring() reads it back to the same fabric.
 void write_cabling_csv(const Fabric& fabric, std::ostream& out);
 
 }  // namespace fabricsim::topology

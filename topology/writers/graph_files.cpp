@@ -29,7 +29,7 @@ Graph graph_of(const Fabric& fabric) {
     graph[id] = {
         .name = fabric.node(id).name, .tier = fabric.tier(id), .plane = fabric.devices[id].plane};
     for (const sim::Link& link : fabric.node(id).ports) {
-      // From the switch, so that dot draws the upper tiers on top.
+      // An edge starts at the higher id, so that dot draws the upper tiers on top.
       if (link.peer > id) add_edge(link.peer, id, {link.rate.count(), link.latency.count()}, graph);
     }
   }

@@ -1,4 +1,4 @@
-// A fabric as a graph, for Graphviz, NetworkX and the like.
+// Writes a fabric as a graph, for Graphviz, NetworkX and the like.
 #pragma once
 
 #include <ostream>

@@ -8,7 +8,8 @@
 namespace fabricsim::topology {
 namespace {
 
-// Other characters have meanings in Slurm's files, which cannot quote them.
+// Returns unique node names made of letters, digits, '-', '.' and '_'. Other characters have
+// meanings in Slurm's files, which cannot quote them.
 std::vector<std::string> safe_names(const Fabric& fabric) {
   std::vector<std::string> names;
   std::set<std::string> taken;

@@ -6,8 +6,8 @@
 
 namespace fabricsim::topology {
 
-// Slurm's topology.conf, for its tree plugin. Slurm wants to know only which servers are near each
-// other, so switches with the same things below them are listed once.
+// Writes the topology.conf of Slurm's tree plugin. Slurm needs to know only which servers are near
+// each other, so switches with the same children are listed once.
 void write_slurm_conf(const Fabric& fabric, std::ostream& out);
 
 }  // namespace fabricsim::topology
