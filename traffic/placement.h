@@ -1,4 +1,4 @@
-// Which servers a job gets, and in what order its ranks stand on them.
+// Chooses a job's servers, and the order of its ranks on them.
 #pragma once
 
 #include <cstdint>
@@ -25,13 +25,14 @@ enum class RankOrder : std::uint8_t { topology, shuffled, listed };
 std::vector<sim::NodeId> place_at_random(std::vector<sim::NodeId> free, std::size_t count,
                                          std::uint64_t seed, std::uint64_t job);
 
-// Picks the first `count` of the `free` servers in which each run of `segment` lies within one
-// scale-up domain, as Slurm's --segment does. Empty if there are not enough. `members` is by
-// server.
+// Picks the first `count` of the `free` servers such that each run of `segment` lies within one
+// scale-up domain, as Slurm's --segment does. Returns none if there are not enough. `members` is
+// indexed by server.
 std::vector<sim::NodeId> place_in_segments(std::span<const sim::NodeId> free, std::size_t count,
                                            std::size_t segment, std::span<const Member> members);
 
-// Shuffling keeps each scale-up domain together, as NCCL does. `members` is by server.
+// Puts `servers` in rank order. Shuffling keeps each scale-up domain together, as NCCL does.
+// `members` is indexed by server.
 void order_ranks(std::vector<sim::NodeId>& servers, RankOrder order, std::uint64_t seed,
                  std::uint64_t job, std::span<const Member> members);
 

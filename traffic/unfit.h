@@ -4,7 +4,8 @@
 
 namespace fabricsim::traffic {
 
-// A job cannot run as it is set up. The message gives the cause, and the caller adds the place.
+// Reports a job that cannot run as it is set up. The message gives the cause, and the caller adds
+// the file and the key.
 struct Unfit : std::runtime_error {
   using runtime_error::runtime_error;
 };

@@ -1,4 +1,4 @@
-// How much traffic there is, known before the run.
+// The amount of traffic that a job will send, as known before the run.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +7,11 @@ namespace fabricsim::traffic {
 
 inline constexpr std::int64_t kMaxConnections = 1 << 24;
 
-// Payload is in bytes.
+// `through_nics` and `through_scale_up` count payload bytes.
 struct Volume {
   double through_nics = 0;
   double through_scale_up = 0;
-  double messages = 0;  // Roughly.
+  double messages = 0;  // An estimate.
 
   void add(const Volume& other, double times) {
     through_nics += other.through_nics * times;

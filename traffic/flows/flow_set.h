@@ -1,4 +1,5 @@
-// RDMA writes between NICs, each of one message with no window, and the triggers that start some.
+// Flows, and the triggers that start some of them. A flow is an RDMA write between two NICs, posted
+// whole as one message.
 #pragma once
 
 #include <limits>
@@ -15,16 +16,17 @@ struct Flow {
   sim::NicId source = 0;
   sim::NicId destination = 0;
   Bytes size;
-  Time start;  // Unless a trigger starts it.
+  Time start;  // Has no effect if a trigger starts the flow.
   sim::Priority priority = 0;
   TriggerId started_by = kNoTrigger;
   TriggerId fires_when_acknowledged = kNoTrigger;
   TriggerId fires_when_received = kNoTrigger;
 };
 
-// As in htsim.
+// Starts flows when other flows finish, as htsim's triggers do.
 struct Trigger {
-  // It starts all of its flows at this firing, counted from 1. Zero: the next one at each firing.
+  // The trigger starts all of its flows at this firing, counted from 1. If this is zero, it starts
+  // one more flow at each firing.
   std::int64_t needed = 1;
   std::vector<std::uint32_t> flows{};
 

@@ -20,7 +20,8 @@ void check_flow_count(double flows) {
   }
 }
 
-// Von Neumann's method, which takes only comparisons, and so gives the same on every machine.
+// Draws from the exponential distribution with mean 1. Von Neumann's method needs no logarithm, and
+// so gives the same result on every machine.
 double exponential(RandomStream& random) {
   for (int whole = 0;; ++whole) {
     const double first = random.uniform();
@@ -44,7 +45,8 @@ class Generator {
 
   std::vector<Flow> take() && { return std::move(flows_); }
 
-  // To any NIC of another server, unless there is only one server.
+  // Adds Poisson arrivals. Each flow goes to a random NIC of another server, or to any other NIC if
+  // the job has only one server.
   void poisson() {
     const SizeDistribution sizes = config_.sizes.value_or(SizeDistribution{config_.size});
     const auto mean_gap = [&](const PatternNic& nic) {
@@ -71,7 +73,7 @@ class Generator {
     std::ranges::stable_sort(flows_, {}, &Flow::start);
   }
 
-  // Drawn anew in each round, among those in which no NIC sends to itself.
+  // Adds one round of a random permutation in which no NIC sends to itself.
   void permutation(std::int64_t round) {
     std::vector<std::size_t> own(nics_.size());
     std::iota(own.begin(), own.end(), 0);
@@ -90,7 +92,7 @@ class Generator {
       throw Unfit{fmt::format("the job has {} NICs, so target and senders can be {} at most", count,
                               count - 1)};
     }
-    // Counting back from the target, so that the first of a server gets its flows from other
+    // Senders count back from the target, so a server's first NIC gets its flows from other
     // servers.
     for (std::int64_t sender = 1; sender <= senders; ++sender) {
       add(nics_[(config_.target + count - sender) % count].id, nics_[config_.target].id,
@@ -98,7 +100,8 @@ class Generator {
     }
   }
 
-  // The storage NICs take the stripes in turn.
+  // Adds one round of storage reads or checkpoint writes. The storage NICs take the stripes in
+  // turn.
   void storage(std::span<const sim::NicId> targets, std::int64_t round) {
     std::size_t turn = 0;
     for (const PatternNic& nic : nics_) {

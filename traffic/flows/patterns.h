@@ -1,4 +1,4 @@
-// Traffic whose flows do not wait for each other (docs/guide/traffic.md).
+// Generates synthetic traffic whose flows do not wait for each other (docs/guide/traffic.md).
 #pragma once
 
 #include <array>
@@ -21,14 +21,14 @@ inline bool uses_storage(Pattern pattern) {
 
 struct PatternConfig {
   Pattern pattern = Pattern::poisson;
-  Bytes size;  // From or to each NIC, in each round.
+  Bytes size;  // The size of a flow; with storage, what each NIC moves in a round.
   std::int64_t rounds = 1;
   Time interval;
-  std::int64_t target = 0;              // Of an incast, among the job's NICs.
-  std::optional<std::int64_t> senders;  // Unset: all others.
+  std::int64_t target = 0;              // An incast's receiver, among the job's NICs.
+  std::optional<std::int64_t> senders;  // If unset, all other NICs send.
   std::int64_t stripes = 1;             // Storage NICs over which each NIC spreads its bytes.
-  // For Poisson arrivals.
-  std::optional<SizeDistribution> sizes;  // In place of `size`.
+  // These three apply only to Poisson arrivals.
+  std::optional<SizeDistribution> sizes;  // If set, it replaces `size`.
   double load = 0;
   Time duration;
 };
@@ -39,7 +39,8 @@ struct PatternNic {
   Rate rate;
 };
 
-// Times count from the job's start. `job` tells its draws from other jobs'. Throws Unfit.
+// Returns a pattern's flows, with times counted from the job's start. `job` is the job's number,
+// which keeps its random draws apart from other jobs'. Throws Unfit.
 std::vector<Flow> pattern_flows(const PatternConfig& config, std::span<const PatternNic> nics,
                                 std::span<const sim::NicId> storage, std::uint64_t seed,
                                 std::uint64_t job);

@@ -18,7 +18,7 @@ SizeDistribution::SizeDistribution(const std::filesystem::path& path) {
   Place last = file.whole();
   while (lines.next()) {
     const std::vector<std::string_view> words = lines.words();
-    // A title or a heading.
+    // Lines before the first row may be a title or a heading, and are skipped.
     if (words.empty() || (points_.empty() && std::ranges::none_of(words.front(), is_digit))) {
       continue;
     }

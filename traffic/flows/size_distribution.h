@@ -12,11 +12,11 @@ class SizeDistribution {
  public:
   explicit SizeDistribution(Bytes only)
       : points_{{.bytes = only.real(), .share = 0}, {.bytes = only.real(), .share = 1}} {}
-  // From rows of a size and a percentage, as HPCC's simulator has them. Throws InputError.
+  // Reads rows of a size and a cumulative percentage, as HPCC's simulator does. Throws InputError.
   explicit SizeDistribution(const std::filesystem::path& path);
 
   [[nodiscard]] double mean() const;
-  // For a share in [0, 1). At least one byte.
+  // Returns the inverse of the CDF at `share`, which is in [0, 1). The result is at least one byte.
   [[nodiscard]] Bytes quantile(double share) const;
 
  private:

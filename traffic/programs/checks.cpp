@@ -16,6 +16,7 @@ namespace {
   throw InputError{fmt::format("{}: {}", program.script_of(rank).place_of(task), why)};
 }
 
+// Checks that all ranks of a group call the same collectives, with the same sizes and in one order.
 void check_collectives(const Program& program) {
   struct Caller {
     Rank rank;
@@ -52,7 +53,7 @@ void check_collectives(const Program& program) {
   }
 }
 
-// The messages to one rank.
+// The sends to one rank, and that rank's receives.
 class IncomingMessages {
  public:
   explicit IncomingMessages(Rank rank) : rank_{rank} {}
@@ -65,7 +66,8 @@ class IncomingMessages {
         .push_back(task);
   }
 
-  // Receives that are open to several senders or tags are only counted.
+  // Throws InputError unless sends and receives match. Wildcard receives are only counted: any may
+  // take any send that is left over.
   void check(const Program& program) const {
     std::size_t spare = wildcards_.size();
     for (const auto& [envelope, entry] : entries_) {

@@ -7,8 +7,8 @@
 
 namespace fabricsim::traffic {
 
-// Throws InputError for a send, a receive or a collective without its match, and for ranks that
-// wait for each other. `name` is the file's.
+// Throws InputError for a send, a receive or a collective without its match, and for a deadlock.
+// `name` names the file in the message.
 void check_program(const Program& program, std::string_view name);
 
 }  // namespace fabricsim::traffic

@@ -29,7 +29,8 @@ void Script::index_edges() {
 
 void Script::seal() {
   index_edges();
-  // Goes through the tasks in the order of their numbers, as far as the edges allow.
+  // Sorts the tasks topologically, taking the lowest ready id first. That orders each group's
+  // collectives, and finds any cycle.
   std::vector<std::uint32_t> unmet = edges_to_;
   std::priority_queue<TaskId, std::vector<TaskId>, std::greater<>> ready;
   for (TaskId task = 0; task < tasks_.size(); ++task) {
@@ -54,7 +55,8 @@ void Script::seal() {
   index_edges();
 }
 
-// A task that was never ready waits for another such, so walking back from one ends in a cycle.
+// Each task that never became ready waits for another such task, so walking back from one must end
+// in a cycle.
 void Script::refuse_cycle(std::span<const std::uint32_t> unmet) const {
   constexpr std::size_t kMostShown = 8;
   std::vector<TaskId> awaited(tasks_.size());

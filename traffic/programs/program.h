@@ -15,7 +15,7 @@ namespace fabricsim::traffic {
 
 using TaskId = std::uint32_t;
 
-// Over all scripts of a program.
+// The limit on the tasks of all scripts of a program together.
 inline constexpr std::size_t kMaxTasks = 20'000'000;
 inline constexpr std::int64_t kMaxRanks = 1 << 20;
 
@@ -23,14 +23,16 @@ inline constexpr std::int64_t kMaxRanks = 1 << 20;
 inline constexpr Rank kAnyRank = std::numeric_limits<Rank>::max();
 inline constexpr std::int64_t kAnyTag = -1;
 
-// Those of one stream run one at a time, in the order in which they become ready.
+// A span of compute. The computes of one stream run one at a time, in the order in which they
+// become ready.
 struct Compute {
   Time duration;
   std::uint32_t stream = 0;
 };
+// A rank's call of a collective.
 struct Join {
   Request request;
-  std::uint32_t seat = 0;  // Into the rank's Role::seats.
+  std::uint32_t seat = 0;  // Selects the group, as an index into the rank's Role::seats.
 };
 // One RDMA write, which needs no receive to be waiting. It is done when it is acknowledged.
 struct Send {
@@ -47,10 +49,10 @@ struct Receive {
 
 struct Task {
   std::variant<Compute, Join, Send, Receive> action;
-  std::uint64_t origin = 0;  // Its line or id in the file.
+  std::uint64_t origin = 0;  // The task's line or node id in the trace file.
 };
 
-// The tasks of one rank, or of many that do alike.
+// The dependency graph of the tasks that one rank runs. Ranks that do the same share one.
 class Script {
  public:
   struct Edge {
@@ -59,21 +61,23 @@ class Script {
     bool on_start = false;  // `to` waits only for `from` to start, and not to finish.
   };
 
-  // A task's origin follows `origin_prefix` in messages.
+  // In error messages, `origin_prefix` comes before a task's origin.
   explicit Script(std::string origin_prefix = {}) : origin_prefix_{std::move(origin_prefix)} {}
 
   TaskId add(const Task& task);
   void add(const Edge& edge) { edges_.push_back(edge); }
-  // Ends the building. Joins of one seat then follow one another, as NCCL's calls on a communicator
-  // do. Throws InputError for a cycle.
+  // Completes the script; nothing may be added afterwards. It chains the collectives of each group,
+  // which then run one after another, as NCCL's calls on a communicator do. Throws InputError for a
+  // cycle.
   void seal();
 
   [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
   [[nodiscard]] std::span<const Edge> edges_from(TaskId task) const {
     return std::span{edges_}.subspan(first_edge_[task], first_edge_[task + 1] - first_edge_[task]);
   }
+  // Returns the number of dependencies that the task waits for.
   [[nodiscard]] std::uint32_t edges_to(TaskId task) const { return edges_to_[task]; }
-  // The joins of a seat, in their order.
+  // Returns the collective calls on one of the rank's groups, in the order in which they run.
   [[nodiscard]] std::span<const TaskId> joins_of(std::uint32_t seat) const {
     return seat < joins_.size() ? joins_[seat] : std::span<const TaskId>{};
   }
@@ -81,7 +85,7 @@ class Script {
   void resize_join(TaskId task, Bytes size) {
     std::get<Join>(tasks_[task].action).request.size = size;
   }
-  // Such as "ring.goal:12".
+  // Returns where the trace defines a task, such as "ring.goal:12".
   [[nodiscard]] std::string place_of(TaskId task) const {
     return origin_prefix_ + std::to_string(tasks_[task].origin);
   }
@@ -103,10 +107,12 @@ struct Program {
     std::string kind;  // Such as "tensor". Times are reported by kind.
     std::vector<Rank> ranks;
   };
+  // A rank's membership of a group: the group's index, and the rank's position within it.
   struct Seat {
     std::uint32_t group = 0;
     Rank place = 0;
   };
+  // The script that one rank runs, and the groups that it belongs to.
   struct Role {
     std::uint32_t script = 0;
     std::vector<Seat> seats{};
@@ -119,17 +125,18 @@ struct Program {
   [[nodiscard]] Rank ranks() const { return static_cast<Rank>(roles.size()); }
   [[nodiscard]] const Script& script_of(Rank rank) const { return scripts[roles[rank].script]; }
 
-  // Gives each of the ranks its next seat.
+  // Adds a group, and appends it to each member's Role::seats.
   void add_group(std::string kind, std::vector<Rank> members);
-  // Parts all ranks into groups of `size`, whose members are `stride` apart.
+  // Partitions all ranks into groups of `size`, whose members are `stride` apart.
   void add_strided_groups(const std::string& kind, Rank size, Rank stride);
 
-  // For each kind of group: the fewest consecutive ranks into which the job can be cut, from rank 0
-  // on, without cutting a group of that kind.
+  // Returns, for each kind of group, the smallest block size such that equal blocks of consecutive
+  // ranks cover the job and split no group of that kind.
   [[nodiscard]] std::set<std::int64_t> block_sizes() const;
 };
 
-// One collective in each of `groups` groups, which take the ranks in turn.
+// Returns a program that runs one collective in each of `groups` groups. Rank r is in group r %
+// `groups`.
 Program single_collective(const Request& request, Rank ranks, Rank groups);
 
 }  // namespace fabricsim::traffic

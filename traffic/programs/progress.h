@@ -1,4 +1,5 @@
-// One rank's way through its script. It knows what may begin, and nothing of time or of networks.
+// Tracks one rank's progress through its script. It knows which tasks may begin, and nothing of
+// time or of networks.
 #pragma once
 
 #include <array>
@@ -11,12 +12,12 @@
 
 namespace fabricsim::traffic {
 
-// Matches messages with receives, each in the order of its coming.
+// Matches messages with receives by sender and tag, oldest first, as MPI does.
 class Mailbox {
  public:
-  // True if a message was waiting for it.
+  // Posts a receive. Returns true if a waiting message completes it at once.
   bool post(TaskId task, const Receive& receive);
-  // Returns the receive that was waiting for it, if any.
+  // Delivers a message. Returns the posted receive that it completes, if there is one.
   std::optional<TaskId> deliver(Rank from, std::int64_t tag);
   [[nodiscard]] std::optional<TaskId> any_waiting_receive() const;
 
@@ -27,24 +28,27 @@ class Mailbox {
     TaskId task;
   };
 
-  // What a receive may ask for, to be given a message that has this envelope.
+  // Returns the four envelopes, with and without wildcards, that match this message's.
   static std::array<Envelope, 4> matches_of(Envelope message);
 
-  // Equal keys stay in the order of their insertion.
+  // The posted receives. Those with the same envelope stay in the order of their posting.
   std::multimap<Envelope, Posted> receives_;
-  // Each waiting message stands under each of its matches and its turn, with its own envelope.
+  // The messages that no receive has taken yet. Each is stored four times, keyed by a matching
+  // envelope and its sequence number. The value is its own envelope.
   std::map<std::pair<Envelope, std::uint64_t>, Envelope> messages_;
   std::uint64_t next_sequence_ = 0;
 };
 
-// Its memory follows the tasks that are ready or under way, and not the script's length.
+// Its memory grows with the tasks that are ready or running, and not with the script's length.
 class Progress {
  public:
+  // With `skips_wildcard_receives`, a wildcard receive completes at once, without a message.
   explicit Progress(const Script& script, bool skips_wildcard_receives = false)
       : script_{&script}, skips_wildcard_receives_{skips_wildcard_receives} {}
 
   void restart();
-  // A compute, a join or a send that begins now. The caller carries it out, and then finishes it.
+  // Returns the next compute, collective or send that can begin, if any. The caller carries it out,
+  // and then calls finish(). Receives are handled internally.
   std::optional<TaskId> begin_next();
   void finish(TaskId task);
   void deliver(Rank from, std::int64_t tag);
@@ -62,8 +66,10 @@ class Progress {
   bool skips_wildcard_receives_;
   std::size_t unfinished_ = 0;
   sim::RingQueue<TaskId> ready_;
-  std::unordered_map<TaskId, std::uint32_t> edges_followed_;  // To tasks that wait for more.
-  std::map<std::uint32_t, sim::RingQueue<TaskId>> streams_;   // The first of each is running.
+  // Counts the dependencies met so far, for each task that has some met and waits for more.
+  std::unordered_map<TaskId, std::uint32_t> edges_followed_;
+  // The ready computes of each stream. The first in a queue is running.
+  std::map<std::uint32_t, sim::RingQueue<TaskId>> streams_;
   Mailbox mailbox_;
 };
 

@@ -17,6 +17,7 @@ struct DryRunResult {
   std::string deadlock;
 };
 
+// A small event simulation of one step, in which only compute takes time.
 class DryRun {
  public:
   DryRun(const Program& program, const Pace& pace, bool skips_wildcard_receives)
@@ -77,7 +78,8 @@ class DryRun {
     arrived_[group].clear();
   }
 
-  // Says what `rank` waits for, and returns the rank that it waits for, if that is known.
+  // Appends to `waits` what `rank` is blocked on. Returns the rank that it waits for, or kAnyRank
+  // if that is not known.
   Rank note_wait(Rank rank, std::vector<std::string>& waits) const {
     const Script& script = program_.script_of(rank);
     for (const Program::Seat& seat : program_.roles[rank].seats) {
@@ -110,7 +112,7 @@ class DryRun {
   const Pace& pace_;
   std::vector<Progress> ranks_;
   std::vector<std::vector<Caller>> arrived_;  // By group.
-  std::vector<Rank> runnable_;                // Ranks in which something may begin.
+  std::vector<Rank> runnable_;                // Ranks that may have a task ready.
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::uint64_t next_sequence_ = 0;
   Time now_;
@@ -118,14 +120,15 @@ class DryRun {
 
 }  // namespace
 
-// Which message an open receive takes depends on the timing, so here it waits for none.
+// Wildcard receives are skipped, because which message one takes depends on the timing.
 std::string find_deadlock(const Program& program) {
   return DryRun{program, {}, true}.run(0).deadlock;
 }
 
 Time time_without_communication(const Program& program, const Pace& pace, std::int64_t step) {
   const DryRunResult exact = DryRun{program, pace, false}.run(step);
-  // With this timing, an open receive may take a message that another needs.
+  // With instant communication, a wildcard receive may take a message that another receive needs.
+  // If that deadlocks, the step runs again with wildcard receives skipped.
   return exact.deadlock.empty() ? exact.length : DryRun{program, pace, true}.run(step).length;
 }
 

@@ -7,13 +7,14 @@
 
 namespace fabricsim::traffic {
 
-// Who waits for whom, and where, if the ranks cannot finish whatever the timing. Else empty.
+// Describes who waits for whom, and where, if the ranks deadlock whatever the timing. Returns an
+// empty string if they do not.
 std::string find_deadlock(const Program& program);
 
-// For a program that can finish.
+// Returns how long a step takes if communication is instant. The program must have no deadlock.
 Time time_without_communication(const Program& program, const Pace& pace, std::int64_t step);
 
-// Such as "rank 0 waits at ring.goal:5 for a message from rank 7 with tag 1".
+// Returns text such as "rank 0 waits at ring.goal:5 for a message from rank 7 with tag 1".
 std::string describe_wait(const Program& program, Rank rank, TaskId receive);
 
 }  // namespace fabricsim::traffic

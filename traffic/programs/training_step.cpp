@@ -10,11 +10,13 @@
 namespace fabricsim::traffic {
 namespace {
 
-// In the order in which a rank gets them. The last ones are a stage's links to its neighbours:
-// two for each, so that activations and gradients do not wait for each other.
+// A rank's groups, in the order in which training_step() adds them. The pipeline groups come last.
+// There are two for each neighbouring stage, so that activations and gradients do not wait for each
+// other.
 enum GroupIndex : std::uint8_t { kTensor, kData, kExpert, kExpertData, kFirstPipeline };
 
-// Sizes and times on one GPU. The FLOP counts are those of Narayanan et al. (SC 2021).
+// The weights, FLOPs and activation bytes of a layer on one GPU. The FLOP counts are those of
+// Narayanan et al. (SC 2021).
 struct LayerCosts {
   const TrainingSetup& setup;
   double hidden = static_cast<double>(setup.hidden);
@@ -27,7 +29,7 @@ struct LayerCosts {
   double embedding_weights = hidden * static_cast<double>(setup.vocabulary) / tensor;
   double own_experts = static_cast<double>(setup.experts) / static_cast<double>(setup.expert);
 
-  // Of one microbatch, forward.
+  // These are for the forward pass of one microbatch.
   double attention_flops = tokens * ((2 * attention_weights) +
                                      (4 * static_cast<double>(setup.sequence) * hidden / tensor));
   double mlp_flops = 2 * tokens * mlp_weights * static_cast<double>(setup.top_k);
@@ -37,7 +39,7 @@ struct LayerCosts {
   double own_activations = setup.sequence_parallel ? activations / tensor : activations;
 };
 
-// The script of one pipeline stage.
+// Writes the script of one pipeline stage.
 class StageWriter {
  public:
   StageWriter(const TrainingSetup& setup, std::int64_t data, std::int64_t stage,
@@ -48,10 +50,11 @@ class StageWriter {
         stage_{stage},
         most_tasks_{most_tasks} {}
 
-  // One forward, one backward: a stage runs as many forwards ahead as there are stages after it.
+  // Follows the 1F1B schedule: a stage runs one warm-up forward pass for each stage after it, and
+  // then alternates forward and backward passes.
   Script write() && {
     const std::int64_t count = setup_.microbatches;
-    check_task_limit(4 * static_cast<double>(count * layers()));  // The computes alone.
+    check_task_limit(4 * static_cast<double>(count * layers()));  // Counts only the computes.
     const std::int64_t warm_up = std::min(setup_.pipeline - 1 - stage_, count);
     for (std::int64_t turn = 0; turn < count + warm_up; ++turn) {
       if (turn < count) forward();
@@ -67,14 +70,15 @@ class StageWriter {
   struct Gradients {
     GroupIndex seat;
     std::int64_t replicas;
-    double waiting = 0;  // In bytes.
+    double waiting = 0;  // The bytes that are ready and not yet reduced.
     double weights = 0;
   };
 
   [[nodiscard]] bool is_first() const { return stage_ == 0; }
   [[nodiscard]] bool is_last() const { return stage_ + 1 == setup_.pipeline; }
   [[nodiscard]] std::int64_t layers() const { return setup_.layers / setup_.pipeline; }
-  // Toward a neighbour: the seat for activations, and after it that for gradients.
+  // Returns the group that carries activations to the next stage or from the previous one. The
+  // group after it carries the gradients.
   [[nodiscard]] std::uint32_t pipeline_group(bool to_next) const {
     return kFirstPipeline + (to_next && !is_first() ? 2 : 0);
   }
@@ -91,7 +95,8 @@ class StageWriter {
     check_task_limit(1);
     return script_.add(task);
   }
-  // It waits for all that blocks, and the caller says whether it blocks in its turn.
+  // Adds a task that waits for `blockers_`. Later tasks wait for it only if the caller adds it
+  // there.
   TaskId add_after_last(const Task& task) {
     const TaskId id = add(task);
     for (const TaskId blocker : blockers_) script_.add({.from = blocker, .to = id});
@@ -115,7 +120,7 @@ class StageWriter {
     block_on({.action = Compute{.duration = Time{std::llround(picoseconds)}}});
   }
 
-  // Half a layer, in either direction.
+  // Adds a layer's attention or feed-forward part, forward or backward, with its collectives.
   void sublayer(double flops, bool has_experts) {
     const auto among_experts = [&] {
       if (!has_experts || setup_.expert == 1) return;
@@ -151,7 +156,8 @@ class StageWriter {
     is_last() ? compute(costs_.logit_flops) : send(pipeline_group(true));
   }
 
-  // Gradients are complete in the last microbatch, layer by layer.
+  // Adds a backward pass. `completes` is true for the last microbatch, in which the gradients
+  // become final layer by layer.
   void backward(bool completes) {
     const auto complete = [&](Gradients& gradients, double weights) {
       if (!completes) return;
@@ -175,7 +181,7 @@ class StageWriter {
     is_first() ? complete(shared, costs_.embedding_weights) : send(pipeline_group(false) + 1);
   }
 
-  // Every full bucket, and at the end the rest.
+  // Adds a reduction for each full bucket of gradients and, if `at_end`, for the remainder.
   void reduce(Gradients& gradients, bool at_end) {
     const Collective kind =
         setup_.sharded_optimizer ? Collective::reducescatter : Collective::allreduce;

@@ -1,5 +1,5 @@
-// Chakra execution traces, a file for each rank. Only data dependencies count: in PyTorch's traces,
-// control dependencies name missing nodes and the node itself.
+// Reads Chakra execution traces, which have a file for each rank. Only data dependencies count,
+// because in PyTorch's traces control dependencies name missing nodes and the node itself.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -21,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// "PREFIX.RANK.et", perhaps with ".gz" after it.
+// Splits a file name of the form PREFIX.RANK.et or PREFIX.RANK.et.gz. Empty for any other name.
 std::optional<std::pair<std::string, std::int64_t>> prefix_and_rank(fs::path name) {
   if (name.extension() == ".gz") name = name.stem();
   if (name.extension() != ".et") return std::nullopt;
@@ -33,7 +33,8 @@ std::optional<std::pair<std::string, std::int64_t>> prefix_and_rank(fs::path nam
   return std::pair{name.stem().stem().string(), std::stoll(digits.substr(1))};
 }
 
-// `path` is their folder, their prefix, or any one of them.
+// Returns a trace's files in rank order, or just one if `only_one`. `path` is their folder, their
+// prefix, or any one of them.
 std::vector<fs::path> find_rank_files(const fs::path& path, bool only_one) {
   const std::string name = path.string();
   const Place place{.file = name};
@@ -235,7 +236,8 @@ class ChakraReader {
             .seat = group_index_by_name_.back().try_emplace(name, seat).first->second};
   }
 
-  // Chakra gives one rank's part of these, and a Request the whole.
+  // Multiplies the sizes of a group's Gathers and AllGathers by its number of ranks. Chakra gives
+  // one rank's part, but a Request holds the whole buffer.
   static void scale_gather_sizes(Script& script, std::uint32_t seat, std::int64_t members) {
     for (const TaskId task : script.joins_of(seat)) {
       const auto [collective, size] = script.join(task).request;
@@ -294,7 +296,7 @@ class ChakraReader {
     std::vector<std::pair<Script*, std::uint32_t>> seats;
     for (const Rank member : members) {
       std::vector<Program::Seat>& own = program_.roles[member].seats;
-      // One that never uses the group still gets a seat, and check_program() refuses that.
+      // A member that never calls the group is still added, so that check_program() reports it.
       const std::uint32_t seat = group_index_by_name_[member].contains(name)
                                      ? group_index_by_name_[member][name]
                                      : static_cast<std::uint32_t>(own.size());
@@ -312,7 +314,8 @@ class ChakraReader {
          .ranks = members});
   }
 
-  // The trace gives what each rank sends in all, and not to whom.
+  // Gives each all-to-all the mean of its ranks' sizes. The trace says what each rank sends in
+  // total, but not to whom.
   void average_all_to_all_sizes(std::span<const std::pair<Script*, std::uint32_t>> seats) {
     for (std::size_t call = 0;; ++call) {
       std::vector<Request> requests;

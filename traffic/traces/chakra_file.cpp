@@ -18,7 +18,7 @@ using Fields = google::protobuf::UnknownFieldSet;
 using Field = google::protobuf::UnknownField;
 using google::protobuf::io::CodedInputStream;
 
-// Its fields take many times as much memory.
+// A record is limited, because its decoded fields take many times its size in memory.
 constexpr std::uint64_t kMaxRecordBytes = 16 << 20;
 
 struct Damaged : std::exception {};
@@ -63,13 +63,14 @@ std::string unpack(const std::filesystem::path& path, const Place& place) {
   return bytes;
 }
 
-// Of an attribute's value. Empty if that is no whole number.
+// Decodes an attribute's value, which has one field number for each type. Empty unless it is an
+// integer or a bool.
 std::optional<std::int64_t> whole_number_of(const Field& field) {
   for (const int plain : {7, 9, 11, 13, 27}) {
     if (is_number(field, plain)) return field.varint();
   }
   if (is_number(field, 15) || is_number(field, 17)) {
-    return (field.varint() >> 1) ^ -(field.varint() & 1);  // Zigzag.
+    return (field.varint() >> 1) ^ -(field.varint() & 1);  // Undoes the zigzag encoding.
   }
   const int number = field.number();
   if (field.type() == Field::TYPE_FIXED32 && number == 19) return field.fixed32();

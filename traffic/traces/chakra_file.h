@@ -28,7 +28,7 @@ struct ChakraNode {
   std::vector<std::uint64_t> data_dependencies;
   std::string input_values;
 
-  // Attributes.
+  // These are the node's attributes of the same names.
   std::optional<std::int64_t> comm_type;
   std::optional<std::int64_t> comm_size;
   std::optional<std::int64_t> comm_src;
@@ -38,7 +38,7 @@ struct ChakraNode {
   std::string pg_name;
 };
 
-// Throws InputError.
+// Calls `visit` for each node, in the file's order. Throws InputError.
 void for_each_chakra_node(const std::filesystem::path& path,
                           const std::function<void(const ChakraNode&)>& visit);
 

@@ -10,7 +10,7 @@ namespace {
 
 using nlohmann::json;
 
-// Deeper nesting is dropped as it is read.
+// Parses JSON, and drops deeply nested values as it goes. Invalid text gives a discarded value.
 json parse_shallow(std::string_view text) {
   constexpr int kDeepest = 8;
   return json::parse(
@@ -49,7 +49,7 @@ ProcessGroups read_process_groups(const std::filesystem::path& path) {
 }
 
 void add_process_groups(std::string_view values, ProcessGroups& groups) {
-  // The JSON stands in a Python list of one string: ['...'].
+  // The JSON is wrapped in a Python list of one string: ['...'].
   if (values.size() < 4) return;
   const json list = parse_shallow(values.substr(2, values.size() - 4));
   if (!list.is_array()) return;

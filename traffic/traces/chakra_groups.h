@@ -10,13 +10,13 @@
 
 namespace fabricsim::traffic {
 
-// By name, in ascending order. An empty list stands for all ranks.
+// Maps a group's name to its ranks, in ascending order. An empty list stands for all ranks.
 using ProcessGroups = std::map<std::string, std::vector<Rank>, std::less<>>;
 
-// From JSON such as {"1": [0, 2]}. Throws InputError.
+// Reads a JSON file such as {"1": [0, 2]}. Throws InputError.
 ProcessGroups read_process_groups(const std::filesystem::path& path);
 
-// From the input values of a metadata node. Adds nothing if they are about something else.
+// Adds the groups that a metadata node's input values define, if they define any.
 void add_process_groups(std::string_view values, ProcessGroups& groups);
 
 }  // namespace fabricsim::traffic

@@ -1,4 +1,4 @@
-// htsim's connection matrices, with their triggers.
+// Reads htsim's connection matrices, with their triggers.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -126,7 +126,7 @@ class MatrixReader {
     }
   }
 
-  // `words` follow the arrow.
+  // Reads a line "SOURCE->DESTINATION ...". `words` are those after the arrow.
   void read_flow(std::string_view source, const Words& words) {
     if (!trace_.ranks) refuse("a flow comes before the line 'Nodes N'");
     const std::int64_t last_host = *trace_.ranks - 1;
@@ -192,7 +192,8 @@ class MatrixReader {
     }
   }
 
-  // Lets every flow that can start finish.
+  // Checks that every flow starts and that no oneshot trigger fires twice. It finishes each flow
+  // that can start, and counts the firings.
   void check_all_start() const {
     const auto& [flows, triggers] = trace_.flows;
     std::vector<std::uint32_t> started;

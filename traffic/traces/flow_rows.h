@@ -1,4 +1,4 @@
-// What the readers of lists of flows share.
+// Helpers that the readers of htsim's and HPCC's flow lists share.
 #pragma once
 
 #include <cmath>
@@ -8,7 +8,7 @@
 
 namespace fabricsim::traffic {
 
-// `start` is in picoseconds on the file's clock.
+// Converts a start in picoseconds on the file's clock to a time from the job's start.
 inline Time start_after_origin(double start, const TraceOptions& options, const Place& place) {
   if (start > kEndOfTime.real() / 4) {
     place.refuse("starts after more than 6 days; check the unit of time");

@@ -1,4 +1,4 @@
-// GOAL schedules, in LogGOPSim's text form.
+// Reads GOAL schedules, in LogGOPSim's text form.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,7 +14,7 @@
 namespace fabricsim::traffic {
 namespace {
 
-// Drops comments but for their line ends, and makes braces and colons words of their own.
+// Removes comments but keeps their line breaks, and puts spaces around braces and colons.
 void prepare_for_splitting(TextFile& file) {
   std::string text;
   for (std::string_view rest = file.text; !rest.empty();) {
@@ -175,7 +175,7 @@ class GoalReader {
         parse_count(word, "the size in bytes", 0, kLargestMessage.count(), lines_.place())};
   }
 
-  // -1 becomes kAnyRank.
+  // Reads a peer's rank. A receive passes -1 as `least`, and a -1 in the file becomes kAnyRank.
   Rank take_peer(std::int64_t least) {
     const auto peer =
         static_cast<Rank>(take_count("the peer's rank", least, std::int64_t{ranks_} - 1));
@@ -227,12 +227,12 @@ class GoalReader {
 
   Lines lines_;
   Place whole_;
-  std::span<const std::string_view> rest_;  // Of the line.
+  std::span<const std::string_view> rest_;  // The words left on the current line.
   Trace trace_;
   Rank ranks_ = 0;
   std::map<Rank, Script> scripts_;
 
-  // The open block.
+  // These describe the rank whose block is being read.
   std::optional<Rank> rank_;
   Script* script_ = nullptr;
   bool awaits_brace_ = false;

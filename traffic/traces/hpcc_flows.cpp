@@ -1,4 +1,4 @@
-// The flow files of the HPCC authors' ns-3: a count, and that many rows.
+// Reads the flow files of the HPCC authors' ns-3, which hold a count and then that many rows.
 #include <fmt/format.h>
 
 #include <algorithm>

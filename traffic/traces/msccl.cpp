@@ -1,4 +1,5 @@
-// MSCCL's XML: a collective algorithm, as each GPU's thread blocks and their steps.
+// Reads MSCCL's XML, which defines a collective algorithm by each GPU's thread blocks and their
+// steps.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -48,12 +49,12 @@ class MscclReader {
   }
 
  private:
-  // One direction of a connection, at one of its ends.
+  // The thread block that sends or receives on a connection, and the steps in which it does.
   struct ConnectionEnd {
     std::uint32_t block = 0;
     std::vector<pugi::xml_node> steps{};
   };
-  using ConnectionKey = std::tuple<Rank, Rank, std::int64_t>;  // From, to and channel.
+  using ConnectionKey = std::tuple<Rank, Rank, std::int64_t>;  // Sender, receiver, channel.
 
   [[nodiscard]] Place place_at(std::ptrdiff_t offset) const {
     const auto before =
@@ -64,7 +65,7 @@ class MscclReader {
     return place_at(std::max<std::ptrdiff_t>(0, node.offset_debug()));
   }
 
-  // Its child elements, which must all be called `name`.
+  // Returns the child elements of `parent`, and refuses any that is not called `name`.
   [[nodiscard]] std::vector<pugi::xml_node> children_named(pugi::xml_node parent,
                                                            std::string_view name) const {
     std::vector<pugi::xml_node> children;
@@ -147,7 +148,8 @@ class MscclReader {
     }
   }
 
-  // For the checks, each step also becomes two tasks of a program: its receive and its send.
+  // Reads one GPU's thread blocks. Each step also becomes two tasks of `as_program_`, its receive
+  // and its send, so that check_program() can find mismatches and deadlocks.
   void read_gpu(Rank rank, pugi::xml_node gpu) {
     struct ThreadBlock {
       std::uint32_t block;
@@ -268,7 +270,7 @@ class MscclReader {
   std::vector<std::size_t> line_ends_;
   Trace trace_;
   CustomAlgorithm algorithm_;
-  Program as_program_;  // A tag there is a channel here.
+  Program as_program_;  // Used only for checking. Its message tags are MSCCL's channels.
   std::map<ConnectionKey, ConnectionEnd> senders_;
   std::map<ConnectionKey, ConnectionEnd> receivers_;
   std::int64_t steps_ = 0;

@@ -110,6 +110,8 @@ class LogReader {
     log_.collectives = candidates(words, middle, size);
   }
 
+  // Returns the collectives that could have printed this row. `middle` is the number of its columns
+  // between the type and the time.
   [[nodiscard]] std::vector<Collective> candidates(const std::vector<std::string_view>& words,
                                                    std::ptrdiff_t middle, Bytes size) const {
     using enum Collective;
@@ -128,7 +130,7 @@ class LogReader {
       return log_.bus_ratio > 1.2 ? std::vector{allreduce} : std::vector{allreduce, sendrecv};
     }
     if (reduces) return {reducescatter};
-    // Old versions tell these two apart by their columns.
+    // In versions of nccl-tests with no root column, only AllToAll has a redop column.
     if (has_root_column_) return {allgather, alltoall};
     return {has_redop_column_ ? alltoall : allgather};
   }
@@ -140,7 +142,7 @@ class LogReader {
   std::set<std::int64_t> ranks_;
   std::set<std::string> hosts_;
   std::set<std::string> groups_;
-  std::ptrdiff_t result_columns_ = 8;  // The columns from the first time on.
+  std::ptrdiff_t result_columns_ = 8;  // Counts the columns from the first time column on.
   bool has_redop_column_ = true;
   bool has_root_column_ = true;
   double fastest_ = 0;

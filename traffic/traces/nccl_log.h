@@ -12,22 +12,22 @@ namespace fabricsim::traffic {
 struct NcclLog {
   struct Row {
     Bytes size;
-    double microseconds = 0;  // Out of place.
+    double microseconds = 0;  // The out-of-place time.
   };
 
-  std::vector<Row> rows;  // Without those of size 0.
-  // Those that the log fits: one, unless it does not tell.
+  std::vector<Row> rows;  // Rows of size 0 are left out.
+  // The collectives that could have printed the log. There are several if it does not tell which.
   std::vector<Collective> collectives;
   bool names_its_test = false;
-  // From its list of devices, if it has one.
+  // These come from the log's list of devices, if it has one.
   std::optional<std::int64_t> ranks;
   std::optional<std::int64_t> hosts;
-  std::int64_t groups = 1;  // Among which NCCL_TESTS_SPLIT has shared the ranks.
-  // busbw / algbw in its fastest row, and how far rounding may have moved that.
+  std::int64_t groups = 1;  // The groups into which NCCL_TESTS_SPLIT divided the ranks.
+  // The ratio of busbw to algbw in the fastest row, and how far rounding may have moved it.
   double bus_ratio = 0;
   double bus_ratio_error = 0;
 
-  // Whether a run with these could have printed it.
+  // Returns whether this collective, in groups of this count and size, could have printed the log.
   [[nodiscard]] bool fits(Collective collective, std::int64_t group_count,
                           std::int64_t group_size) const;
 };

@@ -1,4 +1,4 @@
-// SimAI and AICB workloads: one table of layers, which every GPU runs forward and then backward.
+// Reads SimAI and AICB workloads: one table of layers, which every GPU runs forward, then backward.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,7 +13,7 @@
 namespace fabricsim::traffic {
 namespace {
 
-// In the order in which a rank gets them.
+// A rank's groups, in the order in which program_for_ranks() adds them.
 enum SimaiGroup : std::uint8_t {
   kTensorGroup,
   kDataGroup,
@@ -38,7 +38,7 @@ struct Layer {
 struct Header {
   std::string policy;
   std::map<std::string, std::int64_t, std::less<>> numbers;
-  std::map<std::string, std::set<std::size_t>, std::less<>> lists;  // Of rows.
+  std::map<std::string, std::set<std::size_t>, std::less<>> lists;  // Each lists row numbers.
 
   [[nodiscard]] Rank degree(std::string_view key) const {
     const auto found = numbers.find(key);
@@ -94,7 +94,8 @@ Time parse_nanoseconds(std::string_view word, const Place& place) {
   return Time{std::llround(1000 * parse_number(word, "the time in ns", kDay.real() / 1000, place))};
 }
 
-// `fields` are a compute time, an operation and a size. A bare operation runs in `seat`.
+// Reads `fields`: a compute time, an operation and a size. An operation with no _EP or _DP_EP
+// suffix runs in the group that `seat` selects.
 Phase read_phase(std::span<const std::string_view> fields, SimaiGroup seat, const Place& place,
                  Trace::Counts& counts) {
   Phase phase{.compute = parse_nanoseconds(fields[0], place), .join = {}};
@@ -192,7 +193,8 @@ class PassWriter {
     if (phase.join) last_ = add({.action = *phase.join, .origin = layer.line}, last_);
   }
 
-  // Its collective, and the update after that, run beside the next rows.
+  // Adds a layer's weight gradient. Its collective, and the update after that, overlap with the
+  // rows that follow.
   void run_weight_gradient(const Layer& layer) {
     run(layer, {.compute = layer.weight_gradient.compute, .join = {}});
     if (!layer.weight_gradient.join) return;

@@ -26,18 +26,18 @@ inline bool lists_flows(TraceFormat format) {
 struct TraceOptions {
   std::filesystem::path path;
   TraceFormat format = TraceFormat::chakra;
-  // Chakra.
+  // These two apply only to Chakra traces.
   std::filesystem::path groups;
   bool replicate = false;
-  // MSCCL.
+  // The buffer's size, which applies only to MSCCL files.
   Bytes size;
-  // Lists of flows.
+  // These two apply only to lists of flows.
   std::optional<Time> time_unit;
   Time time_origin;
 };
 
 struct Trace {
-  // As the files state them, before any algorithm makes messages of them.
+  // Totals as the files state them, before any algorithm turns collectives into messages.
   struct Counts {
     std::int64_t operations = 0;  // Collectives, sends and flows.
     double bytes = 0;             // The sum of their sizes.
@@ -50,16 +50,16 @@ struct Trace {
     }
   };
 
-  std::optional<Rank> ranks;  // Unset: it fits itself to the job's GPUs.
+  std::optional<Rank> ranks;  // If unset, the trace adapts to the job's number of GPUs.
   Counts counts;
   std::vector<std::filesystem::path> files;
-  std::vector<std::string> notes;  // Choices made, and what is not modelled.
-  std::string incomplete;          // Why it can be counted but not run, if so.
+  std::vector<std::string> notes;  // Lists the assumptions made, and what is not modelled.
+  std::string incomplete;          // If not empty, says why the trace can be counted but not run.
 
-  // For a number of ranks. Throws Unfit. Empty if the trace lists flows.
+  // Makes the program for a number of ranks, or throws Unfit. It is unset if the trace lists flows.
   std::function<std::shared_ptr<const Program>(Rank)> program;
   std::shared_ptr<const CustomAlgorithm> custom;
-  FlowSet flows;  // Between ranks, which placement turns into NICs.
+  FlowSet flows;  // Sources and destinations are ranks, which placement turns into NICs.
 
   void set_program(Program fixed) {
     ranks = fixed.ranks();
@@ -67,10 +67,11 @@ struct Trace {
   }
 };
 
-// By the name's ending. Empty if that does not tell.
+// Guesses the format from the path's extension. A folder or a prefix is taken for Chakra. Empty if
+// the path does not tell.
 std::optional<TraceFormat> guess_trace_format(const std::filesystem::path& path);
 
-// All throw InputError.
+// read_trace() calls the reader of `options.format`. All of these throw InputError.
 Trace read_trace(const TraceOptions& options);
 
 Trace read_chakra(const TraceOptions& options);
