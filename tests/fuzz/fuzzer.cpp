@@ -1,4 +1,5 @@
-// libFuzzer's entry, for the parser that the variable PARSER names. `tools/fuzz` runs it.
+// libFuzzer's entry point, for the parser that the environment variable PARSER names. `tools/fuzz`
+// runs it.
 #include <cstdint>
 #include <cstdlib>
 

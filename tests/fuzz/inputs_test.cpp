@@ -1,5 +1,5 @@
-// The fuzzer's seeds, and the inputs with which it has found faults. A file's name begins with
-// "good" or "bad".
+// Replays the fuzzer's seeds, and the inputs with which it has found faults. A file must be
+// accepted if its name begins with "good", and refused if it begins with "bad".
 #include <gmock/gmock.h>
 
 #include "sim/base/input_error.h"
@@ -11,7 +11,7 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-// Empty if it is accepted.
+// Returns the parser's error message, or an empty string if it accepts the input.
 std::string error_from(const Parser& parser, const std::string& input) {
   try {
     parser(Scratch{}, input);

@@ -16,7 +16,8 @@ namespace {
 
 using Path = std::filesystem::path;
 
-// What is read is also put to its first use, unless that would be slow.
+// A parsed input is also built or checked, as the program would do next, unless it has more nodes
+// or ranks than this, which would be slow.
 constexpr std::int64_t kMostNodesUsed = 64;
 
 Path saved(const Scratch& folder, const std::string& input, const std::string& name = "input") {
@@ -24,7 +25,7 @@ Path saved(const Scratch& folder, const std::string& input, const std::string& n
   return folder.path() / name;
 }
 
-// An input holds several files with "|||" between them.
+// Splits an input into at most `most` files, at each "|||".
 std::vector<std::string> files_in(const std::string& input, std::size_t most) {
   std::vector<std::string> files;
   boost::iter_split(files, input, boost::first_finder("|||"));
@@ -43,7 +44,7 @@ void parse_scenario(const Scratch& folder, const std::string& input) {
   if (is_small) scenarios::build_networks(scenario);
 }
 
-// Without a format, it is told from the content.
+// Returns a parser of wiring files. Without `format`, the reader detects it from the content.
 Parser wiring_parser(std::optional<topology::WiringFormat> format) {
   return [=](const Scratch& folder, const std::string& input) {
     topology::WiringSource source{.files = {},
@@ -82,7 +83,7 @@ Parser trace_parser(traffic::TraceFormat format) {
   };
 }
 
-// One rank to replicate, or two ranks and perhaps their groups.
+// The input holds one rank's file to replicate, or two ranks' files and perhaps their groups.
 void parse_chakra(const Scratch& folder, const std::string& input) {
   const std::vector<std::string> files = files_in(input, 3);
   traffic::TraceOptions options;

@@ -1,4 +1,4 @@
-// Every parser that we wrote, as a function of bytes.
+// Wraps each of the project's own parsers as a function of bytes, for fuzzing.
 #pragma once
 
 #include <functional>
@@ -9,11 +9,11 @@
 
 namespace fabricsim::testing {
 
-// Reads the input from files that it writes in the folder. Bad input throws InputError; any other
-// way to fail is a fault.
+// A parser writes the input to files in `folder`, and reads them. Bad input throws InputError, and
+// any other failure is a bug.
 using Parser = std::function<void(const Scratch& folder, const std::string& input)>;
 
-// By the name of their folder under inputs/.
+// Returns the parsers, keyed by the name of their folder under inputs/.
 const std::map<std::string, Parser>& parsers();
 
 }  // namespace fabricsim::testing

@@ -1,4 +1,4 @@
-// Profiles of three kinds, over the layers of a scenario.
+// Tests how network, switch and server profiles combine across the layers of a scenario.
 #include "scenarios/schema/profiles.h"
 
 #include <gmock/gmock.h>

@@ -1,3 +1,4 @@
+// Tests the reading of valid scenarios: quantities, YAML, layers and sweeps.
 #include <gmock/gmock.h>
 
 #include "scenarios/schema/keys.h"

@@ -11,7 +11,8 @@ using ::testing::HasSubstr;
 
 const std::string kValid = "fabric:\n  servers: 2\nflows:\n  - {src: 0, dst: 8, size: 1MiB}\n";
 
-// Each case's text is line 5, or line 3 if it belongs under `fabric`.
+// Adds each case's line to kValid, and expects the case's message. The line becomes line 5, or line
+// 3 if it belongs under `fabric`.
 void expect_refusals(std::initializer_list<std::pair<std::string, std::string>> cases) {
   for (const auto& [line, message] : cases) {
     const bool in_fabric = line.starts_with("  ") && !line.starts_with("  -");

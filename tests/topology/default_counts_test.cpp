@@ -1,4 +1,4 @@
-// The uplinks and switches that a design gets when it does not count them itself.
+// Tests the numbers of uplinks and switches that a design gets if it does not state them.
 #include <gmock/gmock.h>
 
 #include "scenarios/plan/hardware.h"
@@ -42,7 +42,7 @@ TEST(DefaultCounts, TheSpinesAreTheFewestThatFit) {
               32)
         << wiring;
   }
-  // 2,048 links between each two tiers. A spine has half of its 64 ports for those of the leaves.
+  // There are 2,048 links between adjacent tiers. A spine uses half of its 64 ports for leaves.
   const topology::Census pods =
       census_of_keys("servers: 256, leaves_per_pod: 16, switch_ports: 64");
   EXPECT_EQ(pods.spines.switches, 64);

@@ -10,7 +10,8 @@
 namespace fabricsim::testing {
 namespace {
 
-// From one host to each in turn: the ports at all switches but the last, or "-" within a leaf.
+// Describes the path from `host` to each host in turn, as the egress ports of all switches but the
+// last. A path within one leaf is "-".
 std::string ports_from(sim::NodeId host, const std::string& keys) {
   const topology::Fabric fabric =
       build_networks(scenario("fabric: {wiring: tor, gpus_per_server: 1, " + keys + "}"))[0].fabric;

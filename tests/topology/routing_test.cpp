@@ -43,7 +43,8 @@ Design any_design() {
   return design;
 }
 
-// The switches that a packet crosses from `from` to the server behind `to`, counted into `loads`.
+// Returns the switches that a packet crosses from `from` to the server behind `to`, and counts it
+// on each egress port in `loads`.
 std::vector<NodeId> follow(const Fabric& fabric, const RouteMap& routes, const sim::Link& from,
                            const sim::Link& to, std::uint32_t flow,
                            std::span<const sim::PinnedPath> pinned, PortLoads& loads) {
@@ -113,7 +114,7 @@ RC_GTEST_PROP(AnyDesign, ConnectsThePairsThatItShouldWithoutALoopAndWithinAPlane
   }
 }
 
-// With polarisation, a spine would see only flows that hash alike, and leave uplinks idle.
+// With hash polarisation, a spine would see only flows that hash alike, and leave uplinks idle.
 RC_GTEST_PROP(Ecmp, SpreadsEvenlyAtEveryTier, ()) {
   Design design = plain_design(Wiring::tor, 2);
   design.gpus_per_server = design.leaf_downlinks = 1;
@@ -129,7 +130,8 @@ RC_GTEST_PROP(Ecmp, SpreadsEvenlyAtEveryTier, ()) {
   for (std::uint32_t flow = first; flow < first + kFlows; ++flow) {
     follow(fabric, routes, fabric.links_of(0)[0], fabric.links_of(1)[0], flow, {}, loads);
   }
-  // Each of the four stages has as many links as a leaf has uplinks. Then comes the NIC's.
+  // Each of the four hops between switches uses as many links as a leaf has uplinks. The last link
+  // is the NIC's.
   RC_ASSERT(std::ssize(loads) == (4 * *design.leaf_uplinks) + 1);
   const double fair = kFlows / static_cast<double>(*design.leaf_uplinks);
   for (const auto& [port, load] : loads) {
@@ -178,7 +180,7 @@ RC_GTEST_PROP(EdgeColouring, IsEvenAtEveryVertex, ()) {
   }
 }
 
-// The most queue pairs on any link, when every NIC sends to one other and receives from one.
+// Returns the most queue pairs on any link, when every NIC sends to one and receives from one.
 int busiest_link_of_pinned_permutation(const Fabric& fabric, std::uint64_t seed) {
   const RouteMap routes{fabric};
   std::vector<NicId> partner(fabric.network.nics.size());

@@ -1,4 +1,4 @@
-// The cabling CSV as written, edited and read back, and the miswiring that edits cause.
+// Tests writing, editing and reading back the cabling CSV, and the miswiring that edits cause.
 #include <sstream>
 
 #include "sim/base/random.h"
@@ -23,7 +23,7 @@ std::string csv_of(const Fabric& fabric) {
 
 std::string csv_of(const Design& design) { return csv_of(build_fabric(design)); }
 
-// Only devices, ports and speed, as in a sheet that another tool wrote.
+// Returns a CSV with only devices, ports and speed, like a sheet that another tool wrote.
 std::string plain_csv_of(const Design& design) {
   std::istringstream in{csv_of(design)};
   std::string text;
@@ -40,7 +40,7 @@ std::string without_row(std::string csv, const std::string& start) {
   return csv.erase(at, csv.find('\n', at + 1) - at);
 }
 
-// Each argument is a device and a port.
+// Swaps the far ends of two cables. `first` and `second` each have the form "device,port".
 std::string with_ends_swapped(const std::string& csv, const std::string& first,
                               const std::string& second) {
   const std::string marked = replaced(csv, ',' + first + ',', "!");
@@ -142,7 +142,7 @@ TEST(Miswiring, SwappedNicCablesAreThoseTwoNics) {
     const std::string rail = write(plain_design(Wiring::rail, 64));
     EXPECT_THAT(faults_in(with_ends_swapped(rail, "leaf1,5", "leaf2,5")),
                 ElementsAre("wrong_rail NIC 41 (server5)", "wrong_rail NIC 42 (server5)"));
-    // The same rail, in another group of leaves.
+    // This swap stays on the same rail, but crosses to another group of leaves.
     EXPECT_THAT(faults_in(with_ends_swapped(rail, "leaf1,5", "leaf9,0")),
                 ElementsAre("wrong_rail NIC 41 (server5)", "wrong_rail NIC 257 (server32)"));
     EXPECT_THAT(

@@ -1,4 +1,5 @@
-// Each format: small files, the same files as users save them, bad files, and the field's samples.
+// Tests each wiring format with small files, the same files as users save them, bad files, and
+// samples from other projects.
 #include <sstream>
 
 #include "tests/support/designs.h"
@@ -67,7 +68,7 @@ constexpr const char* kSimai = R"(7 2 1 2 8 H100
 3 6 400Gbps 0.0005ms 0
 )";
 
-// Servers, then for each tier its switches and the cables below them.
+// Returns the number of servers and then, for each tier, its switches and the cables below them.
 std::vector<std::int64_t> census(const Fabric& fabric) {
   std::vector<std::int64_t> counts{fabric.network.server_count};
   for (NodeId id = fabric.network.server_count; id < fabric.node_count(); ++id) {
@@ -208,7 +209,8 @@ TEST(WiringFile, AFileCutOrDamagedAnywhereIsReadOrRefused) {
   }
 }
 
-// Files from other projects, kept beside this one. The counts are those of their SOURCES.md.
+// These tests read files from other projects, which are kept outside the repository. The expected
+// counts are those in the files' SOURCES.md.
 class Samples : public ::testing::Test {
  protected:
   static std::filesystem::path folder() { return FABRICSIM_SOURCE_DIR "/../shared/samples"; }
@@ -247,7 +249,8 @@ TEST_F(Samples, SimaiRailsAndPlanes) {
 
 TEST_F(Samples, ARealInfinibandFabricShowsItsFaultsAndSurvivesTheCsv) {
   const Fabric fabric = read("ibnetdiscover/example.out");
-  // Named hosts, adapters with factory text, localhost's, and two management hosts.
+  // The servers are named hosts, adapters with factory descriptions, adapters called localhost, and
+  // two management hosts.
   EXPECT_THAT(census(fabric), ElementsAre(119 + 69 + 3 + 2, 31, 542, 9, 532));
   const std::vector<std::string> faults = faults_of(fabric);
   EXPECT_THAT(faults, ::testing::Contains(HasSubstr("missing_uplinks")).Times(31 - 19));

@@ -42,7 +42,7 @@ inline std::string replaced(std::string text, std::string_view from, std::string
   return text;
 }
 
-// Everything that a Fabric holds.
+// Returns everything that a Fabric holds, as text.
 inline std::string contents(const topology::Fabric& fabric) {
   std::string text;
   for (sim::NodeId id = 0; id < fabric.node_count(); ++id) {
@@ -64,7 +64,7 @@ inline std::string contents(const topology::Fabric& fabric) {
   return text;
 }
 
-// "kind where", for each finding.
+// Returns each miswiring finding as "kind where".
 inline std::vector<std::string> faults_of(const topology::Fabric& fabric) {
   std::vector<std::string> faults;
   for (const topology::Miswiring& fault : find_miswiring(fabric, topology::RouteMap{fabric})) {
