@@ -140,7 +140,8 @@ void add_links(Table& keys) {
            "With `tor`, the length of NIC links, in place of `link`'s latency.", kExtras,
            &FabricExtras::tor_cable)
       .add("fabric.nic_cables.rail", kUnset, cable_length(),
-           "The same with `rail` and `rail-only`.", kExtras, &FabricExtras::rail_cable)
+           "With `rail` and `rail-only`, the length of NIC links, in place of `link`'s latency.",
+           kExtras, &FabricExtras::rail_cable)
       .add("fabric.uplink.rate", kUnset, rate(), "Leaf to spine.", kExtras,
            &FabricExtras::uplink_rate)
       .add("fabric.uplink.latency", kUnset, link_latency(), "Leaf to spine.", kExtras,
@@ -195,14 +196,20 @@ void add_nccl(Table& keys) {
   latency("nccl.proxy_latency", "0us",
           "What a slice waits more before a NIC has it: the CPU's proxy thread and PCIe.", simple,
           &Latencies::proxy);
-  latency("nccl.ll128.launch_latency", "14us", "As above, for LL128.", ll128, &Latencies::launch);
-  latency("nccl.ll128.slice_latency", "0.9us", "Likewise.", ll128, &Latencies::slice);
-  latency("nccl.ll128.proxy_latency", "0us", "Likewise.", ll128, &Latencies::proxy);
-  latency("nccl.ll.launch_latency", "6.6us", "As above, for LL.", ll, &Latencies::launch);
-  latency("nccl.ll.slice_latency", "0us", "Likewise.", ll, &Latencies::slice);
-  latency("nccl.ll.proxy_latency", "0us", "Likewise.", ll, &Latencies::proxy);
-  keys.add("nccl.ll.channel_rate", kUnset, rate(), "Likewise.", &NetworkSpec::nccl,
-           &NcclConfig::ll_channel_rate);
+  latency("nccl.ll128.launch_latency", "14us", "`nccl.launch_latency` for the LL128 protocol.",
+          ll128, &Latencies::launch);
+  latency("nccl.ll128.slice_latency", "0.9us", "`nccl.slice_latency` for the LL128 protocol.",
+          ll128, &Latencies::slice);
+  latency("nccl.ll128.proxy_latency", "0us", "`nccl.proxy_latency` for the LL128 protocol.", ll128,
+          &Latencies::proxy);
+  latency("nccl.ll.launch_latency", "6.6us", "`nccl.launch_latency` for the LL protocol.", ll,
+          &Latencies::launch);
+  latency("nccl.ll.slice_latency", "0us", "`nccl.slice_latency` for the LL protocol.", ll,
+          &Latencies::slice);
+  latency("nccl.ll.proxy_latency", "0us", "`nccl.proxy_latency` for the LL protocol.", ll,
+          &Latencies::proxy);
+  keys.add("nccl.ll.channel_rate", kUnset, rate(), "`nccl.channel_rate` for the LL protocol.",
+           &NetworkSpec::nccl, &NcclConfig::ll_channel_rate);
 }
 
 }  // namespace

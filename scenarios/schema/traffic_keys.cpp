@@ -58,7 +58,8 @@ const KeyTable<FailureSpec>& failure_keys() {
           .add("repair_at", kUnset, within_a_day(), "Default: never.", &FailureSpec::repair_at)
           .add("leaf", kUnset, number, "Target: a leaf, counted within its plane.",
                &FailureSpec::leaf)
-          .add("spine", kUnset, number, "Target: a spine, likewise.", &FailureSpec::spine)
+          .add("spine", kUnset, number, "Target: a spine, counted within its plane.",
+               &FailureSpec::spine)
           .add("switch", kUnset, name, "Target: any switch, as `topo` names it.",
                &FailureSpec::switch_name)
           .add("link", kUnset, ends,
