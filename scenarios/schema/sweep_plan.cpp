@@ -46,8 +46,9 @@ SweepPlan::SweepPlan(Value document, const std::vector<Override>& vary,
       refuse(axis.value.origin, axis.key,
              fmt::format("the sweep would have more than {} runs", kMaxSweepRuns));
     }
-    if (const auto network = network_of_profile_key(axis.key))
+    if (const auto network = network_of_profile_key(axis.key)) {
       check_axis_not_masked(axis, *network);
+    }
   }
 }
 

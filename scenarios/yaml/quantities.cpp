@@ -46,8 +46,9 @@ void read_exponent(Number& number, std::string_view whole) {
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), exponent);
   if (error != std::errc{}) return;
   number.rest = {end, digits.end()};
-  for (; exponent > 0 && number.numerator != 0; --exponent)
+  for (; exponent > 0 && number.numerator != 0; --exponent) {
     append_digit(number.numerator, 0, whole);
+  }
   for (; exponent < 0; ++exponent) append_digit(number.denominator, 0, whole);
 }
 

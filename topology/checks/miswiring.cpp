@@ -135,8 +135,9 @@ class MiswiringFinder {
     std::vector<std::size_t> differences(fabric_.network.server_count);
     for (NodeId server = 0; server < differences.size(); ++server) {
       const UplinkPeers& own = uplink_peers_[server];
-      if (expected_peers_[server] == nullptr || expected_peers_[server]->size() != own.size())
+      if (expected_peers_[server] == nullptr || expected_peers_[server]->size() != own.size()) {
         continue;
+      }
       for (std::size_t port = 0; port < own.size(); ++port) {
         differences[server] += own[port] != (*expected_peers_[server])[port] ? 1 : 0;
       }

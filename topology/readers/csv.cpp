@@ -215,8 +215,9 @@ class CsvReader {
     const auto vote = [&](Column column, std::optional<std::int64_t> value) {
       if (!value) return;
       Attribute& attribute = attributes_[{id, column}];
-      if (!attribute.votes.empty() && attribute.votes.votes_for(*value) == 0)
+      if (!attribute.votes.empty() && attribute.votes.votes_for(*value) == 0) {
         attribute.conflict = row.place();
+      }
       attribute.votes.add(*value);
     };
     if (const std::string_view role = row.cell(Column::role, side); !role.empty()) {

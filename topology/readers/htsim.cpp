@@ -114,8 +114,9 @@ class HtsimReader {
                                       : 1,
                         .downlink = {parse_rate(speed.text, "Gbps", speed.place),
                                      parse_latency(latency.text, "ns", latency.place)}});
-      if (is_top && block.has("Radix_Up"))
+      if (is_top && block.has("Radix_Up")) {
         inventory_.notes.add("the top tier's Radix_Up is not used");
+      }
       if (block.has("Queue_Up") || block.has("Queue_Down")) {
         inventory_.notes.add(
             "Queue_Up and Queue_Down are not used; switch.buffer sizes the buffers");

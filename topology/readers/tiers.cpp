@@ -17,8 +17,9 @@ class TierFinder {
         neighbours_{inventory.switch_neighbours()},
         server_cables_(inventory.devices.size()) {
     for (const Cable& cable : inventory.cables) {
-      if (inventory.devices[cable.ends[0].device].is_server())
+      if (inventory.devices[cable.ends[0].device].is_server()) {
         ++server_cables_[cable.ends[1].device];
+      }
     }
   }
 

@@ -27,8 +27,9 @@ std::optional<TaskId> Mailbox::deliver(Rank from, std::int64_t tag) {
     if (first == receives_.end() || found->second.sequence < first->second.sequence) first = found;
   }
   if (first == receives_.end()) {
-    for (const Envelope& match : matches_of({from, tag}))
+    for (const Envelope& match : matches_of({from, tag})) {
       messages_[{match, next_sequence_}] = {from, tag};
+    }
     ++next_sequence_;
     return std::nullopt;
   }
@@ -52,8 +53,9 @@ std::optional<TaskId> Progress::begin_next() {
     follow_edges(task, true);
     const auto* receive = std::get_if<Receive>(&script_->tasks()[task].action);
     if (receive == nullptr) return task;
-    if ((skips_wildcard_receives_ && receive->has_wildcard()) || mailbox_.post(task, *receive))
+    if ((skips_wildcard_receives_ && receive->has_wildcard()) || mailbox_.post(task, *receive)) {
       finish(task);
+    }
   }
   return std::nullopt;
 }

@@ -29,8 +29,9 @@ class DryRun {
   }
 
   DryRunResult run(std::int64_t step) {
-    for (Rank rank = 0; rank < program_.ranks(); ++rank)
+    for (Rank rank = 0; rank < program_.ranks(); ++rank) {
       schedule(pace_.lead(rank, step), rank, kStart);
+    }
     while (!events_.empty()) {
       const auto [time, sequence, rank, task] = events_.top();
       events_.pop();

@@ -211,8 +211,9 @@ class GoalReader {
   void close_block() {
     for (const Dependency& dependency : block_dependencies_) {
       for (const std::string_view label : {dependency.waiter, dependency.awaited}) {
-        if (!labels_.contains(label))
+        if (!labels_.contains(label)) {
           dependency.place.refuse("this rank has no label " + excerpt(label));
+        }
       }
       script_->add({.from = labels_[dependency.awaited],
                     .to = labels_[dependency.waiter],
