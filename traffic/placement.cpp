@@ -1,6 +1,7 @@
 #include "traffic/placement.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "sim/base/random.h"

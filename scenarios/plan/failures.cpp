@@ -4,7 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
 
 #include "sim/base/format.h"
 #include "sim/base/text_file.h"

@@ -1,9 +1,11 @@
 // Allocates a network's servers to its jobs.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "scenarios/schema/scenario.h"

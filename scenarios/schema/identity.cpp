@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <numeric>
+#include <span>
+#include <vector>
 
 #include "scenarios/schema/keys.h"
 #include "scenarios/yaml/quantities.h"

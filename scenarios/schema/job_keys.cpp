@@ -2,6 +2,12 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "scenarios/schema/keys.h"
 #include "scenarios/schema/traffic_parsers.h"

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <memory>
+#include <string_view>
+#include <vector>
+
 #include "scenarios/schema/keys.h"
 #include "scenarios/schema/traffic_parsers.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "scenarios/schema/job_spec.h"
 #include "scenarios/yaml/document.h"

@@ -1,6 +1,9 @@
 // The tables that define every key of a scenario.
 #pragma once
 
+#include <cstdint>
+#include <string>
+
 #include "scenarios/schema/key_table.h"
 #include "scenarios/schema/scenario.h"
 

@@ -1,4 +1,7 @@
 // The keys that describe a network. A value in a profile overrides the default that is given here.
+#include <cstdint>
+#include <string_view>
+
 #include "scenarios/schema/keys.h"
 #include "scenarios/schema/profiles.h"
 

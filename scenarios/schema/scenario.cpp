@@ -3,8 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string.hpp>
+#include <cctype>
+#include <filesystem>
+#include <iterator>
 #include <set>
+#include <span>
+#include <string_view>
 
 #include "scenarios/schema/jobs.h"
 #include "scenarios/schema/keys.h"

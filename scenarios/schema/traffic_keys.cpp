@@ -1,4 +1,8 @@
 // The keys of the run as a whole, of flows and of failures.
+#include <cstdint>
+#include <string>
+#include <vector>
+
 #include "scenarios/schema/keys.h"
 #include "scenarios/schema/traffic_parsers.h"
 

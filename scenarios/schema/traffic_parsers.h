@@ -1,6 +1,9 @@
 // Parsers and help texts that the keys of jobs, flows and failures share.
 #pragma once
 
+#include <cstdint>
+#include <string_view>
+
 #include "scenarios/schema/value_parsers.h"
 #include "traffic/collectives/collective.h"
 

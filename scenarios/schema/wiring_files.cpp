@@ -4,6 +4,11 @@
 
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
 
 namespace fabricsim::scenarios {
 namespace {

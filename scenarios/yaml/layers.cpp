@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
+#include <iterator>
+#include <vector>
 
 #include "sim/base/text_file.h"
 

@@ -1,7 +1,9 @@
 // Formats quantities for people, to four digits: "1.37 ms", "32 MiB", "400 Gb/s".
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "sim/base/units.h"
 

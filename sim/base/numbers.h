@@ -1,6 +1,7 @@
 // Parses the numbers in users' wiring files and traces.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <fstream>
+#include <system_error>
 
 #include "sim/base/input_error.h"
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <ranges>
 #include <tuple>
+#include <vector>
 
 namespace fabricsim::topology {
 namespace {

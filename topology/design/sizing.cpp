@@ -1,5 +1,6 @@
 #include "topology/design/sizing.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace fabricsim::topology {

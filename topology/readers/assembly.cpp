@@ -3,8 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <numeric>
+#include <string>
 #include <tuple>
+#include <unordered_map>
+#include <vector>
 
 #include "sim/base/format.h"
 #include "topology/tally.h"

@@ -3,6 +3,10 @@
 
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "sim/base/format.h"
 #include "topology/readers/formats.h"

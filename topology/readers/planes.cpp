@@ -2,8 +2,11 @@
 // connected components of switches count as planes only if single NICs have cables into several.
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
+#include <cstdint>
 #include <map>
 #include <set>
+#include <unordered_map>
+#include <vector>
 
 #include "topology/readers/recognition.h"
 #include "topology/tally.h"

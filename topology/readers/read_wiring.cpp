@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <span>
+#include <string_view>
 
 #include "sim/base/input_error.h"
 #include "topology/readers/assembly.h"

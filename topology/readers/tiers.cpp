@@ -1,6 +1,9 @@
 // A switch's tier is one more than its distance from a leaf. The work is in finding the leaves:
 // a spine may carry a stray server, and a leaf may have none.
 #include <algorithm>
+#include <iterator>
+#include <optional>
+#include <vector>
 
 #include "topology/readers/recognition.h"
 #include "topology/tally.h"

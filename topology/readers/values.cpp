@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <span>
+#include <string>
 
 namespace fabricsim::topology::readers {
 namespace {

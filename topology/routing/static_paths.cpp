@@ -1,6 +1,8 @@
 #include "topology/routing/static_paths.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <map>
 
 #include "topology/routing/edge_colouring.h"

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <stdexcept>
+#include <vector>
 
 #include "sim/api/job.h"
 #include "topology/fabric.h"

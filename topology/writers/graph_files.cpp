@@ -3,7 +3,9 @@
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/graphml.hpp>
 #include <boost/graph/graphviz.hpp>
+#include <cstdint>
 #include <iomanip>
+#include <string>
 
 #include "sim/base/format.h"
 

@@ -2,7 +2,9 @@
 // whole as one message.
 #pragma once
 
+#include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "sim/api/network.h"

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "traffic/flows/flow_set.h"
 #include "traffic/flows/size_distribution.h"

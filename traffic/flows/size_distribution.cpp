@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 
 #include "sim/base/numbers.h"
 #include "traffic/collectives/collective.h"

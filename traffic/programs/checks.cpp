@@ -3,7 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
 
 #include "sim/base/input_error.h"
 #include "traffic/programs/rehearsal.h"

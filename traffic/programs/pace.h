@@ -1,7 +1,9 @@
 // The timing of a job's steps: when they begin, and how long each rank computes.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 
 #include "sim/base/random.h"
 #include "traffic/programs/program.h"

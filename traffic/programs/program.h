@@ -2,6 +2,7 @@
 // A single collective, a model's training step and a trace all become one of these.
 #pragma once
 
+#include <cstdint>
 #include <limits>
 #include <set>
 #include <span>

@@ -1,5 +1,7 @@
 #include "traffic/programs/progress.h"
 
+#include <variant>
+
 namespace fabricsim::traffic {
 
 std::array<Mailbox::Envelope, 4> Mailbox::matches_of(Envelope message) {

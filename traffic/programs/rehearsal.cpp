@@ -4,8 +4,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
+#include <limits>
+#include <map>
+#include <optional>
 #include <queue>
 #include <set>
+#include <tuple>
+#include <variant>
+#include <vector>
 
 #include "traffic/programs/progress.h"
 

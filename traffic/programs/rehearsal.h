@@ -1,6 +1,7 @@
 // Runs one step of a program as if communication took no time.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "traffic/programs/pace.h"

@@ -1,6 +1,7 @@
 // Derives the program of one training step from a transformer's shape (docs/guide/training.md).
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "traffic/programs/program.h"

@@ -1,7 +1,9 @@
 #include "traffic/traces/chakra_groups.h"
 
 #include <algorithm>
+#include <limits>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "sim/base/text_file.h"
 

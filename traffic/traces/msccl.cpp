@@ -3,8 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
+#include <memory>
 #include <pugixml.hpp>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
 
 #include "sim/base/numbers.h"
 #include "traffic/programs/checks.h"

@@ -1,6 +1,7 @@
 // Reads what one run of nccl-tests printed.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <vector>

@@ -1,5 +1,7 @@
 #include "traffic/traces/trace.h"
 
+#include <system_error>
+
 #include "sim/base/text_file.h"
 
 namespace fabricsim::traffic {
