@@ -1,6 +1,7 @@
 // Tests how network, switch and server profiles combine across the layers of a scenario.
 #include "scenarios/schema/profiles.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "scenarios/schema/sweep_plan.h"

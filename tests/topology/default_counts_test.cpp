@@ -1,4 +1,5 @@
 // Tests the numbers of uplinks and switches that a design gets if it does not state them.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "scenarios/plan/hardware.h"

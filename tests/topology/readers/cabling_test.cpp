@@ -1,4 +1,6 @@
 // Tests writing, editing and reading back the cabling CSV, and the miswiring that edits cause.
+#include <fmt/format.h>
+
 #include <sstream>
 
 #include "sim/base/random.h"
