@@ -14,7 +14,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -29,68 +28,6 @@
 namespace fabricsim::traffic {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Splits a file name of the form PREFIX.RANK.et or PREFIX.RANK.et.gz. Empty for any other name.
-std::optional<std::pair<std::string, std::int64_t>> prefix_and_rank(fs::path name) {
-  if (name.extension() == ".gz") name = name.stem();
-  if (name.extension() != ".et") return std::nullopt;
-  const std::string digits = name.stem().extension().string();
-  if (digits.size() < 2 || digits.size() > 10 ||
-      !std::all_of(digits.begin() + 1, digits.end(), is_digit)) {
-    return std::nullopt;
-  }
-  return std::pair{name.stem().stem().string(), std::stoll(digits.substr(1))};
-}
-
-// Returns a trace's files in rank order, or just one if `only_one`. `path` is their folder, their
-// prefix, or any one of them.
-std::vector<fs::path> find_rank_files(const fs::path& path, bool only_one) {
-  const std::string name = path.string();
-  const Place place{.file = name};
-  std::error_code unreadable;
-  if (only_one && is_regular_file(path, unreadable)) return {path};
-  const bool is_folder = is_directory(path, unreadable);
-  const auto named = prefix_and_rank(path.filename());
-  const std::string wanted = named ? named->first : path.filename().string();
-  std::set<std::string> prefixes;
-  std::multimap<std::int64_t, fs::path> found;
-  for (const fs::directory_entry& entry :
-       fs::directory_iterator{is_folder ? path : path.parent_path(), unreadable}) {
-    const auto parts = prefix_and_rank(entry.path().filename());
-    // macOS leaves a "._" file beside each when it packs a folder.
-    if (!parts || parts->first.starts_with("._") || (!is_folder && parts->first != wanted) ||
-        !entry.is_regular_file(unreadable)) {
-      continue;
-    }
-    prefixes.insert(parts->first);
-    found.emplace(parts->second, entry.path());
-  }
-  if (found.empty()) {
-    place.refuse(
-        "there is no Chakra trace; expected the folder or the prefix of files named "
-        "PREFIX.RANK.et; a path is relative to the scenario file");
-  }
-  if (prefixes.size() > 1) {
-    place.refuse(
-        fmt::format("holds several traces, such as {} and {}; add one's prefix to the path",
-                    excerpt(*prefixes.begin()), excerpt(*prefixes.rbegin())));
-  }
-  if (only_one) return {found.begin()->second};
-  std::vector<fs::path> files;
-  for (const auto& [rank, file] : found) {
-    if (rank < std::ssize(files)) {
-      place.refuse(fmt::format("rank {} has two files; remove one", rank));
-    }
-    if (rank > std::ssize(files)) {
-      place.refuse(fmt::format("rank {0} is missing: there is no {1}.{0}.et", files.size(),
-                               *prefixes.begin()));
-    }
-    files.push_back(file);
-  }
-  return files;
-}
-
 class ChakraReader {
  public:
   explicit ChakraReader(const TraceOptions& options) : options_{options} {
@@ -99,10 +36,10 @@ class ChakraReader {
   }
 
   Trace read() && {
-    trace_.files = find_rank_files(options_.path, options_.replicate);
+    trace_.files = find_chakra_files(options_.path, options_.replicate);
     ranks_ = static_cast<Rank>(trace_.files.size());
 
-    for (const fs::path& file : trace_.files) read_rank(file);
+    for (const std::filesystem::path& file : trace_.files) read_rank(file);
     if (!options_.groups.empty()) trace_.files.push_back(options_.groups);
     trace_.counts.details = {{"nodes", nodes_},
                              {"collectives", trace_.counts.operations - sends_},
@@ -132,7 +69,7 @@ class ChakraReader {
     throw InputError{fmt::format("{}{}: {}", prefix_, node.id, why)};
   }
 
-  void read_rank(const fs::path& file) {
+  void read_rank(const std::filesystem::path& file) {
     prefix_ = file.string() + ": node ";
     Script& script = program_.scripts.emplace_back(prefix_);
     group_index_by_name_.emplace_back();

@@ -5,9 +5,14 @@
 #include <google/protobuf/unknown_field_set.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
+#include <map>
 #include <memory>
+#include <set>
 #include <string_view>
+#include <system_error>
+#include <utility>
 
 #include "sim/base/text_file.h"
 
@@ -123,7 +128,66 @@ ChakraNode read_node(std::string_view message) {
   return node;
 }
 
+// Splits a file name of the form PREFIX.RANK.et or PREFIX.RANK.et.gz. Empty for any other name.
+std::optional<std::pair<std::string, std::int64_t>> prefix_and_rank(std::filesystem::path name) {
+  if (name.extension() == ".gz") name = name.stem();
+  if (name.extension() != ".et") return std::nullopt;
+  const std::string digits = name.stem().extension().string();
+  if (digits.size() < 2 || digits.size() > 10 ||
+      !std::all_of(digits.begin() + 1, digits.end(), is_digit)) {
+    return std::nullopt;
+  }
+  return std::pair{name.stem().stem().string(), std::stoll(digits.substr(1))};
+}
+
 }  // namespace
+
+std::vector<std::filesystem::path> find_chakra_files(const std::filesystem::path& path,
+                                                     bool only_one) {
+  const std::string name = path.string();
+  const Place place{.file = name};
+  std::error_code unreadable;
+  if (only_one && is_regular_file(path, unreadable)) return {path};
+  const bool is_folder = is_directory(path, unreadable);
+  const auto named = prefix_and_rank(path.filename());
+  const std::string wanted = named ? named->first : path.filename().string();
+  std::set<std::string> prefixes;
+  std::multimap<std::int64_t, std::filesystem::path> found;
+  for (const std::filesystem::directory_entry& entry :
+       std::filesystem::directory_iterator{is_folder ? path : path.parent_path(), unreadable}) {
+    const auto parts = prefix_and_rank(entry.path().filename());
+    // macOS leaves a "._" file beside each when it packs a folder.
+    if (!parts || parts->first.starts_with("._") || (!is_folder && parts->first != wanted) ||
+        !entry.is_regular_file(unreadable)) {
+      continue;
+    }
+    prefixes.insert(parts->first);
+    found.emplace(parts->second, entry.path());
+  }
+  if (found.empty()) {
+    place.refuse(
+        "there is no Chakra trace; expected the folder or the prefix of files named "
+        "PREFIX.RANK.et; a path is relative to the scenario file");
+  }
+  if (prefixes.size() > 1) {
+    place.refuse(
+        fmt::format("holds several traces, such as {} and {}; add one's prefix to the path",
+                    excerpt(*prefixes.begin()), excerpt(*prefixes.rbegin())));
+  }
+  if (only_one) return {found.begin()->second};
+  std::vector<std::filesystem::path> files;
+  for (const auto& [rank, file] : found) {
+    if (rank < std::ssize(files)) {
+      place.refuse(fmt::format("rank {} has two files; remove one", rank));
+    }
+    if (rank > std::ssize(files)) {
+      place.refuse(fmt::format("rank {0} is missing: there is no {1}.{0}.et", files.size(),
+                               *prefixes.begin()));
+    }
+    files.push_back(file);
+  }
+  return files;
+}
 
 void for_each_chakra_node(const std::filesystem::path& path,
                           const std::function<void(const ChakraNode&)>& visit) {

@@ -1,4 +1,4 @@
-// Decodes one rank's file of a Chakra execution trace (et_def.proto), gzipped or not.
+// Finds the files of a Chakra execution trace, and decodes one (et_def.proto), gzipped or not.
 #pragma once
 
 #include <cstdint>
@@ -37,6 +37,11 @@ struct ChakraNode {
   std::optional<std::int64_t> is_cpu_op;
   std::string pg_name;
 };
+
+// Returns a trace's files in rank order, or just one if `only_one`. `path` is their folder, their
+// prefix, or any one of them. Throws InputError.
+std::vector<std::filesystem::path> find_chakra_files(const std::filesystem::path& path,
+                                                     bool only_one);
 
 // Calls `visit` for each node, in the file's order. Throws InputError.
 void for_each_chakra_node(const std::filesystem::path& path,
