@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <iterator>
 #include <numeric>
 #include <ranges>
+
+#include "topology/tally.h"
 
 namespace fabricsim::scenarios {
 
@@ -13,13 +15,12 @@ using sim::NodeId;
 
 namespace {
 
-// In a real cluster some servers lack a cable, and a scheduler would pass them over.
+// Returns the commonest number of NICs in a server. In a real cluster some servers lack a cable,
+// and a scheduler would pass them over.
 std::uint32_t usual_nic_count(std::span<const traffic::Member> servers) {
-  std::map<std::uint32_t, std::size_t> servers_with;
-  for (const traffic::Member& server : servers) ++servers_with[server.gpus];
-  const auto commonest = std::ranges::max_element(
-      servers_with, {}, [](const auto& each) { return std::pair{each.second, each.first}; });
-  return commonest == servers_with.end() ? 0 : commonest->first;
+  topology::Tally<std::uint32_t> counts;
+  for (const traffic::Member& server : servers) counts.add(server.gpus);
+  return counts.winner();
 }
 
 }  // namespace
@@ -37,14 +38,14 @@ ServerPool::ServerPool(const Scenario& scenario, const NetworkSpec& network,
          .gpus = static_cast<std::uint32_t>(nics.size())});
   }
   usual_nic_count_ = usual_nic_count(servers_);
-  has_wide_domains_ =
+  has_multi_server_domains_ =
       std::ranges::adjacent_find(servers_, {}, &traffic::Member::domain) != servers_.end();
   for (const traffic::Member& server : servers_) {
     if (server.gpus == usual_nic_count_) free_.insert(free_.end(), server.server);
   }
-  // Listed servers are spoken for, wherever their job stands in the list.
+  // Servers that a job lists are reserved first, so that no earlier job is given them.
   for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
-    if (scenario.jobs[job].network == network.name) take_listed(job);
+    if (scenario.jobs[job].network == network.name) reserve_listed(job);
   }
 }
 
@@ -80,7 +81,7 @@ std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::i
   return gpus;
 }
 
-void ServerPool::take_listed(std::size_t job) {
+void ServerPool::reserve_listed(std::size_t job) {
   const JobSpec& spec = scenario_.jobs[job];
   std::vector<NodeId> listed = spec.choice.listed;
   if (listed.empty()) return;
@@ -135,7 +136,7 @@ std::vector<NodeId> ServerPool::pack(const Demand& demand, std::size_t count,
                                      const BlockSizes& block_sizes) const {
   std::vector<NodeId> first(count);
   std::copy_n(free_.begin(), count, first.begin());
-  if (!has_wide_domains_ || !block_sizes) return first;
+  if (!has_multi_server_domains_ || !block_sizes) return first;
   const std::int64_t each = gpus_to_use(demand.job, first, demand.ranks);
   const std::set<std::int64_t> blocks =
       block_sizes(demand.ranks.value_or(each * std::ssize(first)), each);

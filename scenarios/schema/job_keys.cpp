@@ -1,5 +1,13 @@
 // The keys of each kind of job.
+#include <algorithm>
+#include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "scenarios/schema/keys.h"
 #include "scenarios/schema/traffic_parsers.h"
@@ -31,7 +39,7 @@ ValueParser<ServerChoice> server_choice() {
           {.words = {"packed", "random"}, .are_all = false}};
 }
 
-// The word gives no count.
+// Accepts a whole number, or `word`, which it reads as std::nullopt.
 ValueParser<std::optional<std::int64_t>> count_or(const std::string& word, std::int64_t least,
                                                   std::int64_t most) {
   const ValueParser<std::int64_t> count = integer(least, most);
@@ -41,10 +49,9 @@ ValueParser<std::optional<std::int64_t>> count_or(const std::string& word, std::
           }};
 }
 
-ValueParser<std::string> path_parser() { return {"a path", text_of}; }
-ValueParser<std::int64_t> from_one() { return integer(1, 1 << 24); }
+ValueParser<std::int64_t> positive_integer() { return integer(1, 1 << 24); }
 
-// In the order of the enumeration.
+// Accepts one of `names`, which must be in the order of Enum's values.
 template <class Enum>
 ValueParser<Enum> named(std::span<const std::string_view> names) {
   const ValueParser<std::size_t> position = position_among({names.begin(), names.end()});
@@ -53,11 +60,16 @@ ValueParser<Enum> named(std::span<const std::string_view> names) {
           position.choices};
 }
 
+// Accepts every collective but the last, `send`, which is for pipeline stages and is no job.
 ValueParser<traffic::Collective> collective_parser() {
-  static constexpr auto kNames =
-      std::to_array<std::string_view>({"allreduce", "allgather", "reducescatter", "alltoall",
-                                       "broadcast", "sendrecv", "reduce", "gather", "scatter"});
-  return named<traffic::Collective>(kNames);
+  // The parser keeps only views of these words.
+  static const auto words = [] {
+    std::array<std::string, static_cast<std::size_t>(traffic::Collective::send)> lower;
+    std::ranges::transform(std::span{traffic::kCollectiveNames}.first(lower.size()), lower.begin(),
+                           lower_case);
+    return lower;
+  }();
+  return named<traffic::Collective>(std::vector<std::string_view>(words.begin(), words.end()));
 }
 
 // Where these two give nothing, NCCL chooses.
@@ -77,9 +89,10 @@ ValueParser<std::optional<traffic::Protocol>> protocol_parser() {
       {{"simple", simple}, {"ll", ll}, {"ll128", ll128}, {"auto", std::nullopt}});
 }
 
-JobTable placement_keys(std::string_view usual_priority) {
+JobTable placement_keys(std::string_view default_priority) {
   using traffic::RankOrder;
   JobTable keys;
+  keys.begin_group(KeyGroup::all_jobs);
   keys.add("name", kUnset, label(), "Default: `job0`, `job1` and so on.", &JobSpec::name)
       .add("network", kUnset, label(), kNetworkHelp, &JobSpec::network)
       .add("start", "0us", within_a_day(), "Of the first step or flow.", &JobSpec::pace,
@@ -101,14 +114,15 @@ JobTable placement_keys(std::string_view usual_priority) {
                               {"listed", RankOrder::listed}}),
            "The order in which ranks fill the servers: by number, random, or as in `placement`.",
            &JobSpec::rank_order)
-      .add("priority", usual_priority, numbered<sim::Priority>(sim::kPriorities), kPriorityHelp,
+      .add("priority", default_priority, numbered<sim::Priority>(sim::kPriorities), kPriorityHelp,
            &JobSpec::priority);
   return keys;
 }
 
 JobTable step_keys() {
   constexpr auto kPace = &JobSpec::pace;
-  JobTable keys = placement_keys(kUsualPriority);
+  JobTable keys = placement_keys(kDefaultPriority);
+  keys.begin_group(KeyGroup::jobs_in_steps);
   keys.add("steps", "1", integer(1, 10'000'000), "A barrier ends each.", kPace, &Pace::steps)
       .add("warmup", "auto", count_or("auto", 0, kMostWarmUpSteps),
            "Steps that run first and enter no figure, where a congestion control keeps state. "
@@ -139,6 +153,7 @@ JobTable step_keys() {
 
 JobTable collective_keys() {
   JobTable keys = step_keys();
+  keys.begin_group(KeyGroup::collective_jobs);
   keys.add("collective", "allreduce", collective_parser(),
            "What the ranks do after compute. The root is the first rank.", &JobSpec::request,
            &traffic::Request::collective)
@@ -155,16 +170,17 @@ JobTable training_keys() {
   constexpr auto kSetup = &JobSpec::model;
   const ValueParser<std::int64_t> degree = integer(1, traffic::kMaxRanks);
   JobTable keys = step_keys();
-  keys.add("model.layers", kRequired, from_one(), "Each is attention and a feed-forward part.",
-           kSetup, &Setup::layers)
-      .add("model.hidden", kRequired, from_one(), "The width of the activations.", kSetup,
+  keys.begin_group(KeyGroup::model_jobs);
+  keys.add("model.layers", kRequired, positive_integer(),
+           "Each is attention and a feed-forward part.", kSetup, &Setup::layers)
+      .add("model.hidden", kRequired, positive_integer(), "The width of the activations.", kSetup,
            &Setup::hidden)
-      .add("model.ffn", kUnset, from_one(),
+      .add("model.ffn", kUnset, positive_integer(),
            "The feed-forward width, per expert. Default: 4 x `hidden`.", kSetup, &Setup::ffn)
       .add("model.gated", "false", flag(),
            "The feed-forward part has three matrices, as in SwiGLU, and not two.", kSetup,
            &Setup::gated)
-      .add("model.sequence", kRequired, from_one(), "Tokens.", kSetup, &Setup::sequence)
+      .add("model.sequence", kRequired, positive_integer(), "Tokens.", kSetup, &Setup::sequence)
       .add("model.vocabulary", "0", integer(0, 1 << 24), "With 0, the embeddings are left out.",
            kSetup, &Setup::vocabulary)
       .add("model.tied_embeddings", "true", flag(),
@@ -190,8 +206,10 @@ JobTable training_keys() {
       .add("parallel.sharded_optimizer", "false", flag(),
            "Gradients take ReduceScatter, and then weights AllGather (ZeRO-1).", kSetup,
            &Setup::sharded_optimizer)
-      .add("microbatch_size", "1", from_one(), "Sequences.", kSetup, &Setup::microbatch_size)
-      .add("microbatches", "1", from_one(), "Per step and replica.", kSetup, &Setup::microbatches)
+      .add("microbatch_size", "1", positive_integer(), "Sequences.", kSetup,
+           &Setup::microbatch_size)
+      .add("microbatches", "1", positive_integer(), "Per step and replica.", kSetup,
+           &Setup::microbatches)
       .add("bucket", "25MiB", size(1_KiB, traffic::kLargestMessage),
            "Gradients per collective. The default is PyTorch's.", kSetup, &Setup::bucket)
       .add("overlap", "true", flag(), "A full bucket is reduced while the backward pass goes on.",
@@ -205,19 +223,20 @@ JobTable training_keys() {
 JobTable pattern_keys() {
   using Config = traffic::PatternConfig;
   constexpr auto kConfig = &JobSpec::pattern;
-  JobTable keys = placement_keys(kUsualPriority);
+  JobTable keys = placement_keys(kDefaultPriority);
+  keys.begin_group(KeyGroup::pattern_jobs);
   keys.add("pattern", kRequired, named<traffic::Pattern>(traffic::kPatternNames),
            "Who sends to whom.", kConfig, &Config::pattern)
       .add("size", kRequired, message_size(),
            "Of a flow; for storage, what each NIC reads or writes.", kConfig, &Config::size)
-      .add("sizes", kUnset, path_parser(), "`poisson`: a file with the distribution of sizes.")
+      .add("sizes", kUnset, file_path(), "`poisson`: a file with the distribution of sizes.")
       .either()
       .add("load", kUnset, real(1e-6, 1),
            "`poisson`, required: the payload that a NIC sends, as a share of its rate.", kConfig,
            &Config::load)
       .add("duration", kUnset, duration(1_ns, kDay),
            "`poisson`, required: for how long flows arrive.", kConfig, &Config::duration)
-      .add("rounds", kUnset, from_one(),
+      .add("rounds", kUnset, positive_integer(),
            "But for `poisson`: how often the pattern starts. Default: once.", kConfig,
            &Config::rounds)
       .add("interval", kUnset, within_a_day(),
@@ -226,12 +245,12 @@ JobTable pattern_keys() {
       .add("target", kUnset, numbered<std::int64_t>(),
            "`incast`: the receiver, counted through the job's NICs. Default: 0.", kConfig,
            &Config::target)
-      .add("senders", kUnset, from_one(),
+      .add("senders", kUnset, positive_integer(),
            "`incast`: how many, counting back from the target. Default: all others.", kConfig,
            &Config::senders)
       .add("storage", kUnset, list_of(numbered<std::int64_t>()),
            "The storage servers that hold the data, from 0. Default: all.", &JobSpec::storage)
-      .add("stripes", kUnset, from_one(),
+      .add("stripes", kUnset, positive_integer(),
            "The storage NICs over which each NIC spreads its bytes. Default: 1.", kConfig,
            &Config::stripes);
   return keys;
@@ -241,11 +260,13 @@ JobTable trace_keys(bool lists_flows) {
   using Options = traffic::TraceOptions;
   constexpr auto kOptions = &JobSpec::trace_options;
   JobTable keys = lists_flows ? placement_keys(kUnset) : step_keys();
-  keys.add("file", kRequired, path_parser(), "For Chakra, the files' folder or prefix.")
+  keys.begin_group(KeyGroup::trace_jobs);
+  keys.add("file", kRequired, file_path(), "For Chakra, the files' folder or prefix.")
       .add("format", kRequired, trace_format_parser(),
            "It may be left out for `.et`, `.goal`, `.xml`, `.cm` and `.tm`.", kOptions,
            &Options::format);
   if (lists_flows) {
+    keys.begin_group(KeyGroup::flow_lists);
     keys.add("time_unit", kUnset, duration(1_ps, 1000_ms),
              "Of the starts. Default: 1us for `htsim`, and 1s for `hpcc`.", kOptions,
              &Options::time_unit)
@@ -258,7 +279,7 @@ JobTable trace_keys(bool lists_flows) {
   } else {
     keys.add("size", kUnset, message_size(), "`msccl`, required: the whole buffer.", kOptions,
              &Options::size)
-        .add("groups", kUnset, path_parser(),
+        .add("groups", kUnset, file_path(),
              "`chakra`: a JSON file with the ranks of each process group.")
         .add("replicate", kUnset, flag(),
              "`chakra`: every GPU of the job runs the first rank's file.", kOptions,

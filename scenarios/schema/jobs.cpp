@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <memory>
+#include <string_view>
+#include <vector>
+
 #include "scenarios/schema/keys.h"
 #include "scenarios/schema/traffic_parsers.h"
 
@@ -18,7 +22,8 @@ class JobReader {
   JobSpec read() && {
     const JobKind kind = find_kind();
     std::vector<std::string_view> paths = job_keys(kind).paths();
-    // So that a message about an unknown key shows the way to the other kinds.
+    // These keys select the other kinds of job. Listing them as valid points a user who misspelt
+    // one to the right key.
     if (kind == JobKind::collective) paths.insert(paths.end(), {"model", "pattern", "file"});
     check_keys(item_, where_, paths);
     spec_ = job_keys(kind).read(item_, where_);
@@ -44,13 +49,15 @@ class JobReader {
   void require(std::string_view key, std::string_view why) const {
     if (!has(key)) reject(key, fmt::format("is missing; {}", why));
   }
+  // Tells the job's kind from its keys. For a trace, it also fills in the defaults of `format` and
+  // `priority`.
   JobKind find_kind() {
     if (has("pattern")) return JobKind::pattern;
     if (has("model") || has("parallel")) return JobKind::model;
     if (!has("file") && !has("format")) return JobKind::collective;
     require("file", "a trace needs its path");
     if (!has("format")) {
-      const auto guess = traffic::guess_trace_format(locate("file"));
+      const auto guess = traffic::guess_trace_format(folder_ / path_value("file").text);
       if (!guess) {
         reject("format", "is missing, and the file's name does not tell; valid values: " +
                              trace_format_parser().description);
@@ -62,25 +69,28 @@ class JobReader {
     const TraceFormat format =
         read_as(trace_format_parser(), *item_.find("format"), join_path(where_, "format"));
     if (format == TraceFormat::htsim && !has("priority")) {
-      item_.put("priority", Value::scalar(std::string{kUsualPriority}, {}));
+      item_.put("priority", Value::scalar(std::string{kDefaultPriority}, {}));
     }
     return lists_flows(format) ? JobKind::flow_trace : JobKind::program_trace;
   }
 
-  [[nodiscard]] std::filesystem::path locate(std::string_view key) const {
-    const Value& value = *item_.find(key);
+  // Returns the value of `key`, after checking that it is a single path.
+  Value& path_value(std::string_view key) {
+    Value& value = *item_.find(key);
     if (value.kind != Value::Kind::scalar || value.text.empty()) reject(key, "expected one path");
-    return folder_ / value.text;
+    return value;
   }
-  std::filesystem::path settle_path(std::string_view key) {
-    std::filesystem::path path = locate(key);
-    make_absolute(*item_.find(key), join_path(where_, key), path);
-    return path;
+
+  std::filesystem::path file_at(std::string_view key) {
+    return resolve_file(path_value(key), join_path(where_, key), folder_);
   }
-  // It may be a prefix, which names no file and needs a folder in which to look for them.
-  std::filesystem::path settle_chakra_path() {
-    const std::filesystem::path path = locate("file");
-    item_.find("file")->text = absolute(path).string();
+
+  // A Chakra path may be a prefix of file names, so it need not exist. The result always has a
+  // parent folder, in which the reader looks for the files.
+  std::filesystem::path resolve_chakra_path() {
+    Value& value = path_value("file");
+    const std::filesystem::path path = folder_ / value.text;
+    value.text = absolute(path).string();
     return path.has_parent_path() ? path : "." / path;
   }
 
@@ -96,8 +106,7 @@ class JobReader {
   void check_pattern() {
     using enum traffic::Pattern;
     traffic::PatternConfig& config = spec_.pattern;
-    const bool stores = config.pattern == storage_read || config.pattern == checkpoint;
-    if (!stores) config.stripes = 1;
+    if (!uses_storage(config.pattern)) config.stripes = 1;
     if (config.pattern != poisson) {
       require("size", "only pattern: poisson takes sizes from a file");
       if (config.rounds > 1) require("interval", "give the time between the rounds' starts");
@@ -106,15 +115,15 @@ class JobReader {
     config.rounds = 1;
     require("load", "give each NIC's share of its rate, such as 45%");
     require("duration", "give the time for which flows arrive, such as 10ms");
-    if (has("sizes")) config.sizes.emplace(spec_.files.emplace_back(settle_path("sizes")));
+    if (has("sizes")) config.sizes.emplace(spec_.files.emplace_back(file_at("sizes")));
   }
 
   void load_trace() {
     traffic::TraceOptions& options = spec_.trace_options;
     const bool is_chakra = options.format == TraceFormat::chakra;
     const bool is_msccl = options.format == TraceFormat::msccl;
-    options.path = is_chakra ? settle_chakra_path() : settle_path("file");
-    if (has("groups")) options.groups = settle_path("groups");
+    options.path = is_chakra ? resolve_chakra_path() : file_at("file");
+    if (has("groups")) options.groups = file_at("groups");
     if (is_msccl) require("size", "an MSCCL file does not give the size of the buffer");
     if (is_msccl && !has("protocol")) spec_.protocol.reset();
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <string>
 
@@ -18,11 +19,12 @@ constexpr std::size_t kMostProfiles = 100;
 
 struct Profile {
   std::string kind;
-  std::string network;  // Of a switch: the profile that it implies, unless another is named.
+  // A switch profile may name the network profile that applies unless the user names another.
+  std::string network;
   Value keys;
 };
 
-const Profile& profile_called(std::string_view name) {
+const Profile& profile_by_name(std::string_view name) {
   static const auto profiles = [] {
     std::map<std::string_view, Profile> all;
     for (const BuiltInFile& file : built_in_profiles()) {
@@ -41,7 +43,7 @@ const Profile& profile_called(std::string_view name) {
   return profiles.at(name);
 }
 
-std::string_view kind_of(std::string_view name) { return profile_called(name).kind; }
+std::string_view kind_of(std::string_view name) { return profile_by_name(name).kind; }
 
 std::string_view read_name(const Value& name, std::string_view path) {
   const std::vector<std::string_view> names = profile_names();
@@ -57,7 +59,7 @@ std::vector<std::string_view> profile_names() {
 }
 
 std::vector<std::string_view> choose_profiles(ProfileNames names, std::string_view path,
-                                              std::string_view usual_network) {
+                                              std::string_view default_network) {
   if (names.size() > kMostProfiles) refuse(names.back().origin, path, "more than 100 profiles");
   std::vector<std::string_view> chosen;
   for (const Value& item : names) {
@@ -66,22 +68,24 @@ std::vector<std::string_view> choose_profiles(ProfileNames names, std::string_vi
     (earlier == chosen.end() ? chosen.emplace_back() : *earlier) = name;
   }
   for (const std::string_view name : chosen) {
-    if (!profile_called(name).network.empty()) usual_network = profile_called(name).network;
+    if (!profile_by_name(name).network.empty()) default_network = profile_by_name(name).network;
   }
-  for (const std::string_view usual : {kUsualServerProfile, usual_network}) {
-    if (std::ranges::count(chosen, kind_of(usual), kind_of) == 0)
+  for (const std::string_view usual : {kDefaultServerProfile, default_network}) {
+    if (std::ranges::count(chosen, kind_of(usual), kind_of) == 0) {
       chosen.insert(chosen.begin(), usual);
+    }
   }
   return chosen;
 }
 
 Value expand_profiles(std::span<const std::string_view> chosen) {
-  // The other networks state only how they differ from the usual one, so that lies beneath all.
-  Value keys = profile_called(kUsualNetworkProfile).keys;
+  // The default network profile is always the lowest layer, because the others state only how they
+  // differ from it.
+  Value keys = profile_by_name(kDefaultNetworkProfile).keys;
   Layer layer = kFirstProfileLayer;
   for (const std::string_view name : chosen) {
-    if (name == kUsualNetworkProfile) continue;
-    Value later = profile_called(name).keys;
+    if (name == kDefaultNetworkProfile) continue;
+    Value later = profile_by_name(name).keys;
     move_to_layer(later, ++layer);
     overlay(keys, std::move(later));
   }
@@ -93,8 +97,8 @@ bool share_a_kind(ProfileNames first, ProfileNames second, std::string_view path
   return std::ranges::find_first_of(first, second, {}, kind, kind) != first.end();
 }
 
-void check_profiles_show(std::span<const Value> expanded, const Value& section,
-                         std::string_view where, Layer last_layer) {
+void check_profiles_not_masked(std::span<const Value> expanded, const Value& section,
+                               std::string_view where, Layer last_layer) {
   for (const KeyInfo& key : network_keys().keys()) {
     const auto setting = [&](const Value& keys) {
       const Value* value = keys.find(key.path);
@@ -104,13 +108,14 @@ void check_profiles_show(std::span<const Value> expanded, const Value& section,
     if (std::ranges::count(expanded, setting(expanded.front()), setting) == std::ssize(expanded)) {
       continue;
     }
-    // A later layer that gives the key, or its alternative, displaces both.
+    // The value that masks the profiles' is the latest that gives the key or its alternative.
     const Value* mask = nullptr;
     std::string_view mask_path;
     for (const std::string_view path : {key.path, key.alternative}) {
       const Value* value = path.empty() ? nullptr : section.find(path);
-      if (value == nullptr || (mask != nullptr && mask->origin.layer > value->origin.layer))
+      if (value == nullptr || (mask != nullptr && mask->origin.layer > value->origin.layer)) {
         continue;
+      }
       mask = value;
       mask_path = path;
     }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <iterator>
 #include <numeric>
 #include <set>
 
@@ -46,7 +47,9 @@ SweepPlan::SweepPlan(Value document, const std::vector<Override>& vary,
       refuse(axis.value.origin, axis.key,
              fmt::format("the sweep would have more than {} runs", kMaxSweepRuns));
     }
-    if (const auto network = network_of_profile_key(axis.key)) check_profile_shows(axis, *network);
+    if (const auto network = network_of_profile_key(axis.key)) {
+      check_axis_not_masked(axis, *network);
+    }
   }
 }
 
@@ -63,10 +66,10 @@ bool SweepPlan::is_set_after(const std::string& key, const Origin& origin) const
   });
 }
 
-bool SweepPlan::is_fixed_later(const Value& axis) const {
+bool SweepPlan::is_overridden(const Value& axis) const {
   if (!is_set_after(axis.key, axis.origin)) return false;
   if (!network_of_profile_key(axis.key)) return true;
-  // A profile of another kind goes with each of the varied ones.
+  // A later profile overrides the axis only if it is of the same kind as a varied one.
   std::vector<Value> later = document_.find(axis.key)->as_items();
   std::erase_if(later, [&](const Value& name) { return name.origin.layer <= axis.origin.layer; });
   return std::ranges::any_of(axis.children, [&](const Value& varied) {
@@ -82,7 +85,7 @@ void SweepPlan::add_axes_of_file() {
     }
     for (const Value& values : listed->children) {
       // The command line wins over the file.
-      if (!is_fixed_later(values)) add_axis({.key = values.key, .value = values});
+      if (!is_overridden(values)) add_axis({.key = values.key, .value = values});
     }
   }
 }
@@ -109,7 +112,7 @@ void SweepPlan::tie_axes(const Value& keys) {
   for (const Value& key : keys.children) {
     const std::string name = boost::to_lower_copy(key.text);
     const auto axis = std::ranges::find(axes_, name, &Override::key);
-    // --set has taken it out of the grid.
+    // A key that --set has fixed is no longer an axis, and is skipped.
     if (axis == axes_.end() && is_set_after(name, keys.origin)) continue;
     if (axis == axes_.end()) {
       refuse(key.origin, "sweep.together",
@@ -149,7 +152,7 @@ void SweepPlan::check_distinct(std::size_t leader) const {
   }
 }
 
-void SweepPlan::check_profile_shows(const Override& axis, const std::string& network) const {
+void SweepPlan::check_axis_not_masked(const Override& axis, const std::string& network) const {
   const Value* const section = document_.find(network);
   if (section == nullptr) return;
   const Value* const own = section->find("profile");
@@ -159,7 +162,7 @@ void SweepPlan::check_profile_shows(const Override& axis, const std::string& net
     std::ranges::move(varied.as_items(), std::back_inserter(names));
     expanded.push_back(expand_profiles(choose_profiles(names, axis.key)));
   }
-  check_profiles_show(expanded, *section, network, kSetLayer);
+  check_profiles_not_masked(expanded, *section, network, kSetLayer);
 }
 
 std::vector<std::size_t> SweepPlan::coordinates(std::size_t point) const {
@@ -194,7 +197,7 @@ Scenario SweepPlan::scenario(std::size_t point, std::size_t seed_offset) const {
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     apply(document, {.key = axes_[axis].key, .value = axes_[axis].value.children[position[axis]]});
   }
-  // Otherwise a point would bear the name of a value that it does not have.
+  // No axis may overwrite another's value, or a point would be labelled with a value that it lacks.
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     const Value& value = axes_[axis].value.children[position[axis]];
     const Value* left = document.find(axes_[axis].key);

@@ -1,4 +1,8 @@
 // The keys of the run as a whole, of flows and of failures.
+#include <cstdint>
+#include <string>
+#include <vector>
+
 #include "scenarios/schema/keys.h"
 #include "scenarios/schema/traffic_parsers.h"
 
@@ -36,14 +40,14 @@ const KeyTable<FlowSpec>& flow_keys() {
           .add("size", kRequired, message_size(), "Payload.", &FlowSpec::flow, &Flow::size)
           .add("start", "0us", within_a_day(), "When it is posted.", &FlowSpec::flow, &Flow::start)
           .add("network", kUnset, label(), kNetworkHelp, &FlowSpec::network)
-          .add("priority", kUsualPriority, numbered<sim::Priority>(sim::kPriorities), kPriorityHelp,
-               &FlowSpec::flow, &Flow::priority);
+          .add("priority", kDefaultPriority, numbered<sim::Priority>(sim::kPriorities),
+               kPriorityHelp, &FlowSpec::flow, &Flow::priority);
   return table;
 }
 
 const KeyTable<FailureSpec>& failure_keys() {
   const ValueParser<std::int64_t> number = numbered<std::int64_t>();
-  const ValueParser<std::string> name{"a name", text_of};
+  const ValueParser<std::string> name{"a name", text_of, {}, TextKind::name};
   const ValueParser<std::vector<std::string>> ends{
       "two names, such as [leaf0, spine1]", [=](const Value& value) {
         if (value.kind != Value::Kind::list || value.children.size() != 2) {
@@ -58,7 +62,8 @@ const KeyTable<FailureSpec>& failure_keys() {
           .add("repair_at", kUnset, within_a_day(), "Default: never.", &FailureSpec::repair_at)
           .add("leaf", kUnset, number, "Target: a leaf, counted within its plane.",
                &FailureSpec::leaf)
-          .add("spine", kUnset, number, "Target: a spine, likewise.", &FailureSpec::spine)
+          .add("spine", kUnset, number, "Target: a spine, counted within its plane.",
+               &FailureSpec::spine)
           .add("switch", kUnset, name, "Target: any switch, as `topo` names it.",
                &FailureSpec::switch_name)
           .add("link", kUnset, ends,

@@ -4,32 +4,30 @@
 
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
 
 namespace fabricsim::scenarios {
 namespace {
 
-// What only the builder reads.
+// These keys under `fabric` describe a design, and have no effect with a wiring file.
 constexpr std::array kDesignKeys{
     "wiring",       "servers",        "gpus_per_server",  "planes",
     "storage",      "leaf_downlinks", "oversubscription", "leaf_uplinks",
     "spines",       "rail_spines",    "leaves_per_pod",   "pod_oversubscription",
     "super_spines", "nic_cables",     "uplink",           "pod_link"};
 
-// The wiring file wins over defaults and profiles, and loses to the user.
+// Takes a setting that the wiring file states. It overrides defaults and profiles, but not a value
+// that the user gave.
 template <class T>
-void adopt(Value& section, std::string_view path, T stated, std::string_view unit, T& setting) {
+void set_unless_given(Value& section, std::string_view path, T stated, std::string_view unit,
+                      T& setting) {
   if (given(section.find(path))) return;
   setting = stated;
   section.put(path, Value::scalar(fmt::format("{}{}", stated.count(), unit), {}));
-}
-
-void locate(std::vector<std::string>& files, Value& listed, const std::filesystem::path& folder,
-            const std::string& path) {
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    Value& item = listed.kind == Value::Kind::list ? listed.children[i] : listed;
-    files[i] = (folder / files[i]).string();
-    make_absolute(item, path, files[i]);
-  }
 }
 
 void apply_switch_ports(topology::Fabric& fabric, std::int64_t ports, const Origin& origin,
@@ -62,7 +60,11 @@ bool is_wired_by_ibnetdiscover(const Value& section, const std::filesystem::path
 void read_wiring_files(NetworkSpec& network, Value& section, const std::filesystem::path& folder) {
   const auto path_of = [&](std::string_view key) { return join_path(network.path(), key); };
   std::vector<std::string>& files = network.extras.files;
-  locate(files, *section.find("fabric.file"), folder, path_of("fabric.file"));
+  Value& listed = *section.find("fabric.file");
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    Value& item = listed.kind == Value::Kind::list ? listed.children[i] : listed;
+    files[i] = resolve_file(item, path_of("fabric.file"), folder).string();
+  }
   const topology::Design& design = network.design;
   topology::ReadWiring wiring = topology::read_wiring({.files = {files.begin(), files.end()},
                                                        .format = network.extras.format,
@@ -70,13 +72,14 @@ void read_wiring_files(NetworkSpec& network, Value& section, const std::filesyst
                                                        .default_latency = design.nic_link.latency,
                                                        .name_prefix = network.name_prefix()});
   if (wiring.scale_up) {
-    adopt(section, "fabric.scale_up.rate", wiring.scale_up->rate, "bps",
-          network.model.scale_up.rate);
-    adopt(section, "fabric.scale_up.latency", wiring.scale_up->latency, "ps",
-          network.model.scale_up.latency);
+    set_unless_given(section, "fabric.scale_up.rate", wiring.scale_up->rate, "bps",
+                     network.model.scale_up.rate);
+    set_unless_given(section, "fabric.scale_up.latency", wiring.scale_up->latency, "ps",
+                     network.model.scale_up.latency);
   }
   if (wiring.switch_latency) {
-    adopt(section, "switch.latency", *wiring.switch_latency, "ps", network.model.switches.latency);
+    set_unless_given(section, "switch.latency", *wiring.switch_latency, "ps",
+                     network.model.switches.latency);
   }
   if (design.switch_ports) {
     apply_switch_ports(wiring.fabric, *design.switch_ports,

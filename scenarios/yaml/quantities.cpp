@@ -14,7 +14,7 @@
 namespace fabricsim::scenarios {
 namespace {
 
-// Far beyond any valid value, and small enough that products of two fit in 128 bits.
+// This bound is far above any valid value, yet its product with a unit's scale fits in 128 bits.
 constexpr Int128 kHuge = Int128{1} << 80;
 
 // A number at the front of some text, as a fraction, and the text that follows it.
@@ -33,7 +33,7 @@ std::string_view without_spaces(std::string_view text) {
   return text;
 }
 
-void grow(Int128& number, int digit, std::string_view whole) {
+void append_digit(Int128& number, int digit, std::string_view whole) {
   number = (number * 10) + digit;
   if (number > kHuge) throw BadValue{fmt::format("{} has too many digits", excerpt(whole))};
 }
@@ -46,8 +46,10 @@ void read_exponent(Number& number, std::string_view whole) {
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), exponent);
   if (error != std::errc{}) return;
   number.rest = {end, digits.end()};
-  for (; exponent > 0 && number.numerator != 0; --exponent) grow(number.numerator, 0, whole);
-  for (; exponent < 0; ++exponent) grow(number.denominator, 0, whole);
+  for (; exponent > 0 && number.numerator != 0; --exponent) {
+    append_digit(number.numerator, 0, whole);
+  }
+  for (; exponent < 0; ++exponent) append_digit(number.denominator, 0, whole);
 }
 
 Number read_number(std::string_view whole, std::string_view example) {
@@ -64,8 +66,8 @@ Number read_number(std::string_view whole, std::string_view example) {
     }
     if (!is_digit(c)) break;
     has_digit = true;
-    grow(number.numerator, c - '0', whole);
-    if (in_fraction) grow(number.denominator, 0, whole);
+    append_digit(number.numerator, c - '0', whole);
+    if (in_fraction) append_digit(number.denominator, 0, whole);
   }
   if (!has_digit) throw BadValue{fmt::format("expected {}, not {}", example, excerpt(whole))};
   if (number.rest.starts_with(',')) {
@@ -89,7 +91,8 @@ struct Dimension {
   std::string_view example;
   std::span<const Unit> units;
   std::string_view shown_units;
-  std::string_view finest;  // Empty where the value may be rounded.
+  // Names the unit of which the value must be a whole number. Empty if it may be rounded.
+  std::string_view finest;
 };
 
 constexpr std::int64_t kKilo = 1000;
@@ -133,11 +136,12 @@ constexpr std::int64_t kPicosecondsPerMetre = kTimePerMetre.count();
 constexpr auto kLengthUnits =
     std::to_array<Unit>({{"m", kPicosecondsPerMetre}, {"km", kPicosecondsPerMetre* kKilo}});
 
-// Case is free but for the b of bits and the B of bytes.
+// Units match in any case, except that b means bits and B bytes. A unit with an i in it, such as
+// MiB or Gbit/s, is unambiguous in any case.
 bool matches(std::string_view written, const Unit& unit) {
-  const bool says_which = unit.name.find('i') != std::string_view::npos;
+  const bool is_unambiguous = unit.name.find('i') != std::string_view::npos;
   return boost::iequals(written, unit.name) &&
-         (says_which || written.find('B') == unit.name.find('B'));
+         (is_unambiguous || written.find('B') == unit.name.find('B'));
 }
 
 std::int64_t parse_quantity(std::string_view text, const Dimension& dimension) {
@@ -164,7 +168,7 @@ std::int64_t parse_quantity(std::string_view text, const Dimension& dimension) {
   return static_cast<std::int64_t>(std::clamp<Int128>(scaled / number.denominator, -kMost, kMost));
 }
 
-// A number, or two with `separator` between them, as one fraction.
+// Reads a number, or two with `separator` between them, as one fraction.
 Number read_quotient(std::string_view text, char separator, std::string_view example) {
   Number number = read_number(text, example);
   if (!number.rest.starts_with(separator)) return number;
@@ -226,7 +230,7 @@ double parse_real(std::string_view text) {
 
 Int128 parse_integer(std::string_view text) {
   const Number number = read_number(text, "a whole number");
-  // 1.000 could be a thousand.
+  // "1.000" is refused, because the point could be a thousands separator.
   if (!number.rest.empty() || number.denominator >= kKilo ||
       number.numerator % number.denominator != 0) {
     throw BadValue{fmt::format("expected a whole number, not {}", excerpt(text))};

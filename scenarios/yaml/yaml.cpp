@@ -1,15 +1,21 @@
-// Reads and writes documents with yaml-cpp. Reading goes by its events and not by its nodes, which
-// accept duplicate keys, ignore merge keys and put no bound on aliases.
+// Reads and writes documents with yaml-cpp. Reading uses its event interface, because its node
+// interface accepts duplicate keys, ignores merge keys and puts no bound on aliases.
 #include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <optional>
 #include <sstream>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
 
 #include "scenarios/yaml/document.h"
 #include "sim/base/text_file.h"
@@ -58,10 +64,10 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnMapEnd() override { close(); }
 
  private:
-  struct Open {
+  struct OpenContainer {
     Value value;
     YAML::anchor_t anchor;
-    std::optional<Value> key;  // Read, and waiting for its value.
+    std::optional<Value> key;  // A map's key that has been read, and awaits its value.
   };
 
   void count(std::size_t values, std::size_t depth, const Origin& origin) {
@@ -69,6 +75,7 @@ class TreeBuilder final : public YAML::EventHandler {
     if (values_ > kMaxValues) refuse(origin, "", fmt::format("more than {} values", kMaxValues));
     if (depth > kMaxDepth) refuse(origin, "", fmt::format("nested more than {} deep", kMaxDepth));
   }
+  // Counts a copy for an anchor or an alias toward the limits. Long text counts as many values.
   void count_copy(const Value& value, std::size_t depth, const Origin& origin) {
     constexpr std::size_t kBytesPerValue = 100;
     count(1 + ((value.text.size() + value.key.size()) / kBytesPerValue), depth, origin);
@@ -88,7 +95,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void close() {
-    Open closed = std::move(open_.back());
+    OpenContainer closed = std::move(open_.back());
     open_.pop_back();
     if (closed.value.kind == Value::Kind::map) apply_merge_key(closed.value);
     add(std::move(closed.value), closed.anchor);
@@ -126,7 +133,7 @@ class TreeBuilder final : public YAML::EventHandler {
       anchors_[anchor] = value;
     }
     if (open_.empty()) return set_root(std::move(value));
-    Open& parent = open_.back();
+    OpenContainer& parent = open_.back();
     if (parent.value.kind == Value::Kind::list) {
       parent.value.children.push_back(std::move(value));
     } else if (parent.key) {
@@ -151,7 +158,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   Origin origin_;
   Value root_;
-  std::vector<Open> open_;
+  std::vector<OpenContainer> open_;
   std::map<YAML::anchor_t, Value> anchors_;
   std::size_t values_ = 0;
 };
@@ -183,12 +190,11 @@ std::string emitted(const Value& value, bool on_one_line) {
   return out.c_str();
 }
 
-// yaml-cpp's messages do not name the slips that come with typing and pasting.
+// Returns a hint at a common typing or pasting mistake, which yaml-cpp's messages do not name.
 std::string_view likely_cause(const std::string& text) {
-  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
-  if (has("\n\t")) return "; indent with spaces, not tabs";
-  if (has("\xC2\xA0")) return "; replace the file's no-break spaces with ordinary ones";
-  return has("```") ? "; remove the lines with ```" : "";
+  if (contains(text, "\n\t")) return "; indent with spaces, not tabs";
+  if (contains(text, "\xC2\xA0")) return "; replace the file's no-break spaces with ordinary ones";
+  return contains(text, "```") ? "; remove the lines with ```" : "";
 }
 
 }  // namespace

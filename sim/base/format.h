@@ -1,7 +1,9 @@
-// Quantities as people read them, to four digits: "1.37 ms", "32 MiB", "400 Gb/s".
+// Formats quantities for people, to four digits: "1.37 ms", "32 MiB", "400 Gb/s".
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "sim/base/units.h"
 
@@ -11,7 +13,7 @@ std::string readable(Time time);
 std::string readable(Bytes size);
 std::string readable(Rate rate);
 
-// "1 step", "3 steps".
+// Returns a count with its noun, such as "1 step" or "3 steps".
 std::string counted(std::int64_t count, std::string_view noun);
 std::string whole_percent(double share);
 

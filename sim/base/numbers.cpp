@@ -7,7 +7,7 @@
 
 namespace fabricsim {
 
-std::optional<double> take_real(std::string_view& text) {
+std::optional<double> take_leading_number(std::string_view& text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -17,14 +17,14 @@ std::optional<double> take_real(std::string_view& text) {
 }
 
 std::optional<double> to_number(std::string_view text) {
-  const std::optional<double> number = take_real(text);
+  const std::optional<double> number = take_leading_number(text);
   return text.empty() ? number : std::nullopt;
 }
 
 std::int64_t parse_count(std::string_view text, std::string_view what, std::int64_t least,
                          std::int64_t most, const Place& place) {
   const std::optional<double> number = to_number(text);
-  // In "1.000" the point may set thousands apart.
+  // "1.000" is refused, because the point could be a thousands separator.
   const bool may_be_thousands = text.size() > 4 && text[text.size() - 4] == '.';
   if (!number || may_be_thousands || *number != std::floor(*number) ||
       *number < static_cast<double>(least) || *number > static_cast<double>(most)) {

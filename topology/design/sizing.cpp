@@ -1,12 +1,13 @@
 #include "topology/design/sizing.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace fabricsim::topology {
 namespace {
 
-// The fewest switches that share `uplinks` evenly from each of `below` others.
-std::int64_t fewest_above(std::int64_t below, std::int64_t uplinks, std::int64_t radix) {
+// Returns the fewest switches among which each of `below` others can divide its `uplinks` evenly.
+std::int64_t fewest_sharing_evenly(std::int64_t below, std::int64_t uplinks, std::int64_t radix) {
   std::int64_t parallel = std::min(uplinks, radix / below);
   while (uplinks % parallel != 0) --parallel;
   return uplinks / parallel;
@@ -15,7 +16,7 @@ std::int64_t fewest_above(std::int64_t below, std::int64_t uplinks, std::int64_t
 }  // namespace
 
 Rate UplinkDemand::needed() const {
-  // Rounded, so that a need that exactly fills its uplinks does not ask for one more.
+  // The rate is rounded, so that floating-point error cannot add an uplink to an exact fit.
   return synchronized ? downlinks
                       : Rate{std::llround(peak.real() * (1 - local_share) * (1 + headroom))};
 }
@@ -37,7 +38,7 @@ std::optional<NonBlocking> size_non_blocking(std::int64_t endpoints, std::int64_
     return NonBlocking{.tiers = 2,
                        .leaf_downlinks = half,
                        .leaves = leaves,
-                       .spines = fewest_above(leaves, half, radix)};
+                       .spines = fewest_sharing_evenly(leaves, half, radix)};
   }
   if (endpoints > most_endpoints(3, radix)) return std::nullopt;
   const std::int64_t pods = divide_up(leaves, half);
@@ -46,7 +47,7 @@ std::optional<NonBlocking> size_non_blocking(std::int64_t endpoints, std::int64_
                      .leaves = leaves,
                      .pods = pods,
                      .spines = pods * half,
-                     .super_spines = half * fewest_above(pods, half, radix)};
+                     .super_spines = half * fewest_sharing_evenly(pods, half, radix)};
 }
 
 }  // namespace fabricsim::topology

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "sim/base/csv_text.h"
 
@@ -12,7 +13,8 @@ namespace {
 constexpr std::size_t kLinesBeforeHeader = 100;
 constexpr std::size_t kMostCells = 16'384;  // As many columns as a spreadsheet has.
 
-// The words for each Column, and for each end of a cable.
+// kColumnWords lists the headings of each Column, and kSideWords the words that mark a heading as
+// that of a cable's start or end.
 constexpr auto kColumnWords = std::to_array<std::string_view>(
     {"device devicename node host hostname name", "port portname interface", "role", "plane",
      "radix", "domain", "nics", "nic", "rail", "rack", "speed linkspeed bandwidth rate",
@@ -36,7 +38,7 @@ std::pair<std::string_view, std::string_view> split_unit(std::string_view headin
   return {heading.substr(0, last), heading.substr(last)};
 }
 
-// "#Fields:Start Device" is "startdevice".
+// Reduces a heading to lower-case letters and digits: "#Fields:Start Device" gives "startdevice".
 std::string key_of(std::string_view heading) {
   std::string key = lower_case(split_unit(heading).first);
   std::erase_if(key, [](char letter) { return !is_letter(letter) && !is_digit(letter); });
@@ -68,7 +70,7 @@ std::optional<CableTable> CableTable::find_in(const TextFile& file) {
     const std::string_view text = take_until(rest, '\n');
     for (const char separator : {',', ';', '\t', '|'}) {
       CableTable table{file, separator, text, line};
-      if (!table.read_row() || !table.adopt_header()) continue;
+      if (!table.read_row() || !table.parse_header()) continue;
       table.rest_ = rest;
       table.next_line_ = line + 1;
       table.quote_is_open_ = false;
@@ -78,31 +80,33 @@ std::optional<CableTable> CableTable::find_in(const TextFile& file) {
   return std::nullopt;
 }
 
-bool CableTable::adopt_header() {
+bool CableTable::parse_header() {
   header_ = row_;
   std::vector<std::string> keys;
   std::ranges::transform(header_, std::back_inserter(keys), key_of);
-  std::optional<std::pair<std::size_t, std::size_t>> rivals;
+  std::optional<std::pair<std::size_t, std::size_t>> duplicates;
   for (std::size_t id = 0; id < kColumns; ++id) {
     const auto column = static_cast<Column>(id);
     for (const std::size_t side : {0, 1}) {
       std::size_t& found = index_[id][side] = kAbsent;
       for (std::size_t at = 0; at < keys.size(); ++at) {
         if (!is_heading_of(keys[at], column, side)) continue;
-        if (found != kAbsent && column != Column::rack) rivals = {found, at};
+        if (found != kAbsent && column != Column::rack) duplicates = {found, at};
         found = std::min(found, at);
       }
       if (found == kAbsent && column <= Column::port) return false;
     }
   }
-  if (rivals) {
+  if (duplicates) {
     place_.refuse(fmt::format("the columns {} and {} mean the same; rename or remove one",
-                              excerpt(header_[rivals->first]), excerpt(header_[rivals->second])));
+                              excerpt(header_[duplicates->first]),
+                              excerpt(header_[duplicates->second])));
   }
   return true;
 }
 
-// Boost.Tokenizer escapes with backslashes, and would drop the doubled quotes of RFC 4180.
+// Removes the next cell from the text, and returns it unquoted. Boost.Tokenizer cannot do this: it
+// escapes with backslashes, and would drop the doubled quotes of RFC 4180.
 std::string CableTable::take_cell() {
   std::string cell;
   while (rest_.starts_with(' ')) rest_.remove_prefix(1);
@@ -145,7 +149,8 @@ bool CableTable::next() {
   return false;
 }
 
-// Under another heading, a first cell such as "#12" may well be a label.
+// A leading '#' marks a comment only if the first column holds devices. In another column, a cell
+// such as "#12" may well be a label.
 bool CableTable::is_comment() const {
   return row_.front().starts_with('#') &&
          (index(Column::device, 0) == 0 || index(Column::device, 1) == 0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 namespace fabricsim::topology {
 namespace {
@@ -13,7 +14,7 @@ class FatTreeRouter {
         routes_{routes.routes()},
         parents_(fabric.node_count()),
         children_(fabric.node_count()),
-        ways_through_(fabric.node_count()),
+        down_paths_through_(fabric.node_count()),
         marks_(fabric.node_count()) {
     for (NodeId node = fabric.network.server_count; node < fabric.node_count(); ++node) {
       add_uplinks(node, down);
@@ -21,7 +22,7 @@ class FatTreeRouter {
   }
 
   std::vector<sim::PinnedPath> route(std::span<const sim::QueuePairPlan> pairs) {
-    // By a destination's port on its leaf: the numbers of the paths that end there.
+    // Maps a destination's port on its leaf to the indices of the paths that end there.
     std::map<sim::Endpoint, std::vector<std::size_t>> paths_to;
     for (std::size_t id = 0; id < pairs.size(); ++id) {
       if (pairs[id].switch_hops < 2) continue;
@@ -31,7 +32,7 @@ class FatTreeRouter {
     std::vector<sim::PinnedPath> paths(2 * pairs.size());
     for (const auto& [leaf, ports] : nic_ports_by_leaf()) {
       for (const std::optional<PortId> port : ports) {
-        choose_way_down(leaf);
+        choose_down_path(leaf);
         const auto wanted = port ? paths_to.find({leaf, *port}) : paths_to.end();
         if (wanted == paths_to.end()) continue;
         for (const std::size_t path : wanted->second) {
@@ -46,21 +47,21 @@ class FatTreeRouter {
 
  private:
   // The parallel cables from a switch to one switch above it.
-  struct Trunk {
+  struct UplinkGroup {
     NodeId parent = 0;
     std::vector<PortId> ports{};
-    std::size_t ways = 0;  // Down it, so far. They take its cables in turn.
+    std::size_t down_paths = 0;  // The down paths assigned so far, which take the cables in turn.
 
-    // The ways on its least used cable, and then on all.
+    // Returns the down paths on the least used cable, and then those on all cables.
     [[nodiscard]] std::pair<std::size_t, std::size_t> load() const {
-      return {ways / ports.size(), ways};
+      return {down_paths / ports.size(), down_paths};
     }
   };
-  // What a switch knows of the destination that is being routed.
+  // A switch's routing state for the destination that is being routed.
   struct Mark {
-    std::size_t destination = 0;  // The other fields hold only if this is the current one.
-    std::size_t turn = 0;         // Picks among the parallel cables that lead up to this switch.
-    std::optional<PortId> down;   // Set if the switch is on the way down.
+    std::size_t destination = 0;  // The mark is valid only if this is the current destination.
+    std::size_t cable_index = 0;  // Selects one of the parallel cables that lead up to this switch.
+    std::optional<PortId> down;   // The egress port, if the switch is on the down path.
   };
 
   [[nodiscard]] sim::Endpoint far_end(sim::Endpoint end) const {
@@ -100,23 +101,24 @@ class FatTreeRouter {
     return by_leaf;
   }
 
-  // Begins the next destination, which is on `leaf`.
-  void choose_way_down(NodeId leaf) {
+  // Moves on to the next destination, which is on `leaf`, and chooses its path down from the top.
+  void choose_down_path(NodeId leaf) {
     ++destination_;
     for (NodeId at = leaf; !parents_[at].empty();) {
-      Trunk& trunk = *std::ranges::min_element(parents_[at], {}, &Trunk::load);
-      const sim::Endpoint upper = far_end({at, trunk.ports[trunk.ways++ % trunk.ports.size()]});
+      UplinkGroup& uplinks = *std::ranges::min_element(parents_[at], {}, &UplinkGroup::load);
+      const sim::Endpoint upper =
+          far_end({at, uplinks.ports[uplinks.down_paths++ % uplinks.ports.size()]});
       at = upper.node;
-      mark_from(at, ways_through_[at]++);
+      mark_from(at, down_paths_through_[at]++);
       marks_[at].down = upper.port;
     }
   }
 
-  // Marks a switch, and the unmarked ones below it, as leading to the way down.
-  void mark_from(NodeId node, std::size_t turn) {
-    marks_[node] = {.destination = destination_, .turn = turn, .down = {}};
+  // Marks a switch, and the unmarked ones below it, as leading to the down path.
+  void mark_from(NodeId node, std::size_t cable_index) {
+    marks_[node] = {.destination = destination_, .cable_index = cable_index, .down = {}};
     for (const NodeId child : children_[node]) {
-      if (!is_marked(child)) mark_from(child, marks_[child].turn + 1);
+      if (!is_marked(child)) mark_from(child, marks_[child].cable_index + 1);
     }
   }
 
@@ -124,7 +126,7 @@ class FatTreeRouter {
     return marks_[node].destination == destination_;
   }
 
-  // The entry for the current destination in the table of the switch `at`.
+  // Returns the entry for the current destination in the forwarding table of the switch `at`.
   [[nodiscard]] PortId table_entry(NodeId at, NodeId leaf) const {
     const std::span<const PortId> choices = routes_.toward(
         routes_.tables[fabric_.network.switch_id(at)], fabric_.network.switch_id(leaf));
@@ -132,12 +134,13 @@ class FatTreeRouter {
         down && std::ranges::binary_search(choices, *down)) {
       return *down;
     }
-    for (const Trunk& trunk : parents_[at]) {
-      if (!is_marked(trunk.parent)) continue;
-      const PortId port = trunk.ports[marks_[trunk.parent].turn % trunk.ports.size()];
+    for (const UplinkGroup& uplinks : parents_[at]) {
+      if (!is_marked(uplinks.parent)) continue;
+      const PortId port = uplinks.ports[marks_[uplinks.parent].cable_index % uplinks.ports.size()];
       if (std::ranges::binary_search(choices, port)) return port;
     }
-    // A missing link parts this switch from the way down. Such destinations take its ports in turn.
+    // A missing link cuts this switch off from the down path. Such destinations take its ports in
+    // turn.
     return choices[destination_ % choices.size()];
   }
 
@@ -153,11 +156,11 @@ class FatTreeRouter {
   const Fabric& fabric_;
   const sim::Routes& routes_;
   // These four are by NodeId.
-  std::vector<std::vector<Trunk>> parents_;
+  std::vector<std::vector<UplinkGroup>> parents_;
   std::vector<std::vector<NodeId>> children_;
-  std::vector<std::size_t> ways_through_;
+  std::vector<std::size_t> down_paths_through_;
   std::vector<Mark> marks_;
-  std::size_t destination_ = 0;  // Counts from 1.
+  std::size_t destination_ = 0;  // The current destination, counted from 1.
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <string>
 #include <unordered_map>
 
 #include "sim/base/random.h"
@@ -12,8 +13,8 @@
 namespace fabricsim::topology {
 namespace {
 
-// Whether the fabric has rails, and no route from any to another.
-bool rails_are_apart(const Fabric& fabric, const RouteMap& routes) {
+// Returns whether the fabric has rails and no route between them, as a rail-only fabric does.
+bool rails_are_isolated(const Fabric& fabric, const RouteMap& routes) {
   bool has_rails = false;
   for (NicId nic = 1; nic < fabric.network.nics.size(); ++nic) {
     const auto before = fabric.links_of(nic - 1);
@@ -55,6 +56,8 @@ class Planner {
   }
 
  private:
+  // Returns the NIC by which a connection enters the network. With PXN, that is the one on the
+  // destination's rail, or the destination itself if both are in one scale-up domain.
   [[nodiscard]] NicId relay_for(const sim::Connection& connection) const {
     const int rail = fabric_.rail_of[connection.destination];
     const int own_rail = fabric_.rail_of[connection.exit];
@@ -75,25 +78,26 @@ class Planner {
   }
 
   void add_queue_pairs(const sim::Connection& connection, sim::ConnectionPlan& route) {
-    const std::vector<PortPair> ways =
+    const std::vector<PortPair> port_pairs =
         port_pairs_between(fabric_, routes_, route.relay, route.destination);
-    if (ways.empty()) throw NoRoute{explain_no_route(connection, route.relay)};
+    if (port_pairs.empty()) throw NoRoute{explain_no_route(connection, route.relay)};
     const auto sets = static_cast<std::uint32_t>(options_.queue_pairs);
-    route.queue_pair_count = sets * static_cast<std::uint32_t>(ways.size());
+    route.queue_pair_count = sets * static_cast<std::uint32_t>(port_pairs.size());
     route.turns = options_.split || connection.carries_one_message ? 1 : sets;
     for (std::uint32_t pair = 0; pair < route.queue_pair_count; ++pair) {
-      const PortPair& way = ways[pair % ways.size()];
+      const PortPair& ports = port_pairs[pair % port_pairs.size()];
       plan_.queue_pairs.push_back(
           {.connection = static_cast<sim::ConnectionId>(plan_.connections.size()),
-           .sender = way.sender,
-           .receiver = way.receiver,
+           .sender = ports.sender,
+           .receiver = ports.receiver,
            .entropy = draw_entropy(route.relay, route.destination),
-           .switch_hops = way.switch_hops,
+           .switch_hops = ports.switch_hops,
            .priority = connection.priority});
     }
   }
 
-  // Keyed by the two NICs, so that traffic between others leaves this path where it is.
+  // Draws a queue pair's input to the ECMP hash. The draw is keyed by the two NICs, so that traffic
+  // between other NICs does not change this path.
   std::uint16_t draw_entropy(NicId from, NicId to) {
     const std::uint32_t earlier = pairs_between_[(std::uint64_t{from} << 32) | to]++;
     return static_cast<std::uint16_t>(
@@ -116,7 +120,7 @@ class Planner {
     const int rail = fabric_.rail_of[from];
     const bool has_spines = std::ranges::count(fabric_.devices, kSpineTier, &Device::tier) > 0;
     if (rail == Fabric::kNoRail || fabric_.rail_of[to] == Fabric::kNoRail ||
-        (has_spines && !rails_are_apart(fabric_, routes_))) {
+        (has_spines && !rails_are_isolated(fabric_, routes_))) {
       return fmt::format("no up-down path of at most {} switches joins {}", sim::kMaxSwitchHops,
                          leaves);
     }
@@ -146,7 +150,7 @@ std::vector<PortPair> port_pairs_between(const Fabric& fabric, const RouteMap& r
                                          NicId to, const std::set<sim::Endpoint>& down) {
   const std::span<const sim::Link> out = fabric.links_of(from);
   const std::span<const sim::Link> in = fabric.links_of(to);
-  std::vector<PortPair> ways;
+  std::vector<PortPair> port_pairs;
   for (std::size_t port = 0; port < out.size(); ++port) {
     for (std::size_t shift = 0; shift < in.size(); ++shift) {
       const std::size_t far_port = (port + shift) % in.size();
@@ -155,15 +159,15 @@ std::vector<PortPair> port_pairs_between(const Fabric& fabric, const RouteMap& r
       const std::optional<int> hops = routes.switch_hops(out[port].peer, in[far_port].peer);
       if (!hops || !routes.switch_hops(in[far_port].peer, out[port].peer)) continue;
       if (down.contains(sender) || down.contains(receiver)) continue;
-      ways.push_back({sender, receiver, static_cast<std::uint8_t>(*hops)});
+      port_pairs.push_back({sender, receiver, static_cast<std::uint8_t>(*hops)});
       break;
     }
   }
-  return ways;
+  return port_pairs;
 }
 
 Pxn pxn_on(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options) {
-  if (options.pxn != Pxn::none && rails_are_apart(fabric, routes)) return Pxn::all;
+  if (options.pxn != Pxn::none && rails_are_isolated(fabric, routes)) return Pxn::all;
   return options.pxn.value_or(Pxn::none);
 }
 

@@ -3,19 +3,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <iterator>
+#include <string_view>
+#include <vector>
 
 #include "traffic/unfit.h"
 
 namespace fabricsim::traffic {
 namespace {
 
-// In the order in which a rank gets them. The last ones are a stage's links to its neighbours:
-// two for each, so that activations and gradients do not wait for each other.
-enum Seat : std::uint8_t { kTensor, kData, kExpert, kExpertData, kFirstPipe };
+// A rank's groups, in the order in which training_step() adds them. The pipeline groups come last.
+// There are two for each neighbouring stage, so that activations and gradients do not wait for each
+// other.
+enum GroupIndex : std::uint8_t { kTensor, kData, kExpert, kExpertData, kFirstPipeline };
 
-// Sizes and times on one GPU. The FLOP counts are those of Narayanan et al. (SC 2021).
-struct Arithmetic {
+// The weights, FLOPs and activation bytes of a layer on one GPU. The FLOP counts are those of
+// Narayanan et al. (SC 2021).
+struct LayerCosts {
   const TrainingSetup& setup;
   double hidden = static_cast<double>(setup.hidden);
   double tensor = static_cast<double>(setup.tensor);
@@ -27,7 +33,7 @@ struct Arithmetic {
   double embedding_weights = hidden * static_cast<double>(setup.vocabulary) / tensor;
   double own_experts = static_cast<double>(setup.experts) / static_cast<double>(setup.expert);
 
-  // Of one microbatch, forward.
+  // These are for the forward pass of one microbatch.
   double attention_flops = tokens * ((2 * attention_weights) +
                                      (4 * static_cast<double>(setup.sequence) * hidden / tensor));
   double mlp_flops = 2 * tokens * mlp_weights * static_cast<double>(setup.top_k);
@@ -37,21 +43,26 @@ struct Arithmetic {
   double own_activations = setup.sequence_parallel ? activations / tensor : activations;
 };
 
-// The script of one pipeline stage.
+// Writes the script of one pipeline stage.
 class StageWriter {
  public:
   StageWriter(const TrainingSetup& setup, std::int64_t data, std::int64_t stage,
               std::size_t most_tasks)
-      : setup_{setup}, sums_{.setup = setup}, data_{data}, stage_{stage}, most_tasks_{most_tasks} {}
+      : setup_{setup},
+        costs_{.setup = setup},
+        data_{data},
+        stage_{stage},
+        most_tasks_{most_tasks} {}
 
-  // One forward, one backward: a stage runs as many forwards ahead as there are stages after it.
+  // Follows the 1F1B schedule: a stage runs one warm-up forward pass for each stage after it, and
+  // then alternates forward and backward passes.
   Script write() && {
     const std::int64_t count = setup_.microbatches;
-    make_room(4 * static_cast<double>(count * layers()));  // The computes alone.
-    const std::int64_t ahead = std::min(setup_.pipeline - 1 - stage_, count);
-    for (std::int64_t turn = 0; turn < count + ahead; ++turn) {
+    check_task_limit(4 * static_cast<double>(count * layers()));  // Counts only the computes.
+    const std::int64_t warm_up = std::min(setup_.pipeline - 1 - stage_, count);
+    for (std::int64_t turn = 0; turn < count + warm_up; ++turn) {
       if (turn < count) forward();
-      if (turn >= ahead) backward(turn + 1 == count + ahead);
+      if (turn >= warm_up) backward(turn + 1 == count + warm_up);
     }
     for (Gradients& gradients : gradients_) reduce(gradients, true);
     if (setup_.sharded_optimizer) gather_weights();
@@ -61,21 +72,22 @@ class StageWriter {
 
  private:
   struct Gradients {
-    Seat seat;
+    GroupIndex seat;
     std::int64_t replicas;
-    double waiting = 0;  // In bytes.
+    double waiting = 0;  // The bytes that are ready and not yet reduced.
     double weights = 0;
   };
 
   [[nodiscard]] bool is_first() const { return stage_ == 0; }
   [[nodiscard]] bool is_last() const { return stage_ + 1 == setup_.pipeline; }
   [[nodiscard]] std::int64_t layers() const { return setup_.layers / setup_.pipeline; }
-  // Toward a neighbour: the seat for activations, and after it that for gradients.
-  [[nodiscard]] std::uint32_t pipe(bool to_next) const {
-    return kFirstPipe + (to_next && !is_first() ? 2 : 0);
+  // Returns the group that carries activations to the next stage or from the previous one. The
+  // group after it carries the gradients.
+  [[nodiscard]] std::uint32_t pipeline_group(bool to_next) const {
+    return kFirstPipeline + (to_next && !is_first() ? 2 : 0);
   }
 
-  void make_room(double tasks) const {
+  void check_task_limit(double tasks) const {
     if (static_cast<double>(script_.tasks().size()) + tasks <= static_cast<double>(most_tasks_)) {
       return;
     }
@@ -84,10 +96,11 @@ class StageWriter {
                     kMaxTasks)};
   }
   TaskId add(const Task& task) {
-    make_room(1);
+    check_task_limit(1);
     return script_.add(task);
   }
-  // It waits for all that blocks, and the caller says whether it blocks in its turn.
+  // Adds a task that waits for `blockers_`. Later tasks wait for it only if the caller adds it
+  // there.
   TaskId add_after_last(const Task& task) {
     const TaskId id = add(task);
     for (const TaskId blocker : blockers_) script_.add({.from = blocker, .to = id});
@@ -105,23 +118,23 @@ class StageWriter {
 
   void compute(double flops) {
     const double picoseconds = flops / setup_.teraflops;
-    if (picoseconds > kLongestCompute.real()) {
+    if (picoseconds > kDay.real()) {
       throw Unfit{"one layer would compute for more than a day"};
     }
     block_on({.action = Compute{.duration = Time{std::llround(picoseconds)}}});
   }
 
-  // Half a layer, in either direction.
+  // Adds a layer's attention or feed-forward part, forward or backward, with its collectives.
   void sublayer(double flops, bool has_experts) {
     const auto among_experts = [&] {
       if (!has_experts || setup_.expert == 1) return;
       block_on(collective(Collective::alltoall,
-                          sums_.own_activations * static_cast<double>(setup_.top_k), kExpert));
+                          costs_.own_activations * static_cast<double>(setup_.top_k), kExpert));
     };
     const auto among_tensor = [&](Collective kind) {
       if (setup_.tensor == 1) return;
       block_on(collective(
-          kind, sums_.activations * static_cast<double>(has_experts ? setup_.top_k : 1), kTensor));
+          kind, costs_.activations * static_cast<double>(has_experts ? setup_.top_k : 1), kTensor));
     };
     among_experts();
     if (setup_.sequence_parallel) among_tensor(Collective::allgather);
@@ -132,22 +145,23 @@ class StageWriter {
 
   // A receive is posted as soon as the one before it is done, and a send blocks nothing.
   void receive(std::uint32_t seat) {
-    blockers_.push_back(add(collective(Collective::send, sums_.own_activations, seat)));
+    blockers_.push_back(add(collective(Collective::send, costs_.own_activations, seat)));
   }
   void send(std::uint32_t seat) {
-    add_after_last(collective(Collective::send, sums_.own_activations, seat));
+    add_after_last(collective(Collective::send, costs_.own_activations, seat));
   }
 
   void forward() {
-    if (!is_first()) receive(pipe(false));
+    if (!is_first()) receive(pipeline_group(false));
     for (std::int64_t layer = 0; layer < layers(); ++layer) {
-      sublayer(sums_.attention_flops, false);
-      sublayer(sums_.mlp_flops, setup_.experts > 1);
+      sublayer(costs_.attention_flops, false);
+      sublayer(costs_.mlp_flops, setup_.experts > 1);
     }
-    is_last() ? compute(sums_.logit_flops) : send(pipe(true));
+    is_last() ? compute(costs_.logit_flops) : send(pipeline_group(true));
   }
 
-  // Gradients are complete in the last microbatch, layer by layer.
+  // Adds a backward pass. `completes` is true for the last microbatch, in which the gradients
+  // become final layer by layer.
   void backward(bool completes) {
     const auto complete = [&](Gradients& gradients, double weights) {
       if (!completes) return;
@@ -157,26 +171,26 @@ class StageWriter {
     };
     auto& [shared, experts] = gradients_;
     if (is_last()) {
-      compute(2 * sums_.logit_flops);
-      if (!is_first() || !setup_.tied_embeddings) complete(shared, sums_.embedding_weights);
+      compute(2 * costs_.logit_flops);
+      if (!is_first() || !setup_.tied_embeddings) complete(shared, costs_.embedding_weights);
     } else {
-      receive(pipe(true) + 1);
+      receive(pipeline_group(true) + 1);
     }
     for (std::int64_t layer = 0; layer < layers(); ++layer) {
-      sublayer(2 * sums_.mlp_flops, setup_.experts > 1);
-      complete(setup_.experts > 1 ? experts : shared, sums_.mlp_weights * sums_.own_experts);
-      sublayer(2 * sums_.attention_flops, false);
-      complete(shared, sums_.attention_weights);
+      sublayer(2 * costs_.mlp_flops, setup_.experts > 1);
+      complete(setup_.experts > 1 ? experts : shared, costs_.mlp_weights * costs_.own_experts);
+      sublayer(2 * costs_.attention_flops, false);
+      complete(shared, costs_.attention_weights);
     }
-    is_first() ? complete(shared, sums_.embedding_weights) : send(pipe(false) + 1);
+    is_first() ? complete(shared, costs_.embedding_weights) : send(pipeline_group(false) + 1);
   }
 
-  // Every full bucket, and at the end the rest.
+  // Adds a reduction for each full bucket of gradients and, if `at_end`, for the remainder.
   void reduce(Gradients& gradients, bool at_end) {
     const Collective kind =
         setup_.sharded_optimizer ? Collective::reducescatter : Collective::allreduce;
     if (gradients.replicas == 1) return;
-    make_room(gradients.waiting / setup_.bucket.real());
+    check_task_limit(gradients.waiting / setup_.bucket.real());
     while (gradients.waiting >= (at_end ? 1 : setup_.bucket.real())) {
       const double bytes = std::min(gradients.waiting, setup_.bucket.real());
       reductions_.push_back(add_after_last(collective(kind, bytes, gradients.seat)));
@@ -194,7 +208,7 @@ class StageWriter {
   }
 
   const TrainingSetup& setup_;
-  Arithmetic sums_;
+  LayerCosts costs_;
   std::int64_t data_;
   std::int64_t stage_;
   std::size_t most_tasks_;
@@ -205,7 +219,7 @@ class StageWriter {
                                        {.seat = kExpertData, .replicas = data_ / setup_.expert}}};
 };
 
-void check_split(const TrainingSetup& setup, std::int64_t ranks) {
+void check_parallelism(const TrainingSetup& setup, std::int64_t ranks) {
   const auto require_multiple = [](std::int64_t whole, std::string_view what, std::int64_t parts,
                                    std::string_view key) {
     if (whole % parts != 0) {
@@ -228,7 +242,7 @@ void check_split(const TrainingSetup& setup, std::int64_t ranks) {
 }  // namespace
 
 Program training_step(const TrainingSetup& setup, Rank ranks) {
-  check_split(setup, ranks);
+  check_parallelism(setup, ranks);
   const auto tensor = static_cast<Rank>(setup.tensor);
   const auto expert = static_cast<Rank>(setup.expert);
   const auto per_stage = static_cast<Rank>(ranks / setup.pipeline);

@@ -1,13 +1,22 @@
-// Chakra execution traces, a file for each rank. Only data dependencies count: in PyTorch's traces,
-// control dependencies name missing nodes and the node itself.
+// Reads Chakra execution traces, which have a file for each rank. Only data dependencies count,
+// because in PyTorch's traces control dependencies name missing nodes and the node itself.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <filesystem>
 #include <map>
+#include <memory>
 #include <numeric>
+#include <optional>
 #include <set>
+#include <span>
+#include <string>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "sim/base/input_error.h"
 #include "sim/base/numbers.h"
@@ -19,67 +28,6 @@
 namespace fabricsim::traffic {
 namespace {
 
-namespace fs = std::filesystem;
-
-// "PREFIX.RANK.et", perhaps with ".gz" after it.
-std::optional<std::pair<std::string, std::int64_t>> prefix_and_rank(fs::path name) {
-  if (name.extension() == ".gz") name = name.stem();
-  if (name.extension() != ".et") return std::nullopt;
-  const std::string digits = name.stem().extension().string();
-  if (digits.size() < 2 || digits.size() > 10 ||
-      !std::all_of(digits.begin() + 1, digits.end(), is_digit)) {
-    return std::nullopt;
-  }
-  return std::pair{name.stem().stem().string(), std::stoll(digits.substr(1))};
-}
-
-// `path` is their folder, their prefix, or any one of them.
-std::vector<fs::path> find_rank_files(const fs::path& path, bool only_one) {
-  const std::string name = path.string();
-  const Place place{.file = name};
-  std::error_code unreadable;
-  if (only_one && is_regular_file(path, unreadable)) return {path};
-  const bool is_folder = is_directory(path, unreadable);
-  const auto named = prefix_and_rank(path.filename());
-  const std::string wanted = named ? named->first : path.filename().string();
-  std::set<std::string> prefixes;
-  std::multimap<std::int64_t, fs::path> found;
-  for (const fs::directory_entry& entry :
-       fs::directory_iterator{is_folder ? path : path.parent_path(), unreadable}) {
-    const auto parts = prefix_and_rank(entry.path().filename());
-    // macOS leaves a "._" file beside each when it packs a folder.
-    if (!parts || parts->first.starts_with("._") || (!is_folder && parts->first != wanted) ||
-        !entry.is_regular_file(unreadable)) {
-      continue;
-    }
-    prefixes.insert(parts->first);
-    found.emplace(parts->second, entry.path());
-  }
-  if (found.empty()) {
-    place.refuse(
-        "there is no Chakra trace; expected the folder or the prefix of files named "
-        "PREFIX.RANK.et; a path is relative to the scenario file");
-  }
-  if (prefixes.size() > 1) {
-    place.refuse(
-        fmt::format("holds several traces, such as {} and {}; add one's prefix to the path",
-                    excerpt(*prefixes.begin()), excerpt(*prefixes.rbegin())));
-  }
-  if (only_one) return {found.begin()->second};
-  std::vector<fs::path> files;
-  for (const auto& [rank, file] : found) {
-    if (rank < std::ssize(files)) {
-      place.refuse(fmt::format("rank {} has two files; remove one", rank));
-    }
-    if (rank > std::ssize(files)) {
-      place.refuse(fmt::format("rank {0} is missing: there is no {1}.{0}.et", files.size(),
-                               *prefixes.begin()));
-    }
-    files.push_back(file);
-  }
-  return files;
-}
-
 class ChakraReader {
  public:
   explicit ChakraReader(const TraceOptions& options) : options_{options} {
@@ -88,10 +36,10 @@ class ChakraReader {
   }
 
   Trace read() && {
-    trace_.files = find_rank_files(options_.path, options_.replicate);
+    trace_.files = find_chakra_files(options_.path, options_.replicate);
     ranks_ = static_cast<Rank>(trace_.files.size());
 
-    for (const fs::path& file : trace_.files) read_rank(file);
+    for (const std::filesystem::path& file : trace_.files) read_rank(file);
     if (!options_.groups.empty()) trace_.files.push_back(options_.groups);
     trace_.counts.details = {{"nodes", nodes_},
                              {"collectives", trace_.counts.operations - sends_},
@@ -121,10 +69,10 @@ class ChakraReader {
     throw InputError{fmt::format("{}{}: {}", prefix_, node.id, why)};
   }
 
-  void read_rank(const fs::path& file) {
+  void read_rank(const std::filesystem::path& file) {
     prefix_ = file.string() + ": node ";
     Script& script = program_.scripts.emplace_back(prefix_);
-    seat_names_.emplace_back();
+    group_index_by_name_.emplace_back();
     std::unordered_map<std::uint64_t, TaskId> task_of;
     std::vector<std::pair<std::uint64_t, TaskId>> needs;
     for_each_chakra_node(file, [&](const ChakraNode& node) {
@@ -162,7 +110,7 @@ class ChakraReader {
     const bool on_cpu = node.is_cpu_op.value_or(0) != 0;
     const bool only_calls = on_cpu && node.comm_size.value_or(0) == 0;
     if (node.type <= ChakraNode::kCompute || only_calls) {
-      if (std::cmp_greater(node.microseconds, kLongestCompute.count() / (1_us).count())) {
+      if (std::cmp_greater(node.microseconds, kDay.count() / (1_us).count())) {
         refuse(node, "lasts more than a day");
       }
       const Time duration = 1_us * static_cast<std::int64_t>(node.microseconds);
@@ -230,13 +178,14 @@ class ChakraReader {
              fmt::format("its group {} is not that of all ranks, so the trace cannot be replicated",
                          excerpt(name)));
     }
-    const auto seat = static_cast<std::uint32_t>(seat_names_.back().size());
+    const auto seat = static_cast<std::uint32_t>(group_index_by_name_.back().size());
     return {.request = {.collective = kByType[type], .size = size},
-            .seat = seat_names_.back().try_emplace(name, seat).first->second};
+            .seat = group_index_by_name_.back().try_emplace(name, seat).first->second};
   }
 
-  // Chakra gives one rank's part of these, and a Request the whole.
-  static void widen_gathers(Script& script, std::uint32_t seat, std::int64_t members) {
+  // Multiplies the sizes of a group's Gathers and AllGathers by its number of ranks. Chakra gives
+  // one rank's part, but a Request holds the whole buffer.
+  static void scale_gather_sizes(Script& script, std::uint32_t seat, std::int64_t members) {
     for (const TaskId task : script.joins_of(seat)) {
       const auto [collective, size] = script.join(task).request;
       if (collective != Collective::allgather && collective != Collective::gather) continue;
@@ -250,7 +199,7 @@ class ChakraReader {
   static std::shared_ptr<const Program> replicated(const Script& script, Rank ranks) {
     Program program{.scripts = {script}, .roles = std::vector<Program::Role>(ranks), .groups = {}};
     for (std::uint32_t seat = 0; !script.joins_of(seat).empty(); ++seat) {
-      widen_gathers(program.scripts.front(), seat, ranks);
+      scale_gather_sizes(program.scripts.front(), seat, ranks);
       program.add_strided_groups("all", ranks, 1);
     }
     return std::make_shared<const Program>(std::move(program));
@@ -259,11 +208,11 @@ class ChakraReader {
   void form_groups() {
     for (Rank rank = 0; rank < ranks_; ++rank) {
       program_.roles.push_back(
-          {.script = rank, .seats = std::vector<Program::Seat>(seat_names_[rank].size())});
+          {.script = rank, .seats = std::vector<Program::Seat>(group_index_by_name_[rank].size())});
     }
     std::set<std::string> formed;
     for (Rank rank = 0; rank < ranks_; ++rank) {
-      for (const auto& [name, seat] : seat_names_[rank]) {
+      for (const auto& [name, seat] : group_index_by_name_[rank]) {
         const Script& script = program_.scripts[rank];
         const std::string group = fmt::format(
             "{}: group {} ", script.place_of(script.joins_of(seat).front()), excerpt(name));
@@ -294,17 +243,17 @@ class ChakraReader {
     std::vector<std::pair<Script*, std::uint32_t>> seats;
     for (const Rank member : members) {
       std::vector<Program::Seat>& own = program_.roles[member].seats;
-      // One that never uses the group still gets a seat, and check_program() refuses that.
-      const std::uint32_t seat = seat_names_[member].contains(name)
-                                     ? seat_names_[member][name]
+      // A member that never calls the group is still added, so that check_program() reports it.
+      const std::uint32_t seat = group_index_by_name_[member].contains(name)
+                                     ? group_index_by_name_[member][name]
                                      : static_cast<std::uint32_t>(own.size());
       own.resize(std::max<std::size_t>(own.size(), seat + 1));
       own[seat] = {.group = static_cast<std::uint32_t>(program_.groups.size()),
                    .place = static_cast<Rank>(seats.size())};
       seats.emplace_back(&program_.scripts[member], seat);
-      widen_gathers(program_.scripts[member], seat, std::ssize(members));
+      scale_gather_sizes(program_.scripts[member], seat, std::ssize(members));
     }
-    level_all_to_alls(seats);
+    average_all_to_all_sizes(seats);
     const std::size_t size = members.size();
     const std::string spacing = size > 1 ? fmt::format(", {} apart", members[1] - members[0]) : "";
     program_.groups.push_back(
@@ -312,8 +261,9 @@ class ChakraReader {
          .ranks = members});
   }
 
-  // The trace gives what each rank sends in all, and not to whom.
-  void level_all_to_alls(std::span<const std::pair<Script*, std::uint32_t>> seats) {
+  // Gives each all-to-all the mean of its ranks' sizes. The trace says what each rank sends in
+  // total, but not to whom.
+  void average_all_to_all_sizes(std::span<const std::pair<Script*, std::uint32_t>> seats) {
     for (std::size_t call = 0;; ++call) {
       std::vector<Request> requests;
       for (const auto& [script, seat] : seats) {
@@ -342,7 +292,7 @@ class ChakraReader {
   ProcessGroups groups_;
   Rank ranks_ = 0;
   std::string prefix_;
-  std::vector<std::map<std::string, std::uint32_t>> seat_names_;  // By rank.
+  std::vector<std::map<std::string, std::uint32_t>> group_index_by_name_;  // By rank.
   std::int64_t nodes_ = 0;
   std::int64_t sends_ = 0;
   std::int64_t receives_ = 0;

@@ -5,8 +5,14 @@
 #include <google/protobuf/unknown_field_set.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
+#include <map>
 #include <memory>
+#include <set>
+#include <string_view>
+#include <system_error>
+#include <utility>
 
 #include "sim/base/text_file.h"
 
@@ -18,7 +24,7 @@ using Fields = google::protobuf::UnknownFieldSet;
 using Field = google::protobuf::UnknownField;
 using google::protobuf::io::CodedInputStream;
 
-// Its fields take many times as much memory.
+// A record is limited, because its decoded fields take many times its size in memory.
 constexpr std::uint64_t kMaxRecordBytes = 16 << 20;
 
 struct Damaged : std::exception {};
@@ -63,13 +69,14 @@ std::string unpack(const std::filesystem::path& path, const Place& place) {
   return bytes;
 }
 
-// Of an attribute's value. Empty if that is no whole number.
+// Decodes an attribute's value, which has one field number for each type. Empty unless it is an
+// integer or a bool.
 std::optional<std::int64_t> whole_number_of(const Field& field) {
   for (const int plain : {7, 9, 11, 13, 27}) {
     if (is_number(field, plain)) return field.varint();
   }
   if (is_number(field, 15) || is_number(field, 17)) {
-    return (field.varint() >> 1) ^ -(field.varint() & 1);  // Zigzag.
+    return (field.varint() >> 1) ^ -(field.varint() & 1);  // Undoes the zigzag encoding.
   }
   const int number = field.number();
   if (field.type() == Field::TYPE_FIXED32 && number == 19) return field.fixed32();
@@ -121,7 +128,66 @@ ChakraNode read_node(std::string_view message) {
   return node;
 }
 
+// Splits a file name of the form PREFIX.RANK.et or PREFIX.RANK.et.gz. Empty for any other name.
+std::optional<std::pair<std::string, std::int64_t>> prefix_and_rank(std::filesystem::path name) {
+  if (name.extension() == ".gz") name = name.stem();
+  if (name.extension() != ".et") return std::nullopt;
+  const std::string digits = name.stem().extension().string();
+  if (digits.size() < 2 || digits.size() > 10 ||
+      !std::all_of(digits.begin() + 1, digits.end(), is_digit)) {
+    return std::nullopt;
+  }
+  return std::pair{name.stem().stem().string(), std::stoll(digits.substr(1))};
+}
+
 }  // namespace
+
+std::vector<std::filesystem::path> find_chakra_files(const std::filesystem::path& path,
+                                                     bool only_one) {
+  const std::string name = path.string();
+  const Place place{.file = name};
+  std::error_code unreadable;
+  if (only_one && is_regular_file(path, unreadable)) return {path};
+  const bool is_folder = is_directory(path, unreadable);
+  const auto named = prefix_and_rank(path.filename());
+  const std::string wanted = named ? named->first : path.filename().string();
+  std::set<std::string> prefixes;
+  std::multimap<std::int64_t, std::filesystem::path> found;
+  for (const std::filesystem::directory_entry& entry :
+       std::filesystem::directory_iterator{is_folder ? path : path.parent_path(), unreadable}) {
+    const auto parts = prefix_and_rank(entry.path().filename());
+    // macOS leaves a "._" file beside each when it packs a folder.
+    if (!parts || parts->first.starts_with("._") || (!is_folder && parts->first != wanted) ||
+        !entry.is_regular_file(unreadable)) {
+      continue;
+    }
+    prefixes.insert(parts->first);
+    found.emplace(parts->second, entry.path());
+  }
+  if (found.empty()) {
+    place.refuse(
+        "there is no Chakra trace; expected the folder or the prefix of files named "
+        "PREFIX.RANK.et; a path is relative to the scenario file");
+  }
+  if (prefixes.size() > 1) {
+    place.refuse(
+        fmt::format("holds several traces, such as {} and {}; add one's prefix to the path",
+                    excerpt(*prefixes.begin()), excerpt(*prefixes.rbegin())));
+  }
+  if (only_one) return {found.begin()->second};
+  std::vector<std::filesystem::path> files;
+  for (const auto& [rank, file] : found) {
+    if (rank < std::ssize(files)) {
+      place.refuse(fmt::format("rank {} has two files; remove one", rank));
+    }
+    if (rank > std::ssize(files)) {
+      place.refuse(fmt::format("rank {0} is missing: there is no {1}.{0}.et", files.size(),
+                               *prefixes.begin()));
+    }
+    files.push_back(file);
+  }
+  return files;
+}
 
 void for_each_chakra_node(const std::filesystem::path& path,
                           const std::function<void(const ChakraNode&)>& visit) {

@@ -1,4 +1,4 @@
-// Decodes one rank's file of a Chakra execution trace (et_def.proto), gzipped or not.
+// Finds the files of a Chakra execution trace, and decodes one (et_def.proto), gzipped or not.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,7 @@ struct ChakraNode {
   std::vector<std::uint64_t> data_dependencies;
   std::string input_values;
 
-  // Attributes.
+  // These are the node's attributes of the same names.
   std::optional<std::int64_t> comm_type;
   std::optional<std::int64_t> comm_size;
   std::optional<std::int64_t> comm_src;
@@ -38,7 +38,12 @@ struct ChakraNode {
   std::string pg_name;
 };
 
-// Throws InputError.
+// Returns a trace's files in rank order, or just one if `only_one`. `path` is their folder, their
+// prefix, or any one of them. Throws InputError.
+std::vector<std::filesystem::path> find_chakra_files(const std::filesystem::path& path,
+                                                     bool only_one);
+
+// Calls `visit` for each node, in the file's order. Throws InputError.
 void for_each_chakra_node(const std::filesystem::path& path,
                           const std::function<void(const ChakraNode&)>& visit);
 

@@ -1,11 +1,16 @@
-// GOAL schedules, in LogGOPSim's text form.
+// Reads GOAL schedules, in LogGOPSim's text form.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "sim/base/numbers.h"
 #include "traffic/programs/checks.h"
@@ -14,8 +19,8 @@
 namespace fabricsim::traffic {
 namespace {
 
-// Drops comments but for their line ends, and makes braces and colons words of their own.
-void clear_up(TextFile& file) {
+// Removes comments but keeps their line breaks, and puts spaces around braces and colons.
+void prepare_for_splitting(TextFile& file) {
   std::string text;
   for (std::string_view rest = file.text; !rest.empty();) {
     std::size_t taken = 1;
@@ -73,7 +78,7 @@ class GoalReader {
   }
 
  private:
-  struct Need {
+  struct Dependency {
     std::string_view waiter;
     std::string_view awaited;
     bool on_start;
@@ -88,10 +93,10 @@ class GoalReader {
     rest_ = rest_.subspan(1);
     return word;
   }
-  [[nodiscard]] bool comes(std::string_view word, std::size_t ahead = 0) const {
+  [[nodiscard]] bool next_is(std::string_view word, std::size_t ahead = 0) const {
     return ahead < rest_.size() && lower_case(rest_[ahead]) == word;
   }
-  bool accept(std::string_view word) { return comes(word) && !take(word).empty(); }
+  bool accept(std::string_view word) { return next_is(word) && !take(word).empty(); }
   void expect(std::string_view word) {
     if (!accept(word)) {
       refuse(fmt::format("expected '{}', not {}", word, excerpt(take(excerpt(word)))));
@@ -116,14 +121,14 @@ class GoalReader {
       expect("{");
     } else if (accept("}")) {
       close_block();
-    } else if (comes("requires", 1) || comes("irequires", 1)) {
-      const bool on_start = comes("irequires", 1);
+    } else if (next_is("requires", 1) || next_is("irequires", 1)) {
+      const bool on_start = next_is("irequires", 1);
       const std::string_view waiter = take("a label");
       take("requires");
-      needs_.push_back({.waiter = waiter,
-                        .awaited = take("a label"),
-                        .on_start = on_start,
-                        .place = lines_.place()});
+      block_dependencies_.push_back({.waiter = waiter,
+                                     .awaited = take("a label"),
+                                     .on_start = on_start,
+                                     .place = lines_.place()});
     } else {
       read_task();
     }
@@ -133,7 +138,7 @@ class GoalReader {
     if (std::cmp_greater(++tasks_, kMaxTasks)) {
       refuse(fmt::format("a trace may have {} operations", kMaxTasks));
     }
-    if (comes(":", 1)) {
+    if (next_is(":", 1)) {
       const std::string_view label = take("a label");
       if (!labels_.try_emplace(label, script_->tasks().size()).second) {
         refuse("this rank already has the label " + excerpt(label));
@@ -142,7 +147,7 @@ class GoalReader {
     }
     Task task{.action = {}, .origin = lines_.place().line};
     if (accept("calc")) {
-      const Time duration = 1_ns * take_count("the time in ns", 0, kLongestCompute.count() / 1000);
+      const Time duration = 1_ns * take_count("the time in ns", 0, kDay.count() / 1000);
       task.action = Compute{.duration = duration, .stream = read_options(0).cpu};
       trace_.counts.compute_ps += duration.real();
       ++calcs_;
@@ -175,7 +180,7 @@ class GoalReader {
         parse_count(word, "the size in bytes", 0, kLargestMessage.count(), lines_.place())};
   }
 
-  // -1 becomes kAnyRank.
+  // Reads a peer's rank. A receive passes -1 as `least`, and a -1 in the file becomes kAnyRank.
   Rank take_peer(std::int64_t least) {
     const auto peer =
         static_cast<Rank>(take_count("the peer's rank", least, std::int64_t{ranks_} - 1));
@@ -191,7 +196,7 @@ class GoalReader {
     constexpr std::int64_t kLargestTag = std::int64_t{1} << 53;
     constexpr std::int64_t kMostUnits = 65'535;
     Options options;
-    while (!rest_.empty() && !comes("}")) {
+    while (!rest_.empty() && !next_is("}")) {
       if (accept("tag")) {
         options.tag = take_count("the tag", least_tag, kLargestTag);
       } else if (accept("cpu")) {
@@ -209,33 +214,36 @@ class GoalReader {
   }
 
   void close_block() {
-    for (const Need& need : needs_) {
-      for (const std::string_view label : {need.waiter, need.awaited}) {
-        if (!labels_.contains(label)) need.place.refuse("this rank has no label " + excerpt(label));
+    for (const Dependency& dependency : block_dependencies_) {
+      for (const std::string_view label : {dependency.waiter, dependency.awaited}) {
+        if (!labels_.contains(label)) {
+          dependency.place.refuse("this rank has no label " + excerpt(label));
+        }
       }
-      script_->add(
-          {.from = labels_[need.awaited], .to = labels_[need.waiter], .on_start = need.on_start});
+      script_->add({.from = labels_[dependency.awaited],
+                    .to = labels_[dependency.waiter],
+                    .on_start = dependency.on_start});
     }
     script_->seal();
-    dependencies_ += std::ssize(needs_);
-    needs_.clear();
+    dependencies_ += std::ssize(block_dependencies_);
+    block_dependencies_.clear();
     labels_ = decltype(labels_){};
     rank_.reset();
   }
 
   Lines lines_;
   Place whole_;
-  std::span<const std::string_view> rest_;  // Of the line.
+  std::span<const std::string_view> rest_;  // The words left on the current line.
   Trace trace_;
   Rank ranks_ = 0;
   std::map<Rank, Script> scripts_;
 
-  // The open block.
+  // These describe the rank whose block is being read.
   std::optional<Rank> rank_;
   Script* script_ = nullptr;
   bool awaits_brace_ = false;
   std::unordered_map<std::string_view, TaskId> labels_;
-  std::vector<Need> needs_;
+  std::vector<Dependency> block_dependencies_;
 
   std::int64_t tasks_ = 0;
   std::int64_t receives_ = 0;
@@ -251,7 +259,7 @@ Trace read_goal(const TraceOptions& options) {
         "is GOAL in compiled form; give the text from which txt2bin made it");
   }
   TextFile file = load_text(options.path);
-  clear_up(file);
+  prepare_for_splitting(file);
   return GoalReader{file}.read();
 }
 

@@ -1,7 +1,10 @@
-// The flow files of the HPCC authors' ns-3: a count, and that many rows.
+// Reads the flow files of the HPCC authors' ns-3, which hold a count and then that many rows.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
 
 #include "traffic/traces/flow_rows.h"
 #include "traffic/volume.h"

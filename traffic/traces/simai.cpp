@@ -1,10 +1,17 @@
-// SimAI and AICB workloads: one table of layers, which every GPU runs forward and then backward.
+// Reads SimAI and AICB workloads: one table of layers, which every GPU runs forward, then backward.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstdint>
 #include <map>
+#include <memory>
+#include <optional>
 #include <set>
 #include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "sim/base/numbers.h"
 #include "traffic/traces/trace.h"
@@ -13,8 +20,14 @@
 namespace fabricsim::traffic {
 namespace {
 
-// In the order in which a rank gets them.
-enum SimaiSeat : std::uint8_t { kTensorSeat, kDataSeat, kExpertSeat, kExpertDataSeat, kStageSeat };
+// A rank's groups, in the order in which program_for_ranks() adds them.
+enum SimaiGroup : std::uint8_t {
+  kTensorGroup,
+  kDataGroup,
+  kExpertGroup,
+  kExpertDataGroup,
+  kStageGroup
+};
 
 struct Phase {
   Time compute;
@@ -32,7 +45,7 @@ struct Layer {
 struct Header {
   std::string policy;
   std::map<std::string, std::int64_t, std::less<>> numbers;
-  std::map<std::string, std::set<std::size_t>, std::less<>> lists;  // Of rows.
+  std::map<std::string, std::set<std::size_t>, std::less<>> lists;  // Each lists row numbers.
 
   [[nodiscard]] Rank degree(std::string_view key) const {
     const auto found = numbers.find(key);
@@ -85,12 +98,12 @@ Header read_header(const Lines& lines) {
 }
 
 Time parse_nanoseconds(std::string_view word, const Place& place) {
-  return Time{std::llround(
-      1000 * parse_number(word, "the time in ns", kLongestCompute.real() / 1000, place))};
+  return Time{std::llround(1000 * parse_number(word, "the time in ns", kDay.real() / 1000, place))};
 }
 
-// `fields` are a compute time, an operation and a size. A bare operation runs in `seat`.
-Phase read_phase(std::span<const std::string_view> fields, SimaiSeat seat, const Place& place,
+// Reads `fields`: a compute time, an operation and a size. An operation with no _EP or _DP_EP
+// suffix runs in the group that `seat` selects.
+Phase read_phase(std::span<const std::string_view> fields, SimaiGroup seat, const Place& place,
                  Trace::Counts& counts) {
   Phase phase{.compute = parse_nanoseconds(fields[0], place), .join = {}};
   counts.compute_ps += phase.compute.real();
@@ -106,7 +119,7 @@ Phase read_phase(std::span<const std::string_view> fields, SimaiSeat seat, const
         !(suffix.empty() || is_among(suffix, "ep dp_ep"))) {
       continue;
     }
-    if (!suffix.empty()) seat = suffix == "ep" ? kExpertSeat : kExpertDataSeat;
+    if (!suffix.empty()) seat = suffix == "ep" ? kExpertGroup : kExpertDataGroup;
     counts.add_operation(size);
     if (size > Bytes{}) {
       phase.join = Join{.request = {.collective = collective, .size = size}, .seat = seat};
@@ -135,13 +148,13 @@ Layer read_layer(const Lines& lines, const Header& header, Trace::Counts& counts
     place.refuse(fmt::format("unknown policy {}; valid policies: DATA, MODEL, MICRO, HYBRID_...",
                              excerpt(words.back())));
   }
-  const auto phase = [&](std::size_t first, SimaiSeat seat) {
-    return read_phase(std::span{words}.subspan(first, 3), whole_stage ? kStageSeat : seat, place,
+  const auto phase = [&](std::size_t first, SimaiGroup seat) {
+    return read_phase(std::span{words}.subspan(first, 3), whole_stage ? kStageGroup : seat, place,
                       counts);
   };
-  return {.forward = phase(2, kTensorSeat),
-          .input_gradient = phase(5, kTensorSeat),
-          .weight_gradient = phase(8, kDataSeat),
+  return {.forward = phase(2, kTensorGroup),
+          .input_gradient = phase(5, kTensorGroup),
+          .weight_gradient = phase(8, kDataGroup),
           .update = parse_nanoseconds(words[11], place),
           .line = place.line};
 }
@@ -187,7 +200,8 @@ class PassWriter {
     if (phase.join) last_ = add({.action = *phase.join, .origin = layer.line}, last_);
   }
 
-  // Its collective, and the update after that, run beside the next rows.
+  // Adds a layer's weight gradient. Its collective, and the update after that, overlap with the
+  // rows that follow.
   void run_weight_gradient(const Layer& layer) {
     run(layer, {.compute = layer.weight_gradient.compute, .join = {}});
     if (!layer.weight_gradient.join) return;
@@ -199,7 +213,8 @@ class PassWriter {
   std::optional<TaskId> last_;
 };
 
-std::shared_ptr<const Program> spread(const Script& script, const Header& header, Rank ranks) {
+std::shared_ptr<const Program> program_for_ranks(const Script& script, const Header& header,
+                                                 Rank ranks) {
   const Rank tensor = header.degree(kTensorKey);
   const Rank expert = header.degree("ep");
   const Rank stages = header.degree("pp");
@@ -258,7 +273,7 @@ Trace read_simai_workload(const TraceOptions& options) {
         "rows describe one stage");
   }
   trace.program = [script = PassWriter{file.name}.write(layers, header, first_line),
-                   header](Rank ranks) { return spread(script, header, ranks); };
+                   header](Rank ranks) { return program_for_ranks(script, header, ranks); };
   return trace;
 }
 

@@ -1,6 +1,7 @@
-// A vote. Real wiring has faults, so its pattern is taken from the majority.
+// Counts votes. Real wiring has faults, so its intended pattern is taken from the majority.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 
@@ -19,7 +20,8 @@ class Tally {
   }
 
   [[nodiscard]] bool empty() const { return votes_.empty(); }
-  // A tie goes to the greater choice: a fault takes cables or speed away, and seldom adds any.
+  // Returns the choice with the most votes. A tie goes to the greater choice, because a fault takes
+  // cables or speed away and seldom adds any.
   [[nodiscard]] const Choice& winner() const { return winner_; }
   [[nodiscard]] std::int64_t winning_votes() const { return most_; }
   [[nodiscard]] std::int64_t total() const { return total_; }
@@ -32,9 +34,8 @@ class Tally {
   // A choice is common if it has more than half as many votes as the winner.
   [[nodiscard]] bool is_common(const Choice& choice) const { return 2 * votes_for(choice) > most_; }
   [[nodiscard]] int common_choices() const {
-    int count = 0;
-    for (const auto& entry : votes_) count += 2 * entry.second > most_ ? 1 : 0;
-    return count;
+    return static_cast<int>(
+        std::ranges::count_if(votes_, [&](const auto& entry) { return 2 * entry.second > most_; }));
   }
 
  private:
