@@ -34,12 +34,13 @@ add_library(fabricsim_scenarios
   plan/model_settings.cpp
   plan/place_flows.cpp
   plan/place_program.cpp
+  plan/plan.cpp
   plan/server_pool.cpp
   plan/workload.cpp
   run/alone.cpp
+  run/execute.cpp
   run/job_outcome.cpp
   run/memory_limit.cpp
-  run/run.cpp
   run/step_reuse.cpp
   run/utilisation.cpp
   run/warm_up.cpp

@@ -35,7 +35,7 @@ struct Device {
   int tier = kServerTier;
   int plane = 0;             // Switches only.
   std::uint32_t domain = 0;  // Servers with the same number share a scale-up network.
-  bool stores = false;       // True for a storage server, on which no job is placed.
+  bool is_storage = false;   // True for a storage server, on which no job is placed.
   std::optional<int> radix;  // A switch's number of ports, cabled or not, if known.
   // The names that a wiring file gave the cabled ports. Empty where they are just numbered.
   std::vector<std::string> port_labels;

@@ -1,15 +1,13 @@
 add_library(fabricsim_traffic
+  collectives/algorithm.cpp
   collectives/channel.cpp
+  collectives/channel_runner.cpp
   collectives/communicators.cpp
   collectives/cost_model.cpp
   collectives/custom.cpp
-  collectives/direct.cpp
-  collectives/halving_doubling.cpp
   collectives/ideal_time.cpp
   collectives/planner.cpp
-  collectives/rings.cpp
   collectives/shape.cpp
-  collectives/trees.cpp
   collectives/tuning.cpp
   flows/flow_job.cpp
   flows/patterns.cpp
@@ -18,6 +16,8 @@ add_library(fabricsim_traffic
   programs/checks.cpp
   programs/program.cpp
   programs/program_job.cpp
+  programs/program_part.cpp
+  programs/program_plan.cpp
   programs/progress.cpp
   programs/rehearsal.cpp
   programs/training_step.cpp
@@ -32,6 +32,7 @@ add_library(fabricsim_traffic
   traces/simai.cpp
   traces/trace.cpp)
 fabricsim_settings(fabricsim_traffic)
+fabricsim_include_all(collectives/algorithms)
 target_link_libraries(fabricsim_traffic
   PUBLIC fabricsim_sim
   PRIVATE fabricsim_input protobuf::libprotobuf pugixml::pugixml ZLIB::ZLIB

@@ -16,7 +16,8 @@ std::vector<sim::NodeId> place_at_random(std::vector<sim::NodeId> free, std::siz
 }
 
 std::vector<sim::NodeId> place_in_segments(std::span<const sim::NodeId> free, std::size_t count,
-                                           std::size_t segment, std::span<const Member> members) {
+                                           std::size_t segment,
+                                           std::span<const JobServer> members) {
   std::vector<sim::NodeId> chosen;
   while (chosen.size() < count) {
     if (free.empty()) return {};
@@ -33,7 +34,7 @@ std::vector<sim::NodeId> place_in_segments(std::span<const sim::NodeId> free, st
 }
 
 void order_ranks(std::vector<sim::NodeId>& servers, RankOrder order, std::uint64_t seed,
-                 std::uint64_t job, std::span<const Member> members) {
+                 std::uint64_t job, std::span<const JobServer> members) {
   if (order == RankOrder::listed) return;
   std::ranges::sort(servers);
   if (order != RankOrder::shuffled) return;

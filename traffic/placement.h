@@ -10,7 +10,7 @@
 namespace fabricsim::traffic {
 
 // A server of a job.
-struct Member {
+struct JobServer {
   sim::NodeId server = 0;
   std::uint32_t domain = 0;  // Its scale-up domain.
   sim::NicId first_gpu = 0;
@@ -29,11 +29,11 @@ std::vector<sim::NodeId> place_at_random(std::vector<sim::NodeId> free, std::siz
 // scale-up domain, as Slurm's --segment does. Returns none if there are not enough. `members` is
 // indexed by server.
 std::vector<sim::NodeId> place_in_segments(std::span<const sim::NodeId> free, std::size_t count,
-                                           std::size_t segment, std::span<const Member> members);
+                                           std::size_t segment, std::span<const JobServer> members);
 
 // Puts `servers` in rank order. Shuffling keeps each scale-up domain together, as NCCL does.
 // `members` is indexed by server.
 void order_ranks(std::vector<sim::NodeId>& servers, RankOrder order, std::uint64_t seed,
-                 std::uint64_t job, std::span<const Member> members);
+                 std::uint64_t job, std::span<const JobServer> members);
 
 }  // namespace fabricsim::traffic

@@ -1,6 +1,6 @@
 #include "fabricsim/fabricsim.h"
 
-#include "scenarios/run/run.h"
+#include "scenarios/run/execute.h"
 #include "scenarios/yaml/layers.h"
 #include "sim/base/input_error.h"
 #include "topology/checks/census.h"

@@ -21,7 +21,7 @@ constexpr double kMemoryPerSeriesCell = 24;
 constexpr double kMemoryPerConnection = 350;
 constexpr double kMemoryPerBusyConnection = 400;  // On top of that, for its messages under way.
 
-// Of recording causes, and writing them.
+// The costs of recording causes, and of writing them.
 constexpr double kFileSeconds = 0.02;
 constexpr double kCausesTimeFactor = 1.15;
 constexpr double kLeastMemoryForCauses = 12e6;
@@ -34,12 +34,12 @@ struct ModelCosts {
   double hops_per_second;
   double memory_per_port;
   double memory_per_queue_pair;
-  double memory_per_packet;  // On a wire: its place in each inbox of a ring.
+  double memory_per_packet;  // A packet on a wire has a place in each inbox of a ring.
 };
 constexpr ModelCosts kPlainCosts{15e6, 600, 170, 80};
 constexpr ModelCosts kFullCosts{7e6, 1200, 800, 160};
 
-// By all queue pairs together.
+// Returns the links that all queue pairs together cross.
 double links_crossed(const sim::TrafficPlan& plan) {
   double links = 0;
   for (const sim::QueuePairPlan& pair : plan.queue_pairs) links += pair.switch_hops + 1;
@@ -82,19 +82,19 @@ Wiring wiring_of(const sim::Network& network) {
 // One network's traffic.
 struct Volumes {
   traffic::Volume step;       // One step of each job, and all flows.
-  traffic::Volume measured;   // Of the whole run.
+  traffic::Volume measured;   // All steps of the run.
   traffic::Volume simulated;  // With warm-up steps and runs alone, and without reused steps.
 };
 
-Volumes volumes_of(const Scenario& scenario, const sim::Subnet& subnet, const Workload& workload,
-                   const Extras& extras) {
-  const traffic::Volume flows = workload.flows ? workload.flows->volume() : traffic::Volume{};
+Volumes volumes_of(const Plan& plan, std::size_t network, const Extras& extras) {
+  const sim::Subnet& subnet = plan.subnets[network];
+  const traffic::Volume flows = plan.flows[network].job ? plan.flows[network].job->volume() : traffic::Volume{};
   Volumes volumes{.step = flows, .measured = flows, .simulated = flows};
   const double runs = extras.runs_jobs_alone && subnet.jobs.size() > 1 ? 2 : 1;
-  for (const PlacedJob& job : workload.jobs) {
-    const JobSpec& spec = scenario.jobs[job.position];
-    const traffic::Volume& volume = job.program ? job.program->volume() : job.flows->volume();
-    const auto steps = static_cast<double>(spec.pace.steps);
+  for (const PlacedJob& job : std::ranges::equal_range(plan.jobs, network, {}, &PlacedJob::network)) {
+    const JobSpec& spec = plan.spec_of(job);
+    const traffic::Volume& volume = job.volume();
+    const auto steps = static_cast<double>(job.program ? job.program->pace().steps : 1);
     const bool warms_up = job.program && subnet.config.controls_congestion();
     const auto warm_up =
         static_cast<double>(warms_up ? spec.warmup.value_or(kUsualWarmUpSteps) : 0);
@@ -107,20 +107,19 @@ Volumes volumes_of(const Scenario& scenario, const sim::Subnet& subnet, const Wo
 
 }  // namespace
 
-Estimates estimate(const Scenario& scenario, std::span<const sim::Subnet> subnets,
-                   std::span<const Workload> workloads, const Extras& extras) {
-  const ModelCosts& costs =
-      std::ranges::all_of(subnets, &sim::Subnet::is_plain) ? kPlainCosts : kFullCosts;
-  Estimates sum{.cpu_seconds = kStartSeconds, .least_memory_bytes = kLeastMemory};
-  double busy_memory = static_cast<double>(scenario.run.series_cells) * kMemoryPerSeriesCell;
+Estimates estimate(const Plan& plan, const Extras& extras) {
+  const std::span subnets{plan.subnets};
+Estimates sum{.cpu_seconds = kStartSeconds, .least_memory_bytes = kLeastMemory};
+  double busy_memory = static_cast<double>(plan.scenario->run.series_cells) * kMemoryPerSeriesCell;
   double causes_memory = kLeastMemoryForCauses;
   for (std::size_t i = 0; i < subnets.size(); ++i) {
-    const auto [step, measured, simulated] = volumes_of(scenario, subnets[i], workloads[i], extras);
+    const auto [step, measured, simulated] = volumes_of(plan, i, extras);
+ const ModelCosts& costs = subnets[i].is_plain() ? kPlainCosts : kFullCosts;
     const Wiring wiring = wiring_of(subnets[i].network);
-    const sim::TrafficPlan& plan = subnets[i].plan;
-    const auto connections = static_cast<double>(plan.connections.size());
-    const double mean_links = links_crossed(plan) / static_cast<double>(std::max<std::size_t>(
-                                                        1, plan.queue_pairs.size()));
+    const sim::TrafficPlan& routes = subnets[i].plan;
+    const auto connections = static_cast<double>(routes.connections.size());
+    const double mean_links = links_crossed(routes) / static_cast<double>(std::max<std::size_t>(
+                                                        1, routes.queue_pairs.size()));
     const auto hops_in = [&](const traffic::Volume& volume) {
       return volume.through_nics / subnets[i].config.transport.mtu.real() * mean_links;
     };

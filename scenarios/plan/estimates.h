@@ -3,12 +3,11 @@
 
 #include <span>
 
-#include "scenarios/plan/workload.h"
-#include "sim/api/subnet.h"
+#include "scenarios/plan/plan.h"
 
 namespace fabricsim::scenarios {
 
-// For the whole run on one thread, if nothing is lost.
+// The figures hold for the whole run on one thread, if nothing is lost.
 struct Estimates {
   double data_packet_hops = 0;
   double cpu_seconds = 0;
@@ -25,8 +24,6 @@ struct Extras {
   double share_of_steps_simulated = 1;
 };
 
-// `subnets` and `workloads` are by network.
-Estimates estimate(const Scenario& scenario, std::span<const sim::Subnet> subnets,
-                   std::span<const Workload> workloads, const Extras& extras = {});
+Estimates estimate(const Plan& plan, const Extras& extras = {});
 
 }  // namespace fabricsim::scenarios

@@ -31,7 +31,7 @@ BuiltNetwork build_design(const Scenario& scenario, const NetworkSpec& spec,
 
 std::int64_t compute_servers(const topology::Fabric& fabric) {
   return std::ranges::count(std::span{fabric.devices}.first(fabric.network.server_count), false,
-                            &topology::Device::stores);
+                            &topology::Device::is_storage);
 }
 
 }  // namespace

@@ -18,10 +18,10 @@ struct BuiltNetwork {
   // modelled.
   std::vector<std::string> notes;
   std::vector<IdleKey> idle_keys{};
-  std::size_t compute_servers = 0;  // Those that are no storage servers.
+  std::size_t compute_servers = 0;  // How many servers are not storage servers.
 };
 
-// One for each of the scenario's networks. Throws InputError for an impossible design.
+// Builds each of the scenario's networks. Throws InputError for an impossible design.
 std::vector<BuiltNetwork> build_networks(const Scenario& scenario);
 
 // Throws InputError at `key`, under `parent`, unless the fabric has that NIC.

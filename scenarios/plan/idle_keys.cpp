@@ -15,7 +15,7 @@
 namespace fabricsim::scenarios {
 namespace {
 
-// The keys of one network or one job.
+// Finds the idle keys of one network or one job.
 class IdleKeyFinder {
  public:
   IdleKeyFinder(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwork& network)
@@ -63,7 +63,7 @@ class IdleKeyFinder {
     // A key with an alternative is left to the reader, which knows the one that is the default.
     const bool can_restate = !usual.empty() && key.alternative.empty();
     network_.idle_keys.push_back({path, can_restate ? std::optional{usual} : std::nullopt});
-    if (given(value)) network_.notes.push_back(without_effect(*value, path, when));
+    if (given(value)) network_.notes.push_back(no_effect_note(*value, path, when));
   }
 
   std::string where_;
@@ -88,11 +88,10 @@ void check_design(const topology::Design& design, const topology::Fabric& fabric
   const bool has_spines = has_tier(fabric, topology::kSpineTier);
   keys.need(false, {"fabric.format"}, "without fabric.file");
   keys.need(rail_only, {"fabric.rail_spines"}, "without wiring: rail-only");
+  const char* const why_no_rail_spines = design.rail_spines ? "where each rail has one leaf, and so no spines" : "without rail_spines";
   keys.need(has_spines || design.leaf_uplinks == 0,
             {"fabric.spines", "fabric.leaf_uplinks", "fabric.oversubscription", "fabric.uplink"},
-            rail_only && !design.rail_spines ? "without rail_spines"
-            : rail_only                      ? "where each rail has one leaf, and so no spines"
-                                             : "on a fabric of one leaf, which has no spines");
+            rail_only ? why_no_rail_spines : "on a fabric of one leaf, which has no spines");
   keys.need(has_tier(fabric, topology::kSuperSpineTier),
             {"fabric.leaves_per_pod", "fabric.pod_link", "fabric.pod_oversubscription",
              "fabric.super_spines"},
@@ -125,14 +124,14 @@ void check_switch(const NetworkSpec& spec, const BuiltNetwork& network, IdleKeyF
             "without traffic of several priorities");
   keys.need(model.classes.scheduling == sim::Scheduling::weighted, {"switch.weights"},
             "without scheduling: weighted");
-  for (const std::string_view name : sim::Balancers::kNames) {
+  for (const std::string_view name : names_of(sim::balancers())) {
     keys.need(name == model.balancer.name, {join_path("switch", name)},
               fmt::format("without routing: {}", name));
   }
 }
 
 void check_transport(const sim::ModelConfig& model, bool can_lose, IdleKeyFinder& keys) {
-  keys.need(model.recovery.kind == sim::Recovery::selective, {"transport.reorder_window"},
+  keys.need(model.recovery.scheme.traits.keeps_out_of_order, {"transport.reorder_window"},
             "without recovery: selective");
   keys.need(can_lose,
             {"transport.timeout", "transport.first_timeout", "transport.retries",
@@ -142,7 +141,10 @@ void check_transport(const sim::ModelConfig& model, bool can_lose, IdleKeyFinder
             "where no packet can be lost or reordered");
   keys.need(!model.congestion.traits.acks_every_packet, {"transport.ack_every"},
             fmt::format("with {}, which acknowledges every packet", model.congestion.name));
-  for (const std::string_view name : sim::CongestionControls::kNames) {
+  for (const std::string_view name : names_of(sim::transports())) {
+    keys.need(name == model.recovery.scheme.name, {join_path("transport", name)}, fmt::format("without recovery: {}", name));
+  }
+  for (const std::string_view name : names_of(sim::congestion_controls())) {
     keys.need(name == model.congestion.name, {join_path("transport", name)},
               fmt::format("without congestion_control: {}", name));
   }
@@ -150,13 +152,13 @@ void check_transport(const sim::ModelConfig& model, bool can_lose, IdleKeyFinder
 
 // What the collectives of one or more jobs use.
 struct CallsMade {
-  std::set<traffic::Collective> collectives;  // But for those of an MSCCL file.
+  std::set<traffic::Collective> collectives;  // Without those of an MSCCL file.
   std::set<traffic::Protocol> protocols;
 
   void add(const traffic::ProgramJob& job) {
-    for (const auto& [plan, ranks] : job.plans()) {
+    for (const auto& [plan, ranks] : job.plan().calls) {
       protocols.insert(plan->call.protocol);
-      if (plan->call.algorithm != traffic::Algorithm::custom) {
+      if (!job.plan().collectives.method().custom) {
         collectives.insert(plan->call.request.collective);
       }
     }

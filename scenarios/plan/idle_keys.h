@@ -28,7 +28,7 @@ void find_idle_network_keys(const Scenario& scenario, const NetworkSpec& spec,
 void find_idle_traffic_keys(const Scenario& scenario, const NetworkSpec& spec,
                             const Workload& workload, BuiltNetwork& network);
 
-// The resolved scenario as YAML, with those keys back at their defaults and named in a comment. It
+// Returns the resolved scenario as YAML, with those keys back at their defaults and named in a comment. It
 // reruns to the same digest, with no note of a key without effect.
 std::string stored_scenario(const Scenario& scenario, std::span<const IdleKey> idle_keys);
 

@@ -17,6 +17,14 @@ using sim::FlowControl;
 // NCCL_IB_TIMEOUT is 20, which stands for 4.096 us x 2^20.
 constexpr Time kNcclTimeout = 4096_ns * (1 << 20);
 
+// Returns the chosen scheme with its settings, or the one called `usual` if none is chosen.
+template <class Traits>
+sim::Scheme<Traits> configure(std::span<const sim::SchemeType<Traits>> schemes, SchemeChoice choice, std::string_view usual = {}) {
+  const std::size_t index = choice.chosen.value_or(
+      std::ranges::find(schemes, usual, &sim::SchemeType<Traits>::name) - schemes.begin());
+  return schemes[index].configure(choice.settings[index]);
+}
+
 std::vector<sim::Priority> priorities_in_use(const Scenario& scenario, const NetworkSpec& spec) {
   std::set<sim::Priority> used;
   for (const JobSpec& job : scenario.jobs) {
@@ -42,7 +50,7 @@ Rate fastest_nic_link(const sim::Network& network) {
   return fastest;
 }
 
-// The scheme's own curve, with the user's values in place of its own.
+// Returns the scheme's own curve, with the user's values in place of its own.
 sim::EcnCurve marking(const Scenario& scenario, const NetworkSpec& spec, const sim::EcnCurve& own,
                       Rate nic_rate) {
   const ModelChoices& given = spec.choices;
@@ -72,7 +80,7 @@ void check_thresholds(const Scenario& scenario, const NetworkSpec& spec) {
   }
 }
 
-// A profile's headroom is for its own rate and cables.
+// Warns where PFC may drop, as when a profile's headroom meets other rates or cables than its own.
 void note_short_headroom(BuiltNetwork& network) {
   const sim::ModelConfig& model = network.model;
 
@@ -106,12 +114,12 @@ void settle_model(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwor
   check_thresholds(scenario, spec);
   sim::ModelConfig& model = network.model;
   model.classes.priorities = priorities_in_use(scenario, spec);
-  // NICs that are sold for spraying accept packets out of order.
+  model.balancer = configure(sim::balancers(), spec.choices.balancer);
+ model.congestion = configure(sim::congestion_controls(), spec.choices.congestion);
+// NICs that are sold for spraying accept packets out of order.
   const bool sprays = model.balancer.traits == sim::Reordering::constant;
-  model.recovery.kind =
-      spec.choices.recovery.value_or(sprays ? sim::Recovery::selective : sim::Recovery::go_back_n);
-
-  model.recovery.first_timeout =
+  model.recovery.scheme = configure(sim::transports(), spec.choices.recovery, sprays ? sim::kSelectiveRepeat : sim::kGoBackN);
+model.recovery.first_timeout =
       spec.choices.timeout.value_or(spec.choices.first_timeout.value_or(kNcclTimeout));
   model.recovery.longest_timeout =
       spec.choices.timeout.value_or(std::max(model.recovery.first_timeout, kNcclTimeout));

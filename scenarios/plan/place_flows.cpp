@@ -47,7 +47,7 @@ class FlowPlacer {
     return {.position = position_,
             .ranks = ranks,
             .servers = std::move(servers_),
-            .flows = std::make_unique<traffic::FlowJob>(
+            .flows = std::make_shared<traffic::FlowJob>(
                 spec_.name, std::move(set), network_.fabric.network.nics, spec_.trigger_latency)};
   }
 
@@ -60,30 +60,34 @@ class FlowPlacer {
     return gpus;
   }
 
-  // HPCC's flows and its wiring number hosts and switches together. Such a wiring names each server
-  // after its number.
+  // Returns the NIC of each host of a trace.
   std::vector<sim::NicId> nics_of_hosts() {
-    const sim::Network& network = network_.fabric.network;
     const traffic::Rank hosts = spec_.trace->ranks.value_or(0);
+    const bool is_placed = spec_.servers || !spec_.choice.listed.empty() || spec_.rank_order != traffic::RankOrder::topology;
+    if (spec_.trace_options.format == traffic::TraceFormat::hpcc && !is_placed) {
+      if (auto nics = nics_by_host_number(hosts)) return std::move(*nics);
+    }
+    std::vector<sim::NicId> nics;
+    for (const traffic::Gpu& gpu : take_gpus(hosts)) nics.push_back(gpu.nic);
+    return nics;
+  }
+
+  // HPCC's flows and its wiring number hosts and switches together, and such a wiring names each
+  // server after its number. Returns nothing on any other wiring.
+  std::optional<std::vector<sim::NicId>> nics_by_host_number(traffic::Rank hosts) {
+    const sim::Network& network = network_.fabric.network;
+    const std::string prefix = network_spec_.name_prefix() + "host";
     std::map<std::string, sim::NicId> by_name;
     for (sim::NicId nic = 0; nic < network.nics.size(); ++nic) {
       by_name.try_emplace(network.nodes[network.nics[nic].server].name, nic);
     }
-    const auto name_of = [&](traffic::Rank host) {
-      return fmt::format("{}host{}", network_spec_.name_prefix(), host);
-    };
-    const bool is_placed = spec_.servers || !spec_.choice.listed.empty() ||
-                           spec_.rank_order != traffic::RankOrder::topology;
-    std::vector<sim::NicId> nics;
-    if (spec_.trace_options.format == traffic::TraceFormat::hpcc && !is_placed &&
-        by_name.size() == network.nics.size() &&
-        by_name.begin()->first.starts_with(network_spec_.name_prefix() + "host")) {
-      for (traffic::Rank host = 0; host < hosts; ++host) {
-        nics.push_back(by_name.contains(name_of(host)) ? by_name[name_of(host)] : kNoNic);
-        if (nics.back() != kNoNic) servers_.push_back(network.nics[nics.back()].server);
-      }
-    } else {
-      for (const traffic::Gpu& gpu : take_gpus(hosts)) nics.push_back(gpu.nic);
+    if (by_name.size() != network.nics.size() || !by_name.begin()->first.starts_with(prefix)) return std::nullopt;
+    std::vector<sim::NicId> nics(hosts, kNoNic);
+    for (traffic::Rank host = 0; host < hosts; ++host) {
+      const auto found = by_name.find(prefix + std::to_string(host));
+      if (found == by_name.end()) continue;
+      nics[host] = found->second;
+      servers_.push_back(network.nics[found->second].server);
     }
     return nics;
   }
@@ -101,7 +105,7 @@ class FlowPlacer {
     const topology::Fabric& fabric = network_.fabric;
     std::vector<std::vector<sim::NicId>> by_server;
     for (sim::NicId nic = 0; nic < fabric.network.nics.size(); ++nic) {
-      if (!fabric.devices[fabric.network.nics[nic].server].stores) continue;
+      if (!fabric.devices[fabric.network.nics[nic].server].is_storage) continue;
       if (fabric.network.nics[nic].first_port == 0) by_server.emplace_back();
       by_server.back().push_back(nic);
     }

@@ -10,7 +10,7 @@ namespace {
 
 using traffic::Gpu;
 
-// The fastest NIC and the shortest cable among the job's.
+// Takes the fastest NIC and the shortest cable among the job's.
 traffic::BestCase best_case(std::span<const Gpu> gpus, const BuiltNetwork& network) {
   Rate fastest{1};
   Time shortest = kEndOfTime / 4;
@@ -59,7 +59,7 @@ class ProgramPlacer {
                                  .priority = spec_.priority.value_or(0),
                                  .nccl = network_spec_.nccl,
                                  .hardware = best_case(gpus, network_)};
-    if (method.algorithm == traffic::Algorithm::nvls && !method.hardware.scale_up.reduction) {
+    if (method.algorithm != nullptr && method.algorithm->reduces_in_switch && !method.hardware.scale_up.reduction) {
       scenario_.reject_job(
           position_, "algorithm",
           "NVLS needs a scale-up switch that reduces; use profile h100 or gb200, or set "
@@ -72,7 +72,7 @@ class ProgramPlacer {
     const Time least_latency =
         std::min(method.hardware.nic_to_nic,
                  may_share_domain ? method.hardware.scale_up.latency : kEndOfTime);
-    auto job = std::make_unique<traffic::ProgramJob>(spec_.name, program, gpus, pace, method,
+    auto job = std::make_shared<traffic::ProgramJob>(spec_.name, std::make_shared<traffic::ProgramPlan>(program, gpus, method), pace,
                                                      least_latency);
     if (has_wide_domain) note_wide_nvls(*job);
     note_split_tensor_groups(*program, gpus);
@@ -142,9 +142,9 @@ class ProgramPlacer {
 
   void note_wide_nvls(const traffic::ProgramJob& job) {
     const auto is_wide = [](const auto& each) {
-      return each.first->call.algorithm == traffic::Algorithm::nvls && each.second > 8;
+      return each.first->call.algorithm->reduces_in_switch && each.second > 8;
     };
-    if (std::ranges::none_of(job.plans(), is_wide)) return;
+    if (std::ranges::none_of(job.plan().calls, is_wide)) return;
     network_.notes.emplace_back(
         "NVLS across the servers of a scale-up domain is faster here than on the one measured "
         "rack; see docs/model/validation.md");

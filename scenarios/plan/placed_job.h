@@ -10,17 +10,24 @@
 
 namespace fabricsim::scenarios {
 
-// Has a program or flows.
+// Exactly one of `program` and `flows` is set.
 struct PlacedJob {
-  std::size_t position = 0;  // In the scenario's list.
+  std::size_t position = 0;  // Its index in the scenario's list of jobs.
   std::int64_t ranks = 0;
   std::vector<sim::NodeId> servers{};  // In the order of its ranks.
-  std::unique_ptr<traffic::ProgramJob> program{};
-  std::unique_ptr<traffic::FlowJob> flows{};
+  std::shared_ptr<const traffic::ProgramJob> program{};
+  std::shared_ptr<const traffic::FlowJob> flows{};
+  // make_plan() sets the rest.
+  std::size_t network = 0;
+  std::size_t in_network = 0;  // Its index in Subnet::jobs.
+  std::size_t in_run = 0;      // Its index in Results::job_names.
+  sim::ConnectionId first_connection = 0;
 
-  [[nodiscard]] sim::Job* job() const {
-    return program ? static_cast<sim::Job*>(program.get()) : flows.get();
+  [[nodiscard]] std::shared_ptr<const sim::Job> job() const {
+    if (program) return program;
+    return flows;
   }
+  [[nodiscard]] const traffic::Volume& volume() const { return program ? program->plan().volume : flows->volume(); }
 };
 
 // The network on which jobs are being placed.
@@ -29,10 +36,10 @@ struct JobSite {
   const NetworkSpec& spec;
   BuiltNetwork& network;
   ServerPool& pool;
-  bool has_pxn = false;  // For NCCL's traffic.
+  bool has_pxn = false;  // Whether PXN relays NCCL's traffic.
 };
 
-// Both may add to the network's notes, and throw InputError or traffic::Unfit.
+// Both may add to the network's notes, and throw InputError or traffic::JobError.
 PlacedJob place_program(const JobSite& site, std::size_t position);
 PlacedJob place_flows(const JobSite& site, std::size_t position);
 

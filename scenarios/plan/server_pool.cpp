@@ -17,9 +17,9 @@ namespace {
 
 // Returns the commonest number of NICs in a server. In a real cluster some servers lack a cable,
 // and a scheduler would pass them over.
-std::uint32_t usual_nic_count(std::span<const traffic::Member> servers) {
+std::uint32_t usual_nic_count(std::span<const traffic::JobServer> servers) {
   topology::Tally<std::uint32_t> counts;
-  for (const traffic::Member& server : servers) counts.add(server.gpus);
+  for (const traffic::JobServer& server : servers) counts.add(server.gpus);
   return counts.winner();
 }
 
@@ -29,7 +29,7 @@ ServerPool::ServerPool(const Scenario& scenario, const NetworkSpec& network,
                        const topology::Fabric& fabric)
     : scenario_{scenario} {
   for (NodeId server = 0; server < fabric.network.server_count; ++server) {
-    if (fabric.devices[server].stores) break;
+    if (fabric.devices[server].is_storage) break;
     const auto nics = std::ranges::equal_range(fabric.network.nics, server, {}, &sim::Nic::server);
     servers_.push_back(
         {.server = server,
@@ -39,8 +39,8 @@ ServerPool::ServerPool(const Scenario& scenario, const NetworkSpec& network,
   }
   usual_nic_count_ = usual_nic_count(servers_);
   has_multi_server_domains_ =
-      std::ranges::adjacent_find(servers_, {}, &traffic::Member::domain) != servers_.end();
-  for (const traffic::Member& server : servers_) {
+      std::ranges::adjacent_find(servers_, {}, &traffic::JobServer::domain) != servers_.end();
+  for (const traffic::JobServer& server : servers_) {
     if (server.gpus == usual_nic_count_) free_.insert(free_.end(), server.server);
   }
   // Servers that a job lists are reserved first, so that no earlier job is given them.
@@ -113,7 +113,7 @@ std::vector<NodeId> ServerPool::choose(const Demand& demand, const BlockSizes& b
   std::vector<NodeId> chosen;
   // A job on every server shares them with the others.
   if (count == servers_.size() && count > 0) {
-    std::ranges::transform(servers_, std::back_inserter(chosen), &traffic::Member::server);
+    std::ranges::transform(servers_, std::back_inserter(chosen), &traffic::JobServer::server);
     return chosen;
   }
   if (count > free_.size() || count == 0) {

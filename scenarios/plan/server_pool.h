@@ -44,7 +44,7 @@ class ServerPool {
                                          std::optional<std::int64_t> ranks) const;
 
   const Scenario& scenario_;
-  std::vector<traffic::Member> servers_;
+  std::vector<traffic::JobServer> servers_;
   std::uint32_t usual_nic_count_ = 0;
   bool has_multi_server_domains_ = false;
   std::set<sim::NodeId> free_;  // Holds only servers with the usual number of NICs.

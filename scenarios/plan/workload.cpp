@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "traffic/unfit.h"
+#include "traffic/job_error.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -15,7 +15,7 @@ PlacedJob place_job(const JobSite& site, std::size_t position) {
   try {
     return is_made_of_flows(spec.kind) ? place_flows(site, position)
                                        : place_program(site, position);
-  } catch (const traffic::Unfit& error) {
+  } catch (const traffic::JobError& error) {
     site.scenario.reject_job(position, "", error.what());
   }
 }
@@ -32,13 +32,6 @@ void check_flow(const Scenario& scenario, std::size_t position, const topology::
 
 }  // namespace
 
-std::vector<sim::Job*> Workload::all() const {
-  std::vector<sim::Job*> result;
-  if (flows) result.push_back(flows.get());
-  for (const PlacedJob& placed : jobs) result.push_back(placed.job());
-  return result;
-}
-
 Workload place_workload(const Scenario& scenario, const NetworkSpec& spec,
                         const topology::RouteMap& routes, BuiltNetwork& network) {
   Workload workload;
@@ -47,16 +40,16 @@ Workload place_workload(const Scenario& scenario, const NetworkSpec& spec,
     if (scenario.flows[position].network != spec.name) continue;
     check_flow(scenario, position, network.fabric);
     set.flows.push_back(scenario.flows[position].flow);
-    workload.flow_positions.push_back(position);
+    workload.flows.positions.push_back(position);
   }
   if (!set.flows.empty()) {
-    workload.flows =
-        std::make_unique<traffic::FlowJob>(std::string{traffic::FlowJob::kPlainName},
+    workload.flows.job = std::make_shared<traffic::FlowJob>(std::string{traffic::FlowJob::kPlainName},
                                            std::move(set), network.fabric.network.nics, kEndOfTime);
   }
 
   ServerPool pool{scenario, spec, network.fabric};
-  const bool has_pxn = topology::pxn_on(network.fabric, routes, spec.plan) != topology::Pxn::none;
+  const bool has_pxn =
+      topology::effective_pxn(network.fabric, routes, spec.plan) != topology::Pxn::none;
   std::int64_t connections = 0;
   for (std::size_t position = 0; position < scenario.jobs.size(); ++position) {
     if (scenario.jobs[position].network != spec.name) continue;

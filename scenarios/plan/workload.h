@@ -9,13 +9,15 @@
 
 namespace fabricsim::scenarios {
 
-struct Workload {
-  std::unique_ptr<traffic::FlowJob> flows;  // Null if there are none.
-  std::vector<std::size_t> flow_positions;  // Where each stands in the scenario's list.
-  std::vector<PlacedJob> jobs;
+// The scenario's own `flows` on one network. They run as one job, before the network's other jobs.
+struct PlainFlows {
+  std::shared_ptr<const traffic::FlowJob> job;  // Null if there are none.
+  std::vector<std::size_t> positions;           // The index of each in the scenario's list.
+};
 
-  // The flows, then the jobs.
-  [[nodiscard]] std::vector<sim::Job*> all() const;
+struct Workload {
+  PlainFlows flows;
+  std::vector<PlacedJob> jobs;
 };
 
 // Adds the jobs' notes to the network's. Throws InputError for traffic that does not fit it.

@@ -1,16 +1,18 @@
-// The part of Run that finds each job's time without the other traffic (docs/guide/traffic.md).
-//
-// A run for each job would take jobs x fabric. But jobs that share no link can affect each other
-// only through a switch's buffer, and only if that switch pauses, drops or marks. So they run
-// together, and a job that meets such a switch runs again among jobs that share no switch with it.
-#include <fmt/format.h>
+// A run for each job would take time for jobs times fabric. But jobs that share no link can affect
+// each other only through a switch's buffer, and only if that switch pauses, drops or marks. So they
+// run together, and a job that meets such a switch runs again among jobs that share no switch with it.
 
 #include <algorithm>
-#include <numeric>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
 #include <unordered_map>
-
-#include "scenarios/run/job_selection.h"
-#include "scenarios/run/run.h"
+#include <utility>
+#include <vector>
+#include <fmt/format.h>
+#include "scenarios/run/alone.h"
+#include "scenarios/run/warm_up.h"
 #include "topology/routing/job_reach.h"
 
 namespace fabricsim::scenarios {
@@ -25,22 +27,22 @@ std::optional<Time> mean_of(std::span<const Time> times) {
   return Time{static_cast<std::int64_t>(sum / std::ssize(times))};
 }
 
-// Those of `jobs`, which are positions in `reaches`, in groups that have no node of `list` in
-// common.
+// Sorts `jobs`, which are indices into `reaches`, into groups in which no two have a node of `list`
+// in common.
 std::vector<std::vector<std::size_t>> groups_of(std::span<const std::size_t> jobs,
                                                 std::span<const Reach> reaches,
                                                 std::vector<sim::NodeId> Reach::* list) {
   std::vector<std::span<const sim::NodeId>> nodes_of;
   nodes_of.reserve(jobs.size());
   for (const std::size_t job : jobs) nodes_of.emplace_back(reaches[job].*list);
-  std::vector<std::vector<std::size_t>> groups = topology::group_apart(nodes_of);
+  std::vector<std::vector<std::size_t>> groups = topology::group_disjoint(nodes_of);
   for (std::vector<std::size_t>& group : groups) {
     for (std::size_t& item : group) item = jobs[item];
   }
   return groups;
 }
 
-// The jobs of `group` that met another at a node which paused, dropped or marked. The network's
+// Returns the jobs of `group` that met another at a node which paused, dropped or marked. The network's
 // nodes are numbered from `first_node` in the results.
 std::vector<std::size_t> jobs_that_met(std::span<const std::size_t> group,
                                        std::span<const Reach> reaches, const sim::Results& results,
@@ -63,78 +65,67 @@ std::vector<std::size_t> jobs_that_met(std::span<const std::size_t> group,
   return met;
 }
 
-}  // namespace
+Reach reach_of_job(const Plan& plan, const PlacedJob& job) {
+  const sim::Subnet& subnet = plan.subnets[job.network];
+  // A detour can lead anywhere, so one node that all jobs have in common keeps them apart.
+  if (subnet.config.detours) return {.lower_ends = {0}, .nodes = {0}};
+  return reach_of((*plan.networks)[job.network].fabric, subnet.plan,
+                  std::span{subnet.plan.connections}.subspan(job.first_connection, job.job()->connections().size()),
+                  !subnet.faults.reroutings.empty());
+}
 
-sim::Results Run::run_without_others(std::span<sim::Subnet> subnets, std::span<const JobPlace> jobs,
-                                     sim::Execution execution, const ProgressReport& on_progress,
-                                     Outcome& outcome) const {
-  warm_up(subnets, jobs, execution, on_progress);
-  JobSelection selection{subnets};
-  std::vector<const PlacedJob*> copies;
-  copies.reserve(jobs.size());
-  for (const JobPlace& place : jobs) {
-    copies.push_back(&selection.select(*place.job, place.network, place.in_network,
-                                       scenario_.jobs[place.job->position].pace.steps));
-  }
-  const std::string stage =
-      fmt::format("{} alone", jobs.size() == 1 ? copies[0]->job()->name() : "jobs");
-  sim::Results results = sim::simulate(subnets, options_for(execution, on_progress, stage));
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    JobOutcome& shared = outcome.jobs[copies[i]->position];
-    JobOutcome alone = describe_job(scenario_.jobs[copies[i]->position], *copies[i]);
-    add_times(*copies[i], jobs[i].in_run, results, alone);
+// Runs a plan of some of the jobs, and sets their times alone.
+sim::Results run_group(const Plan& group, const RunControls& controls, Outcome& outcome) {
+  const WarmUp warm = warm_up(group, controls);
+  sim::RunOptions options = controls.options_for(
+      group, fmt::format("{} alone", group.jobs.size() == 1 ? group.jobs[0].job()->name() : "jobs"));
+  options.warm_states = warm.states;
+  sim::Results results = sim::simulate(group.subnets, options);
+  for (const PlacedJob& job : group.jobs) {
+    JobOutcome& shared = outcome.jobs[job.position];
+    JobOutcome alone = describe_job(group.spec_of(job), job);
+    add_times(job, results, alone);
     const bool has_finished = alone.felt_times().size() == shared.felt_times().size();
-    shared.alone = has_finished && !is_interrupted() ? mean_of(alone.felt_times()) : std::nullopt;
+    shared.alone = has_finished && !controls.is_interrupted() ? mean_of(alone.felt_times()) : std::nullopt;
   }
   return results;
 }
 
-void Run::measure_alone(Outcome& outcome, sim::Execution execution,
-                        const ProgressReport& on_progress) const {
-  if (scenario_.jobs.empty() || scenario_.jobs.size() + scenario_.flows.size() < 2) return;
-  std::vector<sim::Subnet> subnets = plan().subnets;
+// `jobs` are indices into Plan::jobs, all of the network whose nodes begin at `first_node`.
+void measure_on_network(const Plan& plan, std::vector<std::size_t> jobs, std::size_t first_node,
+                        const RunControls& controls, Outcome& outcome) {
+  std::vector<Reach> reaches(plan.jobs.size());
+  for (const std::size_t job : jobs) reaches[job] = reach_of_job(plan, plan.jobs[job]);
+  for (const auto list : {&Reach::lower_ends, &Reach::nodes}) {
+    for (const std::vector<std::size_t>& group : groups_of(std::exchange(jobs, {}), reaches, list)) {
+      if (controls.is_interrupted()) break;
+      const sim::Results results = run_group(with_only_jobs(plan, group), controls, outcome);
+      for (const std::size_t job : jobs_that_met(group, reaches, results, first_node)) {
+        outcome.jobs[plan.jobs[job].position].alone.reset();
+        jobs.push_back(job);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void measure_alone(const Plan& plan, Outcome& outcome, const RunControls& controls) {
+  if (plan.jobs.empty() || plan.jobs.size() + plan.scenario->flows.size() < 2) return;
   std::size_t first_node = 0;
-  for (std::size_t network = 0; network < subnets.size();
-       first_node += subnets[network++].network.nodes.size()) {
-    const sim::Subnet& subnet = subnets[network];
-    const std::span<const JobPlace> jobs =
-        std::ranges::equal_range(jobs_, network, {}, &JobPlace::network);
-    // Networks share nothing, so a job that has its network to itself needs no second run.
-    if (subnet.jobs.size() == 1) {
-      for (const JobPlace& place : jobs) {
-        JobOutcome& job = outcome.jobs[place.job->position];
-        job.alone = mean_of(job.felt_times());
-      }
-      continue;
+  for (std::size_t network = 0; network < plan.subnets.size(); ++network) {
+    std::vector<std::size_t> jobs;
+    for (std::size_t job = 0; job < plan.jobs.size(); ++job) {
+      if (plan.jobs[job].network == network) jobs.push_back(job);
     }
-    std::vector<Reach> reaches;
-    for (const JobPlace& place : jobs) {
-      // A detour can lead anywhere, so one node that all have in common keeps the jobs apart.
-      reaches.push_back(
-          subnet.config.detours
-              ? Reach{.lower_ends = {0}, .nodes = {0}}
-              : reach_of(networks_[network].fabric, subnet.plan,
-                         std::span{subnet.plan.connections}.subspan(
-                             place.first_connection, place.job->job()->connections().size()),
-                         !subnet.faults.reroutings.empty()));
+    if (jobs.size() == 1 && plan.subnets[network].jobs.size() == 1) {
+      // Networks share nothing, so a job that has its network to itself needs no second run.
+      JobOutcome& job = outcome.jobs[plan.jobs[jobs[0]].position];
+      job.alone = mean_of(job.felt_times());
+    } else {
+      measure_on_network(plan, std::move(jobs), first_node, controls, outcome);
     }
-    std::vector<std::size_t> left(jobs.size());
-    std::iota(left.begin(), left.end(), 0);
-    for (const auto list : {&Reach::lower_ends, &Reach::nodes}) {
-      for (const std::vector<std::size_t>& group :
-           groups_of(std::exchange(left, {}), reaches, list)) {
-        if (is_interrupted()) break;
-        std::vector<JobPlace> places;
-        places.reserve(group.size());
-        for (const std::size_t job : group) places.push_back(jobs[job]);
-        const sim::Results results =
-            run_without_others(subnets, places, execution, on_progress, outcome);
-        for (const std::size_t job : jobs_that_met(group, reaches, results, first_node)) {
-          outcome.jobs[jobs[job].job->position].alone.reset();
-          left.push_back(job);
-        }
-      }
-    }
+    first_node += plan.subnets[network].network.nodes.size();
   }
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 void describe_collective(const traffic::ProgramJob& job, bool has_name, JobOutcome& outcome) {
   // All groups have one shape.
-  const auto [plan, ranks] = job.plans().front();
+  const auto [plan, ranks] = job.plan().calls.front();
   const traffic::Call& call = plan->call;
   outcome.groups = std::ssize(job.program().groups);
   outcome.ranks = ranks;
@@ -23,10 +23,10 @@ void describe_collective(const traffic::ProgramJob& job, bool has_name, JobOutco
                         .bus_factor = bus_factor(call.request.collective, ranks),
                         .ideal = plan->ideal,
                         .ideal_counts_hops = ideal_counts_hops(call)};
-  outcome.collective->call.shares_before = {};  // They end with the job.
+  outcome.collective->call.shares_before = {};  // They would not outlive the plan.
   outcome.what = fmt::format(
       "{}{} of {}{}",
-      call.algorithm == traffic::Algorithm::direct ? ""
+      call.algorithm->is_point_to_point ? ""
                                                    : fmt::format("{} ", name_of(call.algorithm)),
       has_name ? name_of(call.request.collective) : "collective", readable(call.request.size),
       call.protocol == traffic::Protocol::simple ? ""
@@ -39,6 +39,25 @@ std::string describe_split(const traffic::TrainingSetup& model, std::int64_t ran
                      model.expert > 1 ? fmt::format(" (expert {})", model.expert) : "");
 }
 
+void add_step_times(const traffic::ProgramJob& job, std::span<const sim::StepRecord> steps, JobOutcome& outcome) {
+  const traffic::Pace& pace = job.pace();
+  Time compute_only;
+  for (const sim::StepRecord& record : steps) {
+ const sim::StepTimes& step = record.times;
+    if (step.finish == kNotReached) break;
+    Time collective = step.collective_finish - step.collective_start;
+    if (!outcome.collective) {
+      const std::int64_t number = std::ssize(outcome.step_times);
+      if (number == 0 || pace.jitter > Time{}) {
+        compute_only = traffic::time_without_communication(job.program(), pace, number);
+      }
+      collective = std::max(Time{}, step.finish - pace.barrier_latency - step.start - compute_only);
+    }
+    outcome.collective_times.push_back(collective);
+    outcome.step_times.push_back(step.finish - step.start);
+  }
+}
+
 }  // namespace
 
 JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed) {
@@ -48,7 +67,7 @@ JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed) {
   outcome.groups = 1;
   outcome.ranks = placed.ranks;
   outcome.servers = placed.servers;
-  outcome.volume = placed.program ? placed.program->volume() : placed.flows->volume();
+  outcome.volume = placed.volume();
   outcome.bytes_per_nic =
       Bytes{std::llround(outcome.volume.through_nics / static_cast<double>(placed.ranks))};
   const traffic::CustomAlgorithm* custom = spec.trace ? spec.trace->custom.get() : nullptr;
@@ -64,43 +83,32 @@ JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed) {
     outcome.what = fmt::format(
         "{} flows", traffic::kPatternNames[static_cast<std::size_t>(spec.pattern.pattern)]);
   }
-  if (placed.program && !outcome.collective) outcome.kinds = placed.program->kinds();
+  if (placed.program && !outcome.collective) outcome.kinds = placed.program->kinds(nullptr);
   return outcome;
 }
 
-void add_step_times(const traffic::ProgramJob& job, JobOutcome& outcome) {
-  const traffic::Pace& pace = job.pace();
-  Time compute_only;
-  for (const sim::StepTimes& step : job.steps()) {
-    if (step.finish == kNotReached) break;
-    Time collective = step.collective_finish - step.collective_start;
-    if (!outcome.collective) {
-      const std::int64_t number = std::ssize(outcome.step_times);
-      if (number == 0 || pace.jitter > Time{}) {
-        compute_only = traffic::time_without_communication(job.program(), pace, number);
-      }
-      collective = std::max(Time{}, step.finish - pace.barrier_latency - step.start - compute_only);
-    }
-    outcome.collective_times.push_back(collective);
-    outcome.step_times.push_back(step.finish - step.start);
-  }
+std::span<const sim::StepRecord> steps_of(const PlacedJob& placed, const sim::Results& results) {
+  return std::ranges::equal_range(results.steps, placed.in_run, {}, &sim::StepRecord::job);
 }
 
-void add_times(const PlacedJob& placed, std::size_t number, const sim::Results& results,
-               JobOutcome& outcome) {
+void add_times(const PlacedJob& placed, const sim::Results& results, JobOutcome& outcome) {
+  const std::span steps = steps_of(placed, results);
   if (placed.program) {
-    outcome.sent = placed.program->sent();
-    return add_step_times(*placed.program, outcome);
+    const sim::JobTotals& totals = results.job_totals[placed.in_run];
+    outcome.sent = totals.sent;
+    const bool has_finished = std::ssize(steps) == placed.program->pace().steps && steps.back().times.finish != kNotReached;
+    if (has_finished && !outcome.collective) outcome.kinds = placed.program->kinds(&totals);
+    return add_step_times(*placed.program, steps, outcome);
   }
-  std::map<Time, Time> rounds;  // By their starts.
+  std::map<Time, Time> rounds;  // The length of each round, by its start.
   for (const sim::FlowRecord& flow :
-       std::ranges::equal_range(results.flows, number, {}, &sim::FlowRecord::job)) {
+       std::ranges::equal_range(results.flows, placed.in_run, {}, &sim::FlowRecord::job)) {
     outcome.sent.add(flow.bytes);
     if (flow.finish == kNotReached) continue;
     outcome.flow_times.push_back(flow.finish - flow.start);
     rounds[flow.start] = std::max(rounds[flow.start], flow.finish - flow.start);
   }
-  const sim::StepTimes step = placed.flows->steps().front();
+  const sim::StepTimes step = steps.front().times;
   if (step.finish == kNotReached) return;
   outcome.collective_times = outcome.step_times = {step.finish - step.start};
   // Flows that triggers tie together are one round.

@@ -18,9 +18,9 @@ struct JobOutcome {
   std::int64_t groups = 0;
   std::int64_t ranks = 0;                  // Per group.
   std::vector<sim::NodeId> servers;        // In the order of its ranks.
-  traffic::Volume volume;                  // Of one step.
-  Bytes bytes_per_nic;                     // Likewise: the mean over the job's NICs.
-  std::vector<traffic::KindTotals> kinds;  // Of a model or a trace.
+  traffic::Volume volume;                  // The traffic of one step.
+  Bytes bytes_per_nic;                     // In one step, as the mean over the job's NICs.
+  std::vector<traffic::KindTotals> kinds;  // Only for a model or a trace.
 
   // Only for a job of one collective.
   struct Collective {
@@ -31,13 +31,13 @@ struct JobOutcome {
   };
   std::optional<Collective> collective;
 
-  // Of each finished step. For a model or a trace, the collective time is the exposed
+  // These two lists have each finished step. For a model or a trace, the collective time is the exposed
   // communication: how much longer the step took than it would if communication took no time. For
   // flows, it is the mean time of a round: of those that start together.
   std::vector<Time> collective_times;
   std::vector<Time> step_times;
-  std::vector<Time> flow_times;  // Of a job of flows: those that finished.
-  traffic::MessageCount sent;    // Over the whole run, by either medium.
+  std::vector<Time> flow_times;  // For a job of flows, the time of each that finished.
+  sim::MessageCount sent;    // Over the whole run, by either medium.
   // The steps that ran before those above, and enter no figure.
   struct WarmUp {
     std::int64_t steps = 0;
@@ -48,16 +48,18 @@ struct JobOutcome {
   std::optional<Time> alone;
 
   [[nodiscard]] bool is_made_of_flows() const { return scenarios::is_made_of_flows(kind); }
-  // Those that show a slow network. The one step of flows is mostly the time between their starts.
+  // Returns the times that show a slow network. The one step of a job of flows does not, as it is
+// mostly the time between their starts.
   [[nodiscard]] const std::vector<Time>& felt_times() const {
     return is_made_of_flows() ? collective_times : step_times;
   }
 };
 
+// Returns what is known of the job before the run.
 JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed);
-// `number` is the job's in `results`, whose flows are in the order of their jobs.
-void add_times(const PlacedJob& placed, std::size_t number, const sim::Results& results,
-               JobOutcome& outcome);
-void add_step_times(const traffic::ProgramJob& job, JobOutcome& outcome);
+// Adds the job's times and totals. The flows of `results` must be in the order of their jobs.
+void add_times(const PlacedJob& placed, const sim::Results& results, JobOutcome& outcome);
+// Returns the job's steps among the results.
+std::span<const sim::StepRecord> steps_of(const PlacedJob& placed, const sim::Results& results);
 
 }  // namespace fabricsim::scenarios

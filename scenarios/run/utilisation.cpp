@@ -10,7 +10,7 @@ namespace fabricsim::scenarios {
 namespace {
 
 std::string role_of(const topology::Device& device) {
-  return device.stores ? "storage" : tier_name(device.tier);
+  return device.is_storage ? "storage" : tier_name(device.tier);
 }
 
 Time active_time(const sim::Results& results, std::size_t first_job, std::size_t jobs) {
@@ -43,7 +43,7 @@ LinkLoad load_of(const LinkKinds::Kind& kind, Bytes peak, const sim::Results& re
         port.counters.paused.real() / active.real() / static_cast<double>(kind.ports.size());
   }
   load.mean = share_of_rate(bytes, rate, active);
-  // All of the traffic may be shorter than a window.
+  // All of the traffic may be shorter than one interval.
   load.peak = std::max(load.mean, share_of_rate(peak.real(), rate, results.peaks.interval));
   return load;
 }
@@ -67,7 +67,7 @@ LinkKinds sort_links(std::span<const BuiltNetwork> networks) {
         const topology::Device& from = fabric.devices[node];
         const topology::Device& to = fabric.devices[link.peer];
         LinkKinds::Kind& kind = kinds[{to.tier > from.tier ? from.tier : 100 - from.tier, to.tier,
-                                       from.stores, to.stores}];
+                                       from.is_storage, to.is_storage}];
         if (kind.ports.empty()) {
           kind = {.network = network, .name = role_of(from) + " to " + role_of(to), .ports = {}};
         }
@@ -85,17 +85,15 @@ LinkKinds sort_links(std::span<const BuiltNetwork> networks) {
   return links;
 }
 
-std::vector<NetworkLoad> measure_loads(const Scenario& scenario, const LinkKinds& links,
-                                       std::span<const std::size_t> jobs_on,
-                                       const sim::Results& results) {
+std::vector<NetworkLoad> measure_loads(const Plan& plan, const LinkKinds& links, const sim::Results& results) {
   std::vector<NetworkLoad> loads;
   std::size_t first_job = 0;
-  for (std::size_t i = 0; i < jobs_on.size(); first_job += jobs_on[i++]) {
-    NetworkLoad load{.network = scenario.networks[i].name,
-                     .window = results.peaks.interval,
+  for (std::size_t i = 0; i < plan.subnets.size(); first_job += plan.subnets[i++].jobs.size()) {
+    NetworkLoad load{.network = plan.scenario->networks[i].name,
+                     .peak_interval = results.peaks.interval,
                      .pfc_pauses = 0,
                      .links = {}};
-    const Time active = active_time(results, first_job, jobs_on[i]);
+    const Time active = active_time(results, first_job, plan.subnets[i].jobs.size());
     for (std::size_t id = 0; id < links.kinds.size(); ++id) {
       const LinkKinds::Kind& kind = links.kinds[id];
       if (kind.network != i || active == Time{}) continue;

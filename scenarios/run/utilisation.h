@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/plan/fabrics.h"
+#include "scenarios/plan/plan.h"
 #include "sim/api/results.h"
 
 namespace fabricsim::scenarios {
@@ -15,19 +15,19 @@ namespace fabricsim::scenarios {
 struct LinkLoad {
   std::string links;  // Such as "leaf to spine".
   double mean = 0;
-  double peak = 0;          // Of all of them together, in their busiest window.
-  double busiest_link = 0;  // Its mean.
+  double peak = 0;          // All these links together, in their busiest interval.
+  double busiest_link = 0;  // The mean of the busiest single link.
   double paused = 0;        // The share of the time for which they were held.
 };
 
 struct NetworkLoad {
   std::string network;  // Empty for the main one.
-  Time window;
+  Time peak_interval;
   std::int64_t pfc_pauses = 0;
-  std::vector<LinkLoad> links;  // Those that carried anything.
+  std::vector<LinkLoad> links;  // The kinds of link that carried anything.
 };
 
-// What a link's end is called in the name of its kind: "NIC", "leaf" and so on.
+// Returns what a link's end is called in the name of its kind: "NIC", "leaf" and so on.
 std::string tier_name(int tier);
 
 // The ports of all networks, sorted into the kinds of link that are reported.
@@ -38,13 +38,10 @@ struct LinkKinds {
     std::vector<std::size_t> ports;
   };
   std::vector<Kind> kinds;  // By network, and then in the order of a packet's way.
-  std::vector<std::uint16_t> of_port;
+  std::vector<std::uint16_t> of_port;  // Each port's index in `kinds`.
 };
 LinkKinds sort_links(std::span<const BuiltNetwork> networks);
 
-// `jobs_on` gives the number of Results::job_names that run on each network.
-std::vector<NetworkLoad> measure_loads(const Scenario& scenario, const LinkKinds& links,
-                                       std::span<const std::size_t> jobs_on,
-                                       const sim::Results& results);
+std::vector<NetworkLoad> measure_loads(const Plan& plan, const LinkKinds& links, const sim::Results& results);
 
 }  // namespace fabricsim::scenarios

@@ -107,10 +107,10 @@ std::uint64_t hash_of_inputs(const Scenario& scenario) {
   return hash;
 }
 
-std::uint64_t identity_of(const Scenario& scenario) {
+std::uint64_t identity_of(const Scenario& scenario, std::uint64_t input_hash) {
   Value keys = scenario.resolved;
   keys.erase("seed");
-  return fold(fold_value(fold_text(0, model_version()), keys), hash_of_inputs(scenario));
+  return fold(fold_value(fold_text(0, model_version()), keys), input_hash);
 }
 
 }  // namespace fabricsim::scenarios

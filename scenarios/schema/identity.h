@@ -19,8 +19,8 @@ std::string canonical_text(const Value& value);
 // Hashes the contents of the scenario's input files. Returns zero if it has none.
 std::uint64_t hash_of_inputs(const Scenario& scenario);
 
-// Hashes the resolved scenario without its seed, the contents of its input files, and the model's
+// Hashes the resolved scenario without its seed, its hash_of_inputs(), and the model's
 // version. The order of keys, the spelling of quantities and the files' paths do not count.
-std::uint64_t identity_of(const Scenario& scenario);
+std::uint64_t identity_of(const Scenario& scenario, std::uint64_t input_hash);
 
 }  // namespace fabricsim::scenarios

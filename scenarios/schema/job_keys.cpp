@@ -72,17 +72,21 @@ ValueParser<traffic::Collective> collective_parser() {
   return named<traffic::Collective>(std::vector<std::string_view>(words.begin(), words.end()));
 }
 
-// Where these two give nothing, NCCL chooses.
-ValueParser<std::optional<traffic::Algorithm>> algorithm_parser() {
-  using enum traffic::Algorithm;
-  return one_of<std::optional<traffic::Algorithm>>({{"ring", ring},
-                                                    {"tree", tree},
-                                                    {"halving-doubling", halving_doubling},
-                                                    {"hierarchical", hierarchical},
-                                                    {"nvls", nvls},
-                                                    {"auto", std::nullopt}});
+// Gives null for `auto`, with which NCCL chooses.
+ValueParser<const traffic::Algorithm*> algorithm_parser() {
+  const std::span algorithms = traffic::allreduce_algorithms();
+  std::vector<std::string_view> words(algorithms.size() + 1, "auto");
+  std::ranges::transform(algorithms, words.begin(), &traffic::Algorithm::key);
+  const ValueParser<std::size_t> position = position_among(words);
+  return {position.description,
+          [=](const Value& value) {
+            const std::size_t index = position.read(value);
+            return index < algorithms.size() ? algorithms[index] : nullptr;
+          },
+          position.choices};
 }
 
+// Gives nothing for `auto`, with which NCCL chooses.
 ValueParser<std::optional<traffic::Protocol>> protocol_parser() {
   using enum traffic::Protocol;
   return one_of<std::optional<traffic::Protocol>>(

@@ -12,10 +12,11 @@
 #include "traffic/programs/pace.h"
 #include "traffic/programs/training_step.h"
 #include "traffic/traces/trace.h"
+#include "traffic/collectives/algorithm.h"
 
 namespace fabricsim::scenarios {
 
-// Each has a table of keys of its own.
+// Each kind of job has a table of keys of its own.
 enum class JobKind : std::uint8_t { collective, model, pattern, program_trace, flow_trace };
 inline constexpr std::array kJobKinds{JobKind::collective, JobKind::model, JobKind::pattern,
                                       JobKind::program_trace, JobKind::flow_trace};
@@ -28,7 +29,7 @@ enum class Grouping : std::uint8_t { all, same_rank };
 
 struct ServerChoice {
   traffic::Placement placement = traffic::Placement::packed;
-  std::vector<sim::NodeId> listed;  // In place of `placement`, unless empty.
+  std::vector<sim::NodeId> listed;  // If not empty, these take the place of `placement`.
 };
 
 struct JobSpec {
@@ -41,10 +42,10 @@ struct JobSpec {
   traffic::RankOrder rank_order = traffic::RankOrder::topology;
   std::optional<sim::Priority> priority;  // Unset: each flow's own.
   traffic::Pace pace;
-  std::optional<std::int64_t> warmup;  // Steps. Unset: until the step time settles.
+  std::optional<std::int64_t> warmup;  // In steps. Unset: until the step time settles.
 
-  // Unset: NCCL's choice.
-  std::optional<traffic::Algorithm> algorithm;
+  // Where these two are not set, NCCL chooses.
+  const traffic::Algorithm* algorithm = nullptr;
   std::optional<traffic::Protocol> protocol;
   double skew = 0;
 
@@ -60,7 +61,7 @@ struct JobSpec {
   std::shared_ptr<const traffic::Trace> trace;
   Time trigger_latency;
 
-  std::vector<std::filesystem::path> files;  // All that were read for it.
+  std::vector<std::filesystem::path> files;  // All files that were read for the job.
   std::vector<std::string> notes;
 };
 

@@ -28,11 +28,11 @@ class JobReader {
     check_keys(item_, where_, paths);
     spec_ = job_keys(kind).read(item_, where_);
     spec_.kind = kind;
-    if (!has("protocol") && spec_.algorithm) spec_.protocol = traffic::Protocol::simple;
+    if (!has("protocol") && spec_.algorithm != nullptr) spec_.protocol = traffic::Protocol::simple;
     if (kind == JobKind::collective) check_collective();
     if (kind == JobKind::pattern) check_pattern();
     if (has("file")) load_trace();
-    if (spec_.algorithm == traffic::Algorithm::nvls &&
+    if (spec_.algorithm != nullptr && spec_.algorithm->reduces_in_switch &&
         spec_.protocol.value_or(traffic::Protocol::simple) != traffic::Protocol::simple) {
       reject("protocol", "NVLS has only the protocol simple");
     }
@@ -97,7 +97,7 @@ class JobReader {
   void check_collective() {
     const traffic::Collective collective = spec_.request.collective;
     if (collective != traffic::Collective::allreduce &&
-        spec_.algorithm.value_or(traffic::Algorithm::ring) != traffic::Algorithm::ring) {
+        spec_.algorithm != nullptr && spec_.algorithm->key != "ring") {
       reject("algorithm", fmt::format("{} is for AllReduce alone; valid values for {}: ring, auto",
                                       name_of(*spec_.algorithm), name_of(collective)));
     }

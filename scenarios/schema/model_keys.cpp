@@ -21,36 +21,39 @@ ValueParser<Bytes> amount() { return size(0_B, kLargestBuffer); }
 ValueParser<Bytes> positive_amount() { return size(1_B, kLargestBuffer); }
 ValueParser<double> alpha() { return real(0.0001, 10000); }
 
-// The form of a scheme's setting follows from its type and its upper limit.
-ValueParser<double> parser_for(double /*type*/, double most = 1) { return real(1e-9, most); }
-ValueParser<Bytes> parser_for(Bytes /*type*/, Bytes most = kLargestBuffer) {
-  return size(1_B, most);
+// The parser of a scheme's setting follows from its type and its upper limit.
+ValueParser<double> parser_for(std::optional<double> most) { return real(1e-9, most.value_or(1)); }
+ValueParser<Bytes> parser_for(std::optional<Bytes> most) { return size(1_B, most.value_or(kLargestBuffer)); }
+ValueParser<std::int64_t> parser_for(std::optional<std::int64_t> most) { return integer(0, most.value_or(1'000'000)); }
+ValueParser<Time> parser_for(std::optional<Time> most) { return duration(1_ns, most.value_or(60'000_ms)); }
+ValueParser<Rate> parser_for(std::optional<Rate> /*most*/) { return rate(); }
+ValueParser<bool> parser_for(std::optional<bool> /*most*/) { return flag(); }
+
+// Adds one of a scheme's keys. Each has a default, so reading appends a scheme's values in order.
+void add_scheme_key(Table& keys, const std::string& path, const sim::SchemeKey& key,
+                    SchemeChoice ModelChoices::* choice, std::size_t scheme) {
+  static std::set<std::string> paths;  // The table keeps only views.
+  const auto add = [&]<class T>(T /*zero*/) {
+    keys.add_with(*paths.insert(path).first, key.fallback,
+                  parser_for(key.most ? std::optional{std::get<T>(*key.most)} : std::nullopt), key.help,
+                  [=](NetworkSpec& network, T value) {
+                    (network.choices.*choice).settings[scheme].emplace_back(value);
+                  });
+  };
+  std::visit(add, key.zero);
 }
-ValueParser<std::int64_t> parser_for(std::int64_t /*type*/) { return integer(0, 1'000'000); }
-ValueParser<Time> parser_for(Time /*type*/) { return duration(1_ns, 60'000_ms); }
-ValueParser<Rate> parser_for(Rate /*type*/) { return rate(); }
-ValueParser<bool> parser_for(bool /*type*/) { return flag(); }
 
 // Adds the key that chooses among the schemes, and each scheme's keys as SECTION.NAME.KEY.
-template <class Schemes>
-void add_schemes(Table& keys, std::string_view path, std::string_view help,
-                 std::string_view section, Schemes ModelConfig::* schemes) {
-  keys.add(path, Schemes::kNames[0],
-           position_among({Schemes::kNames.begin(), Schemes::kNames.end()}), help, kModel, schemes,
-           &Schemes::chosen);
-  static std::set<std::string> paths;  // The table keeps only views.
-  Schemes::for_each([&]<class Index>(Index) {
-    using Kind = typename Schemes::template Kind<Index::value>;
-    Kind::Settings::describe([&]<class T, class Owner>(std::string_view name, T Owner::* member,
-                                                       std::string_view fallback,
-                                                       std::string_view meaning, auto... most) {
-      keys.add_with(*paths.insert(fmt::format("{}.{}.{}", section, Kind::kName, name)).first,
-                    fallback, parser_for(T{}, most...), meaning,
-                    [=](NetworkSpec& network, T value) {
-                      std::get<Index::value>((network.model.*schemes).settings).*member = value;
-                    });
-    });
-  });
+template <class Traits>
+void add_schemes(Table& keys, std::string_view path, std::string_view fallback, std::string_view help,
+                 std::string_view section, std::span<const sim::SchemeType<Traits>> schemes,
+                 SchemeChoice ModelChoices::* choice) {
+  keys.add(path, fallback, position_among(names_of(schemes)), help, kChoices, choice, &SchemeChoice::chosen);
+  for (std::size_t scheme = 0; scheme < schemes.size(); ++scheme) {
+    for (const sim::SchemeKey& key : schemes[scheme].keys) {
+      add_scheme_key(keys, fmt::format("{}.{}.{}", section, schemes[scheme].name, key.name), key, choice, scheme);
+    }
+  }
 }
 
 void add_switch(Table& keys) {
@@ -162,9 +165,9 @@ void add_queues(Table& keys) {
            "No packet is marked at a queue up to this. Default: the congestion control's.",
            kChoices, &ModelChoices::ecn_kmin)
       .add("switch.ecn.kmax", kUnset, amount(),
-           "Every packet is marked above this. Default: likewise.", kChoices,
+           "Every packet is marked above this. Default: the congestion control's.", kChoices,
            &ModelChoices::ecn_kmax)
-      .add("switch.ecn.pmax", kUnset, real(0, 1), "The share marked at `kmax`. Default: likewise.",
+      .add("switch.ecn.pmax", kUnset, real(0, 1), "The share marked at `kmax`. Default: the congestion control's.",
            kChoices, &ModelChoices::ecn_pmax)
       .add("switch.ecn.for_rate", kUnset, rate(),
            "The port rate for which `kmin` and `kmax` are given; other ports scale them. Default: "
@@ -198,15 +201,10 @@ void add_transport(Table& keys) {
 }
 
 void add_recovery(Table& keys) {
-  using sim::Recovery;
-  using sim::RecoveryConfig;
+    using sim::RecoveryConfig;
   constexpr auto kRecovery = &ModelConfig::recovery;
-  keys.add("transport.recovery", kUnset,
-           one_of<Recovery>(
-               {{"go-back-n", Recovery::go_back_n}, {"selective", Recovery::selective}}),
-           "Default: `selective` with `adaptive` and `spray`, and otherwise `go-back-n`.", kChoices,
-           &ModelChoices::recovery)
-      .add("transport.first_timeout", kUnset, duration(1_us, 60'000_ms),
+  add_schemes(keys, "transport.recovery", kUnset, "Default: `selective` with `adaptive` and `spray`, and otherwise `go-back-n`.", "transport", sim::transports(), &ModelChoices::recovery);
+  keys.add("transport.first_timeout", kUnset, duration(1_us, 60'000_ms),
            "The first wait for an ACK. Each further one is twice as long, up to NCCL's 4.29s.",
            kChoices, &ModelChoices::first_timeout)
       .add("transport.timeout", kUnset, duration(1_us, 60'000_ms),
@@ -228,14 +226,14 @@ void add_model_keys(Table& keys) {
   add_switch(keys);
   add_pfc(keys);
   add_queues(keys);
-  add_schemes(keys, "routing",
+  add_schemes(keys, "routing", sim::kEcmpRouting,
               "How a switch chooses among equal paths: see [Routing](../model/routing.md).",
-              "switch", &ModelConfig::balancer);
+              "switch", sim::balancers(), &ModelChoices::balancer);
   add_transport(keys);
   add_recovery(keys);
-  add_schemes(keys, "transport.congestion_control",
+  add_schemes(keys, "transport.congestion_control", sim::kNoCongestionControl,
               "See [Congestion control](../model/congestion-control.md).", "transport",
-              &ModelConfig::congestion);
+              sim::congestion_controls(), &ModelChoices::congestion);
 }
 
 }  // namespace fabricsim::scenarios

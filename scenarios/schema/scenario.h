@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <map>
 
 #include "scenarios/schema/job_spec.h"
 #include "scenarios/yaml/document.h"
@@ -30,9 +31,18 @@ struct FabricExtras {
   std::optional<std::int64_t> spines_per_cabinet;
 };
 
-// The keys of the model whose defaults depend on other keys: see model_settings.h.
+// Which scheme of one sort a network uses, and the settings of them all.
+struct SchemeChoice {
+  std::optional<std::size_t> chosen;  // A position among the schemes.
+  std::map<std::size_t, std::vector<sim::SchemeSetting>> settings;  // By that position.
+};
+
+// The keys of the model that plan/model_settings.cpp still has to settle: the schemes, and the keys
+// whose defaults depend on other keys.
 struct ModelChoices {
-  std::optional<sim::Recovery> recovery;
+  SchemeChoice balancer;
+  SchemeChoice congestion;
+  SchemeChoice recovery;
   std::optional<Time> timeout;
   std::optional<Time> first_timeout;
   std::optional<Bytes> ecn_kmin;
@@ -45,7 +55,7 @@ struct NetworkSpec {
   std::string name;  // Empty for the main network.
   topology::Design design;
   FabricExtras extras;
-  std::optional<topology::ReadWiring> wiring;  // In place of the design.
+  std::optional<topology::ParsedWiring> wiring;  // If set, it takes the place of the design.
   sim::ModelConfig model;
   ModelChoices choices;
   topology::PlanOptions plan;
@@ -53,9 +63,9 @@ struct NetworkSpec {
   traffic::NcclConfig nccl;
   Value profile_keys;  // What its profiles set, whether or not the scenario overrides it.
 
-  // Where its keys are in the scenario.
+  // Returns where the network's keys are in the scenario.
   [[nodiscard]] std::string path() const { return name.empty() ? "" : "networks." + name; }
-  // Of its nodes' names.
+  // Returns what the names of the network's nodes begin with.
   [[nodiscard]] std::string name_prefix() const { return name.empty() ? "" : name + "/"; }
 };
 
@@ -91,14 +101,14 @@ struct RunSpec {
 
 struct Scenario {
   RunSpec run;
-  std::vector<NetworkSpec> networks;  // The main one first.
+  std::vector<NetworkSpec> networks;  // The main network comes first.
   std::vector<JobSpec> jobs;
   std::vector<FlowSpec> flows;
   std::vector<FailureSpec> failures;
   // Every key with its final value and origin. As YAML, it reruns to the same digest.
   Value resolved;
 
-  // Wiring files, traces and the like.
+  // Returns the wiring files, traces and other files that the scenario has read.
   [[nodiscard]] std::vector<std::filesystem::path> input_files() const;
 
   // Throws InputError at whichever of the keys, all under `parent`, the user gave last.

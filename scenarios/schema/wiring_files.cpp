@@ -66,11 +66,11 @@ void read_wiring_files(NetworkSpec& network, Value& section, const std::filesyst
     files[i] = resolve_file(item, path_of("fabric.file"), folder).string();
   }
   const topology::Design& design = network.design;
-  topology::ReadWiring wiring = topology::read_wiring({.files = {files.begin(), files.end()},
-                                                       .format = network.extras.format,
-                                                       .default_rate = design.nic_link.rate,
-                                                       .default_latency = design.nic_link.latency,
-                                                       .name_prefix = network.name_prefix()});
+  topology::ParsedWiring wiring = topology::read_wiring({.files = {files.begin(), files.end()},
+                                                         .format = network.extras.format,
+                                                         .default_rate = design.nic_link.rate,
+                                                         .default_latency = design.nic_link.latency,
+                                                         .name_prefix = network.name_prefix()});
   if (wiring.scale_up) {
     set_unless_given(section, "fabric.scale_up.rate", wiring.scale_up->rate, "bps",
                      network.model.scale_up.rate);
@@ -88,14 +88,14 @@ void read_wiring_files(NetworkSpec& network, Value& section, const std::filesyst
   if (design.servers_per_domain > 1) {
     for (sim::NodeId server = 0; server < wiring.fabric.network.server_count; ++server) {
       topology::Device& device = wiring.fabric.devices[server];
-      device.domain =
-          static_cast<std::uint32_t>(device.stores ? server : server / design.servers_per_domain);
+      device.domain = static_cast<std::uint32_t>(
+          device.is_storage ? server : server / design.servers_per_domain);
     }
   }
   for (const char* key : kDesignKeys) {
     const std::string path = join_path("fabric", key);
     if (const Value* value = section.find(path); given(value)) {
-      wiring.notes.push_back(without_effect(*value, path_of(path), "with fabric.file"));
+      wiring.notes.push_back(no_effect_note(*value, path_of(path), "with fabric.file"));
     }
     section.erase(path);
   }

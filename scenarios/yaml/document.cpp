@@ -94,7 +94,7 @@ void refuse(const Origin& origin, std::string_view path, std::string_view why) {
       fmt::format("{}: {}{}{}", origin.describe(), path, path.empty() ? "" : ": ", why)};
 }
 
-std::string without_effect(const Value& value, std::string_view path, std::string_view when) {
+std::string no_effect_note(const Value& value, std::string_view path, std::string_view when) {
   return fmt::format("{}: {} has no effect {}", value.origin.describe(), path, when);
 }
 

@@ -64,7 +64,7 @@ inline bool given(const Value* value) {
 [[noreturn]] void refuse(const Origin& origin, std::string_view path, std::string_view why);
 
 // Returns the note that tells the user that a key has no effect (scenarios/plan/idle_keys.h).
-std::string without_effect(const Value& value, std::string_view path, std::string_view when);
+std::string no_effect_note(const Value& value, std::string_view path, std::string_view when);
 // Returns the file that `value` names relative to `folder`, and rewrites `value` as an absolute
 // path. Throws InputError, naming `key`, if the file does not exist.
 std::filesystem::path resolve_file(Value& value, std::string_view key,

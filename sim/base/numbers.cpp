@@ -22,7 +22,7 @@ std::optional<double> to_number(std::string_view text) {
 }
 
 std::int64_t parse_count(std::string_view text, std::string_view what, std::int64_t least,
-                         std::int64_t most, const Place& place) {
+                         std::int64_t most, const FileLocation& place) {
   const std::optional<double> number = to_number(text);
   // "1.000" is refused, because the point could be a thousands separator.
   const bool may_be_thousands = text.size() > 4 && text[text.size() - 4] == '.';
@@ -34,7 +34,8 @@ std::int64_t parse_count(std::string_view text, std::string_view what, std::int6
   return static_cast<std::int64_t>(*number);
 }
 
-double parse_number(std::string_view text, std::string_view what, double most, const Place& place) {
+double parse_number(std::string_view text, std::string_view what, double most,
+                    const FileLocation& place) {
   const std::optional<double> number = to_number(text);
   if (!number || *number < 0 || *number > most) {
     place.refuse(

@@ -17,7 +17,8 @@ std::optional<double> to_number(std::string_view text);
 // These two throw InputError at `place` for text that is no number or is out of range. The message
 // calls the value `what`. parse_count() takes only whole numbers, and parse_number() no negatives.
 std::int64_t parse_count(std::string_view text, std::string_view what, std::int64_t least,
-                         std::int64_t most, const Place& place);
-double parse_number(std::string_view text, std::string_view what, double most, const Place& place);
+                         std::int64_t most, const FileLocation& place);
+double parse_number(std::string_view text, std::string_view what, double most,
+                    const FileLocation& place);
 
 }  // namespace fabricsim

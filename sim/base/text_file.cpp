@@ -53,11 +53,11 @@ std::pair<std::size_t, std::string_view> take_digits(std::string_view& text) {
 
 }  // namespace
 
-std::string Place::text() const {
+std::string FileLocation::text() const {
   return line == 0 ? std::string{file} : fmt::format("{}:{}", file, line);
 }
 
-void Place::refuse(std::string_view cause) const {
+void FileLocation::refuse(std::string_view cause) const {
   throw InputError{fmt::format("{}: {}", text(), cause)};
 }
 

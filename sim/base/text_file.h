@@ -12,7 +12,7 @@ namespace fabricsim {
 inline constexpr std::uintmax_t kMaxTextBytes = std::uintmax_t{512} << 20;
 
 // A line of a file, or the whole file if `line` is 0.
-struct Place {
+struct FileLocation {
   std::string_view file;
   std::size_t line = 0;
 
@@ -25,7 +25,7 @@ struct TextFile {
   std::string name;
   std::string text;  // UTF-8, with '\n' between lines.
 
-  [[nodiscard]] Place whole() const { return {.file = name}; }
+  [[nodiscard]] FileLocation whole() const { return {.file = name}; }
 };
 
 // Reads a file in UTF-8 or UTF-16. Throws InputError if it is unreadable, empty, too big or not
@@ -39,14 +39,14 @@ class Lines {
 
   bool next();
   [[nodiscard]] std::string_view text() const { return line_; }
-  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] const FileLocation& place() const { return place_; }
   // Returns the line's words, up to any '#'.
   [[nodiscard]] std::vector<std::string_view> words() const;
 
  private:
   std::string_view rest_;
   std::string_view line_;
-  Place place_;
+  FileLocation place_;
 };
 
 // Removes from `text` all up to and including the first `end`, and returns what came before it.

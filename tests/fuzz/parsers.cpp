@@ -3,13 +3,13 @@
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
 
-#include "scenarios/run/run.h"
+#include "scenarios/run/execute.h"
 #include "scenarios/schema/sweep_plan.h"
 #include "sim/base/input_error.h"
 #include "topology/checks/census.h"
 #include "topology/checks/miswiring.h"
+#include "traffic/job_error.h"
 #include "traffic/traces/nccl_log.h"
-#include "traffic/unfit.h"
 
 namespace fabricsim::testing {
 namespace {
@@ -68,7 +68,7 @@ void read_and_fit(const traffic::TraceOptions& options) {
   const traffic::Rank ranks = trace.ranks.value_or(8);
   try {
     if (trace.program && ranks <= kMostNodesUsed) trace.program(ranks);
-  } catch (const traffic::Unfit& unfit) {
+  } catch (const traffic::JobError& unfit) {
     throw InputError{unfit.what()};
   }
 }

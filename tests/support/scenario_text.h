@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/run/run.h"
+#include "scenarios/run/execute.h"
 
 namespace fabricsim::testing {
 

@@ -20,7 +20,7 @@ using Data = std::vector<std::uint64_t>;
 // that place exactly once.
 std::uint64_t original(Rank rank, std::int64_t place) { return fold(rank, place); }
 
-Method method_with(std::optional<Algorithm> algorithm, std::optional<Protocol> protocol) {
+Method method_with(const Algorithm* algorithm, std::optional<Protocol> protocol) {
   Method method;
   method.algorithm = algorithm;
   method.protocol = protocol;
@@ -112,7 +112,7 @@ class Replay {
             std::span<const std::uint32_t> outputs) {
     ASSERT_LE(extent.offset + extent.size, call_.request.size);
     const auto own = std::span{data_[rank]}.subspan(extent.offset.count(), extent.size.count());
-    const bool is_direct = call_.algorithm == Algorithm::direct;
+    const bool is_direct = call_.algorithm == &kDirect;
     if (!inputs.empty() && !adds_own && !is_direct) std::ranges::fill(own, 0);
     for (const std::uint32_t link : inputs) {
       const Slice slice = std::move(links_[link].front());
@@ -174,7 +174,7 @@ void expect_right(const Request& request, const CallPlan& plan, Rank ranks) {
   for (Rank rank = 0; rank < ranks; ++rank) {
     std::multiset<std::uint64_t> due;
     for (std::int64_t place = 0; place < size; ++place) {
-      if (plan.call.algorithm != Algorithm::direct) {
+      if (plan.call.algorithm != &kDirect) {
         const std::uint64_t held = replay.data_of(rank)[place];
         ASSERT_EQ(held, expected_at(request, ranks, rank, place).value_or(held))
             << "rank " << rank << ", byte " << place;
@@ -193,7 +193,7 @@ void expect_right(const Request& request, const CallPlan& plan, Rank ranks) {
 
 struct Way {
   Collective collective;
-  Algorithm algorithm = Algorithm::ring;
+  const Algorithm* algorithm = &kRing;
 };
 
 using OnSymbolicData = ::testing::TestWithParam<Way>;
@@ -245,7 +245,7 @@ TEST_P(OnSymbolicData, SoTooOnSeveralChannels) {
       request.collective == Collective::sendrecv || request.collective == Collective::send;
   const Shape& shape = planner.keep(islands_of(is_shift ? std::vector{1, 1} : std::vector{2, 1}));
   const CallPlan& plan = planner.plan(request, shape);
-  if (plan.call.algorithm != Algorithm::direct || is_shift) {
+  if (plan.call.algorithm != &kDirect || is_shift) {
     EXPECT_GT(plan.channels.size(), 1);
   }
   expect_right(request, plan, shape.ranks());
@@ -253,10 +253,10 @@ TEST_P(OnSymbolicData, SoTooOnSeveralChannels) {
 
 INSTANTIATE_TEST_SUITE_P(
     Algorithms, OnSymbolicData,
-    ::testing::Values(Way{Collective::allreduce}, Way{Collective::allreduce, Algorithm::tree},
-                      Way{Collective::allreduce, Algorithm::halving_doubling},
-                      Way{Collective::allreduce, Algorithm::hierarchical},
-                      Way{Collective::allreduce, Algorithm::nvls}, Way{Collective::allgather},
+    ::testing::Values(Way{Collective::allreduce}, Way{Collective::allreduce, &kTree},
+                      Way{Collective::allreduce, &kHalvingDoubling},
+                      Way{Collective::allreduce, &kHierarchical},
+                      Way{Collective::allreduce, &kNvls}, Way{Collective::allgather},
                       Way{Collective::reducescatter}, Way{Collective::broadcast},
                       Way{Collective::reduce}, Way{Collective::alltoall}, Way{Collective::gather},
                       Way{Collective::scatter}, Way{Collective::sendrecv}, Way{Collective::send}),
@@ -279,8 +279,7 @@ class Layout : public ::testing::Test {
 };
 
 TEST_F(Layout, RingsAndTreesLeaveEachServerOnceAndStayOnOneRail) {
-  for (const Algorithm algorithm :
-       {Algorithm::ring, Algorithm::tree, Algorithm::hierarchical, Algorithm::nvls}) {
+  for (const Algorithm* const algorithm : {&kRing, &kTree, &kHierarchical, &kNvls}) {
     const CallPlan& made = plan(method_with(algorithm, Protocol::simple), {8, 8, 8}, 1024_MiB);
     ASSERT_EQ(made.channels.size(), 16);
     std::vector<int> channels_on_rail(8);
@@ -292,8 +291,7 @@ TEST_F(Layout, RingsAndTreesLeaveEachServerOnceAndStayOnOneRail) {
         }
       }
       // Three links round, or two each way.
-      const std::size_t links =
-          algorithm == Algorithm::ring || algorithm == Algorithm::hierarchical ? 3 : 4;
+      const std::size_t links = algorithm == &kRing || algorithm == &kHierarchical ? 3 : 4;
       ASSERT_EQ(rails.count(*rails.begin()), 2 * links);
       ASSERT_EQ(rails.size(), 2 * links);
       ++channels_on_rail[*rails.begin()];
@@ -305,7 +303,7 @@ TEST_F(Layout, RingsAndTreesLeaveEachServerOnceAndStayOnOneRail) {
 TEST_F(Layout, InTheDoubleTreeNoServerOfAnEvenNumberSendsMoreThanTwiceTheData) {
   for (const int servers : {2, 6, 14, 32}) {
     const CallPlan& made =
-        plan(method_with(Algorithm::tree, Protocol::simple), std::vector(servers, 1), 64_MiB);
+        plan(method_with(&kTree, Protocol::simple), std::vector(servers, 1), 64_MiB);
     std::vector<double> sent(servers);
     for (const Channel* channel : made.channels) {
       for (std::uint32_t link = 0; link < channel->links().size(); ++link) {
@@ -318,7 +316,7 @@ TEST_F(Layout, InTheDoubleTreeNoServerOfAnEvenNumberSendsMoreThanTwiceTheData) {
 
 TEST_F(Layout, SlicesAndChannelsAreNccls) {
   const auto call = [&](Protocol protocol, Bytes size) {
-    return plan(method_with(Algorithm::ring, protocol), {1, 1, 1}, size).call;
+    return plan(method_with(&kRing, protocol), {1, 1, 1}, size).call;
   };
   EXPECT_EQ(call(Protocol::simple, 64_MiB).slice, 1_MiB);
   EXPECT_EQ(call(Protocol::ll128, 64_MiB).slice, 576'000_B);

@@ -22,7 +22,7 @@ std::vector<sim::NodeId> shuffled_ring(std::uint32_t servers, std::uint32_t per_
                                        std::uint64_t seed) {
   std::vector<sim::NodeId> ring(servers);
   std::iota(ring.begin(), ring.end(), 0);
-  std::vector<Member> members(servers);
+  std::vector<JobServer> members(servers);
   for (const sim::NodeId server : ring) members[server].domain = server / per_domain;
   order_ranks(ring, RankOrder::shuffled, seed, 0, members);
   return ring;

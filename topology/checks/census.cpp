@@ -124,14 +124,14 @@ Census take_census(const Fabric& fabric, const RouteMap& routes) {
   Census census;
   census.transceivers = count_transceivers(fabric);
   for (const sim::Nic& nic : fabric.network.nics) {
-    census.gpus += fabric.devices[nic.server].stores ? 0 : 1;
+    census.gpus += fabric.devices[nic.server].is_storage ? 0 : 1;
     census.nic_links += nic.port_count;
   }
   const std::array tiers{&census.leaves, &census.spines, &census.super_spines};
   for (NodeId id = 0; id < fabric.node_count(); ++id) {
     for (const sim::Link& link : fabric.node(id).ports) census.cables += link.peer > id ? 1 : 0;
     if (fabric.network.is_server(id)) {
-      ++(fabric.devices[id].stores ? census.storage_servers : census.servers);
+      ++(fabric.devices[id].is_storage ? census.storage_servers : census.servers);
       continue;
     }
     census.planes = std::max(census.planes, fabric.devices[id].plane + 1);
@@ -147,8 +147,8 @@ CabinetCensus count_by_cabinet(const Fabric& fabric, std::int64_t servers_per_un
   CabinetCensus census;
   std::map<std::pair<std::int64_t, int>, std::int64_t> nic_links;  // By unit and plane.
   std::map<NodeId, std::int64_t> unit_of_leaf;  // A leaf is in the unit of its first server.
-  for (NodeId server = 0; server < fabric.network.server_count && !fabric.devices[server].stores;
-       ++server) {
+  for (NodeId server = 0;
+       server < fabric.network.server_count && !fabric.devices[server].is_storage; ++server) {
     const std::int64_t unit = server / servers_per_unit;
     census.units = unit + 1;
     for (const sim::Link& link : fabric.node(server).ports) {

@@ -218,7 +218,7 @@ class MiswiringFinder {
         for (const sim::Link& link : fabric_.node(id).ports) {
           if (!is_above(fabric_, link.peer, id)) continue;
           visit(id, link,
-                rates[{fabric_.tier(id), fabric_.tier(link.peer), fabric_.devices[id].stores}]);
+                rates[{fabric_.tier(id), fabric_.tier(link.peer), fabric_.devices[id].is_storage}]);
         }
       }
     };
@@ -239,7 +239,7 @@ class MiswiringFinder {
         planes_and_cables;  // Planes and cables, by NicId.
     std::array<Tally<std::pair<std::size_t, std::size_t>>, 2> usual;  // Compute, then storage.
     const auto peers_of = [&](NicId nic) -> auto& {
-      return usual[fabric_.devices[nics_[nic].server].stores ? 1 : 0];
+      return usual[fabric_.devices[nics_[nic].server].is_storage ? 1 : 0];
     };
     for (NicId nic = 0; nic < nics_.size(); ++nic) {
       std::set<int> planes;
@@ -268,7 +268,7 @@ class MiswiringFinder {
   void check_nic_counts() {
     std::vector<int> counts(fabric_.network.server_count);
     for (const sim::Nic& nic : nics_) {
-      counts[nic.server] += fabric_.devices[nic.server].stores ? 0 : 1;
+      counts[nic.server] += fabric_.devices[nic.server].is_storage ? 0 : 1;
     }
     Tally<int> usual;
     for (const int count : counts) usual.add(count, count);

@@ -46,7 +46,7 @@ class Builder {
       device.domain = static_cast<std::uint32_t>(server / design_.servers_per_domain);
       fabric_.add_server(fmt::format("{}server{}", prefix_, server), device);
     }
-    device.stores = true;
+    device.is_storage = true;
     for (std::int64_t server = 0; server < design_.storage_servers; ++server) {
       ++device.domain;
       fabric_.add_server(fmt::format("{}storage{}", prefix_, server), device);

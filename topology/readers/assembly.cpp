@@ -25,7 +25,7 @@ struct Port {
 
 class Assembler {
  public:
-  Assembler(Inventory& inventory, const WiringSource& source, const Place& file)
+  Assembler(Inventory& inventory, const WiringSource& source, const FileLocation& file)
       : inventory_{inventory},
         source_{source},
         file_{file},
@@ -78,7 +78,7 @@ class Assembler {
       // A server for which the file states no domain gets a key that no stated one has.
       const std::int64_t domain = record.domain.value_or(-1 - std::int64_t{id});
       device.domain = domains_.try_emplace(domain, domains_.size()).first->second;
-      device.stores = record.role == Role::storage;
+      device.is_storage = record.role == Role::storage;
       node_of_[id] = fabric_.add_server(source_.name_prefix + record.name, device);
       return;
     }
@@ -165,7 +165,7 @@ class Assembler {
   void note_uneven_servers() {
     std::vector<int> nics(fabric_.network.server_count);
     for (const sim::Nic& nic : fabric_.network.nics) {
-      if (!fabric_.devices[nic.server].stores) ++nics[nic.server];
+      if (!fabric_.devices[nic.server].is_storage) ++nics[nic.server];
     }
     Tally<int> usual;
     for (const int count : nics) usual.add(count, count);
@@ -181,7 +181,7 @@ class Assembler {
 
   Inventory& inventory_;
   const WiringSource& source_;
-  const Place& file_;
+  const FileLocation& file_;
   std::string no_rate_ = "cables with no rate, given " + readable(source_.default_rate);
   std::string no_latency_ = "cables with no latency, given " + readable(source_.default_latency);
   std::vector<NodeId> node_of_;                  // By BoxId.
@@ -193,7 +193,7 @@ class Assembler {
 
 }  // namespace
 
-Fabric assemble(Inventory& inventory, const WiringSource& source, const Place& file) {
+Fabric assemble(Inventory& inventory, const WiringSource& source, const FileLocation& file) {
   return Assembler{inventory, source, file}.run();
 }
 

@@ -35,7 +35,7 @@ class CableTable {
 
   // Moves to the next row that is neither blank nor the header again.
   bool next();
-  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] const FileLocation& place() const { return place_; }
   [[nodiscard]] bool is_comment() const;
 
   // `side` is 0 for the start of the cable and 1 for its end.
@@ -63,7 +63,7 @@ class CableTable {
   char separator_;
   std::string_view rest_;
   std::size_t next_line_;
-  Place place_;
+  FileLocation place_;
   bool quote_is_open_ = false;
   std::vector<std::string> header_;
   std::vector<std::string> row_;

@@ -31,7 +31,7 @@ constexpr std::size_t kLongestName = 1024;
 constexpr std::int64_t kStorage = -1;
 constexpr std::int64_t kAnySwitch = -2;
 
-std::int64_t parse_role(std::string_view text, const Place& place) {
+std::int64_t parse_role(std::string_view text, const FileLocation& place) {
   const std::string word = lower_case(text);
   if (is_among(word, "server host")) return kServerTier;
   if (word == "storage") return kStorage;
@@ -104,7 +104,7 @@ class CsvReader {
   // brought a different value.
   struct Attribute {
     Tally<std::int64_t> votes;
-    Place conflict;
+    FileLocation conflict;
   };
 
   // Finds device names that are unique only within a rack. Such a name has the same port in two
@@ -134,7 +134,7 @@ class CsvReader {
   }
 
   void read_row(const CableTable& row) {
-    const Place& place = row.place();
+    const FileLocation& place = row.place();
     const bool has_start = !is_blank(row.cell(Column::device, 0));
     const bool has_end = !is_blank(row.cell(Column::device, 1));
     if (row.is_comment() || !has_start || !has_end) {

@@ -26,10 +26,10 @@ class Section {
  public:
   struct Value {
     std::string_view text;
-    Place place;
+    FileLocation place;
   };
 
-  Section(std::string_view keys, Place place) : keys_{keys}, place_{place} {}
+  Section(std::string_view keys, FileLocation place) : keys_{keys}, place_{place} {}
 
   void set(std::string_view key, Value value) {
     if (!is_among(lower_case(key), lower_case(keys_))) {
@@ -43,7 +43,7 @@ class Section {
     }
   }
 
-  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] const FileLocation& place() const { return place_; }
   [[nodiscard]] bool has(std::string_view key) const { return values_.contains(lower_case(key)); }
   [[nodiscard]] const Value& at(std::string_view key) const {
     if (!has(key)) place_.refuse(fmt::format("{} is missing", key));
@@ -56,7 +56,7 @@ class Section {
 
  private:
   std::string_view keys_;
-  Place place_;
+  FileLocation place_;
   std::map<std::string, Value> values_;
 };
 
@@ -74,7 +74,7 @@ class HtsimReader {
     Section* section = &header_;
     for (Lines lines{file}; lines.next();) {
       const std::vector<std::string_view> words = lines.words();
-      const Place& place = lines.place();
+      const FileLocation& place = lines.place();
       if (words.size() != 2) {
         place.refuse(fmt::format("expected a key and a number, not {}", excerpt(lines.text())));
       }

@@ -21,7 +21,7 @@ namespace {
 struct IbNode {
   std::string id;  // A letter for its kind and its GUID, such as "S-2c5eab0300b87b40".
   std::string_view description;
-  Place place;
+  FileLocation place;
   std::optional<int> ports{};        // Unset for a peer that has no record.
   std::optional<DeviceId> device{};  // Unset for a node that is left out.
   std::string adapter{};
@@ -43,7 +43,7 @@ struct IbPort {
 struct PortLine {
   std::array<IbPort, 2> ends;
   std::optional<Rate> rate;
-  Place place;
+  FileLocation place;
 };
 
 // Removes from `text` all up to the next `close` after `open`, and returns what lay between.
@@ -117,7 +117,7 @@ class IbnetdiscoverReader {
   }
 
   std::uint32_t find_or_add_node(std::string_view id, std::string_view comment,
-                                 const Place& place) {
+                                 const FileLocation& place) {
     if (id.size() < 3 || id[1] != '-' || !is_among(lower_case(id.substr(0, 1)), "s h r")) {
       place.refuse(
           fmt::format("{} is not a node's id; expected \"S-guid\", \"H-guid\" or "
@@ -139,7 +139,7 @@ class IbnetdiscoverReader {
         parse_count(lines.words()[1], "the number of ports", 1, sim::kMaxPorts, lines.place());
   }
 
-  void read_port(std::string_view text, const Place& place) {
+  void read_port(std::string_view text, const FileLocation& place) {
     if (!current_) place.refuse("a port comes before any 'Switch' or 'Ca' line");
     const std::uint32_t node = *current_;
     const std::int64_t port = parse_count(take_between(text, '[', ']'), "the port", 1,

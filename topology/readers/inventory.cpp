@@ -9,7 +9,7 @@ namespace {
 
 template <class Value>
 void merge_duplicate(std::optional<Value>& kept, const std::optional<Value>& again,
-                     const Place& first, const Place& second) {
+                     const FileLocation& first, const FileLocation& second) {
   if (kept && again && *kept != *again) {
     second.refuse(fmt::format("this cable has another rate or latency at {}; make the two agree",
                               first.text()));
@@ -39,7 +39,7 @@ std::vector<std::string> Notes::lines() const {
   return lines;
 }
 
-DeviceId Inventory::add_device(DeviceRecord record, const Place& place) {
+DeviceId Inventory::add_device(DeviceRecord record, const FileLocation& place) {
   check_limit(std::ssize(devices) + 1, kMaxNicLinks + sim::kMaxSwitches, "devices", place);
   devices.push_back(std::move(record));
   return static_cast<DeviceId>(devices.size() - 1);
@@ -86,7 +86,7 @@ std::vector<std::vector<DeviceId>> Inventory::switch_neighbours() const {
 }
 
 void check_limit(std::int64_t count, std::int64_t limit, std::string_view what,
-                 const Place& place) {
+                 const FileLocation& place) {
   if (count > limit) {
     place.refuse(fmt::format("{} {} are too many; the limit is {}", count, what, limit));
   }

@@ -47,7 +47,7 @@ struct Cable {
   std::array<CableEnd, 2> ends;
   std::optional<Rate> rate;
   std::optional<Time> latency;
-  Place place;
+  FileLocation place;
 };
 
 // Collects the notes for the user, merging those of the same kind.
@@ -76,7 +76,7 @@ class Inventory {
   std::optional<Time> switch_latency;
   Notes notes;
 
-  DeviceId add_device(DeviceRecord record, const Place& place);
+  DeviceId add_device(DeviceRecord record, const FileLocation& place);
   // Adds a cable. Returns false if there is one between the same two named ports already; then it
   // only fills in a rate or latency which that one lacks.
   bool add_cable(Cable cable);
@@ -90,6 +90,7 @@ class Inventory {
 };
 
 // Refuses a fabric with more than `limit` of something.
-void check_limit(std::int64_t count, std::int64_t limit, std::string_view what, const Place& place);
+void check_limit(std::int64_t count, std::int64_t limit, std::string_view what,
+                 const FileLocation& place);
 
 }  // namespace fabricsim::topology::readers

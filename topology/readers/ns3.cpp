@@ -149,7 +149,7 @@ class Ns3Reader {
 
   void read_link() {
     const std::vector<std::string_view> words = lines_.words();
-    const Place& place = lines_.place();
+    const FileLocation& place = lines_.place();
     if (words.size() != kLinkFields) {
       place.refuse(
           fmt::format("a link is NODE NODE RATE DELAY LOSS, as in '0 4 100Gbps 1us 0', not {}",
@@ -209,7 +209,7 @@ class Ns3Reader {
 
   Lines lines_;
   std::vector<std::string_view> header_;
-  Place header_place_;
+  FileLocation header_place_;
   std::vector<Node> nodes_;
   std::vector<NvLink> nv_links_;
   Inventory inventory_;

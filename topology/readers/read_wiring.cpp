@@ -86,7 +86,7 @@ void sort_devices(Inventory& inventory) {
   }
 }
 
-void check_size(const Inventory& inventory, const Place& file) {
+void check_size(const Inventory& inventory, const FileLocation& file) {
   const auto nic_links = std::ranges::count_if(inventory.cables, [&](const Cable& cable) {
     return inventory.devices[cable.ends[0].device].is_server();
   });
@@ -108,12 +108,12 @@ WiringFormat format_of_wiring(const std::filesystem::path& file) {
   return readers::format_of(load_text(file));
 }
 
-ReadWiring read_wiring(const WiringSource& source) {
+ParsedWiring read_wiring(const WiringSource& source) {
   using namespace readers;
   if (source.files.empty()) throw InputError{"fabric.file: the list is empty; give a path"};
   std::vector<TextFile> files;
   std::ranges::transform(source.files, std::back_inserter(files), load_text);
-  const Place file = files.front().whole();
+  const FileLocation file = files.front().whole();
 
   Inventory inventory = read_files(files, source.format);
   filter_cables(inventory);

@@ -23,7 +23,7 @@ struct WiringSource {
   std::string name_prefix;
 };
 
-struct ReadWiring {
+struct ParsedWiring {
   Fabric fabric;
   std::optional<sim::ScaleUpConfig> scale_up;  // Only SimAI's files state it.
   std::optional<Time> switch_latency;          // Only htsim's files state it.
@@ -37,6 +37,6 @@ WiringFormat format_of_wiring(const std::filesystem::path& file);
 
 // Reads the files into a fabric, in which servers may differ in their number of NICs, and a NIC may
 // have no cable. Throws InputError.
-ReadWiring read_wiring(const WiringSource& source);
+ParsedWiring read_wiring(const WiringSource& source);
 
 }  // namespace fabricsim::topology

@@ -7,7 +7,7 @@
 namespace fabricsim::topology::readers {
 
 // Tells servers from switches.
-void recognise_roles(Inventory& inventory, const Place& file);
+void recognise_roles(Inventory& inventory, const FileLocation& file);
 
 // The next three functions require that devices are in the natural order of their names, that each
 // cable has a switch at its second end, and that no cable joins a switch to itself.

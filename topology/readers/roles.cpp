@@ -24,9 +24,9 @@ std::vector<std::string> runs_of_letters(std::string_view name) {
 // "gpu" counts only if no earlier word decides, because it also occurs in the names of switches.
 Role role_by_name(std::string_view name) {
   Role role = Role::unknown;
-  bool stores = false;
+  bool is_storage = false;
   for (const std::string& word : runs_of_letters(name)) {
-    stores |= word == "storage";
+    is_storage |= word == "storage";
     const bool names_switch = contains(word, "leaf") || contains(word, "spine") ||
                               contains(word, "switch") ||
                               is_among(word, "sw ibsw tor agg core asw psw dsw");
@@ -39,7 +39,7 @@ Role role_by_name(std::string_view name) {
       role = Role::server;
     }
   }
-  return role == Role::server && stores ? Role::storage : role;
+  return role == Role::server && is_storage ? Role::storage : role;
 }
 
 Role role_by_port(std::string_view port) {
@@ -54,7 +54,7 @@ class RoleFinder {
   explicit RoleFinder(Inventory& inventory)
       : inventory_{inventory}, peers_(inventory.devices.size()) {}
 
-  void run(const Place& file) {
+  void run(const FileLocation& file) {
     read_names();
     const bool names_cover_spines = any_cable_joins(Role::network_switch);
     // A device with only one neighbour is a server, because a switch there would carry nothing.
@@ -140,6 +140,8 @@ class RoleFinder {
 
 }  // namespace
 
-void recognise_roles(Inventory& inventory, const Place& file) { RoleFinder{inventory}.run(file); }
+void recognise_roles(Inventory& inventory, const FileLocation& file) {
+  RoleFinder{inventory}.run(file);
+}
 
 }  // namespace fabricsim::topology::readers

@@ -66,7 +66,7 @@ std::optional<double> infiniband_rate(std::string_view text) {
 
 }  // namespace
 
-Rate parse_rate(std::string_view text, std::string_view bare_unit, const Place& place) {
+Rate parse_rate(std::string_view text, std::string_view bare_unit, const FileLocation& place) {
   const std::string_view unit = to_number(text) ? bare_unit : text;
   if (unit.ends_with("Bps") || unit.ends_with("B/s")) {
     place.refuse(
@@ -86,7 +86,7 @@ Rate parse_rate(std::string_view text, std::string_view bare_unit, const Place& 
   return Rate{static_cast<std::int64_t>(*rate)};
 }
 
-Time parse_latency(std::string_view text, std::string_view bare_unit, const Place& place) {
+Time parse_latency(std::string_view text, std::string_view bare_unit, const FileLocation& place) {
   const std::optional<double> time = quantity(text, bare_unit, kTimeUnits);
   if (!time) {
     place.refuse(

@@ -12,9 +12,9 @@ namespace fabricsim::topology::readers {
 
 // Reads "400Gbps", "400 G", or an InfiniBand speed such as "4xNDR". A bare number is in
 // `bare_unit`.
-Rate parse_rate(std::string_view text, std::string_view bare_unit, const Place& place);
+Rate parse_rate(std::string_view text, std::string_view bare_unit, const FileLocation& place);
 
 // Reads "500ns" or "0.001 ms". A bare number is in `bare_unit`.
-Time parse_latency(std::string_view text, std::string_view bare_unit, const Place& place);
+Time parse_latency(std::string_view text, std::string_view bare_unit, const FileLocation& place);
 
 }  // namespace fabricsim::topology::readers

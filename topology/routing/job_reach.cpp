@@ -48,7 +48,7 @@ Reach reach_of(const Fabric& fabric, const sim::TrafficPlan& plan,
           .nodes = {nodes.begin(), nodes.end()}};
 }
 
-std::vector<std::vector<std::size_t>> group_apart(
+std::vector<std::vector<std::size_t>> group_disjoint(
     std::span<const std::span<const NodeId>> nodes_of) {
   std::vector<std::vector<std::size_t>> groups;
   std::unordered_map<NodeId, std::vector<std::size_t>> groups_at;

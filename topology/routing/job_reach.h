@@ -23,7 +23,7 @@ Reach reach_of(const Fabric& fabric, const sim::TrafficPlan& plan,
 
 // Sorts items into few groups, so that no two in a group have a node in common. Returns the groups,
 // as positions in `nodes_of`.
-std::vector<std::vector<std::size_t>> group_apart(
+std::vector<std::vector<std::size_t>> group_disjoint(
     std::span<const std::span<const NodeId>> nodes_of);
 
 }  // namespace fabricsim::topology

@@ -33,7 +33,7 @@ class Planner {
         nics_{fabric.network.nics},
         routes_{routes},
         options_{options},
-        pxn_{pxn_on(fabric, routes, options)} {}
+        pxn_{effective_pxn(fabric, routes, options)} {}
 
   void add(const sim::Connection& connection) {
     const NicId to = connection.destination;
@@ -166,15 +166,16 @@ std::vector<PortPair> port_pairs_between(const Fabric& fabric, const RouteMap& r
   return port_pairs;
 }
 
-Pxn pxn_on(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options) {
+Pxn effective_pxn(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options) {
   if (options.pxn != Pxn::none && rails_are_isolated(fabric, routes)) return Pxn::all;
   return options.pxn.value_or(Pxn::none);
 }
 
 sim::TrafficPlan plan_traffic(const Fabric& fabric, const RouteMap& routes,
-                              std::span<sim::Job* const> jobs, const PlanOptions& options) {
+                              std::span<const std::shared_ptr<const sim::Job>> jobs,
+                              const PlanOptions& options) {
   Planner planner{fabric, routes, options};
-  for (const sim::Job* job : jobs) {
+  for (const auto& job : jobs) {
     for (const sim::Connection& connection : job->connections()) planner.add(connection);
   }
   return planner.finish();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -49,9 +50,10 @@ std::vector<PortPair> port_pairs_between(const Fabric& fabric, const RouteMap& r
                                          NicId to, const std::set<sim::Endpoint>& down = {});
 
 // Returns the PXN mode that takes effect on this fabric.
-Pxn pxn_on(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options);
+Pxn effective_pxn(const Fabric& fabric, const RouteMap& routes, const PlanOptions& options);
 
 sim::TrafficPlan plan_traffic(const Fabric& fabric, const RouteMap& routes,
-                              std::span<sim::Job* const> jobs, const PlanOptions& options);
+                              std::span<const std::shared_ptr<const sim::Job>> jobs,
+                              const PlanOptions& options);
 
 }  // namespace fabricsim::topology

@@ -31,7 +31,7 @@ std::string speed_cell(Rate rate) {
 
 // Returns a device's cells for role, plane and radix.
 std::string device_cells(const Device& device) {
-  if (device.tier == kServerTier) return device.stores ? "storage,," : "server,,";
+  if (device.tier == kServerTier) return device.is_storage ? "storage,," : "server,,";
   constexpr std::array kRoles{"leaf", "spine", "superspine"};
   return fmt::format(
       "{},{},{}",

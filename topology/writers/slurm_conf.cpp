@@ -32,7 +32,7 @@ void write_slurm_conf(const Fabric& fabric, std::ostream& out) {
 
   std::map<NodeId, NodeId> listed_as;
   for (NodeId server = 0; server < fabric.network.server_count; ++server) {
-    if (!fabric.devices[server].stores) listed_as[server] = server;
+    if (!fabric.devices[server].is_storage) listed_as[server] = server;
   }
   std::map<std::set<NodeId>, NodeId> by_children;
   out << "# For TopologyPlugin=topology/tree. Switches with the same children are listed once.\n";

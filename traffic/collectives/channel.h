@@ -20,28 +20,28 @@ struct Extent {
 // Chunks and slices are whole multiples of this many bytes, but for the last.
 inline constexpr std::int64_t kAlignment = 16;
 
-// One of `parts` stretches of `whole` that are as equal as `unit` allows.
+// Cuts `whole` into `parts` extents, as equal as `unit` allows, and returns one of them.
 Extent share_of(Extent whole, std::int64_t parts, std::int64_t part,
                 std::int64_t unit = kAlignment);
-// One of the stretches of `length` into which `whole` falls. Those beyond its end are empty.
+// Cuts `whole` into extents of `length`, and returns one of them. Those beyond its end are empty.
 Extent stretch_of(Extent whole, Bytes length, std::int64_t index);
 
 // How one request is carried out on one shape.
 struct Call {
   Request request;
-  Algorithm algorithm = Algorithm::ring;
+  const Algorithm* algorithm = nullptr;
   Protocol protocol = Protocol::simple;
   std::int64_t channels = 0;
   Bytes slice{};  // The payload of a full message.
   std::int64_t slices_per_chunk = 1;
-  std::int64_t slices_ahead = 0;  // Slices that a worker invites ahead.
+  std::int64_t slices_ahead = 0;  // How many clear-to-sends a receiver may have outstanding.
   // For a skewed all-to-all: the share of a buffer that goes to the ranks before each, and then 1.
   std::span<const double> shares_before{};
 
   [[nodiscard]] Bytes chunk() const { return slice * slices_per_chunk; }
 };
 
-// A stretch of a worker's inputs or outputs.
+// A range of a worker's inputs or outputs.
 struct LinkRange {
   std::uint32_t first = 0;
   std::uint32_t count = 0;
@@ -53,9 +53,9 @@ struct Step {
   LinkRange to{};
   Extent data{};
   Bytes slice{};
-  std::int64_t slices = 0;  // With none, the step is passed over.
+  std::int64_t slices = 0;  // A step without slices is skipped.
   bool adds_own = false;    // What comes in is added to the rank's data, and does not replace it.
-  // It begins only when another worker of its rank has done this many steps.
+  // The step begins only when another worker of its rank has done this many steps.
   std::uint32_t awaited_worker = 0;
   std::int64_t awaited_steps = 0;
 
@@ -64,7 +64,7 @@ struct Step {
   }
 };
 
-// In full slices, and at least one.
+// Returns a step that moves `data` in full slices, and in at least one.
 Step sliced_step(const Call& call, Extent data, LinkRange from, LinkRange to);
 
 class Channel {
@@ -72,14 +72,14 @@ class Channel {
   using Medium = sim::Connection::Medium;
 
   struct Link {
-    std::uint32_t sender = 0;  // A worker, as is the receiver.
+    std::uint32_t sender = 0;  // This and `receiver` are workers.
     std::uint32_t receiver = 0;
-    Rank exit = 0;  // Whose NIC it leaves by.
+    Rank exit = 0;  // The rank by whose NIC it enters the network.
     Medium medium = Medium::network;
   };
   struct Worker {
     Rank rank = 0;
-    std::vector<std::uint32_t> inputs{};  // Links, as are the outputs.
+    std::vector<std::uint32_t> inputs{};  // This list and `outputs` hold links.
     std::vector<std::uint32_t> outputs{};
     std::vector<std::uint32_t> dependents{};  // Workers with a step that awaits this one.
   };
@@ -92,10 +92,12 @@ class Channel {
     return workers_of_[rank];
   }
 
+  // Returns how many steps a worker has in a call.
   [[nodiscard]] virtual std::int64_t steps(const Call& call, std::uint32_t worker) const = 0;
+  // Returns one of those steps. It is asked several times for each, and from several threads.
   [[nodiscard]] virtual Step step(const Call& call, std::uint32_t worker,
                                   std::int64_t index) const = 0;
-  // The payload that a link carries in one call, or the mean over links that are alike.
+  // Returns the payload that a link carries in one call, or the mean over links that are alike.
   [[nodiscard]] virtual double load(const Call& call, std::uint32_t link) const = 0;
 
  protected:
@@ -104,7 +106,7 @@ class Channel {
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] std::int64_t number() const { return number_; }
-  // This channel's share of `whole`, or of the call's buffer.
+  // These return this channel's share of `whole`, or of the call's buffer.
   [[nodiscard]] Extent portion(const Call& call, Extent whole) const {
     return share_of(whole, call.channels, number_);
   }
@@ -119,8 +121,9 @@ class Channel {
   }
 
   std::uint32_t add_worker(Rank rank);
-  // Over the scale-up network within an island, and else by the sender's own NIC.
+  // Links two workers: over the scale-up network within an island, and else by the sender's NIC.
   Link& connect(std::uint32_t sender, std::uint32_t receiver);
+  // Declares that a step of `dependent` awaits `awaited`, a worker of the same rank.
   void add_dependent(std::uint32_t awaited, std::uint32_t dependent);
 
  private:

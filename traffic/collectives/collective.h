@@ -14,7 +14,7 @@ namespace fabricsim::traffic {
 // A rank's place in a job, or in one of its groups.
 using Rank = std::uint32_t;
 
-// The root of those that have one is the group's first rank.
+// In a collective that has a root, that is the group's first rank.
 enum class Collective : std::uint8_t {
   allreduce,
   allgather,
@@ -31,26 +31,13 @@ inline constexpr auto kCollectiveNames = std::to_array<std::string_view>(
     {"AllReduce", "AllGather", "ReduceScatter", "AllToAll", "Broadcast", "SendRecv", "Reduce",
      "Gather", "Scatter", "Send"});
 
-enum class Algorithm : std::uint8_t {
-  ring,
-  tree,
-  halving_doubling,
-  hierarchical,
-  nvls,
-  direct,  // Sends and receives between the ranks concerned.
-  custom,
-};
-inline constexpr auto kAlgorithmNames = std::to_array<std::string_view>(
-    {"ring", "tree", "halving-doubling", "hierarchical", "NVLS", "direct", "custom"});
+struct Algorithm;  // See algorithm.h.
 
 enum class Protocol : std::uint8_t { ll, ll128, simple };
 inline constexpr auto kProtocolNames = std::to_array<std::string_view>({"LL", "LL128", "Simple"});
 
 inline std::string_view name_of(Collective collective) {
   return kCollectiveNames[static_cast<std::size_t>(collective)];
-}
-inline std::string_view name_of(Algorithm algorithm) {
-  return kAlgorithmNames[static_cast<std::size_t>(algorithm)];
 }
 inline std::string_view name_of(Protocol protocol) {
   return kProtocolNames[static_cast<std::size_t>(protocol)];
@@ -88,7 +75,7 @@ struct NcclConfig {
   std::optional<std::int64_t> channels;  // Per group.
   Bytes buffer;                          // Per connection, for the Simple protocol.
   std::array<Latencies, kProtocolNames.size()> latencies;
-  // What one channel's thread block copies. Unset: no limit.
+  // How fast one channel's thread block copies. Unset: no limit.
   std::optional<Rate> channel_rate;
   std::optional<Rate> ll_channel_rate;
   bool cross_nic = false;  // See crosses_nics().
@@ -101,7 +88,7 @@ struct NcclConfig {
   }
 };
 
-// What a protocol adds to `payload`: LL one flag word per word, and LL128 8 bytes per 120.
+// Returns what a protocol adds to `payload`: LL one flag word per word, and LL128 8 bytes per 120.
 inline Bytes flags_for(Bytes payload, Protocol protocol) {
   if (protocol == Protocol::ll128) return Bytes{8 * divide_up(payload.count(), 120)};
   return protocol == Protocol::ll ? payload : Bytes{};

@@ -4,10 +4,12 @@
 #include <array>
 #include <bit>
 
+#include "traffic/collectives/algorithms/all.h"
+
 namespace fabricsim::traffic {
 namespace {
 
-// In us, by Protocol.
+// Delays are in microseconds, and listed by Protocol.
 using ByProtocol = std::array<double, kProtocolNames.size()>;
 struct Delays {
   ByProtocol base;
@@ -113,17 +115,18 @@ class Estimate {
   double scale_up_;
   double ring_scale_up_;
   double in_switch_;
-  double nics_;  // Of one island.
+  double nics_;  // The bandwidth of one island's NICs.
 };
 
 }  // namespace
 
-double nccl_estimate(const Request& request, Algorithm algorithm, Protocol protocol,
+double nccl_estimate(const Request& request, const Algorithm* algorithm, Protocol protocol,
                      const Shape& shape, const Method& method) {
   const Estimate estimate{request, protocol, shape, method};
-  if (algorithm == Algorithm::nvls) return estimate.nvls();
-  // NCCL has no other of ours. They have a ring's bandwidth, and fewer steps, as a tree has.
-  return algorithm == Algorithm::ring ? estimate.ring() : estimate.tree();
+  if (algorithm == &kNvls) return estimate.nvls();
+  // NCCL lacks our other algorithms. The tree's estimate picks their protocol, since they too have
+  // fewer steps than a ring.
+  return algorithm == &kRing ? estimate.ring() : estimate.tree();
 }
 
 }  // namespace fabricsim::traffic

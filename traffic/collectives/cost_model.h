@@ -6,8 +6,8 @@
 
 namespace fabricsim::traffic {
 
-// In microseconds.
-double nccl_estimate(const Request& request, Algorithm algorithm, Protocol protocol,
+// Returns microseconds.
+double nccl_estimate(const Request& request, const Algorithm* algorithm, Protocol protocol,
                      const Shape& shape, const Method& method);
 
 }  // namespace fabricsim::traffic

@@ -3,67 +3,6 @@
 #include <algorithm>
 
 namespace fabricsim::traffic {
-namespace {
-
-// A chunk that is too long for a slice is cut, and the whole program runs once for each piece.
-class Custom final : public Channel {
- public:
-  Custom(const Shape& shape, const CustomAlgorithm& algorithm)
-      : Channel{shape, 0}, algorithm_{algorithm}, widest_{algorithm.widest_instruction()} {
-    for (const CustomAlgorithm::Block& block : algorithm.blocks) add_worker(block.rank);
-    for (std::uint32_t id = 0; id < algorithm.blocks.size(); ++id) {
-      const CustomAlgorithm::Block& block = algorithm.blocks[id];
-      std::int64_t sent = 0;
-      for (const CustomAlgorithm::Instruction& instruction : block.instructions) {
-        if (instruction.awaited_count > 0) add_dependent(instruction.awaited_block, id);
-        sent += instruction.sends ? instruction.chunks : 0;
-      }
-      if (!block.receiver) continue;
-      connect(id, *block.receiver);
-      chunks_on_.push_back(sent);
-    }
-  }
-
-  [[nodiscard]] std::int64_t steps(const Call& call, std::uint32_t worker) const override {
-    return divide_up(chunk(call).count(), piece(call).count()) * length_of(worker);
-  }
-
-  [[nodiscard]] Step step(const Call& call, std::uint32_t worker,
-                          std::int64_t index) const override {
-    const std::int64_t loop = index / length_of(worker);
-    const auto& [receives, sends, chunks, awaited_block, awaited_count] =
-        algorithm_.blocks[worker].instructions[index % length_of(worker)];
-    const Bytes size =
-        stretch_of({.offset = {}, .size = chunk(call)}, piece(call), loop).size * chunks;
-    return {
-        .from = {.count = receives ? 1U : 0U},
-        .to = {.count = sends ? 1U : 0U},
-        .data = {.offset = {}, .size = size},
-        .slice = size,
-        .slices = 1,
-        .awaited_worker = awaited_block,
-        .awaited_steps = awaited_count > 0 ? (loop * length_of(awaited_block)) + awaited_count : 0};
-  }
-
-  [[nodiscard]] double load(const Call& call, std::uint32_t link) const override {
-    return chunk(call).real() * static_cast<double>(chunks_on_[link]);
-  }
-
- private:
-  [[nodiscard]] std::int64_t length_of(std::uint32_t block) const {
-    return std::ssize(algorithm_.blocks[block].instructions);
-  }
-  [[nodiscard]] Bytes chunk(const Call& call) const {
-    return Bytes{divide_up(call.request.size.count(), algorithm_.chunks)};
-  }
-  [[nodiscard]] Bytes piece(const Call& call) const { return std::max(call.slice / widest_, 1_B); }
-
-  const CustomAlgorithm& algorithm_;
-  std::int64_t widest_;
-  std::vector<std::int64_t> chunks_on_;  // By link.
-};
-
-}  // namespace
 
 std::int64_t CustomAlgorithm::widest_instruction() const {
   std::int64_t widest = 1;
@@ -81,10 +20,6 @@ std::int64_t CustomAlgorithm::most_receives() const {
     most = std::max(most, std::ranges::count(block.instructions, true, &Instruction::receives));
   }
   return most;
-}
-
-std::unique_ptr<Channel> custom_channel(const Shape& shape, const CustomAlgorithm& algorithm) {
-  return std::make_unique<Custom>(shape, algorithm);
 }
 
 }  // namespace fabricsim::traffic

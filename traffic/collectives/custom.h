@@ -24,18 +24,15 @@ struct CustomAlgorithm {
     std::vector<Instruction> instructions;
   };
 
-  std::optional<Collective> collective;  // Unset: none that has a name.
+  std::optional<Collective> collective;  // Unset if it is none of the standard collectives.
   Protocol protocol = Protocol::simple;
   Rank ranks = 0;
-  std::int64_t chunks = 0;  // In the whole buffer.
+  std::int64_t chunks = 0;  // How many the whole buffer is cut into.
   std::vector<Block> blocks;
 
-  // The most chunks of one instruction, and the most receives of one block.
+  // These return the most chunks of one instruction, and the most receives of one block.
   [[nodiscard]] std::int64_t widest_instruction() const;
   [[nodiscard]] std::int64_t most_receives() const;
 };
-
-// All of its blocks, as one channel. `algorithm` must outlive it.
-std::unique_ptr<Channel> custom_channel(const Shape& shape, const CustomAlgorithm& algorithm);
 
 }  // namespace fabricsim::traffic

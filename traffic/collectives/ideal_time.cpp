@@ -4,6 +4,8 @@
 #include <limits>
 #include <map>
 
+#include "traffic/collectives/algorithms/all.h"
+
 namespace fabricsim::traffic {
 namespace {
 
@@ -34,10 +36,10 @@ double ring_allreduce_time(const Call& call, const Shape& shape, const Method& m
     }
   }
   const double sending = picoseconds_for(call.request.size.real(), bits_per_second);
-  // The window holds two of the ring's steps, and opens again a round trip later.
-  const double windowed = (latencies.slice + slowest_hop).real() * 2 * (shape.ranks() - 2);
+  // A connection's buffer holds two of the ring's steps, and has room again a round trip later.
+  const double buffer_bound = (latencies.slice + slowest_hop).real() * 2 * (shape.ranks() - 2);
   return std::max(bus_factor(Collective::allreduce, shape.ranks()) * std::max(sending, lap.real()),
-                  windowed);
+                  buffer_bound);
 }
 
 // For how long each NIC and each scale-up link of a group must be busy, in each direction.
@@ -47,9 +49,8 @@ class BusyTimes {
       : positions_{shape.positions()},
         nic_rate_{hardware.nic_payload_bits_per_second},
         scale_up_rate_{hardware.scale_up.rate.real()},
-        collective_scale_up_rate_{call.algorithm == Algorithm::nvls
-                                      ? hardware.scale_up.reduction_rate().real()
-                                      : scale_up_rate_},
+        collective_scale_up_rate_{
+            call.algorithm == &kNvls ? hardware.scale_up.reduction_rate().real() : scale_up_rate_},
         ports_(shape.ranks()) {
     for (Rank rank = 0; rank < positions_.size(); ++rank) {
       nic_on_rail_.try_emplace({positions_[rank].server, positions_[rank].rail}, rank);
@@ -125,6 +126,11 @@ double busiest_link_time(const Call& call, std::span<const Channel* const> chann
 }
 
 }  // namespace
+
+bool ideal_counts_hops(const Call& call) {
+  return call.algorithm == &kRing && call.request.collective == Collective::allreduce &&
+         call.protocol == Protocol::simple;
+}
 
 Time ideal_time(const Call& call, std::span<const Channel* const> channels, const Shape& shape,
                 const Method& method) {

@@ -10,10 +10,8 @@ namespace fabricsim::traffic {
 Time ideal_time(const Call& call, std::span<const Channel* const> channels, const Shape& shape,
                 const Method& method);
 
-// Whether that counts the latency of every hop. If not, it is only the time of the busiest link.
-inline bool ideal_counts_hops(const Call& call) {
-  return call.algorithm == Algorithm::ring && call.request.collective == Collective::allreduce &&
-         call.protocol == Protocol::simple;
-}
+// Whether the ideal time counts the latency of every hop. If not, it is only the time of the
+// busiest link.
+bool ideal_counts_hops(const Call& call);
 
 }  // namespace fabricsim::traffic

@@ -17,12 +17,12 @@ struct BestCase {
 };
 
 struct Method {
-  // Unset: NCCL's choice. Only an AllReduce has a choice of algorithm.
-  std::optional<Algorithm> algorithm;
+  // Where these two are not set, NCCL chooses. Only an AllReduce has a choice of algorithm.
+  const Algorithm* algorithm = nullptr;
   std::optional<Protocol> protocol;
   std::shared_ptr<const CustomAlgorithm> custom;  // If set, it takes the algorithm's place.
   double skew = 0;         // Zipf's exponent, over an all-to-all's receivers.
-  std::uint64_t seed = 0;  // Of their order of popularity.
+  std::uint64_t seed = 0;  // Draws the receivers' order of popularity.
   sim::Priority priority = 0;
   NcclConfig nccl;
   BestCase hardware;
@@ -38,7 +38,7 @@ inline bool crosses_nics(const Shape& shape, const Method& method) {
          method.hardware.scale_up.rate.real() < gpus * method.hardware.nic_payload_bits_per_second;
 }
 
-// The busbw that the scale-up links allow a ring, in bits per second.
+// Returns the busbw that the scale-up links allow a ring, in bits per second.
 inline double scale_up_limit(const Shape& shape, const Method& method) {
   const double gpus = shape.largest_island();
   return method.hardware.scale_up.rate.real() *

@@ -7,25 +7,23 @@
 #include <numeric>
 
 #include "sim/base/random.h"
-#include "traffic/collectives/algorithms.h"
+#include "traffic/collectives/algorithms/ring.h"
 #include "traffic/collectives/ideal_time.h"
 #include "traffic/collectives/tuning.h"
-#include "traffic/unfit.h"
+#include "traffic/job_error.h"
 
 namespace fabricsim::traffic {
 namespace {
 
-// Before any link is made, as they could fill the memory.
-void check_link_count(const Call& call, const Shape& shape) {
-  std::int64_t per_rank = 2;
-  if (call.algorithm == Algorithm::ring) per_rank = 1;
-  if (call.algorithm == Algorithm::halving_doubling) per_rank = std::bit_width(shape.ranks());
-  if (call.algorithm == Algorithm::direct) per_rank = peer_count(call.request.collective, shape);
-  const std::int64_t links = per_rank * shape.ranks() * call.channels;
+// Refuses a call that needs too many links. This comes before any is made, as they could fill the
+// memory.
+void check_link_count(const Call& call, const ChannelSetup& setup) {
+  const Shape& shape = setup.shape;
+  const std::int64_t links = call.algorithm->links_per_rank(setup) * shape.ranks() * call.channels;
   if (links > kMaxConnections) {
-    throw Unfit{fmt::format("{} among {} ranks needs {} connections; the limit is {}",
-                            name_of(call.request.collective), shape.ranks(), links,
-                            kMaxConnections)};
+    throw JobError{fmt::format("{} among {} ranks needs {} connections; the limit is {}",
+                               name_of(call.request.collective), shape.ranks(), links,
+                               kMaxConnections)};
   }
 }
 
@@ -37,7 +35,7 @@ Volume volume_of(const CallPlan& plan) {
       (channel->links()[link].medium == Channel::Medium::network ? volume.through_nics
                                                                  : volume.through_scale_up) += load;
       const double least =
-          plan.call.algorithm == Algorithm::ring
+          plan.call.algorithm == &kRing
               ? static_cast<double>(channel->steps(plan.call, 0) * plan.call.slices_per_chunk)
               : 0;
       volume.messages += std::max(least, std::ceil(load / plan.call.slice.real()));
@@ -53,14 +51,15 @@ const CallPlan& Planner::plan(const Request& request, const Shape& shape) {
   CallPlan& plan = entry->second;
   if (!is_new) return plan;
   Call& call = plan.call = plan_call(request, shape, method_);
-  check_link_count(call, shape);
+  check_link_count(call, {shape, 0, request.collective, method_});
   if (request.collective == Collective::alltoall && method_.skew > 0) {
     call.shares_before = skewed_shares(shape.ranks());
   }
-  const bool all_pairs = call.algorithm == Algorithm::direct && has_parts(request.collective);
+  const bool all_pairs = call.algorithm->is_point_to_point && has_parts(request.collective);
   for (std::int64_t number = 0; number < call.channels; ++number) {
     std::unique_ptr<Channel>& channel = channels_[{&shape, call.algorithm, all_pairs, number}];
-    if (!channel) channel = make_channel(call, shape, number);
+    if (!channel)
+      channel = call.algorithm->make_channel({shape, number, request.collective, method_});
     plan.channels.push_back(channel.get());
   }
   plan.volume = volume_of(plan);
@@ -68,32 +67,11 @@ const CallPlan& Planner::plan(const Request& request, const Shape& shape) {
   return plan;
 }
 
-std::unique_ptr<Channel> Planner::make_channel(const Call& call, const Shape& shape,
-                                               std::int64_t number) const {
-  const Collective collective = call.request.collective;
-  switch (call.algorithm) {
-    case Algorithm::ring:
-      return ring_channel(shape, number, crosses_nics(shape, method_));
-    case Algorithm::tree:
-      return tree_channel(shape, number);
-    case Algorithm::halving_doubling:
-      return halving_doubling_channel(shape, number);
-    case Algorithm::hierarchical:
-      return hierarchical_channel(shape, number);
-    case Algorithm::nvls:
-      return nvls_channel(shape, number);
-    case Algorithm::direct:
-      return direct_channel(shape, number, peer_count(collective, shape),
-                            concurrent_peers(collective, shape, method_));
-    default:
-      return custom_channel(shape, *method_.custom);
-  }
-}
-
 std::span<const double> Planner::skewed_shares(Rank ranks) {
   std::vector<double>& shares = shares_[ranks];
   if (!shares.empty()) return shares;
-  // Whole numbers, so that the last bits of std::pow, which differ between libraries, do not count.
+  // The weights are whole numbers, so that the last bits of std::pow, which differ between
+  // libraries, do not count.
   std::vector<double> weights(ranks);
   for (Rank rank = 0; rank < ranks; ++rank) {
     weights[rank] = std::round(0x1p30 * std::pow(rank + 1, -method_.skew));

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "traffic/collectives/method.h"
+#include "traffic/collectives/algorithm.h"
 #include "traffic/volume.h"
 
 namespace fabricsim::traffic {
@@ -27,19 +27,17 @@ class Planner {
   [[nodiscard]] const Method& method() const { return method_; }
 
   // What these return lasts as long as the planner. plan() takes a shape that keep() returned, and
-  // throws Unfit.
+  // throws JobError.
   const Shape& keep(const Shape& shape) { return *shapes_.insert(shape).first; }
   const CallPlan& plan(const Request& request, const Shape& shape);
 
  private:
-  [[nodiscard]] std::unique_ptr<Channel> make_channel(const Call& call, const Shape& shape,
-                                                      std::int64_t number) const;
   std::span<const double> skewed_shares(Rank ranks);
 
   Method method_;
   std::set<Shape> shapes_;
   // By shape, algorithm, whether every pair of ranks is linked, and number.
-  std::map<std::tuple<const Shape*, Algorithm, bool, std::int64_t>, std::unique_ptr<Channel>>
+  std::map<std::tuple<const Shape*, const Algorithm*, bool, std::int64_t>, std::unique_ptr<Channel>>
       channels_;
   std::map<std::pair<const Shape*, Request>, CallPlan> plans_;
   std::map<Rank, std::vector<double>> shares_;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 
+#include "traffic/collectives/algorithms/all.h"
 #include "traffic/collectives/cost_model.h"
 
 namespace fabricsim::traffic {
@@ -16,7 +17,7 @@ constexpr std::int64_t kLeastNvlsChannels = 16;
 constexpr std::int64_t kStepsPerBuffer = 8;
 constexpr Bytes kLl128Slice = 576'000_B;
 constexpr Bytes kLlSlice = 32_KiB;
-// For sends and receives.
+// These are for sends and receives.
 constexpr Bytes kDirectNetworkSlice = 128_KiB;
 constexpr Bytes kLargestDirectLl = 16_KiB;
 constexpr std::int64_t kPeersPerChannel = 8;
@@ -39,7 +40,7 @@ std::int64_t full_channel_count(const Shape& shape, const Method& method) {
 
 Bytes least_per_channel(const Call& call, const Shape& shape) {
   if (call.protocol == Protocol::ll) {
-    return 4_KiB * (call.algorithm == Algorithm::ring ? shape.ranks() : 1);
+    return 4_KiB * (call.algorithm == &kRing ? shape.ranks() : 1);
   }
   return call.protocol == Protocol::ll128 ? 16_KiB : 32_KiB;
 }
@@ -49,18 +50,16 @@ void choose_slices(Call& call, const NcclConfig& nccl) {
   call.slice = std::array{kLlSlice, kLl128Slice,
                           nccl.buffer / kStepsPerBuffer}[static_cast<std::size_t>(call.protocol)];
   const Collective collective = call.request.collective;
-  const bool goes_round = call.algorithm == Algorithm::hierarchical ||
-                          call.algorithm == Algorithm::custom ||
-                          (call.algorithm == Algorithm::ring &&
-                           (collective == Collective::allreduce || has_parts(collective)));
-  if (goes_round && call.protocol == Protocol::simple) {
+  const bool is_chain = collective == Collective::broadcast || collective == Collective::reduce;
+  if (call.algorithm->has_ring_chunks && call.protocol == Protocol::simple &&
+      !(call.algorithm == &kRing && is_chain)) {
     call.slices_ahead = kStepsPerBuffer / 2;
     call.slice = nccl.buffer / call.slices_ahead;
     call.slices_per_chunk = 2;
   }
 }
 
-// So that the pipeline is long against the tree's depth.
+// Shortens the slices until the pipeline is long compared with the tree's depth.
 void shorten_tree_slices(Call& call, const Shape& shape) {
   const double width = static_cast<double>(shape.ranks()) / shape.islands();
   const double depth =
@@ -73,24 +72,24 @@ void shorten_tree_slices(Call& call, const Shape& shape) {
   }
 }
 
-std::vector<Algorithm> candidates(const Request& request, const Shape& shape,
-                                  const Method& method) {
-  if (request.collective != Collective::allreduce) return {Algorithm::ring};
-  if (method.algorithm) return {*method.algorithm};
+std::vector<const Algorithm*> candidates(const Request& request, const Shape& shape,
+                                         const Method& method) {
+  if (request.collective != Collective::allreduce) return {&kRing};
+  if (method.algorithm != nullptr) return {method.algorithm};
   const bool has_nvls = method.hardware.scale_up.reduction && shape.largest_island() > 2 &&
                         method.protocol.value_or(Protocol::simple) == Protocol::simple;
-  if (has_nvls) return {Algorithm::ring, Algorithm::tree, Algorithm::nvls};
-  return {Algorithm::ring, Algorithm::tree};
+  if (has_nvls) return {&kRing, &kTree, &kNvls};
+  return {&kRing, &kTree};
 }
 
 Call cheapest_call(const Request& request, const Shape& shape, const Method& method) {
-  const std::vector<Algorithm> algorithms = candidates(request, shape, method);
+  const std::vector<const Algorithm*> algorithms = candidates(request, shape, method);
   Call best{.request = request, .algorithm = algorithms.front()};
   double least = std::numeric_limits<double>::infinity();
-  for (const Algorithm algorithm : algorithms) {
+  for (const Algorithm* const algorithm : algorithms) {
     for (const Protocol protocol : {Protocol::ll, Protocol::ll128, Protocol::simple}) {
       if (protocol !=
-          (algorithm == Algorithm::nvls ? Protocol::simple : method.protocol.value_or(protocol))) {
+          (algorithm == &kNvls ? Protocol::simple : method.protocol.value_or(protocol))) {
         continue;
       }
       const double time = nccl_estimate(request, algorithm, protocol, shape, method);
@@ -111,7 +110,7 @@ Call plan_direct(const Request& request, const Shape& shape, const Method& metho
   const std::int64_t shared = shape.islands() > 1 ? divide_up(full, shape.largest_island()) : full;
   const std::int64_t most = divide_up(shared, peer_count(request.collective, shape));
   Call call{.request = request,
-            .algorithm = Algorithm::direct,
+            .algorithm = &kDirect,
             .protocol = method.protocol.value_or(per_peer <= kLargestDirectLl ? Protocol::ll
                                                                               : Protocol::simple),
             .channels = std::clamp<std::int64_t>(per_peer.count() * 2 / kDirectNetworkSlice.count(),
@@ -129,7 +128,7 @@ Call plan_direct(const Request& request, const Shape& shape, const Method& metho
 
 Call plan_custom(const Request& request, const Method& method, const CustomAlgorithm& custom) {
   Call call{.request = request,
-            .algorithm = Algorithm::custom,
+            .algorithm = &kCustom,
             .protocol = method.protocol.value_or(custom.protocol),
             .channels = 1};
   choose_slices(call, method.nccl);
@@ -149,13 +148,15 @@ bool is_direct(Collective collective) {
 Call plan_call(const Request& request, const Shape& shape, const Method& method) {
   if (method.custom) return plan_custom(request, method, *method.custom);
   if (shape.ranks() == 1 || request.size == Bytes{}) {
-    return {.request = request, .protocol = method.protocol.value_or(Protocol::ll)};
+    return {.request = request,
+            .algorithm = &kRing,
+            .protocol = method.protocol.value_or(Protocol::ll)};
   }
   if (is_direct(request.collective)) return plan_direct(request, shape, method);
 
   Call call = cheapest_call(request, shape, method);
   std::int64_t most = full_channel_count(shape, method);
-  if (call.algorithm == Algorithm::nvls && !method.nccl.channels) {
+  if (call.algorithm == &kNvls && !method.nccl.channels) {
     // Every GPU heads an equal share.
     const std::int64_t turn = kChannelsPerNic * shape.largest_island();
     most = turn * divide_up(kLeastNvlsChannels, turn);
@@ -163,7 +164,7 @@ Call plan_call(const Request& request, const Shape& shape, const Method& method)
   call.channels = std::clamp<std::int64_t>(
       request.size.count() / least_per_channel(call, shape).count(), 1, most);
   choose_slices(call, method.nccl);
-  if (call.algorithm == Algorithm::tree && call.protocol == Protocol::ll128) {
+  if (call.algorithm == &kTree && call.protocol == Protocol::ll128) {
     shorten_tree_slices(call, shape);
   }
   return call;

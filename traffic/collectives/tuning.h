@@ -5,10 +5,10 @@
 
 namespace fabricsim::traffic {
 
-// It has no channels if there is nothing to send.
+// The call has no channels if there is nothing to send.
 Call plan_call(const Request& request, const Shape& shape, const Method& method);
 
-// For Algorithm::direct: the peers that a rank is linked to, and how many it serves at a time.
+// For sends and receives: how many peers a rank is linked to, and how many it serves at a time.
 Rank peer_count(Collective collective, const Shape& shape);
 Rank concurrent_peers(Collective collective, const Shape& shape, const Method& method);
 

@@ -1,25 +1,70 @@
 #include "traffic/flows/flow_job.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <utility>
 
 namespace fabricsim::traffic {
-namespace {
 
-constexpr std::uint32_t kStartFlow = 0;
-constexpr std::uint32_t kFireTrigger = 1;
+class FlowJob::Part final : public sim::JobPart {
+ public:
+  explicit Part(const FlowJob& job) : job_{job} {}
 
-}  // namespace
+  void on_start(sim::Host& host) override {
+    const Sender& sender = job_.senders_.at(host.server());
+    unfinished_ = sender.flows;
+    for (const sim::ConnectionId flow : sender.timed) {
+      host.signal(host.server(), job_.set_.flows[flow].start,
+                  {.kind = kStartFlow, .subject = flow});
+    }
+  }
+
+  void on_signal(sim::Host& host, const sim::Signal& signal) override {
+    const std::uint32_t subject = signal.subject;
+    if (signal.kind == kStartFlow) return host.send(subject, job_.set_.flows[subject].size, {});
+    for (const std::uint32_t flow : job_.set_.triggers[subject].started_at(++firings_[subject])) {
+      tell(host, job_.server_of_[flow], {.kind = kStartFlow, .subject = flow});
+    }
+  }
+
+  void on_received(sim::Host& host, sim::ConnectionId flow) override {
+    fire(host, job_.set_.flows[flow].fires_when_received);
+  }
+
+  void on_acknowledged(sim::Host& host, sim::ConnectionId flow) override {
+    if (--unfinished_ == 0) host.finish();
+    fire(host, job_.set_.flows[flow].fires_when_acknowledged);
+  }
+
+ private:
+  static constexpr std::uint32_t kStartFlow = 0;    // The subject is a flow.
+  static constexpr std::uint32_t kFireTrigger = 1;  // The subject is a trigger.
+
+  void fire(sim::Host& host, TriggerId trigger) const {
+    if (!job_.starts_flows(trigger)) return;
+    tell(host, job_.home_of(trigger), {.kind = kFireTrigger, .subject = trigger});
+  }
+
+  void tell(sim::Host& host, sim::NodeId server, const sim::Signal& signal) const {
+    host.signal(server, server == host.server() ? Time{} : job_.signal_latency_, signal);
+  }
+
+  const FlowJob& job_;
+  std::int64_t unfinished_ = 0;  // Among the flows that this server sends.
+  std::unordered_map<TriggerId, std::int64_t> firings_;
+};
 
 FlowJob::FlowJob(std::string name, FlowSet set, std::span<const sim::Nic> nics,
                  Time trigger_latency)
-    : name_{std::move(name)},
-      set_{std::move(set)},
-      started_(set_.flows.size()),
-      firings_(set_.triggers.size()) {
+    : name_{std::move(name)}, set_{std::move(set)} {
   for (const Flow& flow : set_.flows) {
     const sim::NodeId server = server_of_.emplace_back(nics[flow.source].server);
     Sender& sender = senders_[server];
-    if (sender.unfinished++ == 0) servers_.push_back(server);
+    if (sender.flows++ == 0) servers_.push_back(server);
     if (flow.started_by == kNoTrigger) {
       sender.timed.push_back(static_cast<sim::ConnectionId>(connections_.size()));
       first_start_ = std::min(first_start_, flow.start);
@@ -33,66 +78,18 @@ FlowJob::FlowJob(std::string name, FlowSet set, std::span<const sim::Nic> nics,
     volume_.add({.through_nics = flow.size.real(), .messages = 1}, 1);
   }
   // A short latency makes the engine's windows short, so it is stated only if it is used.
-  const auto note_way = [&](sim::NodeId server, TriggerId trigger) {
-    if (trigger == kNoTrigger || set_.triggers[trigger].flows.empty()) return;
-    if (home_of(trigger) != server) signal_latency_ = trigger_latency;
+  const auto note_trigger = [&](sim::NodeId server, TriggerId trigger) {
+    if (starts_flows(trigger) && home_of(trigger) != server) signal_latency_ = trigger_latency;
   };
   for (const Flow& flow : set_.flows) {
-    note_way(nics[flow.source].server, flow.started_by);
-    note_way(nics[flow.source].server, flow.fires_when_acknowledged);
-    note_way(nics[flow.destination].server, flow.fires_when_received);
+    note_trigger(nics[flow.source].server, flow.started_by);
+    note_trigger(nics[flow.source].server, flow.fires_when_acknowledged);
+    note_trigger(nics[flow.destination].server, flow.fires_when_received);
   }
 }
 
-void FlowJob::on_start(sim::Host& host) {
-  for (const sim::ConnectionId flow : senders_.at(host.server()).timed) {
-    host.signal(host.server(), set_.flows[flow].start, {.kind = kStartFlow, .subject = flow});
-  }
-}
-
-void FlowJob::on_signal(sim::Host& host, const sim::Signal& signal) {
-  if (signal.kind == kFireTrigger) {
-    for (const std::uint32_t flow :
-         set_.triggers[signal.subject].started_at(++firings_[signal.subject])) {
-      tell(host, server_of_[flow], {.kind = kStartFlow, .subject = flow});
-    }
-    return;
-  }
-  started_[signal.subject] = 1;
-  host.send(signal.subject, set_.flows[signal.subject].size, {});
-}
-
-void FlowJob::on_acknowledged(sim::Host& host, sim::ConnectionId flow) {
-  Sender& sender = senders_.at(host.server());
-  --sender.unfinished;
-  sender.last_finish = host.now();
-  fire(host, set_.flows[flow].fires_when_acknowledged);
-}
-
-void FlowJob::fire(sim::Host& host, TriggerId trigger) {
-  if (trigger == kNoTrigger || set_.triggers[trigger].flows.empty()) return;
-  tell(host, home_of(trigger), {.kind = kFireTrigger, .subject = trigger});
-}
-
-void FlowJob::tell(sim::Host& host, sim::NodeId server, const sim::Signal& signal) const {
-  host.signal(server, server == host.server() ? Time{} : signal_latency_, signal);
-}
-
-bool FlowJob::finished() const {
-  return std::ranges::all_of(senders_,
-                             [](const auto& each) { return each.second.unfinished == 0; });
-}
-
-std::span<const sim::StepTimes> FlowJob::steps() const {
-  if (is_plain()) return {};
-  step_ = {.start = first_start_, .collective_start = first_start_};
-  if (finished()) {
-    for (const auto& [server, sender] : senders_) {
-      step_.finish = std::max(step_.finish, sender.last_finish);
-    }
-    step_.collective_finish = step_.finish;
-  }
-  return {&step_, 1};
+std::unique_ptr<sim::JobPart> FlowJob::make_part(sim::NodeId /*server*/) const {
+  return std::make_unique<Part>(*this);
 }
 
 }  // namespace fabricsim::traffic

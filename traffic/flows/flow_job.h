@@ -1,7 +1,10 @@
 // Runs a set of flows, each on a connection of its own.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -21,11 +24,6 @@ class FlowJob final : public sim::Job {
   // A trigger takes `trigger_latency` to reach another server.
   FlowJob(std::string name, FlowSet set, std::span<const sim::Nic> nics, Time trigger_latency);
 
-  // The same job, before its start. `nics` are those that it was made with.
-  [[nodiscard]] std::unique_ptr<FlowJob> again(std::span<const sim::Nic> nics) const {
-    return std::make_unique<FlowJob>(name_, set_, nics, signal_latency_);
-  }
-
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] std::span<const sim::NodeId> servers() const override { return servers_; }
   [[nodiscard]] std::span<const sim::Connection> connections() const override {
@@ -33,40 +31,34 @@ class FlowJob final : public sim::Job {
   }
   [[nodiscard]] Time signal_latency() const override { return signal_latency_; }
   [[nodiscard]] double total_bytes() const override { return volume_.through_nics; }
-
-  void on_start(sim::Host& host) override;
-  void on_signal(sim::Host& host, const sim::Signal& signal) override;
-  void on_received(sim::Host& host, sim::ConnectionId flow) override {
-    fire(host, set_.flows[flow].fires_when_received);
-  }
-  void on_acknowledged(sim::Host& host, sim::ConnectionId flow) override;
-
-  [[nodiscard]] bool finished() const override;
-  [[nodiscard]] bool will_send_more(sim::ConnectionId flow) const override {
-    return started_[flow] == 0;
-  }
-  // From the first flow's start until the last one's last ACK is back.
-  [[nodiscard]] std::span<const sim::StepTimes> steps() const override;
+  [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId server) const override;
   [[nodiscard]] Structure structure() const override {
     return set_.triggers.empty() ? Structure::independent_flows : Structure::chained_flows;
+  }
+  // The step lasts from the first flow's start until the last flow's last ACK is back.
+  [[nodiscard]] std::optional<Time> start_of_only_step() const override {
+    return name_ == kPlainName ? std::nullopt : std::optional{first_start_};
   }
 
   [[nodiscard]] const Volume& volume() const { return volume_; }
   [[nodiscard]] std::span<const Flow> flows() const { return set_.flows; }
 
  private:
+  class Part;
+
+  // The flows that one server sends.
   struct Sender {
-    std::vector<sim::ConnectionId> timed;
-    std::int64_t unfinished = 0;
-    Time last_finish;
+    std::vector<sim::ConnectionId> timed;  // Those that no trigger starts.
+    std::int64_t flows = 0;
   };
 
-  [[nodiscard]] bool is_plain() const { return name_ == kPlainName; }
+  // A trigger's firings are counted on the server of its first flow.
   [[nodiscard]] sim::NodeId home_of(TriggerId trigger) const {
     return server_of_[set_.triggers[trigger].flows.front()];
   }
-  void fire(sim::Host& host, TriggerId trigger);
-  void tell(sim::Host& host, sim::NodeId server, const sim::Signal& signal) const;
+  [[nodiscard]] bool starts_flows(TriggerId trigger) const {
+    return trigger != kNoTrigger && !set_.triggers[trigger].flows.empty();
+  }
 
   std::string name_;
   FlowSet set_;
@@ -74,12 +66,9 @@ class FlowJob final : public sim::Job {
   Time first_start_ = kEndOfTime;
   Volume volume_;
   std::vector<sim::Connection> connections_;
-  std::vector<sim::NodeId> server_of_;  // By flow: its source's.
+  std::vector<sim::NodeId> server_of_;  // The server that sends each flow.
   std::vector<sim::NodeId> servers_;
   std::unordered_map<sim::NodeId, Sender> senders_;
-  std::vector<std::uint8_t> started_;  // Not bits: each server writes its own.
-  std::vector<std::int64_t> firings_;  // By trigger, each counted on its first flow's server.
-  mutable sim::StepTimes step_;
 };
 
 }  // namespace fabricsim::traffic

@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "sim/base/random.h"
-#include "traffic/unfit.h"
+#include "traffic/job_error.h"
 #include "traffic/volume.h"
 
 namespace fabricsim::traffic {
@@ -16,7 +16,7 @@ namespace {
 
 void check_flow_count(double flows) {
   if (flows > kMaxConnections) {
-    throw Unfit{
+    throw JobError{
         fmt::format("it makes about {:.0f} flows; the limit is {}", flows, kMaxConnections)};
   }
 }
@@ -70,7 +70,8 @@ class Generator {
         time += mean_gap(nic) * exponential(random);
       }
     }
-    if (flows_.empty()) throw Unfit{"no flow arrives within its duration; raise duration or load"};
+    if (flows_.empty())
+      throw JobError{"no flow arrives within its duration; raise duration or load"};
     std::ranges::stable_sort(flows_, {}, &Flow::start);
   }
 
@@ -90,8 +91,8 @@ class Generator {
     const std::int64_t count = std::ssize(nics_);
     const std::int64_t senders = config_.senders.value_or(count - 1);
     if (config_.target >= count || senders >= count) {
-      throw Unfit{fmt::format("the job has {} NICs, so target and senders can be {} at most", count,
-                              count - 1)};
+      throw JobError{fmt::format("the job has {} NICs, so target and senders can be {} at most",
+                                 count, count - 1)};
     }
     // Senders count back from the target, so a server's first NIC gets its flows from other
     // servers.
@@ -135,12 +136,12 @@ std::vector<Flow> pattern_flows(const PatternConfig& config, std::span<const Pat
                                 std::span<const sim::NicId> storage, std::uint64_t seed,
                                 std::uint64_t job) {
   const bool stores = uses_storage(config.pattern);
-  if (!stores && nics.size() < 2) throw Unfit{"it needs at least two NICs"};
+  if (!stores && nics.size() < 2) throw JobError{"it needs at least two NICs"};
   if (stores && storage.empty()) {
-    throw Unfit{"its network has no storage; set fabric.storage.servers"};
+    throw JobError{"its network has no storage; set fabric.storage.servers"};
   }
   if (config.interval.real() * static_cast<double>(config.rounds) > kEndOfTime.real() / 2) {
-    throw Unfit{"its rounds last longer than 13 days"};
+    throw JobError{"its rounds last longer than 13 days"};
   }
   check_flow_count(static_cast<double>(nics.size()) *
                    static_cast<double>(config.rounds * config.stripes));

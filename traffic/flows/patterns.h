@@ -42,7 +42,7 @@ struct PatternNic {
 };
 
 // Returns a pattern's flows, with times counted from the job's start. `job` is the job's number,
-// which keeps its random draws apart from other jobs'. Throws Unfit.
+// which keeps its random draws apart from other jobs'. Throws JobError.
 std::vector<Flow> pattern_flows(const PatternConfig& config, std::span<const PatternNic> nics,
                                 std::span<const sim::NicId> storage, std::uint64_t seed,
                                 std::uint64_t job);

@@ -16,7 +16,7 @@ SizeDistribution::SizeDistribution(const std::filesystem::path& path) {
   std::ranges::replace_if(
       file.text, [](char letter) { return letter == ',' || letter == ';'; }, ' ');
   Lines lines{file};
-  Place last = file.whole();
+  FileLocation last = file.whole();
   while (lines.next()) {
     const std::vector<std::string_view> words = lines.words();
     // Lines before the first row may be a title or a heading, and are skipped.

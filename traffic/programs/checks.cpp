@@ -30,16 +30,19 @@ void check_collectives(const Program& program) {
   std::map<std::uint32_t, Caller> firsts;  // By group.
   for (Rank rank = 0; rank < program.ranks(); ++rank) {
     const Script& script = program.script_of(rank);
-    for (std::uint32_t seat = 0; seat < program.roles[rank].seats.size(); ++seat) {
-      const Caller own{.rank = rank, .joins = script.joins_of(seat)};
+    for (std::uint32_t membership = 0; membership < program.rank_setups[rank].memberships.size();
+         ++membership) {
+      const Caller own{.rank = rank, .joins = script.collectives_of(membership)};
       const Caller& first =
-          firsts.try_emplace(program.roles[rank].seats[seat].group, own).first->second;
+          firsts.try_emplace(program.rank_setups[rank].memberships[membership].group, own)
+              .first->second;
       const auto [fewer, more] = std::minmax(first, own, [](const Caller& a, const Caller& b) {
         return a.joins.size() < b.joins.size();
       });
       for (std::size_t i = 0; i < fewer.joins.size(); ++i) {
-        const Request& expected = program.script_of(first.rank).join(first.joins[i]).request;
-        const Request& given = script.join(own.joins[i]).request;
+        const Request& expected =
+            program.script_of(first.rank).collective_call(first.joins[i]).request;
+        const Request& given = script.collective_call(own.joins[i]).request;
         if (given == expected) continue;
         refuse_task(
             program, rank, own.joins[i],

@@ -23,15 +23,15 @@ struct Pace {
   std::uint64_t job = 0;  // The job's number, which keeps its draws apart from other jobs'.
 
   // Returns how long a compute takes on `rank`, which is longer on the straggler.
-  [[nodiscard]] Time stretched(Time duration, Rank rank) const {
+  [[nodiscard]] Time compute_time(Time duration, Rank rank) const {
     if (rank != straggler_rank || straggler_factor == 1) return duration;
     return Time{std::llround(std::min(duration.real() * straggler_factor, kEndOfTime.real()))};
   }
 
   // Returns the time from a step's start until the rank begins its script.
-  [[nodiscard]] Time lead(Rank rank, std::int64_t step) const {
+  [[nodiscard]] Time start_delay(Rank rank, std::int64_t step) const {
     RandomStream random{seed, Purpose::jitter, {job, rank, static_cast<std::uint64_t>(step)}};
-    return stretched(compute, rank) +
+    return compute_time(compute, rank) +
            Time{static_cast<std::int64_t>(random.below(jitter.count() + 1))} +
            (rank == straggler_rank ? straggler_delay : Time{});
   }

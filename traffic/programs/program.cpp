@@ -41,9 +41,9 @@ void Script::seal() {
   while (!ready.empty()) {
     const TaskId task = ready.top();
     ready.pop();
-    if (const auto* join = std::get_if<Join>(&tasks_[task].action)) {
-      joins_.resize(std::max<std::size_t>(joins_.size(), join->seat + 1));
-      joins_[join->seat].push_back(task);
+    if (const auto* join = std::get_if<CollectiveCall>(&tasks_[task].action)) {
+      collectives_.resize(std::max<std::size_t>(collectives_.size(), join->membership + 1));
+      collectives_[join->membership].push_back(task);
     }
     for (const Edge& edge : edges_from(task)) {
       if (--unmet[edge.to] == 0) ready.push(edge.to);
@@ -51,7 +51,7 @@ void Script::seal() {
   }
   if (std::ranges::count(unmet, 0) < std::ssize(unmet)) refuse_cycle(unmet);
 
-  for (const std::vector<TaskId>& joins : joins_) {
+  for (const std::vector<TaskId>& joins : collectives_) {
     for (std::size_t i = 1; i < joins.size(); ++i) add({.from = joins[i - 1], .to = joins[i]});
   }
   index_edges();
@@ -82,7 +82,7 @@ void Script::refuse_cycle(std::span<const std::uint32_t> unmet) const {
 
 void Program::add_group(std::string kind, std::vector<Rank> members) {
   for (Rank place = 0; place < members.size(); ++place) {
-    roles[members[place]].seats.push_back(
+    rank_setups[members[place]].memberships.push_back(
         {.group = static_cast<std::uint32_t>(groups.size()), .place = place});
   }
   groups.push_back({.kind = std::move(kind), .ranks = std::move(members)});
@@ -115,9 +115,9 @@ std::set<std::int64_t> Program::block_sizes() const {
 Program single_collective(const Request& request, Rank ranks, Rank groups) {
   Program program;
   Script& script = program.scripts.emplace_back();
-  script.add(Task{.action = Join{.request = request}});
+  script.add(Task{.action = CollectiveCall{.request = request}});
   script.seal();
-  program.roles.resize(ranks);
+  program.rank_setups.resize(ranks);
   program.add_strided_groups("all", ranks / groups, groups);
   return program;
 }

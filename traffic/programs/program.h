@@ -31,9 +31,10 @@ struct Compute {
   std::uint32_t stream = 0;
 };
 // A rank's call of a collective.
-struct Join {
+struct CollectiveCall {
   Request request;
-  std::uint32_t seat = 0;  // Selects the group, as an index into the rank's Role::seats.
+  std::uint32_t membership =
+      0;  // Selects the group, as an index into the rank's RankSetup::memberships.
 };
 // One RDMA write, which needs no receive to be waiting. It is done when it is acknowledged.
 struct Send {
@@ -49,7 +50,7 @@ struct Receive {
 };
 
 struct Task {
-  std::variant<Compute, Join, Send, Receive> action;
+  std::variant<Compute, CollectiveCall, Send, Receive> action;
   std::uint64_t origin = 0;  // The task's line or node id in the trace file.
 };
 
@@ -79,12 +80,14 @@ class Script {
   // Returns the number of dependencies that the task waits for.
   [[nodiscard]] std::uint32_t edges_to(TaskId task) const { return edges_to_[task]; }
   // Returns the collective calls on one of the rank's groups, in the order in which they run.
-  [[nodiscard]] std::span<const TaskId> joins_of(std::uint32_t seat) const {
-    return seat < joins_.size() ? joins_[seat] : std::span<const TaskId>{};
+  [[nodiscard]] std::span<const TaskId> collectives_of(std::uint32_t membership) const {
+    return membership < collectives_.size() ? collectives_[membership] : std::span<const TaskId>{};
   }
-  [[nodiscard]] const Join& join(TaskId task) const { return std::get<Join>(tasks_[task].action); }
-  void resize_join(TaskId task, Bytes size) {
-    std::get<Join>(tasks_[task].action).request.size = size;
+  [[nodiscard]] const CollectiveCall& collective_call(TaskId task) const {
+    return std::get<CollectiveCall>(tasks_[task].action);
+  }
+  void resize_collective(TaskId task, Bytes size) {
+    std::get<CollectiveCall>(tasks_[task].action).request.size = size;
   }
   // Returns where the trace defines a task, such as "ring.goal:12".
   [[nodiscard]] std::string place_of(TaskId task) const {
@@ -100,7 +103,7 @@ class Script {
   std::vector<Edge> edges_;
   std::vector<std::size_t> first_edge_;
   std::vector<std::uint32_t> edges_to_;
-  std::vector<std::vector<TaskId>> joins_;
+  std::vector<std::vector<TaskId>> collectives_;
 };
 
 struct Program {
@@ -109,24 +112,26 @@ struct Program {
     std::vector<Rank> ranks;
   };
   // A rank's membership of a group: the group's index, and the rank's position within it.
-  struct Seat {
+  struct GroupMembership {
     std::uint32_t group = 0;
     Rank place = 0;
   };
   // The script that one rank runs, and the groups that it belongs to.
-  struct Role {
+  struct RankSetup {
     std::uint32_t script = 0;
-    std::vector<Seat> seats{};
+    std::vector<GroupMembership> memberships{};
   };
 
   std::vector<Script> scripts;
-  std::vector<Role> roles;  // By rank.
+  std::vector<RankSetup> rank_setups;  // By rank.
   std::vector<Group> groups;
 
-  [[nodiscard]] Rank ranks() const { return static_cast<Rank>(roles.size()); }
-  [[nodiscard]] const Script& script_of(Rank rank) const { return scripts[roles[rank].script]; }
+  [[nodiscard]] Rank ranks() const { return static_cast<Rank>(rank_setups.size()); }
+  [[nodiscard]] const Script& script_of(Rank rank) const {
+    return scripts[rank_setups[rank].script];
+  }
 
-  // Adds a group, and appends it to each member's Role::seats.
+  // Adds a group, and appends it to each member's RankSetup::memberships.
   void add_group(std::string kind, std::vector<Rank> members);
   // Partitions all ranks into groups of `size`, whose members are `stride` apart.
   void add_strided_groups(const std::string& kind, Rank size, Rank stride);

@@ -37,7 +37,7 @@ class DryRun {
 
   DryRunResult run(std::int64_t step) {
     for (Rank rank = 0; rank < program_.ranks(); ++rank) {
-      schedule(pace_.lead(rank, step), rank, kStart);
+      schedule(pace_.start_delay(rank, step), rank, kStart);
     }
     while (!events_.empty()) {
       const auto [time, sequence, rank, task] = events_.top();
@@ -69,14 +69,15 @@ class DryRun {
   void begin(Rank rank, TaskId task) {
     const auto& action = program_.script_of(rank).tasks()[task].action;
     if (const auto* compute = std::get_if<Compute>(&action)) {
-      return schedule(pace_.stretched(compute->duration, rank), rank, task);
+      return schedule(pace_.compute_time(compute->duration, rank), rank, task);
     }
     if (const auto* send = std::get_if<Send>(&action)) {
       ranks_[send->to].deliver(rank, send->tag);
       runnable_.push_back(send->to);
       return ranks_[rank].finish(task);
     }
-    const std::uint32_t group = program_.roles[rank].seats[std::get<Join>(action).seat].group;
+    const std::uint32_t group =
+        program_.rank_setups[rank].memberships[std::get<CollectiveCall>(action).membership].group;
     arrived_[group].emplace_back(rank, task);
     if (arrived_[group].size() < program_.groups[group].ranks.size()) return;
     for (const auto& [member, join] : arrived_[group]) {
@@ -90,16 +91,16 @@ class DryRun {
   // if that is not known.
   Rank note_wait(Rank rank, std::vector<std::string>& waits) const {
     const Script& script = program_.script_of(rank);
-    for (const Program::Seat& seat : program_.roles[rank].seats) {
-      const std::map<Rank, TaskId> present{arrived_[seat.group].begin(),
-                                           arrived_[seat.group].end()};
+    for (const Program::GroupMembership& membership : program_.rank_setups[rank].memberships) {
+      const std::map<Rank, TaskId> present{arrived_[membership.group].begin(),
+                                           arrived_[membership.group].end()};
       if (!present.contains(rank)) continue;
-      const Rank absent = *std::ranges::find_if(program_.groups[seat.group].ranks,
+      const Rank absent = *std::ranges::find_if(program_.groups[membership.group].ranks,
                                                 [&](Rank each) { return !present.contains(each); });
       const TaskId join = present.at(rank);
       waits.push_back(fmt::format("rank {} waits at {} for rank {} to join its {}", rank,
                                   script.place_of(join), absent,
-                                  name_of(script.join(join).request.collective)));
+                                  name_of(script.collective_call(join).request.collective)));
       return absent;
     }
     const std::optional<TaskId> receive = ranks_[rank].any_waiting_receive();

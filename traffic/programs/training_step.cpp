@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "traffic/unfit.h"
+#include "traffic/job_error.h"
 
 namespace fabricsim::traffic {
 namespace {
@@ -72,7 +72,7 @@ class StageWriter {
 
  private:
   struct Gradients {
-    GroupIndex seat;
+    GroupIndex membership;
     std::int64_t replicas;
     double waiting = 0;  // The bytes that are ready and not yet reduced.
     double weights = 0;
@@ -91,7 +91,7 @@ class StageWriter {
     if (static_cast<double>(script_.tasks().size()) + tasks <= static_cast<double>(most_tasks_)) {
       return;
     }
-    throw Unfit{
+    throw JobError{
         fmt::format("a step has more than {} operations; use fewer microbatches or a larger bucket",
                     kMaxTasks)};
   }
@@ -107,19 +107,20 @@ class StageWriter {
     return id;
   }
 
-  static Task collective(Collective kind, double bytes, std::uint32_t seat) {
+  static Task collective(Collective kind, double bytes, std::uint32_t membership) {
     if (bytes > kLargestMessage.real()) {
-      throw Unfit{fmt::format("one {} would be above the limit of 1 TiB", name_of(kind))};
+      throw JobError{fmt::format("one {} would be above the limit of 1 TiB", name_of(kind))};
     }
-    return {.action = Join{.request = {.collective = kind, .size = Bytes{std::llround(bytes)}},
-                           .seat = seat}};
+    return {.action =
+                CollectiveCall{.request = {.collective = kind, .size = Bytes{std::llround(bytes)}},
+                               .membership = membership}};
   }
   void block_on(const Task& task) { blockers_ = {add_after_last(task)}; }
 
   void compute(double flops) {
     const double picoseconds = flops / setup_.teraflops;
     if (picoseconds > kDay.real()) {
-      throw Unfit{"one layer would compute for more than a day"};
+      throw JobError{"one layer would compute for more than a day"};
     }
     block_on({.action = Compute{.duration = Time{std::llround(picoseconds)}}});
   }
@@ -144,11 +145,11 @@ class StageWriter {
   }
 
   // A receive is posted as soon as the one before it is done, and a send blocks nothing.
-  void receive(std::uint32_t seat) {
-    blockers_.push_back(add(collective(Collective::send, costs_.own_activations, seat)));
+  void receive(std::uint32_t membership) {
+    blockers_.push_back(add(collective(Collective::send, costs_.own_activations, membership)));
   }
-  void send(std::uint32_t seat) {
-    add_after_last(collective(Collective::send, costs_.own_activations, seat));
+  void send(std::uint32_t membership) {
+    add_after_last(collective(Collective::send, costs_.own_activations, membership));
   }
 
   void forward() {
@@ -193,7 +194,7 @@ class StageWriter {
     check_task_limit(gradients.waiting / setup_.bucket.real());
     while (gradients.waiting >= (at_end ? 1 : setup_.bucket.real())) {
       const double bytes = std::min(gradients.waiting, setup_.bucket.real());
-      reductions_.push_back(add_after_last(collective(kind, bytes, gradients.seat)));
+      reductions_.push_back(add_after_last(collective(kind, bytes, gradients.membership)));
       gradients.waiting -= bytes;
     }
   }
@@ -203,7 +204,8 @@ class StageWriter {
     for (const Gradients& gradients : gradients_) {
       if (gradients.replicas == 1 || gradients.weights == 0) continue;
       add_after_last(collective(Collective::allgather,
-                                gradients.weights * setup_.activation_size.real(), gradients.seat));
+                                gradients.weights * setup_.activation_size.real(),
+                                gradients.membership));
     }
   }
 
@@ -215,15 +217,16 @@ class StageWriter {
   Script script_;
   std::vector<TaskId> blockers_;
   std::vector<TaskId> reductions_;
-  std::array<Gradients, 2> gradients_{{{.seat = kData, .replicas = data_},
-                                       {.seat = kExpertData, .replicas = data_ / setup_.expert}}};
+  std::array<Gradients, 2> gradients_{
+      {{.membership = kData, .replicas = data_},
+       {.membership = kExpertData, .replicas = data_ / setup_.expert}}};
 };
 
 void check_parallelism(const TrainingSetup& setup, std::int64_t ranks) {
   const auto require_multiple = [](std::int64_t whole, std::string_view what, std::int64_t parts,
                                    std::string_view key) {
     if (whole % parts != 0) {
-      throw Unfit{fmt::format("{} ({}) must be a multiple of {} ({})", what, whole, key, parts)};
+      throw JobError{fmt::format("{} ({}) must be a multiple of {} ({})", what, whole, key, parts)};
     }
   };
   require_multiple(ranks, "the job's GPUs", setup.tensor * setup.pipeline,
@@ -234,8 +237,8 @@ void check_parallelism(const TrainingSetup& setup, std::int64_t ranks) {
   require_multiple(ranks / setup.tensor / setup.pipeline, "parallel.data", setup.expert,
                    "parallel.expert");
   if (setup.top_k > setup.experts) {
-    throw Unfit{fmt::format("model.top_k ({}) must be at most model.experts ({})", setup.top_k,
-                            setup.experts)};
+    throw JobError{fmt::format("model.top_k ({}) must be at most model.experts ({})", setup.top_k,
+                               setup.experts)};
   }
 }
 
@@ -252,7 +255,8 @@ Program training_step(const TrainingSetup& setup, Rank ranks) {
   for (std::int64_t stage = 0; stage < setup.pipeline; ++stage) {
     program.scripts.push_back(StageWriter{setup, data, stage, kMaxTasks / setup.pipeline}.write());
   }
-  for (Rank rank = 0; rank < ranks; ++rank) program.roles.push_back({.script = rank / per_stage});
+  for (Rank rank = 0; rank < ranks; ++rank)
+    program.rank_setups.push_back({.script = rank / per_stage});
   program.add_strided_groups("tensor", tensor, 1);
   program.add_strided_groups("data", data, tensor);
   program.add_strided_groups("expert", expert, tensor);

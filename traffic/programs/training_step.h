@@ -37,7 +37,7 @@ struct TrainingSetup {
   double teraflops = 0;  // The TFLOP/s that one GPU achieves.
 };
 
-// Throws Unfit if the model does not divide among the ranks, or the step exceeds a limit.
+// Throws JobError if the model does not divide among the ranks, or the step exceeds a limit.
 Program training_step(const TrainingSetup& setup, Rank ranks);
 
 }  // namespace fabricsim::traffic

@@ -157,7 +157,7 @@ class ChakraReader {
     return size;
   }
 
-  Join join_for(const ChakraNode& node) {
+  CollectiveCall join_for(const ChakraNode& node) {
     using enum Collective;
     constexpr std::array kByType{allreduce, reduce,   allgather,     gather,        scatter,
                                  broadcast, alltoall, reducescatter, reducescatter, allreduce};
@@ -178,28 +178,29 @@ class ChakraReader {
              fmt::format("its group {} is not that of all ranks, so the trace cannot be replicated",
                          excerpt(name)));
     }
-    const auto seat = static_cast<std::uint32_t>(group_index_by_name_.back().size());
+    const auto membership = static_cast<std::uint32_t>(group_index_by_name_.back().size());
     return {.request = {.collective = kByType[type], .size = size},
-            .seat = group_index_by_name_.back().try_emplace(name, seat).first->second};
+            .membership = group_index_by_name_.back().try_emplace(name, membership).first->second};
   }
 
   // Multiplies the sizes of a group's Gathers and AllGathers by its number of ranks. Chakra gives
   // one rank's part, but a Request holds the whole buffer.
-  static void scale_gather_sizes(Script& script, std::uint32_t seat, std::int64_t members) {
-    for (const TaskId task : script.joins_of(seat)) {
-      const auto [collective, size] = script.join(task).request;
+  static void scale_gather_sizes(Script& script, std::uint32_t membership, std::int64_t members) {
+    for (const TaskId task : script.collectives_of(membership)) {
+      const auto [collective, size] = script.collective_call(task).request;
       if (collective != Collective::allgather && collective != Collective::gather) continue;
       if (size * members > kLargestMessage) {
         throw InputError{script.place_of(task) + ": gathers more than 1 TiB"};
       }
-      script.resize_join(task, size * members);
+      script.resize_collective(task, size * members);
     }
   }
 
   static std::shared_ptr<const Program> replicated(const Script& script, Rank ranks) {
-    Program program{.scripts = {script}, .roles = std::vector<Program::Role>(ranks), .groups = {}};
-    for (std::uint32_t seat = 0; !script.joins_of(seat).empty(); ++seat) {
-      scale_gather_sizes(program.scripts.front(), seat, ranks);
+    Program program{
+        .scripts = {script}, .rank_setups = std::vector<Program::RankSetup>(ranks), .groups = {}};
+    for (std::uint32_t membership = 0; !script.collectives_of(membership).empty(); ++membership) {
+      scale_gather_sizes(program.scripts.front(), membership, ranks);
       program.add_strided_groups("all", ranks, 1);
     }
     return std::make_shared<const Program>(std::move(program));
@@ -207,15 +208,17 @@ class ChakraReader {
 
   void form_groups() {
     for (Rank rank = 0; rank < ranks_; ++rank) {
-      program_.roles.push_back(
-          {.script = rank, .seats = std::vector<Program::Seat>(group_index_by_name_[rank].size())});
+      program_.rank_setups.push_back({.script = rank,
+                                      .memberships = std::vector<Program::GroupMembership>(
+                                          group_index_by_name_[rank].size())});
     }
     std::set<std::string> formed;
     for (Rank rank = 0; rank < ranks_; ++rank) {
-      for (const auto& [name, seat] : group_index_by_name_[rank]) {
+      for (const auto& [name, membership] : group_index_by_name_[rank]) {
         const Script& script = program_.scripts[rank];
-        const std::string group = fmt::format(
-            "{}: group {} ", script.place_of(script.joins_of(seat).front()), excerpt(name));
+        const std::string group =
+            fmt::format("{}: group {} ", script.place_of(script.collectives_of(membership).front()),
+                        excerpt(name));
         const auto refuse_group = [&](const std::string& why) { throw InputError{group + why}; };
         if (!groups_.contains(name)) {
           refuse_group(
@@ -240,20 +243,20 @@ class ChakraReader {
   }
 
   void form_group(const std::string& name, const std::vector<Rank>& members) {
-    std::vector<std::pair<Script*, std::uint32_t>> seats;
+    std::vector<std::pair<Script*, std::uint32_t>> memberships;
     for (const Rank member : members) {
-      std::vector<Program::Seat>& own = program_.roles[member].seats;
+      std::vector<Program::GroupMembership>& own = program_.rank_setups[member].memberships;
       // A member that never calls the group is still added, so that check_program() reports it.
-      const std::uint32_t seat = group_index_by_name_[member].contains(name)
-                                     ? group_index_by_name_[member][name]
-                                     : static_cast<std::uint32_t>(own.size());
-      own.resize(std::max<std::size_t>(own.size(), seat + 1));
-      own[seat] = {.group = static_cast<std::uint32_t>(program_.groups.size()),
-                   .place = static_cast<Rank>(seats.size())};
-      seats.emplace_back(&program_.scripts[member], seat);
-      scale_gather_sizes(program_.scripts[member], seat, std::ssize(members));
+      const std::uint32_t membership = group_index_by_name_[member].contains(name)
+                                           ? group_index_by_name_[member][name]
+                                           : static_cast<std::uint32_t>(own.size());
+      own.resize(std::max<std::size_t>(own.size(), membership + 1));
+      own[membership] = {.group = static_cast<std::uint32_t>(program_.groups.size()),
+                         .place = static_cast<Rank>(memberships.size())};
+      memberships.emplace_back(&program_.scripts[member], membership);
+      scale_gather_sizes(program_.scripts[member], membership, std::ssize(members));
     }
-    average_all_to_all_sizes(seats);
+    average_all_to_all_sizes(memberships);
     const std::size_t size = members.size();
     const std::string spacing = size > 1 ? fmt::format(", {} apart", members[1] - members[0]) : "";
     program_.groups.push_back(
@@ -263,12 +266,13 @@ class ChakraReader {
 
   // Gives each all-to-all the mean of its ranks' sizes. The trace says what each rank sends in
   // total, but not to whom.
-  void average_all_to_all_sizes(std::span<const std::pair<Script*, std::uint32_t>> seats) {
+  void average_all_to_all_sizes(std::span<const std::pair<Script*, std::uint32_t>> memberships) {
     for (std::size_t call = 0;; ++call) {
       std::vector<Request> requests;
-      for (const auto& [script, seat] : seats) {
-        if (call == script->joins_of(seat).size()) return;
-        requests.push_back(script->join(script->joins_of(seat)[call]).request);
+      for (const auto& [script, membership] : memberships) {
+        if (call == script->collectives_of(membership).size()) return;
+        requests.push_back(
+            script->collective_call(script->collectives_of(membership)[call]).request);
       }
       if (std::ranges::count(requests, Collective::alltoall, &Request::collective) <
               std::ssize(requests) ||
@@ -277,8 +281,9 @@ class ChakraReader {
       }
       Bytes sum;
       for (const Request& request : requests) sum += request.size;
-      for (const auto& [script, seat] : seats) {
-        script->resize_join(script->joins_of(seat)[call], sum / std::ssize(requests));
+      for (const auto& [script, membership] : memberships) {
+        script->resize_collective(script->collectives_of(membership)[call],
+                                  sum / std::ssize(requests));
       }
       trace_.notes = {
           "all-to-alls whose size differs between ranks run with the mean size; the key skew makes "

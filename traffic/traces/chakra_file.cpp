@@ -51,7 +51,7 @@ std::uint64_t take_varint(std::string_view& bytes) {
   return number;
 }
 
-std::string unpack(const std::filesystem::path& path, const Place& place) {
+std::string unpack(const std::filesystem::path& path, const FileLocation& place) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file{gzopen(path.c_str(), "rb"), gzclose};
   if (!file) place.refuse("cannot be read; check its permissions");
   std::string bytes;
@@ -145,7 +145,7 @@ std::optional<std::pair<std::string, std::int64_t>> prefix_and_rank(std::filesys
 std::vector<std::filesystem::path> find_chakra_files(const std::filesystem::path& path,
                                                      bool only_one) {
   const std::string name = path.string();
-  const Place place{.file = name};
+  const FileLocation place{.file = name};
   std::error_code unreadable;
   if (only_one && is_regular_file(path, unreadable)) return {path};
   const bool is_folder = is_directory(path, unreadable);
@@ -192,7 +192,7 @@ std::vector<std::filesystem::path> find_chakra_files(const std::filesystem::path
 void for_each_chakra_node(const std::filesystem::path& path,
                           const std::function<void(const ChakraNode&)>& visit) {
   const std::string name = path.string();
-  const Place place{.file = name};
+  const FileLocation place{.file = name};
   const std::string bytes = unpack(path, place);
   std::size_t record = 1;
   try {

@@ -62,7 +62,7 @@ class MatrixReader {
  private:
   struct KnownTrigger {
     TriggerId index = 0;
-    Place first_use;
+    FileLocation first_use;
     bool declared = false;
     bool is_oneshot = false;
   };
@@ -225,7 +225,7 @@ class MatrixReader {
       }
       const std::int64_t needed = trigger.needed == 0 ? std::ssize(trigger.flows) : trigger.needed;
       if (trigger.flows.empty() || fired >= needed) continue;
-      Place{.file = whole_.file, .line = flow_lines_[trigger.flows.back()]}.refuse(
+      FileLocation{.file = whole_.file, .line = flow_lines_[trigger.flows.back()]}.refuse(
           fmt::format("this flow never starts: trigger {} fires {} of the {} times that it must, "
                       "as too few flows fire it or they wait in a cycle",
                       id, fired, needed));
@@ -233,10 +233,10 @@ class MatrixReader {
   }
 
   Lines lines_;
-  Place whole_;
+  FileLocation whole_;
   const TraceOptions& options_;
   Trace trace_;
-  std::map<std::string, std::pair<std::int64_t, Place>> header_;
+  std::map<std::string, std::pair<std::int64_t, FileLocation>> header_;
   std::map<std::int64_t, KnownTrigger> triggers_;
   std::vector<std::size_t> flow_lines_;
   bool has_priorities_ = false;

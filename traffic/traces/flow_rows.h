@@ -9,7 +9,8 @@
 namespace fabricsim::traffic {
 
 // Converts a start in picoseconds on the file's clock to a time from the job's start.
-inline Time start_after_origin(double start, const TraceOptions& options, const Place& place) {
+inline Time start_after_origin(double start, const TraceOptions& options,
+                               const FileLocation& place) {
   if (start > kEndOfTime.real() / 4) {
     place.refuse("starts after more than 6 days; check the unit of time");
   }
@@ -18,7 +19,7 @@ inline Time start_after_origin(double start, const TraceOptions& options, const 
   return time - options.time_origin;
 }
 
-inline void add_flow(const Flow& flow, const Place& place, Trace& trace) {
+inline void add_flow(const Flow& flow, const FileLocation& place, Trace& trace) {
   if (flow.source == flow.destination) place.refuse("a host cannot send to itself");
   trace.flows.flows.push_back(flow);
   trace.counts.add_operation(flow.size);

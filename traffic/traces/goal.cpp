@@ -29,8 +29,8 @@ void prepare_for_splitting(TextFile& file) {
     } else if (rest.starts_with("/*")) {
       const std::size_t end = rest.find("*/", 2);
       if (end == std::string_view::npos) {
-        Place{.file = file.name,
-              .line = static_cast<std::size_t>(std::ranges::count(text, '\n') + 1)}
+        FileLocation{.file = file.name,
+                     .line = static_cast<std::size_t>(std::ranges::count(text, '\n') + 1)}
             .refuse("this comment has no end");
       }
       taken = end + 2;
@@ -66,7 +66,7 @@ class GoalReader {
             "rank {0} is missing; an idle rank needs an empty block: rank {0} {{ }}", rank));
       }
       program.scripts.push_back(std::move(scripts_[rank]));
-      program.roles.push_back({.script = rank});
+      program.rank_setups.push_back({.script = rank});
     }
     check_program(program, whole_.file);
     trace_.counts.details = {{"sends", trace_.counts.operations},
@@ -82,7 +82,7 @@ class GoalReader {
     std::string_view waiter;
     std::string_view awaited;
     bool on_start;
-    Place place;
+    FileLocation place;
   };
 
   [[noreturn]] void refuse(std::string_view why) const { lines_.place().refuse(why); }
@@ -232,7 +232,7 @@ class GoalReader {
   }
 
   Lines lines_;
-  Place whole_;
+  FileLocation whole_;
   std::span<const std::string_view> rest_;  // The words left on the current line.
   Trace trace_;
   Rank ranks_ = 0;
@@ -255,7 +255,7 @@ class GoalReader {
 
 Trace read_goal(const TraceOptions& options) {
   if (options.path.extension() == ".bin") {
-    Place{.file = options.path.native()}.refuse(
+    FileLocation{.file = options.path.native()}.refuse(
         "is GOAL in compiled form; give the text from which txt2bin made it");
   }
   TextFile file = load_text(options.path);

@@ -15,7 +15,7 @@ Trace read_hpcc_flows(const TraceOptions& options) {
   const TextFile file = load_text(options.path);
   Lines lines{file};
   if (!lines.next()) file.whole().refuse("has only comments");
-  const Place count_line = lines.place();
+  const FileLocation count_line = lines.place();
   const std::int64_t count =
       parse_count(lines.text(), "the number of flows", 1, kMaxConnections, count_line);
   Trace trace;
@@ -25,7 +25,7 @@ Trace read_hpcc_flows(const TraceOptions& options) {
       count_line.refuse(fmt::format("counts {} flows, but the file has {}", count, row));
     }
     const std::vector<std::string_view> words = lines.words();
-    const Place& place = lines.place();
+    const FileLocation& place = lines.place();
     if (words.size() != 6) {
       place.refuse(
           fmt::format("has {} fields; expected 6: source, destination, priority, port, bytes, and "

@@ -62,12 +62,12 @@ class MscclReader {
   };
   using ConnectionKey = std::tuple<Rank, Rank, std::int64_t>;  // Sender, receiver, channel.
 
-  [[nodiscard]] Place place_at(std::ptrdiff_t offset) const {
+  [[nodiscard]] FileLocation place_at(std::ptrdiff_t offset) const {
     const auto before =
         std::ranges::lower_bound(line_ends_, static_cast<std::size_t>(offset)) - line_ends_.begin();
     return {.file = file_.name, .line = static_cast<std::size_t>(before + 1)};
   }
-  [[nodiscard]] Place place_of(pugi::xml_node node) const {
+  [[nodiscard]] FileLocation place_of(pugi::xml_node node) const {
     return place_at(std::max<std::ptrdiff_t>(0, node.offset_debug()));
   }
 
@@ -176,7 +176,7 @@ class MscclReader {
       }
     }
     Script& script = as_program_.scripts.emplace_back(file_.name + ":");
-    as_program_.roles.push_back({.script = rank});
+    as_program_.rank_setups.push_back({.script = rank});
     for (const pugi::xml_node block : blocks) {
       std::vector<CustomAlgorithm::Instruction> instructions;
       for (const pugi::xml_node step : children_named(block, "step")) {

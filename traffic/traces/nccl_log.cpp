@@ -138,7 +138,7 @@ class LogReader {
   }
 
   const TextFile& file_;
-  Place place_;
+  FileLocation place_;
   NcclLog log_;
   std::optional<Collective> named_;
   std::set<std::int64_t> ranks_;

@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "sim/base/numbers.h"
+#include "traffic/job_error.h"
 #include "traffic/traces/trace.h"
-#include "traffic/unfit.h"
 
 namespace fabricsim::traffic {
 namespace {
@@ -31,7 +31,7 @@ enum SimaiGroup : std::uint8_t {
 
 struct Phase {
   Time compute;
-  std::optional<Join> join;
+  std::optional<CollectiveCall> join;
 };
 
 struct Layer {
@@ -57,7 +57,7 @@ constexpr std::string_view kTensorKey = "model_parallel_npu_group";
 constexpr std::int64_t kMostRows = kMaxTasks / 10;
 
 Header read_header(const Lines& lines) {
-  const Place& place = lines.place();
+  const FileLocation& place = lines.place();
   std::string text = lower_case(lines.text());
   std::ranges::replace(text, ':', ' ');
   const std::vector<std::string_view> words = split_words(text);
@@ -97,14 +97,14 @@ Header read_header(const Lines& lines) {
   return header;
 }
 
-Time parse_nanoseconds(std::string_view word, const Place& place) {
+Time parse_nanoseconds(std::string_view word, const FileLocation& place) {
   return Time{std::llround(1000 * parse_number(word, "the time in ns", kDay.real() / 1000, place))};
 }
 
 // Reads `fields`: a compute time, an operation and a size. An operation with no _EP or _DP_EP
 // suffix runs in the group that `seat` selects.
-Phase read_phase(std::span<const std::string_view> fields, SimaiGroup seat, const Place& place,
-                 Trace::Counts& counts) {
+Phase read_phase(std::span<const std::string_view> fields, SimaiGroup membership,
+                 const FileLocation& place, Trace::Counts& counts) {
   Phase phase{.compute = parse_nanoseconds(fields[0], place), .join = {}};
   counts.compute_ps += phase.compute.real();
   const Bytes size{parse_count(fields[2], "the size in bytes", 0, kLargestMessage.count(), place)};
@@ -119,10 +119,11 @@ Phase read_phase(std::span<const std::string_view> fields, SimaiGroup seat, cons
         !(suffix.empty() || is_among(suffix, "ep dp_ep"))) {
       continue;
     }
-    if (!suffix.empty()) seat = suffix == "ep" ? kExpertGroup : kExpertDataGroup;
+    if (!suffix.empty()) membership = suffix == "ep" ? kExpertGroup : kExpertDataGroup;
     counts.add_operation(size);
     if (size > Bytes{}) {
-      phase.join = Join{.request = {.collective = collective, .size = size}, .seat = seat};
+      phase.join = CollectiveCall{.request = {.collective = collective, .size = size},
+                                  .membership = membership};
     }
     return phase;
   }
@@ -135,7 +136,7 @@ Phase read_phase(std::span<const std::string_view> fields, SimaiGroup seat, cons
 Layer read_layer(const Lines& lines, const Header& header, Trace::Counts& counts) {
   const std::vector<std::string_view> words = split_words(lines.text());
   const std::size_t expected = header.policy == "hybrid_customized" ? 13 : 12;
-  const Place& place = lines.place();
+  const FileLocation& place = lines.place();
   if (words.size() != expected) {
     place.refuse(
         fmt::format("has {} fields; expected {}: a name, -1, three times a compute time, an "
@@ -148,9 +149,9 @@ Layer read_layer(const Lines& lines, const Header& header, Trace::Counts& counts
     place.refuse(fmt::format("unknown policy {}; valid policies: DATA, MODEL, MICRO, HYBRID_...",
                              excerpt(words.back())));
   }
-  const auto phase = [&](std::size_t first, SimaiGroup seat) {
-    return read_phase(std::span{words}.subspan(first, 3), whole_stage ? kStageGroup : seat, place,
-                      counts);
+  const auto phase = [&](std::size_t first, SimaiGroup membership) {
+    return read_phase(std::span{words}.subspan(first, 3), whole_stage ? kStageGroup : membership,
+                      place, counts);
   };
   return {.forward = phase(2, kTensorGroup),
           .input_gradient = phase(5, kTensorGroup),
@@ -163,7 +164,7 @@ class PassWriter {
  public:
   explicit PassWriter(const std::string& file) : script_{file + ":"} {}
 
-  Script write(std::span<const Layer> layers, Header header, const Place& place) && {
+  Script write(std::span<const Layer> layers, Header header, const FileLocation& place) && {
     for (const Layer& layer : layers) run(layer, layer.forward);
     const std::set<std::size_t>& checkpoints = header.lists["checkpoints"];
     for (std::size_t row = layers.size(); row-- > 0;) {
@@ -219,12 +220,13 @@ std::shared_ptr<const Program> program_for_ranks(const Script& script, const Hea
   const Rank expert = header.degree("ep");
   const Rank stages = header.degree("pp");
   if (ranks % (std::uint64_t{tensor} * expert * stages) != 0) {
-    throw Unfit{
+    throw JobError{
         fmt::format("its {} GPUs are no multiple of the workload's model_parallel_NPU_group x ep x "
                     "pp, which is {} x {} x {}",
                     ranks, tensor, expert, stages)};
   }
-  Program program{.scripts = {script}, .roles = std::vector<Program::Role>(ranks), .groups = {}};
+  Program program{
+      .scripts = {script}, .rank_setups = std::vector<Program::RankSetup>(ranks), .groups = {}};
   const Rank data = ranks / stages / tensor;
   program.add_strided_groups("tensor", tensor, 1);
   program.add_strided_groups("data", data, tensor);
@@ -240,10 +242,10 @@ Trace read_simai_workload(const TraceOptions& options) {
   const TextFile file = load_text(options.path);
   Lines lines{file};
   if (!lines.next()) file.whole().refuse("has only comments");
-  const Place first_line = lines.place();
+  const FileLocation first_line = lines.place();
   const Header header = read_header(lines);
   if (!lines.next()) file.whole().refuse("ends before the number of rows");
-  const Place count_line = lines.place();
+  const FileLocation count_line = lines.place();
   const std::int64_t rows =
       parse_count(lines.text(), "the number of rows", 1, kMostRows, count_line);
 

@@ -58,7 +58,8 @@ struct Trace {
   std::vector<std::string> notes;  // Lists the assumptions made, and what is not modelled.
   std::string incomplete;          // If not empty, says why the trace can be counted but not run.
 
-  // Makes the program for a number of ranks, or throws Unfit. It is unset if the trace lists flows.
+  // Makes the program for a number of ranks, or throws JobError. It is unset if the trace lists
+  // flows.
   std::function<std::shared_ptr<const Program>(Rank)> program;
   std::shared_ptr<const CustomAlgorithm> custom;
   FlowSet flows;  // Sources and destinations are ranks, which placement turns into NICs.

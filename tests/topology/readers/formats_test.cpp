@@ -85,7 +85,7 @@ std::vector<std::int64_t> census(const Fabric& fabric) {
 std::string contents_of(std::string_view text) { return contents(read_text(text).fabric); }
 
 TEST(Csv, SortsNamesNaturallyAndReportsTheDefaults) {
-  const ReadWiring wiring = read_text(replaced(kCsv, "leaf2,1,200000", "leaf2,1,"));
+  const ParsedWiring wiring = read_text(replaced(kCsv, "leaf2,1,200000", "leaf2,1,"));
   EXPECT_THAT(census(wiring.fabric), ElementsAre(2, 2, 2, 1, 2));
   EXPECT_EQ(wiring.fabric.describe(0), "NIC 0 (node9)");
   EXPECT_EQ(wiring.fabric.links_of(0)[0].rate, 200_Gbps);
@@ -109,7 +109,7 @@ TEST(Csv, ReadsSheetsAsPeopleKeepThem) {
 }
 
 TEST(Csv, LeavesOutAndReportsCablesThatNoRouteUses) {
-  const ReadWiring wiring =
+  const ParsedWiring wiring =
       read_text(kCsv + std::string{"leaf1,7,leaf1,8\nnode9,ib1,node10,ib1\n"});
   EXPECT_EQ(contents(wiring.fabric), contents_of(kCsv));
   EXPECT_THAT(wiring.notes, has_note("to itself, left out: 1"));
@@ -262,13 +262,13 @@ TEST_F(Samples, ARealInfinibandFabricShowsItsFaultsAndSurvivesTheCsv) {
 }
 
 TEST_F(Samples, CablingSheets) {
-  const ReadWiring hall =
+  const ParsedWiring hall =
       read_files({folder() / "cabling-csv/ndth2s.csv", folder() / "cabling-csv/ndt.csv"});
   EXPECT_THAT(census(hall.fabric), ElementsAre(40, 20, 320, 9, 400));
   EXPECT_THAT(hall.fabric.rail_of, Each(Fabric::kNoRail));
   EXPECT_THAT(hall.notes, has_note("already has one, all kept: 40"));
 
-  const ReadWiring lab = read_files({folder() / "cabling-csv/sonic_lab_links.csv"});
+  const ParsedWiring lab = read_files({folder() / "cabling-csv/sonic_lab_links.csv"});
   EXPECT_EQ(lab.fabric.node_count(), 12);
   EXPECT_THAT(lab.notes, has_note("to itself, left out: 17"));
 }

@@ -11,7 +11,7 @@
 
 namespace fabricsim::testing {
 
-inline topology::ReadWiring read_files(std::vector<std::filesystem::path> files) {
+inline topology::ParsedWiring read_files(std::vector<std::filesystem::path> files) {
   return topology::read_wiring({.files = std::move(files),
                                 .format = {},
                                 .default_rate = 25_Gbps,
@@ -19,7 +19,7 @@ inline topology::ReadWiring read_files(std::vector<std::filesystem::path> files)
                                 .name_prefix = ""});
 }
 
-inline topology::ReadWiring read_text(std::string_view text) {
+inline topology::ParsedWiring read_text(std::string_view text) {
   const Scratch folder;
   folder.write("some-wiring", std::string{text});
   return read_files({folder.path() / "some-wiring"});
@@ -49,7 +49,7 @@ inline std::string contents(const topology::Fabric& fabric) {
     const topology::Device& device = fabric.devices[id];
     text += fmt::format("{} tier {} plane {} domain {} stores {} radix {} labels {}\n",
                         fabric.node(id).name, device.tier, device.plane, device.domain,
-                        device.stores, device.radix.value_or(0), device.port_labels.size());
+                        device.is_storage, device.radix.value_or(0), device.port_labels.size());
     sim::PortId port = 0;
     for (const sim::Link& link : fabric.node(id).ports) {
       text += fmt::format(" {} to {}:{} {} {}\n", fabric.port_label(id, port++), link.peer,

@@ -1,21 +1,26 @@
 // The double binary tree (Sanders, Speck and Träff, 2009) in NCCL's layout, and NVLS, which has the
 // scale-up switch in place of an island's chain.
-#include "traffic/collectives/algorithms.h"
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "traffic/collectives/algorithm.h"
 
 namespace fabricsim::traffic {
-namespace {
 
 // In the first tree, a node's height is the place of its lowest set bit, so the odd ones are the
 // leaves. Node 0 is the root.
-Rank parent_in_first_tree(Rank node, Rank nodes) {
+inline Rank parent_in_first_tree(Rank node, Rank nodes) {
   const Rank lowest = node & (~node + 1);
   const Rank above = (node - lowest) | (2 * lowest);
   return above < nodes ? above : node - lowest;
 }
 
-// The second is the first mirrored, or shifted if the nodes are odd in number. A node that has
+// The second tree is the first mirrored, or shifted if the nodes are odd in number. A node that has
 // children in one is then a leaf of the other, but for one at most.
-Rank node_in_tree(Rank node, Rank nodes, bool second) {
+inline Rank node_in_tree(Rank node, Rank nodes, bool second) {
   if (!second) return node;
   return nodes % 2 == 0 ? nodes - 1 - node : (node + 1) % nodes;
 }
@@ -25,12 +30,14 @@ Rank node_in_tree(Rank node, Rank nodes, bool second) {
 // channel's data from its inputs to its outputs.
 class Tree final : public Channel {
  public:
-  Tree(const Shape& shape, std::int64_t number, bool in_switch) : Channel{shape, number} {
+  explicit Tree(const ChannelSetup& setup, bool in_switch = false)
+      : Channel{setup.shape, setup.number} {
+    const Shape& shape = setup.shape;
     const Rank islands = shape.islands();
     std::vector<Pair> heads;
     heads.reserve(islands);
     for (Rank node = 0; node < islands; ++node) {
-      const Rank island = node_in_tree(node, islands, number % 2 == 1);
+      const Rank island = node_in_tree(node, islands, setup.number % 2 == 1);
       const bool uses_switch = in_switch && shape.size_of(island) > 1;
       // The root turns each slice round at once.
       const std::uint32_t up = add_stage(rank_at(island, 0), !uses_switch);
@@ -99,14 +106,15 @@ class Tree final : public Channel {
   std::vector<bool> adds_own_;  // By worker.
 };
 
-}  // namespace
+inline constexpr Algorithm kTree{
+    .key = "tree", .name = "tree", .make_channel = make_channel_of<Tree>};
 
-std::unique_ptr<Channel> tree_channel(const Shape& shape, std::int64_t number) {
-  return std::make_unique<Tree>(shape, number, false);
-}
-
-std::unique_ptr<Channel> nvls_channel(const Shape& shape, std::int64_t number) {
-  return std::make_unique<Tree>(shape, number, true);
-}
+inline constexpr Algorithm kNvls{
+    .key = "nvls",
+    .name = "NVLS",
+    .make_channel = [](const ChannelSetup& setup) -> std::unique_ptr<Channel> {
+      return std::make_unique<Tree>(setup, true);
+    },
+    .reduces_in_switch = true};
 
 }  // namespace fabricsim::traffic

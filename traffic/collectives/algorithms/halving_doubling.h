@@ -1,10 +1,13 @@
 // Recursive halving and doubling (Thakur, Rabenseifner and Gropp, 2005).
-#include <bit>
+#pragma once
 
-#include "traffic/collectives/algorithms.h"
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "traffic/collectives/algorithm.h"
 
 namespace fabricsim::traffic {
-namespace {
 
 // A power of two of the ranks take part. In each round, partners split their stretch of the data,
 // and each sums one half; then the rounds are undone. The nearest partner comes first, so that the
@@ -14,18 +17,18 @@ namespace {
 // the halvings, the doublings, and the handing back.
 class HalvingDoubling final : public Channel {
  public:
-  HalvingDoubling(const Shape& shape, std::int64_t number)
-      : Channel{shape, number},
-        rounds_{static_cast<Rank>(std::bit_width(shape.ranks()) - 1)},
-        spare_{shape.ranks() - std::bit_floor(shape.ranks())} {
-    for (Rank rank = 0; rank < shape.ranks(); ++rank) {
+  explicit HalvingDoubling(const ChannelSetup& setup)
+      : Channel{setup.shape, setup.number},
+        rounds_{static_cast<Rank>(std::bit_width(shape().ranks()) - 1)},
+        spare_{shape().ranks() - std::bit_floor(shape().ranks())} {
+    for (Rank rank = 0; rank < shape().ranks(); ++rank) {
       const std::uint32_t sender = add_worker(rank);
       add_dependent(add_worker(rank), sender);
     }
     // So a worker's link k is that of round k, and the one to a neighbour is its last.
     for (Rank round = 0; round < rounds_; ++round) {
-      for (Rank player = 0; player < shape.ranks() - spare_; ++player) {
-        connect(2 * rank_of(player), (2 * rank_of(player ^ (1U << round))) + 1);
+      for (Rank member = 0; member < shape().ranks() - spare_; ++member) {
+        connect(2 * rank_of(member), (2 * rank_of(member ^ (1U << round))) + 1);
         passes_.push_back(1.0 / (1U << round));
       }
     }
@@ -53,8 +56,8 @@ class HalvingDoubling final : public Channel {
     } else {
       if (stands_by) return {};
       link.first = static_cast<Rank>(sums ? index - 1 : (std::int64_t{2} * rounds_) - index);
-      const Rank player = paired ? rank / 2 : rank - spare_;
-      const Rank owner = sends == sums ? player ^ (1U << link.first) : player;
+      const Rank member = paired ? rank / 2 : rank - spare_;
+      const Rank owner = sends == sums ? member ^ (1U << link.first) : member;
       for (Rank round = 0; round <= link.first; ++round) {
         data = share_of(data, 2, (owner >> round) & 1);
       }
@@ -71,19 +74,21 @@ class HalvingDoubling final : public Channel {
   }
 
  private:
-  [[nodiscard]] Rank rank_of(Rank player) const {
-    return player < spare_ ? 2 * player : player + spare_;
+  [[nodiscard]] Rank rank_of(Rank member) const {
+    return member < spare_ ? 2 * member : member + spare_;
   }
 
   Rank rounds_;
-  Rank spare_;
+  Rank spare_;                  // How many ranks are beyond the power of two.
   std::vector<double> passes_;  // By link: the multiple of the channel's data that it carries.
 };
 
-}  // namespace
-
-std::unique_ptr<Channel> halving_doubling_channel(const Shape& shape, std::int64_t number) {
-  return std::make_unique<HalvingDoubling>(shape, number);
-}
+inline constexpr Algorithm kHalvingDoubling{
+    .key = "halving-doubling",
+    .name = "halving-doubling",
+    .make_channel = make_channel_of<HalvingDoubling>,
+    .links_per_rank = [](const ChannelSetup& setup) -> std::int64_t {
+      return std::bit_width(setup.shape.ranks());
+    }};
 
 }  // namespace fabricsim::traffic

@@ -1,20 +1,24 @@
-// The ring, as in NCCL (src/device/all_reduce.h and its neighbours), and rings between islands.
-#include <algorithm>
+// The ring, as in NCCL (src/device/all_reduce.h and its neighbours). It also serves AllGather,
+// ReduceScatter, Broadcast and Reduce.
+#pragma once
 
-#include "traffic/collectives/algorithms.h"
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "traffic/collectives/algorithm.h"
 
 namespace fabricsim::traffic {
-namespace {
 
 // NCCL does not cut a slice below this share of a full one.
-constexpr std::int64_t kSmallestSliceDivisor = 32;
+inline constexpr std::int64_t kSmallestSliceDivisor = 32;
 
-Bytes aligned_share(Bytes size, std::int64_t parts) {
+inline Bytes aligned_share(Bytes size, std::int64_t parts) {
   return Bytes{divide_up(size.count(), parts * kAlignment) * kAlignment};
 }
 
-// A chunk always crosses as the same number of slices, though some be empty.
-Step chunk_step(const Call& call, Extent chunk, bool receives, bool sends) {
+// A chunk always crosses as the same number of slices, even if some are empty.
+inline Step chunk_step(const Call& call, Extent chunk, bool receives, bool sends) {
   return {.from = {.count = receives ? 1U : 0U},
           .to = {.count = sends ? 1U : 0U},
           .data = chunk,
@@ -47,22 +51,25 @@ struct RingAllReduce {
   }
 };
 
-// It enters an island at one GPU's NIC, visits every GPU over the scale-up network, and leaves by
-// the same NIC, or by the last GPU's if it crosses NICs. A worker's number is its place in the
-// ring.
+// The ring enters an island at one GPU's NIC, visits every GPU over the scale-up network, and
+// leaves by the same NIC, or by the last GPU's if it crosses NICs. A worker's number is its place
+// in the ring.
 class Ring final : public Channel {
  public:
-  Ring(const Shape& shape, std::int64_t number, bool crosses_nics) : Channel{shape, number} {
+  explicit Ring(const ChannelSetup& setup) : Channel{setup.shape, setup.number} {
+    const Shape& shape = setup.shape;
+    const std::int64_t number = setup.number;
+    const bool crosses = crosses_nics(shape, setup.method);
     std::vector<Rank> exits;
     for (Rank island = 0; island < shape.islands(); ++island) {
       const Rank gpus = shape.size_of(island);
       // Going round backwards, an island is entered where the one before it was left.
-      const bool backwards = crosses_nics && island % 2 == 1;
+      const bool backwards = crosses && island % 2 == 1;
       for (Rank turn = 0; turn < gpus; ++turn) {
         add_worker(shape.rank_at(island, number + (backwards ? gpus - 1 - turn : turn)));
       }
       exits.insert(exits.end(), gpus,
-                   crosses_nics ? workers().back().rank : shape.rank_at(island, number));
+                   crosses ? workers().back().rank : shape.rank_at(island, number));
     }
     for (Rank place = 0; place < shape.ranks(); ++place) {
       connect(place, (place + 1) % shape.ranks()).exit = exits[place];
@@ -102,7 +109,7 @@ class Ring final : public Channel {
  private:
   [[nodiscard]] std::int64_t places() const { return shape().ranks(); }
 
-  // The first rank's is the largest.
+  // Returns this channel's share of a rank's part of the buffer. The first rank's is the largest.
   [[nodiscard]] Extent part_of(const Call& call, Rank rank) const {
     return portion(call, share_of({.offset = {}, .size = call.request.size}, places(), rank, 1));
   }
@@ -126,77 +133,11 @@ class Ring final : public Channel {
   }
 };
 
-// Each island sums toward one GPU, the channel's head there; the heads run a ring on their rail;
-// and each spreads the result in its island. The three overlap, loop by loop. As channels have
-// different heads, this is a ReduceScatter, a same-rank AllReduce and an AllGather.
-class Hierarchy final : public Channel {
- public:
-  Hierarchy(const Shape& shape, std::int64_t number) : Channel{shape, number} {
-    const Rank islands = shape.islands();
-    for (Rank island = 0; island < islands; ++island) add_worker(shape.rank_at(island, number));
-    for (Rank island = 0; island < islands; ++island) {
-      if (islands > 1) connect(island, (island + 1) % islands);
-      for (Rank turn = 0; turn < shape.size_of(island); ++turn) {
-        const std::uint32_t sums = add_worker(shape.rank_at(island, number + turn));
-        const std::uint32_t spreads = add_worker(shape.rank_at(island, number + turn));
-        if (turn == 0) {
-          head_summer_.push_back(sums);
-          add_dependent(sums, island);
-          add_dependent(island, spreads);
-        } else {
-          connect(sums, sums - 2);
-          connect(spreads - 2, spreads);
-        }
-      }
-    }
-  }
-
-  [[nodiscard]] std::int64_t steps(const Call& call, std::uint32_t worker) const override {
-    return ring(call).loops() * (in_ring(worker) ? ring(call).steps_per_loop() : 1);
-  }
-
-  [[nodiscard]] Step step(const Call& call, std::uint32_t worker,
-                          std::int64_t index) const override {
-    const RingAllReduce heads = ring(call);
-    if (in_ring(worker)) {
-      Step step = heads.step(worker, index);
-      step.awaited_worker = head_summer_[worker];
-      step.awaited_steps = (index / heads.steps_per_loop()) + 1;
-      return step;
-    }
-    Step step = sliced_step(call, stretch_of(heads.data, heads.loop_size(), index),
-                            all_inputs(worker), all_outputs(worker));
-    step.adds_own = (worker - shape().islands()) % 2 == 0;
-    if (!step.adds_own && step.from.count == 0) {
-      step.awaited_worker = workers_of(workers()[worker].rank).front();
-      step.awaited_steps = (index + 1) * heads.steps_per_loop();
-    }
-    return step;
-  }
-
-  [[nodiscard]] double load(const Call& call, std::uint32_t link) const override {
-    return portion(call).size.real() * (in_ring(links()[link].sender)
-                                            ? bus_factor(Collective::allreduce, shape().islands())
-                                            : 1);
-  }
-
- private:
-  [[nodiscard]] bool in_ring(std::uint32_t worker) const { return worker < shape().islands(); }
-  [[nodiscard]] RingAllReduce ring(const Call& call) const {
-    return {.call = call, .data = portion(call), .places = shape().islands()};
-  }
-
-  std::vector<std::uint32_t> head_summer_;  // By island.
-};
-
-}  // namespace
-
-std::unique_ptr<Channel> ring_channel(const Shape& shape, std::int64_t number, bool crosses_nics) {
-  return std::make_unique<Ring>(shape, number, crosses_nics);
-}
-
-std::unique_ptr<Channel> hierarchical_channel(const Shape& shape, std::int64_t number) {
-  return std::make_unique<Hierarchy>(shape, number);
-}
+inline constexpr Algorithm kRing{
+    .key = "ring",
+    .name = "ring",
+    .make_channel = make_channel_of<Ring>,
+    .links_per_rank = [](const ChannelSetup&) -> std::int64_t { return 1; },
+    .has_ring_chunks = true};
 
 }  // namespace fabricsim::traffic

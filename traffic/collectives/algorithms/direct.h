@@ -1,18 +1,23 @@
 // Collectives made of sends and receives: all-to-all, gather, scatter and the shifts.
-#include <cmath>
+#pragma once
 
-#include "traffic/collectives/algorithms.h"
+#include <cmath>
+#include <cstdint>
+
+#include "traffic/collectives/algorithm.h"
+#include "traffic/collectives/tuning.h"
 
 namespace fabricsim::traffic {
-namespace {
 
-// In round k a rank sends to the k-th after it, and receives from the k-th before it. A slot takes
-// its rounds one after another, with one worker for each direction, and a step for each link.
+// In round k a rank sends to the k-th after it, and receives from the k-th before it. A rank serves
+// several rounds at a time. Each such slot takes its rounds one after another, with one worker for
+// each direction, and a step for each link.
 class Direct final : public Channel {
  public:
-  Direct(const Shape& shape, std::int64_t number, Rank peers, Rank concurrency)
-      : Channel{shape, number} {
-    const Rank ranks = shape.ranks();
+  explicit Direct(const ChannelSetup& setup) : Channel{setup.shape, setup.number} {
+    const Rank ranks = setup.shape.ranks();
+    const Rank peers = peer_count(setup.collective, setup.shape);
+    const Rank concurrency = concurrent_peers(setup.collective, setup.shape, setup.method);
     for (Rank rank = 0; rank < ranks; ++rank) {
       for (Rank worker = 0; worker < 2 * concurrency; ++worker) add_worker(rank);
     }
@@ -45,7 +50,7 @@ class Direct final : public Channel {
   }
 
  private:
-  // Within the sender's buffer.
+  // Returns the part of the sender's buffer that a link carries.
   [[nodiscard]] Extent data_on(const Call& call, std::uint32_t link) const {
     const Rank from = workers()[links()[link].sender].rank;
     const Rank to = workers()[links()[link].receiver].rank;
@@ -75,11 +80,12 @@ class Direct final : public Channel {
   }
 };
 
-}  // namespace
-
-std::unique_ptr<Channel> direct_channel(const Shape& shape, std::int64_t number, Rank peers,
-                                        Rank concurrency) {
-  return std::make_unique<Direct>(shape, number, peers, concurrency);
-}
+inline constexpr Algorithm kDirect{.key = "",
+                                   .name = "direct",
+                                   .make_channel = make_channel_of<Direct>,
+                                   .links_per_rank = [](const ChannelSetup& setup) -> std::int64_t {
+                                     return peer_count(setup.collective, setup.shape);
+                                   },
+                                   .is_point_to_point = true};
 
 }  // namespace fabricsim::traffic

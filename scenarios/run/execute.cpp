@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+#include "scenarios/run/execute.h"
+#include "scenarios/run/memory_limit.h"
+#include "scenarios/run/step_reuse.h"
+#include "scenarios/run/warm_up.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+std::vector<JobOutcome> describe_jobs(const Plan& plan) {
+  std::vector<JobOutcome> jobs(plan.scenario->jobs.size());
+  for (const PlacedJob& job : plan.jobs) jobs[job.position] = describe_job(plan.spec_of(job), job);
+  return jobs;
+}
+
+// The simulator lists flows network by network. This puts the scenario's own first, in its order.
+void order_flows_as_scenario(const Plan& plan, sim::Results& results) {
+  std::size_t plain_flows = 0;
+  for (const PlainFlows& flows : plan.flows) plain_flows += flows.positions.size();
+  if (plain_flows == 0) return;
+  std::vector<sim::FlowRecord> ordered(plain_flows);
+  auto record = results.flows.begin();
+  std::size_t jobs_so_far = 0;
+  for (std::size_t network = 0; network < plan.subnets.size(); ++network) {
+    for (const std::size_t position : plan.flows[network].positions) ordered[position] = *record++;
+    jobs_so_far += plan.subnets[network].jobs.size();
+    while (record != results.flows.end() && record->job < jobs_so_far) ordered.push_back(*record++);
+  }
+  results.flows = std::move(ordered);
+}
+
+}  // namespace
+
+sim::RunOptions RunControls::options_for(const Plan& plan, std::string stage) const {
+  sim::RunOptions options;
+  options.execution = execution;
+  options.seed = plan.scenario->run.seed;
+  options.time_limit = plan.scenario->run.time_limit.value_or(options.time_limit);
+  options.interrupt = interrupt;
+  if (on_progress) {
+    options.on_progress = [report = on_progress, name = std::move(stage)](Time now, double share) {
+      report(now, share, name);
+    };
+  }
+  return options;
+}
+
+Outcome execute(const Plan& plan, const RunControls& controls) {
+  check_runnable(plan);
+  require_memory(estimate(plan).least_memory_bytes);
+  if (std::optional<Outcome> outcome = reuse_steps(plan, controls)) return std::move(*outcome);
+  return execute_every_step(plan, controls);
+}
+
+Outcome execute_every_step(const Plan& plan, const RunControls& controls) {
+  Outcome outcome;
+  outcome.scenario = plan.scenario;
+  outcome.input_hash = plan.input_hash;
+  outcome.links = sort_links(*plan.networks);
+  outcome.hardware = hardware_of(*plan.networks);
+  for (const BuiltNetwork& network : *plan.networks) {
+    std::ranges::copy(network.idle_keys, std::back_inserter(outcome.idle_keys));
+    for (const topology::Device& device : network.fabric.devices) outcome.tiers.push_back(device.tier);
+  }
+
+  const WarmUp warm = warm_up(plan, controls);
+  sim::RunOptions options = controls.options_for(plan, "");
+  options.warm_states = warm.states;
+  options.series_cells = plan.scenario->run.series_cells;
+  options.explains = plan.records_causes;
+  options.sample_rows = plan.scenario->run.sample_rows;
+  options.port_kinds = outcome.links.of_port;
+  outcome.results = sim::simulate(plan.subnets, options);
+
+  outcome.jobs = describe_jobs(plan);
+  if (plan.no_route.empty()) {
+    for (std::size_t i = 0; i < plan.jobs.size(); ++i) {
+      JobOutcome& job = outcome.jobs[plan.jobs[i].position];
+      add_times(plan.jobs[i], outcome.results, job);
+      job.warm_up = warm.jobs[i];
+    }
+    order_flows_as_scenario(plan, outcome.results);
+  } else {
+    outcome.results.failure = plan.no_route;
+  }
+  outcome.loads = measure_loads(plan, outcome.links, outcome.results);
+  return outcome;
+}
+
+Preview preview(const Plan& plan, bool also_alone) {
+  const Extras extras{.records_causes = plan.records_causes,
+                      .runs_jobs_alone = also_alone,
+                      .share_of_steps_simulated = share_of_steps_simulated(plan)};
+  return {estimate(plan, extras), describe_jobs(plan), plan.no_route, hardware_of(*plan.networks)};
+}
+
+}  // namespace fabricsim::scenarios

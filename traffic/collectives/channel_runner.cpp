@@ -1,0 +1,196 @@
+#include "traffic/collectives/channel_runner.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+
+namespace fabricsim::traffic {
+namespace {
+
+constexpr std::uint32_t kLaunch =
+    ChannelRunner::kFirstSignalKind;               // The subject is a member's slot.
+constexpr std::uint32_t kSliceDone = kLaunch + 1;  // The subject is a worker's slot.
+// The subject is a connection, and the signal carries a slice's payload and flags.
+constexpr std::uint32_t kProxyPosts = kLaunch + 2;
+
+// The flags of LL and LL128 let a thread block work through a slice while it arrives. What is left
+// to do at its end is one pass of the block's threads: 512 of 8 B, or 640 of 60 B.
+Bytes last_pass(Protocol protocol) {
+  if (protocol == Protocol::simple) return kLargestMessage;
+  return protocol == Protocol::ll ? 4096_B : 38'400_B;
+}
+
+std::span<const std::uint32_t> links_in(LinkRange range, std::span<const std::uint32_t> links) {
+  return links.subspan(range.first, range.count);
+}
+
+}  // namespace
+
+ChannelRunner::ChannelRunner(const Communicators& plan, sim::NodeId server)
+    : plan_{plan},
+      nccl_{plan.method().nccl},
+      members_(plan.slots_on(server).members),
+      workers_(plan.slots_on(server).workers),
+      counters_(plan.slots_on(server).counters) {}
+
+void ChannelRunner::call(sim::Host& host, MemberId member, const Request& request,
+                         std::uint32_t token) {
+  const Slot slot = plan_.member(member).slot;
+  const Communicators::Prepared& prepared = plan_.prepared(member, request);
+  members_[slot] = {.current = {member, token}, .prepared = &prepared};
+  host.signal(host.server(), plan_.launch_latency(*prepared.plan),
+              {.kind = kLaunch, .subject = slot});
+}
+
+void ChannelRunner::on_received(sim::Host& host, sim::ConnectionId connection) {
+  const auto [worker, counter] = plan_.link(connection).receiver;
+  ++counters_[counter];
+  begin_slices(host, workers_[worker]);
+}
+
+void ChannelRunner::on_clear_to_send(sim::Host& host, sim::ConnectionId connection) {
+  const auto [worker, counter] = plan_.link(connection).sender;
+  ++counters_[counter];
+  begin_slices(host, workers_[worker]);
+}
+
+std::optional<ChannelRunner::FinishedCall> ChannelRunner::on_signal(sim::Host& host,
+                                                                    const sim::Signal& signal) {
+  if (signal.kind == kProxyPosts) {
+    host.send(signal.subject, Bytes{signal.first}, Bytes{signal.second});
+    return std::nullopt;
+  }
+  Slot slot = signal.subject;
+  if (signal.kind == kLaunch) {
+    launch(host, slot);
+  } else {
+    Worker& worker = workers_[slot];
+    finish_slice(host, worker);
+    if (worker.done.index < worker.steps) return std::nullopt;
+    slot = worker.member;
+    --members_[slot].unfinished_workers;
+  }
+  if (members_[slot].unfinished_workers > 0) return std::nullopt;
+  return members_[slot].current;
+}
+
+void ChannelRunner::launch(sim::Host& host, Slot member_slot) {
+  Member& member = members_[member_slot];
+  const Call& call = member.prepared->plan->call;
+  for (const std::uint32_t id : member.prepared->instances) {
+    const Communicators::Instance& instance = plan_.instance(id);
+    const std::span<const std::uint32_t> own =
+        instance.channel->workers_of(plan_.member(member.current.member).rank);
+    // All of the rank's workers are reset before any begins, because one may await another.
+    for (const std::uint32_t in_channel : own) {
+      const auto [slot, first_counter] = plan_.worker(instance, in_channel);
+      Worker& worker = workers_[slot];
+      worker.instance = &instance;
+      worker.layout = &instance.channel->workers()[in_channel];
+      worker.call = &call;
+      worker.in_channel = in_channel;
+      worker.member = member_slot;
+      worker.first_counter = first_counter;
+      worker.steps = instance.channel->steps(call, in_channel);
+      move_to_step(worker, worker.done, 0);
+      worker.invited = worker.begun = worker.done;
+      member.unfinished_workers += worker.done.index < worker.steps ? 1 : 0;
+    }
+    for (const std::uint32_t in_channel : own) {
+      Worker& worker = workers_[plan_.worker(instance, in_channel).slot];
+      for (std::int64_t slice = 0; slice < call.slices_ahead; ++slice) invite_slice(host, worker);
+      begin_slices(host, worker);
+    }
+  }
+}
+
+// Moves the cursor to step `index`, skipping any step that has no slices.
+void ChannelRunner::move_to_step(const Worker& worker, Cursor& cursor, std::int64_t index) {
+  cursor.slice = 0;
+  for (cursor.index = index; cursor.index < worker.steps; ++cursor.index) {
+    cursor.step = worker.instance->channel->step(*worker.call, worker.in_channel, cursor.index);
+    if (cursor.step.slices > 0) return;
+  }
+}
+
+void ChannelRunner::move_on(const Worker& worker, Cursor& cursor) {
+  if (++cursor.slice == cursor.step.slices) move_to_step(worker, cursor, cursor.index + 1);
+}
+
+// Sends the clear-to-sends for the next slice that the worker has not yet invited, if there is one.
+void ChannelRunner::invite_slice(sim::Host& host, Worker& worker) {
+  Cursor& next = worker.invited;
+  while (next.index < worker.steps && next.step.from.count == 0) {
+    move_to_step(worker, next, next.index + 1);
+  }
+  if (next.index == worker.steps) return;
+  for (const std::uint32_t link : links_in(next.step.from, worker.layout->inputs)) {
+    host.clear_to_send(worker.instance->first_connection + link);
+  }
+  move_on(worker, next);
+}
+
+// Takes all that the worker's next slice needs and returns true, or takes nothing if any is
+// missing.
+bool ChannelRunner::take_inputs_and_room(const Worker& worker) {
+  const Step& step = worker.begun.step;
+  const std::span own = std::span{counters_}.subspan(worker.first_counter);
+  const std::span inputs = own.subspan(step.from.first, step.from.count);
+  const std::span outputs =
+      own.subspan(worker.layout->inputs.size() + step.to.first, step.to.count);
+  if ((step.awaited_steps > 0 &&
+       fellow(worker, step.awaited_worker).done.index < step.awaited_steps) ||
+      std::ranges::find(inputs, 0) != inputs.end() ||
+      std::ranges::find(outputs, 0) != outputs.end()) {
+    return false;
+  }
+  for (std::int32_t& count : inputs) --count;
+  for (std::int32_t& count : outputs) --count;
+  return true;
+}
+
+void ChannelRunner::begin_slices(sim::Host& host, Worker& worker) {
+  while (worker.begun.index < worker.steps && take_inputs_and_room(worker)) {
+    const Protocol protocol = worker.call->protocol;
+    const Time now = host.now();
+    const Time free_at = std::exchange(worker.copying_until, std::max(worker.copying_until, now));
+    if (const std::optional<Rate> rate = nccl_.channel_rate_of(protocol)) {
+      const Step& step = worker.begun.step;
+      const Bytes size = step.extent_of(worker.begun.slice).size;
+      const Bytes left = step.from.count > 0 ? std::min(size, last_pass(protocol)) : size;
+      worker.copying_until =
+          std::max(free_at + transmit_time(size, *rate), now + transmit_time(left, *rate));
+    }
+    host.signal(host.server(), worker.copying_until - now + nccl_.latencies_of(protocol).slice,
+                {.kind = kSliceDone, .subject = static_cast<Slot>(&worker - workers_.data())});
+    move_on(worker, worker.begun);
+  }
+}
+
+void ChannelRunner::finish_slice(sim::Host& host, Worker& worker) {
+  const Communicators::Instance& instance = *worker.instance;
+  const Step& step = worker.done.step;
+  const Bytes payload = step.extent_of(worker.done.slice).size;
+  const Bytes flags = flags_for(payload, worker.call->protocol);
+  const Time proxy = nccl_.latencies_of(worker.call->protocol).proxy;
+  for (const std::uint32_t link : links_in(step.to, worker.layout->outputs)) {
+    sent_.add(payload);
+    if (proxy > Time{} && instance.channel->links()[link].medium == Channel::Medium::network) {
+      host.signal(host.server(), proxy,
+                  {.kind = kProxyPosts,
+                   .subject = instance.first_connection + link,
+                   .first = payload.count(),
+                   .second = flags.count()});
+    } else {
+      host.send(instance.first_connection + link, payload, flags);
+    }
+  }
+  if (step.from.count > 0) invite_slice(host, worker);
+  move_on(worker, worker.done);
+  for (const std::uint32_t dependent : worker.layout->dependents)
+    begin_slices(host, fellow(worker, dependent));
+}
+
+}  // namespace fabricsim::traffic
