@@ -13,9 +13,10 @@ const inFull = Boolean(process.env.IN_FULL);
 const RUN_ELSEWHERE =
   /^(tools\/(check|quickstart|install-packages)|cmake|cpack|HTSIM=|node tools\/findings)/;
 
-const pages = ["README.md", ...readdirSync(`${ROOT}/docs`, { recursive: true }).map((name) => `docs/${name}`)].filter(
-  (name) => name.endsWith(".md"),
-);
+const pages = [
+  "README.md",
+  ...readdirSync(`${ROOT}/docs`, { recursive: true }).map((name) => `docs/${name}`),
+].filter((name) => name.endsWith(".md"));
 const textOf = (page) => readFileSync(path.join(ROOT, page), "utf8");
 
 function commandsOf(page) {

@@ -1,9 +1,12 @@
-// Holds the installed schema against the examples and profiles beside it, and against slips.
+// Checks that the installed schema accepts the examples and profiles, and rejects typical mistakes.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 
-import Ajv from "ajv";
-import { parse } from "yaml";
+// A plain import would not look in tools/node_modules.
+const requireFromTools = createRequire(new URL("../../tools/package.json", import.meta.url));
+const Ajv = requireFromTools("ajv");
+const { parse } = requireFromTools("yaml");
 
 const folder = process.argv[2];
 const read = (name) => readFileSync(`${folder}/${name}`, "utf8");
@@ -17,12 +20,12 @@ for (const file of files) {
   if (file.startsWith("profiles/")) for (const label of ["kind", "network"]) delete keys[label];
   assert.ok(isValid(keys), `${file}: ${JSON.stringify(isValid.errors)}`);
 }
-for (const slip of [
+for (const mistake of [
   "fabric: {wirng: rail}",
   "fabric: {wiring: mesh}",
   "jobs: [{collective: all}]",
   "jobs: {size: 1MiB}",
   "networks: {storage: {routing: fastest}}",
 ]) {
-  assert.ok(!isValid(parse(slip)), slip);
+  assert.ok(!isValid(parse(mistake)), mistake);
 }

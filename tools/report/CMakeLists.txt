@@ -6,16 +6,16 @@ find_program(NODE_PROGRAM NAMES node nodejs REQUIRED)
 if(FABRICSIM_NODE_MODULES)
   set(modules ${FABRICSIM_NODE_MODULES})
   if(NOT EXISTS ${modules}/@observablehq/plot/package.json)
-    message(FATAL_ERROR "FABRICSIM_NODE_MODULES: ${modules} lacks the packages of package.json")
+    message(FATAL_ERROR "FABRICSIM_NODE_MODULES: ${modules} lacks the packages of tools/package.json")
   endif()
 else()
   set(modules ${CMAKE_CURRENT_BINARY_DIR}/node_modules)
   set(installed installed.stamp)
   add_custom_command(OUTPUT ${installed}
-    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
+    COMMAND ${CMAKE_COMMAND} -DPACKAGE_FOLDER=${PROJECT_SOURCE_DIR}/tools
             -P ${CMAKE_CURRENT_SOURCE_DIR}/install_modules.cmake
     COMMAND ${CMAKE_COMMAND} -E touch ${installed}
-    DEPENDS install_modules.cmake ${PROJECT_SOURCE_DIR}/package-lock.json
+    DEPENDS install_modules.cmake ${PROJECT_SOURCE_DIR}/tools/package-lock.json
     COMMENT "Fetching the report's libraries with npm"
     VERBATIM)
 endif()

@@ -1,5 +1,5 @@
-# Installs the packages that ROOT's lock file pins, in the working directory.
-file(COPY ${ROOT}/package.json ${ROOT}/package-lock.json DESTINATION .)
+# Installs the packages that the lock file in PACKAGE_FOLDER pins, into the working directory.
+file(COPY ${PACKAGE_FOLDER}/package.json ${PACKAGE_FOLDER}/package-lock.json DESTINATION .)
 execute_process(
   COMMAND npm ci --omit=dev --ignore-scripts --no-audit --no-fund --no-update-notifier
           --prefer-offline --fetch-retries=1 --loglevel=error
@@ -7,6 +7,6 @@ execute_process(
 if(NOT status EQUAL 0)
   message(FATAL_ERROR
     "npm is missing, or could not fetch the report's libraries. On a like machine with a network, "
-    "run `npm ci --omit=dev` beside package.json. Copy its node_modules here, and configure with "
+    "run `npm ci --omit=dev` in tools/. Copy its node_modules here, and configure with "
     "-DFABRICSIM_NODE_MODULES=/path/to/node_modules")
 endif()
