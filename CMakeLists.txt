@@ -5,7 +5,8 @@ project(fabricsim VERSION 0.1.0 LANGUAGES C CXX
 
 option(FABRICSIM_PROGRAM "Build the program, and not the library alone" ${PROJECT_IS_TOP_LEVEL})
 option(FABRICSIM_TESTS "Build the tests and benchmarks, which need the program" ${FABRICSIM_PROGRAM})
-option(FABRICSIM_INSTALL "Have rules for installing" ${PROJECT_IS_TOP_LEVEL})
+option(FABRICSIM_REPORT_PAGE "Build the HTML page of `fabricsim report`, which needs Node.js" ON)
+option(FABRICSIM_INSTALL "Generate the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(FABRICSIM_UNITY "Compile each target as one file, which is several times faster" ON)
 option(FABRICSIM_WERROR "Treat warnings as errors" OFF)
 

@@ -8,7 +8,7 @@ dependencies:
   - cxx-compiler
   - cmake >=3.25
   - ninja
-  - nodejs >=18.18
+  - nodejs >=18.18 # Only the report's page needs it.
   - fmt
   - hdf5
   - libboost-devel

@@ -5,8 +5,12 @@ include(GoogleTest)
 # Tests spend their time in the libraries.
 set(FABRICSIM_OPTIMISATION -O0)
 
-# Such tests use the program as a user does, from Node.js.
+# Registers NAME.test.js, which runs the program as a user does. A build without the report's page
+# has no Node.js, and so none of these tests.
 function(fabricsim_node_test name label)
+  if(NOT FABRICSIM_REPORT_PAGE)
+    return()
+  endif()
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   add_test(NAME ${folder}.${name}
            COMMAND ${NODE_PROGRAM} --test ${CMAKE_CURRENT_SOURCE_DIR}/${name}.test.js)

@@ -1,5 +1,8 @@
 // Nothing that a user has is lost: not to an interrupt, and not to a slip in a file's name.
+#include <fmt/format.h>
+
 #include "tests/tools/program.h"
+#include "tools/report/page.h"
 
 namespace fabricsim::testing {
 namespace {
@@ -40,13 +43,15 @@ TEST_F(Program, AnInterruptedRunIsWrittenBesideAFinishedOne) {
 
 TEST_F(Program, ACommandReplacesOnlyAFileOfItsOwnKind) {
   std::ignore = output(
-      "fabricsim run job.yaml -o run.h5 && fabricsim sweep job.yaml -o study && fabricsim report "
-      "run.h5 -o page.html && cp job.yaml my.yaml && echo '<!doctype html>' > notes.html && "
+      "fabricsim run job.yaml -o run.h5 && fabricsim sweep job.yaml -o study && "
+      "cp job.yaml my.yaml && echo '<!doctype html>' | tee notes.html > page.html && "
       "h5copy -i run.h5 -o foreign.h5 -s jobs -d jobs");
-  const std::vector<std::pair<std::string, std::string>> writers{
-      {"run job.yaml", "run.h5"},
-      {"report run.h5", "page.html"},
-      {"size fabric --gpus 8 --radix 8", "my.yaml"}};
+  std::vector<std::pair<std::string, std::string>> writers{
+      {"run job.yaml", "run.h5"}, {"size fabric --gpus 8 --radix 8", "my.yaml"}};
+  if (tools::has_report_page()) {
+    std::ignore = output("rm page.html && fabricsim report run.h5 -o page.html");
+    writers.emplace_back("report run.h5", "page.html");
+  }
   for (const auto& [command, own] : writers) {
     for (const std::string file : {"run.h5", "page.html", "my.yaml", "notes.html", "foreign.h5",
                                    "study/study.h5", "study/runs.csv"}) {

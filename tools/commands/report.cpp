@@ -1,6 +1,7 @@
 // The command `report`.
 #include <nlohmann/json.hpp>
 
+#include "sim/base/input_error.h"
 #include "tools/commands/study_options.h"
 #include "tools/report/page.h"
 #include "tools/report/views.h"
@@ -17,6 +18,12 @@ Status report_command(const Arguments& arguments) {
   line.option("output,o", "REPORT.html", "The file to write. Required.");
   add_question_options(line);
   if (!line.parse(arguments)) return Status::done;
+  if (!has_report_page()) {
+    throw InputError{
+        "report: this program was built without the report's page (FABRICSIM_REPORT_PAGE=OFF); "
+        "build it again with Node.js and -DFABRICSIM_REPORT_PAGE=ON, or copy the results to a "
+        "machine that has such a build"};
+  }
   const std::filesystem::path output = line.text("output");
   check_replaceable(output, FileKind::report);
   std::vector<std::string> options;

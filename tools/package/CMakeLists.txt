@@ -26,4 +26,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # For those who link the library.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "libfmt-dev, libprotobuf-dev, libpugixml-dev, libyaml-cpp-dev, zlib1g-dev")
+if(NOT FABRICSIM_REPORT_PAGE)
+  set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/refuse_package.cmake)
+endif()
 include(CPack)

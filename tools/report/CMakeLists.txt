@@ -1,7 +1,26 @@
-# Bundles page/ with its libraries from npm, and makes the result a library of two strings.
+# The library fabricsim_page defines the two strings that page.h declares. They hold page/, bundled
+# with its libraries from npm, or are empty if FABRICSIM_REPORT_PAGE is off. No other target depends
+# on that option, so changing it recompiles one file.
 set(FABRICSIM_NODE_MODULES "" CACHE PATH
     "A node_modules folder that `npm ci --omit=dev` has filled, for a build without the network")
-find_program(NODE_PROGRAM NAMES node nodejs REQUIRED)
+
+if(NOT FABRICSIM_REPORT_PAGE)
+  add_library(fabricsim_page no_page.cpp)
+  fabricsim_settings(fabricsim_page)
+  target_link_libraries(fabricsim_page PRIVATE nlohmann_json::nlohmann_json)
+  return()
+endif()
+
+# A Node.js that an earlier configuration found may have been removed since.
+if(NOT EXISTS "${NODE_PROGRAM}")
+  unset(NODE_PROGRAM CACHE)
+endif()
+find_program(NODE_PROGRAM NAMES node nodejs NO_CMAKE_SYSTEM_PATH)
+if(NOT NODE_PROGRAM)
+  message(FATAL_ERROR
+    "The page of `fabricsim report` needs Node.js 18.18 or later, and there is none on the PATH. "
+    "Install it, or configure with -DFABRICSIM_REPORT_PAGE=OFF to build everything else.")
+endif()
 
 if(FABRICSIM_NODE_MODULES)
   set(modules ${FABRICSIM_NODE_MODULES})
@@ -26,7 +45,7 @@ add_custom_command(OUTPUT page_text.cpp
   DEPENDS bundle.js ${page_sources} ${installed}
   VERBATIM)
 
-# Without fabricsim_settings, so that no linter reads it.
+# The generated file is compiled without fabricsim_settings, so that clang-tidy skips it.
 add_library(fabricsim_page ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
 target_compile_features(fabricsim_page PRIVATE cxx_std_20)
 set_target_properties(fabricsim_page PROPERTIES UNITY_BUILD OFF)

@@ -7,9 +7,12 @@
 
 namespace fabricsim::tools {
 
-// What bundle.js has made of page/: all that comes before the data, and all that comes after.
+// The HTML that bundle.js makes of page/, split at the place where the data goes.
 extern const std::string_view kPageBeforeData;
 extern const std::string_view kPageAfterData;
+
+// Returns false in a build with FABRICSIM_REPORT_PAGE=OFF, where both strings are empty.
+inline bool has_report_page() { return !kPageBeforeData.empty(); }
 
 // JSON that no text within it can lead out of a <script> element.
 std::string script_text(const nlohmann::ordered_json& data);
