@@ -6,7 +6,7 @@ import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
 import { launchBrowser } from "../../tools/report/browser.js";
-import { CONGESTED, attribute, column, copyAsOlder, folder, mean, portName } from "./scratch.js";
+import { CONGESTED, ROOT, attribute, column, folder, mean, portName } from "./scratch.js";
 import { rows, shell, sum, write } from "./scratch.js";
 
 const browser = await launchBrowser();
@@ -276,7 +276,7 @@ test("a study has rail beside ToR, and Student's intervals", () => {
   });
 });
 
-test("an unfinished run, a healthy one, several networks and an older file all open", async () => {
+test("an unfinished run, a healthy one, several networks and one without causes all open", async () => {
   shell("fabricsim run $EXAMPLES/deadlock.yaml -o stuck.h5", 3);
   await withReport("stuck.h5", async (page) => {
     assert.match(await page.textContent("header"), /deadlock/i);
@@ -292,10 +292,25 @@ test("an unfinished run, a healthy one, several networks and an older file all o
   await withReport("healthy.h5", async (page) => {
     assert.match(await page.textContent("#causes"), /No cause cost any time/);
   });
-  copyAsOlder("run.h5", "older.h5");
-  await withReport("older.h5", async (page) => {
+  shell("fabricsim run job.yaml -o no-causes.h5 --set record_causes=false");
+  await withReport("no-causes.h5", async (page) => {
     assert.match(await page.textContent("#causes"), /no record of causes/);
     assert.equal(await page.locator("#wiring, #utilisation, #heat, #steps, #flows").count(), 5);
+  });
+});
+
+test("the files of release 0.1.0 open", async () => {
+  shell(`cp -r '${ROOT}/tests/tools/stored/0.1.0' . && gunzip -r 0.1.0`);
+  await withReport("0.1.0/run.h5", async (page) => {
+    assert.match(await page.textContent("#causes"), /Oversubscription/);
+    assert.match(await page.textContent("#flows"), /The first transfers/);
+  });
+  await withReport("0.1.0/run-without-causes.h5", async (page) => {
+    assert.match(await page.textContent("#causes"), /no record of causes/);
+    assert.match(await page.textContent(".totals"), /2:1/);
+  });
+  await withReport("0.1.0/study", async (page) => {
+    assert.match(await page.textContent("h1"), /^With wiring tor, .* 1\.14 times as long/);
   });
 });
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { CONGESTED, assertRefused, attribute, copyAsOlder, portName, rows } from "./scratch.js";
+import { CONGESTED, assertRefused, attribute, portName, rows } from "./scratch.js";
 import { shell, write } from "./scratch.js";
 
 write("job.yaml", CONGESTED);
@@ -54,15 +54,15 @@ test("steps, ranks' transfers, pauses and the critical path are the file's", () 
   for (const { name, port } of of("pause")) assert.equal(name, `${portName(ports[port])} held`);
 });
 
-test("an older file gives flows and counters, and says what it lacks", () => {
-  copyAsOlder("run.h5", "older.h5");
-  const { events, of, warnings } = traceOf("older.h5");
+test("a file without causes gives flows and counters, and says what it lacks", () => {
+  shell("fabricsim run job.yaml -o no-causes.h5 --set record_causes=false");
+  const { events, of, warnings } = traceOf("no-causes.h5");
   assert.match(warnings, /no single transfers, pauses or critical path/);
   assert.ok(events.some(({ ph, name }) => ph === "i" && warnings.includes(name)));
-  assertSameRows(of("flow"), "older.h5", "flows", ["src", "dst", "bytes"]);
+  assertSameRows(of("flow"), "no-causes.h5", "flows", ["src", "dst", "bytes"]);
 
-  const end = attribute("older.h5", "end_ps") / 1e6;
-  const ports = rows("older.h5", "ports", ["node", "port", "peer", "paused_ps"]);
+  const end = attribute("no-causes.h5", "end_ps") / 1e6;
+  const ports = rows("no-causes.h5", "ports", ["node", "port", "peer", "paused_ps"]);
   const held = ports.filter(({ paused_ps }) => paused_ps > 0);
   assert.ok(held.length > 0);
   for (const port of held) {

@@ -52,20 +52,6 @@ export const portName = ({ node, port, peer }) => `${node} port ${port} (to ${pe
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const mean = (values) => sum(values) / values.length;
 
-/** Copies what a file had before it recorded causes, transfers and pauses. */
-export function copyAsOlder(file, older) {
-  const script = `
-import h5py
-with h5py.File("${file}") as new, h5py.File("${older}", "w") as old:
-    old.attrs.update(new.attrs)
-    for table in ("flows", "steps", "jobs", "group_kinds", "ports", "series"):
-        new.copy(table, old)
-    del old["ports/tier"], old["ports/links"]
-`;
-  write("older.py", script);
-  shell(`${python()} older.py`);
-}
-
 /** The first on the PATH that has h5py. Debian's packages serve only Debian's. */
 export function python() {
   const found = process.env.PATH.split(path.delimiter)

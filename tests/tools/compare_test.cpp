@@ -166,11 +166,10 @@ TEST_F(Program, CompareNumbersValuesThatAreTooLongForItsTable) {
   EXPECT_THAT(text, HasSubstr("\n(1) " + job + "\n"));
 }
 
-// As the first release left a folder: with no study.h5, and perhaps the files of earlier sweeps.
-TEST_F(Program, CompareTakesAnOlderFoldersRunsFromItsIndex) {
-  std::ignore = output(kRatios + "--set routing=ecmp");
-  const nlohmann::json latest = json(kRatios)["points"];
-  EXPECT_EQ(json("rm out/study.h5 && fabricsim compare out")["points"], latest);
+TEST_F(Program, CompareTakesEveryRunOfAFolderThatHasNoStudy) {
+  const int first = json(kRatios + "--set routing=ecmp")["runs_total"];
+  const int second = json(kRatios)["runs_total"];
+  EXPECT_EQ(json("rm out/study.h5 && fabricsim compare out")["runs_total"], first + second);
 }
 
 TEST_F(Program, UsersTextStaysTextInMarkdownAndCsv) {

@@ -26,7 +26,7 @@ std::vector<PortsOfKind> ports_by_kind(const PortSeries& history) {
     const int tier = stored.nodes[record.node].tier;
     const bool descends = stored.nodes[record.peer].tier <= tier;
     sorted[{history.network_of[record.node], descends, descends ? -tier : tier,
-            stored.kind_of(port)}]
+            stored.link_kinds[port]}]
         .push_back(port);
   }
   std::vector<PortsOfKind> kinds;

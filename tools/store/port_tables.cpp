@@ -2,52 +2,27 @@
 
 #include <unordered_map>
 
-#include "scenarios/run/utilisation.h"
 #include "tools/store/table_reader.h"
 
 namespace fabricsim::tools {
-namespace {
-
-// For a file without the column `tier`. Lower tiers come first, and no cable joins two servers.
-void infer_tiers(StoredPorts& stored) {
-  for (const sim::PortRecord& port : stored.ports) {
-    int& tier = stored.nodes[port.node].tier;
-    const int above_peer = stored.nodes[port.peer].tier + 1;
-    if (port.peer < port.node && (tier == 0 || above_peer < tier)) tier = above_peer;
-  }
-}
-
-}  // namespace
-
-std::string StoredPorts::kind_of(std::size_t port) const {
-  if (!kinds.empty()) return kinds[port];
-  const StoredNode& from = nodes[ports[port].node];
-  const StoredNode& to = nodes[ports[port].peer];
-  const std::size_t slash = from.name.find('/');
-  std::string network = slash == std::string::npos ? "" : from.name.substr(0, slash + 1);
-  if (!to.name.starts_with(network)) network.clear();
-  return network + scenarios::tier_name(from.tier) + " to " + scenarios::tier_name(to.tier);
-}
 
 StoredPorts read_ports(const hdf5::Handle& file) {
   TableReader table{file, "ports"};
   const Texts nodes = table.texts("node");
   const Texts peers = table.texts("peer");
   const Numbers numbers = table.numbers("port");
-  const auto column = [&](const char* name) {
-    return table.has(name) ? table.numbers(name) : Numbers(nodes.size());
-  };
-  const Numbers tiers = column("tier");
+  const Numbers tiers = table.numbers("tier");
   const Numbers rates = table.numbers("rate_bps");
   const Numbers sent = table.numbers("tx_bytes");
   const Numbers pauses = table.numbers("pauses_sent");
   const Numbers paused = table.numbers("paused_ps");
   const Numbers peaks = table.numbers("peak_queue_bytes");
   const Numbers drops = table.numbers("drops");
-  const Numbers marks = column("ecn_marks");
-  const Numbers headrooms = column("headroom_bytes");
+  const Numbers marks = table.numbers("ecn_marks");
+  const Numbers headrooms = table.numbers("headroom_bytes");
 
   StoredPorts stored;
+  stored.link_kinds = table.texts("links");
   std::unordered_map<std::string_view, std::uint32_t> ids;
   for (std::size_t row = 0; row < nodes.size(); ++row) {
     if (!ids.try_emplace(nodes[row], stored.nodes.size()).second) continue;
@@ -69,15 +44,13 @@ StoredPorts read_ports(const hdf5::Handle& file) {
                                          .drops = drops[row],
                                          .ecn_marks = marks[row]}});
   }
-  if (table.has("links")) stored.kinds = table.texts("links");
-  if (!table.has("tier")) infer_tiers(stored);
   return stored;
 }
 
 sim::Series read_series(const hdf5::Handle& file, const StoredPorts& ports) {
   TableReader cells{file, "series"};
-  sim::Series series{.bin_width = Time{static_cast<std::int64_t>(hdf5::read_number_attribute(
-                         hdf5::Handle{H5Gopen2(file.id(), "series", H5P_DEFAULT)}, "bin_ps"))},
+  sim::Series series{.bin_width = Time{static_cast<std::int64_t>(
+                         hdf5::read_number_attribute(hdf5::open_group(file, "series"), "bin_ps"))},
                      .bins = hdf5::read_column(file, "series", "time_ps").size(),
                      .tx_bytes = cells.numbers("tx_bytes"),
                      .paused_ps = cells.numbers("paused_ps"),

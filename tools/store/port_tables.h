@@ -20,10 +20,8 @@ struct StoredNode {
 struct StoredPorts {
   std::vector<StoredNode> nodes;       // Network by network, each with its servers first.
   std::vector<sim::PortRecord> ports;  // A node's are consecutive.
-  std::vector<std::string> kinds;      // By port, if the file has them.
-
-  // Such as "leaf to spine", after the network's name and a slash if it has one.
-  [[nodiscard]] std::string kind_of(std::size_t port) const;
+  // Each port's kind of link, such as "leaf to spine". In a named network it starts with "NAME/".
+  std::vector<std::string> link_kinds;
 };
 
 StoredPorts read_ports(const hdf5::Handle& file);

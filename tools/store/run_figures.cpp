@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "tools/store/hdf5.h"
 #include "tools/store/result_file.h"
@@ -11,34 +10,6 @@
 
 namespace fabricsim::tools {
 namespace {
-
-// What was added to the format later is worked out from what has always been there.
-Numbers bus_bytes_of(TableReader& jobs) {
-  if (jobs.has("bus_bytes")) return jobs.numbers("bus_bytes");
-  Numbers sizes = jobs.numbers("size_bytes");
-  std::ranges::transform(sizes, jobs.numbers("ranks"), sizes.begin(),
-                         [](std::int64_t size, std::int64_t ranks) {
-                           return std::llround(static_cast<double>(size) *
-                                               bus_factor(traffic::Collective::allreduce, ranks));
-                         });
-  return sizes;
-}
-
-Numbers collective_times_of(TableReader& steps) {
-  if (steps.has("collective_ps")) return steps.numbers("collective_ps");
-  Numbers times = steps.numbers("collective_finish_ps");
-  std::ranges::transform(times, steps.numbers("collective_start_ps"), times.begin(), std::minus{});
-  return times;
-}
-
-std::int64_t total_of(const hdf5::Handle& file, const std::string& attribute,
-                      const std::string& port_column) {
-  if (hdf5::has_attribute(file, attribute)) {
-    return static_cast<std::int64_t>(hdf5::read_number_attribute(file, attribute));
-  }
-  const Numbers counts = TableReader{file, "ports"}.numbers(port_column);
-  return std::reduce(counts.begin(), counts.end());
-}
 
 bool is_of_first_release(const hdf5::Handle& file) {
   return !hdf5::has_attribute(file, "oversubscription");
@@ -49,7 +20,6 @@ bool is_of_first_release(const hdf5::Handle& file) {
 double ratio_in_ports(const hdf5::Handle& file, std::initializer_list<std::string_view> down,
                       std::string_view up) {
   TableReader ports{file, "ports"};
-  if (!ports.has("links")) return 0;
   const Texts nodes = ports.texts("node");
   const Texts kinds = ports.texts("links");
   const Numbers rates = ports.numbers("rate_bps");
@@ -101,7 +71,7 @@ std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
   TableReader job_table{file, "jobs"};
   const Texts names = job_table.texts("job");
   const Numbers ideals = job_table.numbers("ideal_ps");
-  const Numbers bus_bytes = bus_bytes_of(job_table);
+  const Numbers bus_bytes = job_table.numbers("bus_bytes");
   std::vector<JobFigures> jobs;
   std::map<std::string, std::size_t> place_of;
   for (std::size_t job = 0; job < names.size(); ++job) {
@@ -116,7 +86,7 @@ std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
   const Texts owners = steps.texts("job");
   const Numbers starts = steps.numbers("start_ps");
   const Numbers finishes = steps.numbers("finish_ps");
-  const Numbers collectives = collective_times_of(steps);
+  const Numbers collectives = steps.numbers("collective_ps");
   for (std::size_t row = 0; row < owners.size(); ++row) {
     if (!place_of.contains(owners[row])) throw hdf5::Error{"a step of no job"};
     if (finishes[row] < 0) continue;
@@ -165,18 +135,15 @@ RunFigures read_run_figures(const std::filesystem::path& path) {
     };
     run.seed = hdf5::read_number_attribute(file, "seed");
     run.digest = hdf5::read_text_attribute(file, "digest");
-    run.model_version = hdf5::read_text_attribute(
-        file, hdf5::has_attribute(file, "model_version") ? "model_version" : "program_version");
+    run.model_version = hdf5::read_text_attribute(file, "model_version");
     run.failure = hdf5::read_text_attribute(file, "cause");
     run.end_ps = number("end_ps");
     run.bytes_sent = number("bytes_sent");
     run.bytes_delivered = number("bytes_delivered");
     run.spine_bytes = number("spine_bytes");
-    run.drops = total_of(file, "drops", "drops");
-    run.pfc_pauses = total_of(file, "pfc_pauses", "pauses_sent");
-    for (const auto& [name, count] : kHardwareCounts) {
-      if (hdf5::has_attribute(file, name)) run.hardware.*count = number(name);
-    }
+    run.drops = number("drops");
+    run.pfc_pauses = number("pfc_pauses");
+    for (const auto& [name, count] : kHardwareCounts) run.hardware.*count = number(name);
     read_cabled_ratios(file, run.hardware);
     run.jobs = jobs_of(file);
     if (run.jobs.empty()) run.jobs = {flows_as_job(file, run)};
@@ -189,9 +156,7 @@ StoredScenario read_stored_scenario(const std::filesystem::path& path) {
   read_result_file(path, [&](const hdf5::Handle& file) {
     stored.yaml = hdf5::read_text_attribute(file, "scenario");
     if (is_of_first_release(file)) stored.yaml = with_first_releases_server(stored.yaml, path);
-    if (hdf5::has_attribute(file, "input_hash")) {
-      stored.input_hash = hdf5::read_number_attribute(file, "input_hash");
-    }
+    stored.input_hash = hdf5::read_number_attribute(file, "input_hash");
   });
   return stored;
 }

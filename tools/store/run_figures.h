@@ -27,18 +27,13 @@ struct RunFigures {
   std::string digest;
   std::string model_version;
   std::string failure;  // Empty if the run has completed.
-  std::int64_t end_ps = -1;
-  std::int64_t bytes_sent = -1;
-  std::int64_t bytes_delivered = -1;
-  std::int64_t spine_bytes = -1;
-  std::int64_t drops = -1;
-  std::int64_t pfc_pauses = -1;
-  // Negative for a file from before they were stored.
-  scenarios::Hardware hardware{.switches = -1,
-                               .switch_ports = -1,
-                               .transceivers = -1,
-                               .buffer_bytes = -1,
-                               .switch_mbps = -1};
+  std::int64_t end_ps = 0;
+  std::int64_t bytes_sent = 0;
+  std::int64_t bytes_delivered = 0;
+  std::int64_t spine_bytes = 0;
+  std::int64_t drops = 0;
+  std::int64_t pfc_pauses = 0;
+  scenarios::Hardware hardware;
   std::vector<JobFigures> jobs;
 };
 

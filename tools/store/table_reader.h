@@ -14,9 +14,6 @@ class TableReader {
   TableReader(const hdf5::Handle& file, std::string table)
       : file_{file}, table_{std::move(table)} {}
 
-  [[nodiscard]] bool has(const std::string& column) const {
-    return hdf5::has_member(file_, table_ + "/" + column);
-  }
   Numbers numbers(const std::string& column) { return cells<Numbers>(column); }
   Reals reals(const std::string& column) { return cells<Reals>(column); }
   Texts texts(const std::string& column) { return cells<Texts>(column); }

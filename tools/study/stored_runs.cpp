@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 #include <set>
 
@@ -86,15 +85,8 @@ Study study_of_files(std::span<const std::filesystem::path> files) {
   return study;
 }
 
-// Before there was a study.h5, `runs.csv` alone said which files made a sweep. Each row begins with
-// one.
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> files;
-  std::ifstream index{folder / "runs.csv"};
-  for (std::string row; std::getline(index, row);) {
-    if (row.starts_with("run-")) files.push_back(folder / row.substr(0, row.find(',')));
-  }
-  if (!files.empty()) return files;
   for (const auto& entry : std::filesystem::directory_iterator{folder}) {
     if (entry.path().extension() == ".h5") files.push_back(entry.path());
   }

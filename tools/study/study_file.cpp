@@ -96,16 +96,16 @@ void add_job_columns(const std::vector<StudyRow>& rows, Table& table) {
 }
 
 void add_run_columns(const std::vector<StudyRow>& rows, Table& table) {
-  const auto known = [](std::int64_t count) {
-    return count < 0 ? kNoValue : static_cast<double>(count);
+  const auto if_stored = [](const StudyRow& row, std::int64_t count) {
+    return row.run->file.empty() ? kNoValue : static_cast<double>(count);
   };
   const auto units_of = [](std::string_view name) {
     if (name.ends_with("Mbps")) return "Mb/s";
     return name.ends_with("bytes") ? "B" : "count";
   };
   const auto add = [&](const char* name, const char* units, std::int64_t RunFigures::* total) {
-    table.push_back(
-        column_of(name, units, rows, [&](const StudyRow& row) { return known(row.run->*total); }));
+    table.push_back(column_of(
+        name, units, rows, [&](const StudyRow& row) { return if_stored(row, row.run->*total); }));
   };
   add("end_ps", "ps", &RunFigures::end_ps);
   add("bytes_sent", "B", &RunFigures::bytes_sent);
@@ -115,7 +115,7 @@ void add_run_columns(const std::vector<StudyRow>& rows, Table& table) {
   add("pfc_pauses", "count", &RunFigures::pfc_pauses);
   for (const auto& entry : kHardwareCounts) {
     table.push_back(column_of(entry.first, units_of(entry.first), rows, [&](const StudyRow& row) {
-      return known(row.run->hardware.*entry.second);
+      return if_stored(row, row.run->hardware.*entry.second);
     }));
   }
   for (const auto& entry : kHardwareRatios) {

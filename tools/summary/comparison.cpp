@@ -90,7 +90,7 @@ class Comparer {
     double ideal = 0;
     double bus_bytes = 0;
     for (const RunFigures& run : runs) {
-      if (run.hardware.switches >= 0) result.hardware = run.hardware;
+      if (!run.file.empty()) result.hardware = run.hardware;
       if (!run.failure.empty()) continue;
       const JobFigures& job = job_of(run);
       std::ranges::copy(job.collective_ps, std::back_inserter(collectives));
@@ -137,7 +137,7 @@ class Comparer {
   static void note_unequal(const RunFigures& run, const RunFigures& other,
                            std::vector<std::string>& unequal) {
     const auto note = [&](const char* what, std::int64_t own, std::int64_t theirs) {
-      if (own != theirs && own >= 0 && theirs >= 0 && std::ranges::count(unequal, what) == 0) {
+      if (own != theirs && std::ranges::count(unequal, what) == 0) {
         unequal.emplace_back(what);
       }
     };

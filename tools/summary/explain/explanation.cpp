@@ -336,7 +336,7 @@ Explanation explain(const std::filesystem::path& path, const Scope& scope) {
     run.stored = stored ? std::move(*stored) : steps_alone(file);
     if (!result.recorded) {
       result.notes.emplace_back(
-          "It was written by an older release, or with record_causes: false. To learn the causes, "
+          "It was written with record_causes: false. To learn the causes, "
           "run the scenario that `export --format scenario` prints.");
     }
     Reasoner{run, scope, result}.reason();

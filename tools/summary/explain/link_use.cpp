@@ -87,7 +87,7 @@ std::vector<LinkUse> measure_link_use(const hdf5::Handle& file, const StoredPort
   const sim::Series series = read_series(file, ports);
   std::map<std::string, std::vector<std::size_t>> kinds;
   for (std::size_t port = 0; port < ports.ports.size(); ++port) {
-    kinds[ports.kind_of(port)].push_back(port);
+    kinds[ports.link_kinds[port]].push_back(port);
   }
   std::vector<LinkUse> uses;
   for (const auto& [name, members] : kinds) {
@@ -95,7 +95,7 @@ std::vector<LinkUse> measure_link_use(const hdf5::Handle& file, const StoredPort
       uses.push_back(std::move(use));
     }
   }
-  if (hdf5::has_member(file, "utilisation")) add_stored_figures(file, uses);
+  add_stored_figures(file, uses);
   return uses;
 }
 
