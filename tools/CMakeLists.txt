@@ -1,4 +1,4 @@
-# It spends its time in the libraries, and takes twice as long to compile with more.
+# The program spends its time in the libraries, and -O2 here would double the compile time.
 set(FABRICSIM_OPTIMISATION -O1)
 
 add_library(fabricsim_tools

@@ -67,7 +67,7 @@ Status dispatch(const Arguments& arguments) {
 Status run_program(const Arguments& arguments) {
   spdlog::set_default_logger(spdlog::stderr_color_mt("fabricsim"));
   spdlog::set_pattern("fabricsim: %^%l%$: %v");
-  // A write beyond the limit on file size then fails like one to a full disk.
+  // With SIGXFSZ ignored, a write beyond the file size limit fails like a write to a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     return dispatch(arguments);

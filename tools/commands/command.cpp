@@ -55,7 +55,7 @@ CommandLine& CommandLine::engine_options() {
 
 bool CommandLine::parse(const Arguments& arguments) {
   try {
-    // An abbreviation that works today could become ambiguous with the next option.
+    // Options cannot be abbreviated, because a new option could make an abbreviation ambiguous.
     const int style =
         po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
     const auto parsed = po::command_line_parser{arguments}.options(options_).style(style).run();

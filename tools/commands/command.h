@@ -1,4 +1,4 @@
-// What the commands have in common.
+// Declares the commands, and the option parsing and output that they share.
 #pragma once
 
 #include <boost/program_options/options_description.hpp>
@@ -17,6 +17,7 @@
 
 namespace fabricsim::tools {
 
+// The program's exit status (docs/guide/scenarios.md).
 enum class Status : std::uint8_t { done = 0, machine_failed = 1, bad_input = 2, traffic_stuck = 3 };
 
 using Arguments = std::vector<std::string>;
@@ -37,27 +38,28 @@ Status size_command(const Arguments& arguments);
 void size_uplinks(const Arguments& arguments);
 void size_fabric(const Arguments& arguments);
 
-// A command's options. Values are read by the scenario's forms, so they take the same units.
+// Declares and parses one command's options. Values go through the parsers of scenario keys, so
+// they take the same units.
 class CommandLine {
  public:
-  // `operand` names the argument that is not an option, if there is one. With "..." at its end,
-  // there may be several.
+  // `operand` names the positional argument, or is empty if the command has none. A name that ends
+  // in "..." allows several.
   CommandLine(std::string command, std::string operand, std::string purpose);
 
   CommandLine& flag(const char* name, const char* help);
   CommandLine& option(const char* name, const char* placeholder, const char* help);
   CommandLine& repeatable(const char* name, const char* placeholder, const char* help);
-  CommandLine& scenario_options();  // --set
-  CommandLine& engine_options();    // --engine, --threads and --no-reuse
+  CommandLine& scenario_options();  // Adds --set.
+  CommandLine& engine_options();    // Adds --engine, --threads and --no-reuse.
 
-  // False if it has printed the help instead. Throws InputError.
+  // Returns false if it printed the help, which ends the command. Throws InputError.
   [[nodiscard]] bool parse(const Arguments& arguments);
 
   [[nodiscard]] const std::string& operand() const { return operands_.front(); }
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
-  // Throws InputError if the option is missing, as does required().
+  // text() and required() throw InputError if the option is missing.
   [[nodiscard]] std::string text(const std::string& name) const;
 
   [[nodiscard]] std::optional<std::string> text_if_given(const std::string& name) const {
@@ -75,12 +77,13 @@ class CommandLine {
     return has(name) ? std::optional{required(name, form)} : std::nullopt;
   }
 
-  // The operand's file, or its --copy, with every --set applied.
+  // Reads the operand's file, or the file named by --copy, and applies every --set.
   [[nodiscard]] scenarios::Value scenario_document() const;
-  // With no more threads than there are cores here. threads() is the number asked for.
+  // execution() limits the threads to the usable cores. threads() is the number that was asked for.
   [[nodiscard]] sim::Execution execution() const;
   [[nodiscard]] std::size_t threads() const;
 
+  // Throws an InputError that names the command and points to its --help.
   [[noreturn]] void refuse(std::string_view why) const;
 
  private:

@@ -1,4 +1,3 @@
-// The command `compare`.
 #include "tools/commands/study_options.h"
 #include "tools/study/stored_runs.h"
 

@@ -1,4 +1,3 @@
-// The command `explain`.
 #include <nlohmann/json.hpp>
 
 #include "scenarios/schema/value_parsers.h"

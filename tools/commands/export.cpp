@@ -1,4 +1,3 @@
-// The command `export`.
 #include <spdlog/spdlog.h>
 
 #include "tools/commands/command.h"

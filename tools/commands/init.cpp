@@ -20,7 +20,8 @@ std::vector<std::string_view> example_names() {
   return names;
 }
 
-// An example's comments give commands that name it, and it may read a file beside it.
+// Returns the path and text of each file to write: the example, and any file that it reads. The
+// commands in its comments are changed to name `scenario`.
 std::vector<std::pair<std::filesystem::path, std::string>> files_of_example(
     std::string_view example, const std::filesystem::path& scenario) {
   std::vector<std::pair<std::filesystem::path, std::string>> files;

@@ -1,4 +1,3 @@
-// The command `report`.
 #include <nlohmann/json.hpp>
 
 #include "sim/base/input_error.h"

@@ -1,5 +1,5 @@
-// A JSON Schema of scenarios, from the tables that read them. It knows keys and choices; ranges and
-// units are left to the program, and stand in the descriptions.
+// Generates a JSON Schema of scenarios from the key tables. It checks keys and choices. Ranges and
+// units appear only in the descriptions, and the program checks them.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -13,7 +13,7 @@ namespace {
 
 using nlohmann::ordered_json;
 
-// A section may be left empty.
+// A section may be left empty, which YAML reads as null.
 ordered_json section_schema() {
   return {{"type", {"object", "null"}}, {"additionalProperties", false}, {"properties", {}}};
 }
@@ -26,7 +26,7 @@ ordered_json key_schema(const scenarios::KeyInfo& key) {
   ordered_json schema{{"description", fmt::format("{}\n\nValue: {}.", key.help, key.form)}};
   ordered_json words;
   for (const std::string_view word : key.choices.words) {
-    // An editor reads these two as what they mean.
+    // An editor parses an unquoted true or false as a boolean, so both forms are allowed.
     if (word == "true" || word == "false") words.push_back(word == "true");
     words.push_back(word);
   }
@@ -37,7 +37,7 @@ ordered_json key_schema(const scenarios::KeyInfo& key) {
   return schema;
 }
 
-// Of keys with one path, the first stands.
+// If several keys have the same path, the first one is used.
 void add_to_schema(ordered_json& section, std::span<const scenarios::KeyInfo> keys) {
   for (const scenarios::KeyInfo& key : keys) {
     ordered_json* schema = &section;

@@ -1,4 +1,3 @@
-// The command `search`.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -35,7 +34,8 @@ class Search {
         limit_{1 + line.required("within", percentage())},
         question_{.baseline = {}, .job = line.text_if_given("job"), .metric = Metric::step} {}
 
-  // Halves the range, as a thinner fabric is seldom faster. --exhaustive does not rely on that.
+  // Bisects the candidates, since a fabric with fewer uplinks is seldom faster. --exhaustive tries
+  // them all instead.
   Status run() {
     check_points(batch_, batch_.all_runs(), line_);
     batch_.make_folder();
@@ -69,6 +69,7 @@ class Search {
 
   [[nodiscard]] bool has_answer() const { return best_ > 0 || !is_handicapped_; }
 
+  // Runs every seed of a candidate, and returns whether its step time is within the limit.
   bool is_within(std::size_t point) {
     std::vector<std::size_t> runs(batch_.plan().seeds());
     std::iota(runs.begin(), runs.end(), point * runs.size());

@@ -1,4 +1,4 @@
-// The command `size`, which has two forms.
+// Dispatches to `size uplinks` or `size fabric`.
 #include "sim/base/input_error.h"
 #include "tools/commands/command.h"
 

@@ -1,4 +1,3 @@
-// The command `size fabric`.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -20,7 +19,7 @@ using scenarios::integer;
 struct FabricDemand {
   std::int64_t gpus = 0;
   std::int64_t gpus_per_server = 0;
-  std::int64_t radix = 0;  // In links of the NICs' rate.
+  std::int64_t radix = 0;  // Counts a switch's links at the NICs' rate, after breakout.
   Rate rate;
 };
 
@@ -53,7 +52,8 @@ std::string scenario_text(const FabricDemand& demand, const topology::NonBlockin
   const std::int64_t servers = demand.gpus / demand.gpus_per_server;
   const std::int64_t half = fabric.leaf_downlinks;
   const bool in_gigabits = demand.rate.count() % (1_Gbps).count() == 0;
-  // Rails need no more leaves than ToR only if the servers fill their groups.
+  // Rail wiring is chosen only if the servers fill every leaf; otherwise it could need more leaves
+  // than ToR.
   std::string text = fmt::format(
       "# A non-blocking fabric for {} GPUs.\nfabric:\n  wiring: {}\n  servers: {}\n  "
       "gpus_per_server: {}\n"

@@ -1,4 +1,3 @@
-// The command `size uplinks`.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -16,7 +15,7 @@ using scenarios::integer;
 using topology::readable_ratio;
 using topology::UplinkDemand;
 
-// "48x100Gbps", as their sum.
+// Parses a count and a rate, such as "48x100Gbps", and returns their product.
 scenarios::ValueParser<Rate> bundle() {
   return {"", [](const scenarios::Value& value) {
             for (const std::string_view times : {"x", "X", "*", "\u00d7"}) {

@@ -1,4 +1,4 @@
-// What `sweep`, `compare` and `search` have in common.
+// Declares the options and output that `sweep`, `compare`, `search` and `report` share.
 #pragma once
 
 #include "tools/commands/command.h"
@@ -7,27 +7,27 @@
 
 namespace fabricsim::tools {
 
-// --baseline, --job and --metric.
+// Adds --baseline, --job and --metric.
 void add_question_options(CommandLine& line);
-// Those, --format and --json.
+// Adds --format and --json.
 void add_comparison_options(CommandLine& line);
 Question question_in(const CommandLine& line);
 
 enum class Format : std::uint8_t { text, markdown, csv, json };
 Format format_in(const CommandLine& line);
-// `reused` is how many of its runs were found stored, if any were looked for.
+// `reused` counts the runs that were already stored. It is unset if the command runs nothing.
 void print_comparison(const Comparison& comparison, Format format,
                       std::optional<std::size_t> reused);
 
-// -o, --seeds, --jobs, --set and the engine's.
+// Adds -o, --seeds, --jobs, --set and the engine's options.
 void add_batch_options(CommandLine& line);
 std::optional<std::int64_t> seeds_in(const CommandLine& line);
 Batch batch_for(const scenarios::SweepPlan& plan, const CommandLine& line);
-// Batch::check(), and that each point has the job of --job.
+// Calls Batch::check(), and also requires that each point has the job that --job names.
 void check_points(Batch& batch, std::span<const std::size_t> runs, const CommandLine& line,
                   bool estimate = false);
 
-// Logs the runs that have not completed.
+// Logs each run that is missing or did not finish, and returns the exit status that follows.
 Status report_failures(const Study& study);
 
 }  // namespace fabricsim::tools

@@ -1,4 +1,3 @@
-// The command `sweep`.
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
@@ -31,7 +30,7 @@ SweepPlan plan_in(const CommandLine& line) {
   return {line.scenario_document(), vary, seeds_in(line), together};
 }
 
-// Such as "7" or "0-3,9".
+// Parses a list of run numbers, such as "7" or "0-3,9".
 scenarios::ValueParser<std::vector<std::size_t>> run_numbers(const SweepPlan& plan) {
   const scenarios::ValueParser<std::int64_t> number =
       scenarios::integer(0, static_cast<std::int64_t>(plan.runs()) - 1);
@@ -56,6 +55,7 @@ scenarios::ValueParser<std::vector<std::size_t>> run_numbers(const SweepPlan& pl
           }};
 }
 
+// Throws InputError, before anything runs, if --baseline matches no point of the plan.
 void check_baseline(const SweepPlan& plan, const Question& question) {
   Study grid{.keys = plan.keys(), .points = {}};
   for (std::size_t point = 0; question.baseline && point < plan.points(); ++point) {

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::array kSlurmOptions{"partition", "account", "time", "mem", "array-limit", "wait"};
 
+// Accepts only letters, digits and the characters in `others`.
 scenarios::ValueParser<std::string> made_of(std::string_view others, const std::string& example) {
   return {example, [=](const scenarios::Value& value) {
             const auto is_allowed = [&](unsigned char letter) {
@@ -31,7 +32,7 @@ scenarios::ValueParser<std::string> made_of(std::string_view others, const std::
           }};
 }
 
-// Tasks may start days later, when the scenario has been edited.
+// Copies the scenario into `folder`, because tasks may start after the user has edited it.
 std::filesystem::path keep_copy(const std::filesystem::path& scenario,
                                 const std::filesystem::path& folder) {
   std::ostringstream text;

@@ -1,4 +1,4 @@
-// The part of `sweep` that goes through Slurm.
+// Implements `sweep --slurm`.
 #pragma once
 
 #include "tools/commands/command.h"
@@ -9,14 +9,14 @@ namespace fabricsim::tools {
 
 void add_slurm_options(CommandLine& line);
 
-// Throws InputError for a bad option, and for one of Slurm's without --slurm.
+// Throws InputError for a bad value, and for a Slurm option without --slurm.
 SlurmRequest slurm_request_in(const CommandLine& line);
 
-// Where a folder keeps its scripts and logs.
+// Returns the folder for the batch's Slurm scripts and logs.
 std::filesystem::path slurm_folder(const Batch& batch);
 
-// For a batch that has collected its runs. Prints the script with --dry-run, and else submits it.
-// False if the caller is to go on and merge: there was nothing to run, or the jobs have ended.
+// Submits the missing runs, or prints the script with --dry-run. Call batch.collect() first.
+// Returns false if the caller should merge now, because nothing was missing or --wait has ended.
 bool hand_to_slurm(const Batch& batch, SlurmRequest request, const CommandLine& line, bool as_json);
 
 }  // namespace fabricsim::tools

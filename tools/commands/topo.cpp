@@ -14,7 +14,7 @@ namespace {
 
 using Writer = void (*)(const topology::Fabric&, std::ostream&);
 
-// The numbers by which flows and placements name what a wiring file names in words.
+// Lists the NIC and server numbers that flows and placements use, beside the nodes' names.
 void write_nic_list(const topology::Fabric& fabric, std::ostream& out) {
   Numbers nics;
   Numbers servers;
@@ -38,7 +38,7 @@ void write_nic_list(const topology::Fabric& fabric, std::ostream& out) {
             [&](std::string_view block) { out << block; });
 }
 
-// The one that --network names, or else all.
+// Returns the index of the network that --network names, or else of every network.
 std::vector<std::size_t> chosen_networks(const scenarios::Scenario& scenario,
                                          const CommandLine& line) {
   std::vector<std::size_t> all;

@@ -1,14 +1,14 @@
-// A finding's numbers as a Markdown table and as a chart.
+// Formats a finding's numbers as a Markdown table and as an SVG chart.
 import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 import { parseHTML } from "linkedom";
 
 /**
- * Of one measure, over the seeds of one point.
+ * A cell summarises one measure over the seeds of one point.
  * @typedef {{row: string, column: string, title: string, mean: number, worst?: number}} Cell
  */
 
-// Okabe and Ito's.
+// These come from Okabe and Ito's palette for colour-blind readers.
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7"];
 const digits = d3.format(",.3~r");
 
@@ -18,7 +18,7 @@ function textOf({ mean, worst }) {
   return digits(mean) + (worst && worst > 1.02 * mean ? ` (${digits(worst)})` : "");
 }
 
-/** @param {Cell[]} cells Row by row. */
+/** @param {Cell[]} cells The cells must be ordered row by row. */
 export function table(cells) {
   const rows = d3.groups(cells, (cell) => cell.row);
   const heads = rows[0]?.[1].map((cell) => `${cell.column}<br>${cell.title}`) ?? [];
@@ -31,9 +31,7 @@ export function table(cells) {
     .join("");
 }
 
-/**
- * @param {Cell[]} cells Of one measure.
- */
+/** @param {Cell[]} cells The cells must all belong to one measure. */
 export function chart(cells) {
   const [least = 0, most = 0] = d3.extent(cells, (cell) => cell.mean || undefined);
   const first = d3.rollup(
@@ -41,7 +39,7 @@ export function chart(cells) {
     (own) => own[0]?.mean ?? NaN,
     (cell) => cell.row,
   );
-  // Rows of very different sizes would hide each other.
+  // If values differ widely, each row is scaled to its first bar, or the small ones would vanish.
   const isRelative = most > 30 * least;
   /** @param {Cell} cell */
   const x = (cell) => cell.mean / (isRelative ? (first.get(cell.row) ?? NaN) : 1);
@@ -73,6 +71,6 @@ export function chart(cells) {
   });
   svg.setAttribute("xmlns", "http://www.w3.org/2000/svg");
   svg.setAttribute("style", "background: white; color: black");
-  // eslint-disable-next-line no-restricted-properties -- It is read here, and not written.
+  // eslint-disable-next-line no-restricted-properties -- The markup is only read here.
   return `${svg.outerHTML}\n`;
 }

@@ -1,4 +1,5 @@
-// How the runs of each scenario under scenarios/findings/ make a table. The first measure is drawn.
+// Says how the runs of each scenario under scenarios/findings/ form a table's rows and columns. The
+// chart shows the first measure.
 import { MEASURES } from "./measures.js";
 
 /** @typedef {(run: import("./measures.js").Row) => string} Label */
@@ -19,7 +20,7 @@ const all =
 /** @type {(name: string) => Label} */
 const nameIn = (name) => (run) => /name: ([^,]+)/.exec(run[name] ?? "")?.[1] ?? "";
 /**
- * The words for the first pattern that a label matches.
+ * Replaces a label with the text of the first regular expression in `words` that matches it.
  * @type {(label: Label, words: Record<string, string>) => Label}
  */
 const worded = (label, words) => (run) =>

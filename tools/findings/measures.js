@@ -1,4 +1,4 @@
-// What a finding shows of each run.
+// Defines the quantities that a finding can show, and reads each from a run's results.
 import { execFileSync } from "node:child_process";
 
 import * as d3 from "d3";
@@ -7,13 +7,13 @@ import * as d3 from "d3";
 /**
  * @typedef {object} Measure
  * @property {string} title
- * @property {(run: Row, file: string) => number} of NaN if the run has none.
- * @property {boolean} [showsWorst] Beside the mean over the seeds.
+ * @property {(run: Row, file: string) => number} of Returns NaN if the run has no such value.
+ * @property {boolean} [showsWorst] Shows the worst seed beside the mean.
  */
 
 export const PROGRAM = process.env.FABRICSIM ?? "build/release/fabricsim";
 
-/** @param {string[]} words Of `fabricsim export`. */
+/** @param {string[]} words These are the arguments of `fabricsim export`. */
 export function exported(...words) {
   return d3.csvParse(execFileSync(PROGRAM, ["export", ...words], { encoding: "utf8" }));
 }

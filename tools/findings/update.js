@@ -28,7 +28,7 @@ function measure(name, { row, column, measures }) {
   return d3.flatGroup(exported(folder), row, column).flatMap(([row, column, runs]) =>
     measures.map(({ title, of, showsWorst }) => {
       const values = runs.map((run) => of(run, `${folder}/${run.file ?? ""}`));
-      // If any seed stops, so does the mean.
+      // A seed that did not finish gives NaN, and so must the mean. d3.mean would skip it.
       const mean = values.reduce((sum, value) => sum + value) / values.length;
       return { row, column, title, mean, worst: showsWorst ? Math.max(...values) : undefined };
     }),

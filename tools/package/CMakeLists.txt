@@ -1,4 +1,4 @@
-# What `cmake --install` and the .deb hold, beside the library (docs/guide/install.md).
+# Lists what `cmake --install` and the .deb hold besides the library (docs/guide/install.md).
 add_custom_command(OUTPUT fabricsim.1 scenario.schema.json
   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:fabricsim> -DVERSION=${PROJECT_VERSION}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/man_page.cmake
@@ -23,7 +23,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# For those who link the library.
+# Only a user who links the library needs these packages.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "libfmt-dev, libprotobuf-dev, libpugixml-dev, libyaml-cpp-dev, zlib1g-dev")
 if(NOT FABRICSIM_REPORT_PAGE)

@@ -1,4 +1,4 @@
-# Completion for fabricsim in bash, or in zsh after bashcompinit. It asks the program itself.
+# Completes fabricsim in bash, or in zsh after bashcompinit. The choices come from the program.
 _fabricsim() {
   local program=${COMP_WORDS[0]} word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}
   local choices
@@ -11,7 +11,7 @@ _fabricsim() {
     choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
       sed -n 's/^  \(-. \[ \)\{0,1\}\(--[a-z-]*\).*/\2/p')
   else
-    # The words of an option such as "--engine windows|reference". With none, files are offered.
+    # Offers the values that the help lists, as in "--engine windows|reference", or else files.
     choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
       awk -v option="$before" '$1 == option && gsub(/\|/, " ", $2) { print $2 }')
   fi

@@ -1,4 +1,4 @@
-# Writes fabricsim.1 from what PROGRAM's commands print for --help.
+# Writes the man page fabricsim.1 from the --help of each of PROGRAM's commands.
 function(help_of result)
   execute_process(COMMAND ${PROGRAM} ${ARGN} --help OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
   set(${result} "${text}" PARENT_SCOPE)

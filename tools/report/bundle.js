@@ -1,6 +1,6 @@
 // Usage: node bundle.js NODE_MODULES OUTPUT.cpp
-// Makes one HTML text of page/, the libraries that it uses and their licences, and writes that as
-// the two strings that page.h declares.
+// Bundles page/, its libraries and their licences into one HTML text, and writes that as the two
+// C++ strings that page.h declares.
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
@@ -16,7 +16,7 @@ const load = createRequire(import.meta.url);
 const esbuild = load(path.join(modules, "esbuild"));
 
 /**
- * The notices of the page's libraries and of all that those depend on, each text once.
+ * Returns the licences of the page's libraries and of their dependencies, each distinct text once.
  * @returns {string}
  */
 function licences() {
@@ -41,7 +41,7 @@ function licences() {
 
 /** @type {import("esbuild").Plugin} */
 const fromModules = {
-  // Otherwise a node_modules above the sources would win over the one that was named.
+  // Resolves the page's imports in NODE_MODULES. Otherwise tools/node_modules would be found first.
   name: "from-modules",
   setup(build) {
     build.onResolve({ filter: /^[^./]/ }, ({ path: name, importer, kind }) =>

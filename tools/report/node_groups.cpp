@@ -7,10 +7,10 @@
 namespace fabricsim::tools {
 namespace {
 
-// By node, what it is cabled to.
+// Maps each node to the nodes that it is cabled to.
 using Neighbours = std::map<std::size_t, std::set<std::size_t>>;
 
-// Those with the same neighbours, in the order of their first nodes.
+// Splits `nodes` into families that have the same neighbours, in the order of their first nodes.
 std::vector<NodeGroup> wired_alike(const NodeGroup& nodes, Neighbours& neighbours) {
   std::vector<NodeGroup> families;
   std::map<std::set<std::size_t>, std::size_t> family_with;
@@ -22,7 +22,8 @@ std::vector<NodeGroup> wired_alike(const NodeGroup& nodes, Neighbours& neighbour
   return families;
 }
 
-// The fewest items that give at most `parts` parts, or a few more if that makes all parts equal.
+// Returns the smallest part size that gives at most `parts` parts, or a size below twice that which
+// divides `items` evenly.
 std::size_t part_size(std::size_t items, std::size_t parts) {
   const std::size_t least = (items + parts - 1) / parts;
   for (std::size_t size = least; size < 2 * least; ++size) {
@@ -31,7 +32,8 @@ std::size_t part_size(std::size_t items, std::size_t parts) {
   return least;
 }
 
-// Few families are split, and many are merged.
+// Merges the families if a tier has no room for them all, and otherwise splits them to use the
+// room.
 std::vector<NodeGroup> fitted(const std::vector<NodeGroup>& families) {
   std::vector<NodeGroup> groups;
   if (families.size() > kMostGroupsPerTier) {

@@ -13,8 +13,8 @@ inline constexpr std::size_t kMostGroupsPerTier = 40;
 
 using NodeGroup = std::vector<std::size_t>;
 
-// Splits `nodes`, one network's, into groups within each tier, lower tiers first. In a tier that
-// has room, each node stands alone. Elsewhere groups follow the wiring: a pod's leaves are one.
+// Splits the nodes of one network into groups, tier by tier from the lowest. In a small tier each
+// node is its own group. In a large one, groups follow the wiring: a pod's leaves form one.
 std::vector<NodeGroup> group_nodes(const StoredPorts& stored, std::span<const std::size_t> nodes);
 
 }  // namespace fabricsim::tools

@@ -1,4 +1,4 @@
-// The HTML file of a report.
+// Assembles the HTML file of a report.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -14,7 +14,7 @@ extern const std::string_view kPageAfterData;
 // Returns false in a build with FABRICSIM_REPORT_PAGE=OFF, where both strings are empty.
 inline bool has_report_page() { return !kPageBeforeData.empty(); }
 
-// JSON that no text within it can lead out of a <script> element.
+// Serialises `data` with every "<" escaped, so that no string in it can end a <script> element.
 std::string script_text(const nlohmann::ordered_json& data);
 
 std::string page_with(const nlohmann::ordered_json& data);

@@ -18,16 +18,17 @@ namespace {
 
 using Event = nlohmann::ordered_json;
 
-// Perfetto's viewer holds a trace in a browser's memory.
+// The trace is limited in size, because Perfetto's viewer holds it in a browser's memory.
 constexpr std::size_t kMostSlicesPerTable = 250'000;
 constexpr std::size_t kMostCountedPorts = 128;
 
-// A table whose rows are spans of time, in the order of their starts.
+// Holds a table whose rows have a start and a finish time.
 struct SpanTable {
   bool is_stored = false;
-  std::optional<double> share;  // Set if the table is an even sample.
+  std::optional<double> share;  // It is set if the table is an even sample.
   std::size_t rows_begun = 0;
-  std::vector<std::size_t> rows;  // The first kMostSlicesPerTable of those.
+  // Lists the rows that began, in order of their starts, up to kMostSlicesPerTable.
+  std::vector<std::size_t> rows;
   std::map<std::string, Numbers> numbers;
   std::map<std::string, Texts> texts;
 
@@ -59,13 +60,14 @@ SpanTable read_spans(const hdf5::Handle& file, const std::string& name,
   return table;
 }
 
-// Writes events. A process is a group of tracks, and a track holds the slices of one name.
+// Writes trace events. A "process" is a group of tracks, and a track holds the slices of one name.
 class TraceEvents {
  public:
   TraceEvents(const std::function<void(std::string_view)>& sink, Time end)
       : sink_{sink}, end_{end} {}
 
-  // As asynchronous events, since only those may overlap. What has no finish lasts to the end.
+  // Writes a slice as asynchronous events, since only those may overlap. An unfinished slice lasts
+  // to the end of the run.
   void slice(const std::string& process, const char* category, const std::string& name,
              std::int64_t start_ps, std::int64_t finish_ps, Event details) {
     if (finish_ps < 0) details["unfinished"] = true;
@@ -201,7 +203,7 @@ void trace_pauses(const TracedRun& run, TraceEvents& events) {
   }
 }
 
-// Those held longest, and those with the deepest queues.
+// Chooses the ports that get counters: those held longest, and those with the deepest queues.
 std::vector<std::size_t> ports_to_count(const std::vector<sim::PortRecord>& ports) {
   std::vector<std::size_t> chosen;
   const auto take_worst = [&](const auto& amount_of) {
@@ -219,7 +221,7 @@ std::vector<std::size_t> ports_to_count(const std::vector<sim::PortRecord>& port
   return chosen;
 }
 
-// Counters cover the whole run, however soon the slices of pauses stop.
+// Writes the counters. They cover the whole run, even if the slices of pauses do not.
 void trace_series(const PortSeries& history, TraceEvents& events) {
   const std::vector<std::size_t> ports = ports_to_count(history.stored.ports);
   const std::size_t bins = history.series.bins;
@@ -248,6 +250,8 @@ std::int64_t total_bytes(const SpanTable& sends) {
   return std::reduce(bytes.begin(), bytes.end());
 }
 
+// Release 0.1.0 stored only a run's first pauses. They are complete if they add up to the time for
+// which the ports were held.
 bool has_all_pauses(const TracedRun& run) {
   std::int64_t missing = 0;
   for (const sim::PortRecord& port : run.history.stored.ports) {

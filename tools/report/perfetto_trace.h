@@ -1,4 +1,4 @@
-// A run as a trace in Chrome's JSON format, which Perfetto opens (docs/guide/report.md).
+// Exports a run as a trace in Chrome's JSON format, which Perfetto opens (docs/guide/report.md).
 #pragma once
 
 #include <filesystem>
@@ -9,8 +9,8 @@
 
 namespace fabricsim::tools {
 
-// Hands the trace to `sink` in blocks. Returns what it lacks, in sentences that the trace holds
-// too. Throws InputError, before the first block.
+// Passes the trace to `sink` in blocks. Returns notes on what the trace lacks, which it also
+// contains. Any InputError is thrown before the first block.
 std::vector<std::string> write_perfetto_trace(const std::filesystem::path& path,
                                               const std::function<void(std::string_view)>& sink);
 

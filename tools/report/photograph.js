@@ -1,5 +1,5 @@
 // Usage: node photograph.js REPORT.html PICTURE.png
-// Photographs a report from its headline to its wiring, and prints how long the page took to open.
+// Takes a screenshot of a report down to its wiring, and prints how long the page took to open.
 import { pathToFileURL } from "node:url";
 
 import { launchBrowser } from "./browser.js";
@@ -12,7 +12,7 @@ const width = 1168;
 const page = await browser.newPage({ viewport: { width, height: 900 } });
 const start = performance.now();
 await page.goto(pathToFileURL(report).href);
-// The second frame begins when the first has been painted.
+// The second animation frame begins only after the first has been painted.
 await page.evaluate(
   () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
 );

@@ -1,4 +1,4 @@
-// A run's ports and their series, as the views of a report need them.
+// Reads a run's ports and their time series for reports and traces.
 #pragma once
 
 #include <cstddef>
@@ -14,22 +14,22 @@ struct PortSeries {
   StoredPorts stored;
   sim::Series series;
   Time end;
-  std::vector<std::size_t> network_of;  // By node. The main network is 0.
+  std::vector<std::size_t> network_of;  // Gives each node's network. The main one is 0.
 
-  // When a bin begins. One beyond the last begins at the run's end.
+  // Returns the time at which a bin begins. The bin after the last begins at the run's end.
   [[nodiscard]] Time start_of(std::size_t bin) const;
-  // Where a port's bin is in each array of `series`.
+  // Returns the index of a port's bin in each array of `series`.
   [[nodiscard]] std::size_t cell(std::size_t bin, std::size_t port) const {
     return (bin * stored.ports.size()) + port;
   }
-  // Such as "leaf1 port 0 (to server16)".
+  // Returns a name such as "leaf1 port 0 (to server16)".
   [[nodiscard]] std::string name_of(std::size_t port) const;
 };
 
 // Throws InputError.
 PortSeries read_port_series(const std::filesystem::path& path);
 
-// share_of_rate() to five digits, and 0 for an empty span.
+// Returns share_of_rate() rounded to five significant digits, or 0 for an empty span.
 double rounded_load(double bytes, double rate_bps, Time span);
 
 }  // namespace fabricsim::tools

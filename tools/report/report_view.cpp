@@ -10,7 +10,7 @@
 namespace fabricsim::tools {
 namespace {
 
-// Together these keep a page under 10 MB.
+// Together these limits keep a page under 10 MB.
 constexpr std::size_t kMostRunsShown = 16;
 constexpr std::size_t kMostBytesOfRuns = 7'000'000;
 constexpr std::size_t kMostCellsOfAllRuns = 500'000;
@@ -19,14 +19,14 @@ constexpr std::size_t kMostScenarioBytes = 100'000;
 
 constexpr std::size_t kMostKeysNamed = 8;
 
-// Keeps the first `most` of a list, and notes its whole length beside it.
+// Truncates the list `name` to `most` items, and stores its full length as `name`_length.
 void cut_list(View& owner, const std::string& name, std::size_t most) {
   const std::size_t length = owner[name].size();
   owner[name].get_ref<View::array_t&>().resize(std::min(length, most));
   owner[name + "_length"] = length;
 }
 
-// That of `explain --json`, with its long lists cut.
+// Returns the JSON of `explain --json`, with its long lists truncated.
 View explanation_view(const std::filesystem::path& path) {
   constexpr std::size_t kMostRows = 50;
   constexpr std::size_t kMostMarks = 2000;
@@ -44,7 +44,7 @@ View run_view(const RunFigures& run, std::size_t cells) {
   const std::string scenario = read_stored_scenario(run.path).yaml;
   const PortSeries history = read_port_series(run.path);
   return {{"file", run.file},
-          {"seed", std::to_string(run.seed)},  // JavaScript's numbers are too short for it.
+          {"seed", std::to_string(run.seed)},  // A JavaScript number cannot hold 64 bits.
           {"digest", run.digest},
           {"model_version", run.model_version},
           {"failure", run.failure},
@@ -66,7 +66,7 @@ View run_view(const RunFigures& run, std::size_t cells) {
           {"transfers", durations_view(run.path, "transfers")}};
 }
 
-// What to draw beside `point`: the same with another wiring, or else its baseline.
+// Returns the point to draw beside `point`: one that differs only in wiring, or else its baseline.
 std::size_t counterpart_of(const Comparison& comparison, std::size_t point) {
   const Study& study = *comparison.study;
   const std::size_t wiring = std::ranges::find(study.keys, "fabric.wiring") - study.keys.begin();
@@ -78,7 +78,8 @@ std::size_t counterpart_of(const Comparison& comparison, std::size_t point) {
   return comparison.points[point].baseline;
 }
 
-// The page opens with the first two. Next come one that failed, and others from all over the grid.
+// Lists the points to show in full: the headline's point and its counterpart, which the page opens
+// with; then its baseline, a failed point, and an even sample of the grid.
 std::vector<std::size_t> points_by_interest(const Comparison& comparison) {
   const std::size_t telling = telling_point(comparison);
   std::vector<std::size_t> points{telling, counterpart_of(comparison, telling),
@@ -96,7 +97,7 @@ struct ShownRun {
   const RunFigures* run;
 };
 
-// Of each point its first stored seed, or all seeds if there is only one point.
+// Chooses the first stored seed of each point, or every seed if there is only one point.
 std::vector<ShownRun> runs_to_show(const Comparison& comparison) {
   std::vector<ShownRun> shown;
   for (const std::size_t point : points_by_interest(comparison)) {
@@ -131,7 +132,8 @@ View view_with(const Comparison& comparison) {
   return report;
 }
 
-// Unlike scenarios differ in too many keys to be named by them.
+// Names each point after its first file. That is for scenarios that differ in too many keys to
+// list.
 View view_by_files(Comparison comparison) {
   Study by_file{.keys = {"file"}, .points = comparison.study->points};
   for (std::size_t index = 0; index < by_file.points.size(); ++index) {

@@ -28,7 +28,7 @@ scenarios::Value document_of(const RunFigures& run) {
                     scenarios::Origin::of(run.path, scenarios::kFileLayer));
 }
 
-// KEY=A,B for each key.
+// Returns a --vary argument, KEY=A,B, for each varied key.
 std::vector<std::string> grid_of(const Study& study) {
   std::vector<std::string> axes;
   for (std::size_t key = 0; key < study.keys.size(); ++key) {
@@ -41,8 +41,9 @@ std::vector<std::string> grid_of(const Study& study) {
   return axes;
 }
 
-// Whether sweeping the first run's scenario over `axes` gives just the study's runs. It does not if
-// keys varied together, or if one was a profile, which a stored scenario has spelled out.
+// Returns whether a sweep of the first run's scenario over `axes` gives exactly the study's runs.
+// It does not if keys varied together, or if a profile varied, since a stored scenario has its
+// profiles expanded.
 bool sweep_remakes(const Study& study, const std::vector<std::string>& axes) {
   try {
     std::vector<scenarios::Override> vary(axes.size());
@@ -65,7 +66,7 @@ bool sweep_remakes(const Study& study, const std::vector<std::string>& axes) {
   }
 }
 
-// Each stored run, or where those are too many, a pattern for each of their folders.
+// Returns each stored run's path for a shell, or a glob for each folder if there are too many runs.
 std::vector<std::string> words_for_runs(const Study& study) {
   std::vector<std::string> files;
   std::set<std::string> patterns;

@@ -1,4 +1,4 @@
-// The shell commands that make a report's runs again.
+// Writes the shell commands that reproduce a report's runs.
 #pragma once
 
 #include <span>
@@ -8,9 +8,9 @@
 
 namespace fabricsim::tools {
 
-// Each takes the scenarios from the result files, so that no other file is needed.
+// The commands take the scenarios from the result files, so no scenario file is needed.
 std::string commands_for_run(const RunFigures& run);
-// `options` are those of `report`, as words.
+// `options` are the arguments to pass on to `report`.
 std::string commands_for_study(const Study& study, std::span<const std::string> options);
 
 }  // namespace fabricsim::tools

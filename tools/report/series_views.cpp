@@ -1,4 +1,4 @@
-// The views of /series.
+// Builds the views of /series: utilisation over time, and the heat map.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -12,11 +12,12 @@ namespace {
 constexpr std::size_t kMostShownBins = 2048;
 
 struct PortsOfKind {
-  std::string name;  // Such as "leaf to spine".
+  std::string name;  // For example "leaf to spine".
   std::vector<std::size_t> ports;
 };
 
-// Network by network, in the order of a packet's way up the tiers and down again.
+// Groups the ports by kind of link, network by network, in the order in which a packet goes up the
+// tiers and down again.
 std::vector<PortsOfKind> ports_by_kind(const PortSeries& history) {
   const StoredPorts& stored = history.stored;
   using Order = std::tuple<std::size_t, bool, int, std::string>;
@@ -41,7 +42,7 @@ std::size_t size_for(std::size_t items, std::size_t most_parts) {
   return std::max<std::size_t>(1, (items + most_parts - 1) / most_parts);
 }
 
-// The file's bins, taken `each` at a time.
+// Merges the file's consecutive bins, so that at most `most` remain.
 class MergedBins {
  public:
   MergedBins(const PortSeries& history, std::size_t most)
@@ -110,7 +111,7 @@ View kind_over_time(const PortSeries& history, const PortsOfKind& kind, const Me
           {"busiest", busiest}};
 }
 
-// Each cell has the worst of `members`.
+// Builds one row of the heat map. Each cell has the worst value among the ports in `members`.
 View heat_row(const PortSeries& history, std::span<const std::size_t> members,
               const MergedBins& bins) {
   std::vector<std::int64_t> queue(bins.count());
@@ -121,7 +122,7 @@ View heat_row(const PortSeries& history, std::span<const std::size_t> members,
       paused[bin] = std::max(paused[bin], bins.sum(history.series.paused_ps, bin, port));
     }
   }
-  // The page takes what is missing for zero.
+  // Trailing zeros are dropped, since the page reads a missing cell as zero.
   for (std::vector<std::int64_t>* cells : {&queue, &paused}) {
     while (!cells->empty() && cells->back() == 0) cells->pop_back();
   }
@@ -153,7 +154,8 @@ View heat_view(const PortSeries& history, std::size_t cells) {
     });
     shown += kind.ports.size();
   }
-  // Time gives way first, until the map is square. A row's name costs as much as many cells.
+  // Bins are merged first, until the map is square, and then ports. A row's name takes as much
+  // space as kCellsPerName cells.
   constexpr std::size_t kCellsPerName = 32;
   const MergedBins bins{history, std::max(cells / std::max<std::size_t>(1, shown),
                                           static_cast<std::size_t>(std::sqrt(cells)))};

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kMostPointsDrawn = 2000;
 
-// By name. A run lacks those that do not apply to its job.
+// Returns a run's metrics by name, without those that do not apply to its job.
 std::map<std::string, double> metrics_of(const RunFigures& run, const JobFigures& job) {
   const auto sent = static_cast<double>(std::max<std::int64_t>(1, run.bytes_sent));
   std::map<std::string, double> metrics{
@@ -70,7 +70,7 @@ View point_view(const Comparison& comparison, std::size_t index) {
           {"metrics", metrics_view(comparison, result)}};
 }
 
-// The values of `point` that `other` does not share, each after its key.
+// Returns "key value" for each key in which `point` differs from `other`.
 std::vector<std::string> values_apart(const Study& study, const Point& point, const Point& other) {
   const std::vector<std::string> keys = short_names(study.keys);
   std::vector<std::string> parts;

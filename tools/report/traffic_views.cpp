@@ -1,4 +1,4 @@
-// The views of steps and flows.
+// Builds the views of step times and flow times.
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMostJobsDrawn = 16;
 constexpr std::size_t kMostStepBars = 400;
 
-// Where there are too many steps, a bar is the slowest of several, so that no outlier is lost.
+// If there are too many steps, a bar shows the slowest of several, so that no outlier is lost.
 View step_bars(const JobFigures& job) {
   const std::size_t steps = job.step_ps.size();
   const std::size_t each = (steps + kMostStepBars - 1) / kMostStepBars;
@@ -33,7 +33,8 @@ View step_bars(const JobFigures& job) {
   return bars;
 }
 
-// Pairs of a time and how many took no longer. Even steps alone would pass over the tail.
+// Returns points of the CDF, each a time and the number of samples that took no longer. The tail
+// gets extra points, since evenly spaced quantiles would skip it.
 View distribution_of(std::vector<std::int64_t> times) {
   constexpr std::size_t kEvenSteps = 200;
   std::ranges::sort(times);

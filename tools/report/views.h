@@ -1,5 +1,5 @@
-// A view is the JSON from which the page draws one of its parts. page/data.ts declares each. A
-// view's size has a bound that does not depend on the run. All throw InputError.
+// A view is the JSON from which the page draws one section; page/data.ts declares the types. A
+// view's size is bounded, however large the run. Functions that read files throw InputError.
 #pragma once
 
 #include <cstddef>
@@ -15,25 +15,25 @@ namespace fabricsim::tools {
 
 using View = nlohmann::ordered_json;
 
-// The whole page's, for one run or many. `options` are those that gave the comparison.
+// Returns the data of the whole page. `options` are the arguments that chose the comparison.
 View report_view(const Comparison& comparison, std::span<const std::string> options);
 
-// The points of a study, each with its metrics.
+// Returns a study's headline, and its points with their metrics.
 View study_view(const Comparison& comparison);
-// The point that differs most from its baseline.
+// Returns the point that differs most from its baseline, preferring one that differs beyond noise.
 std::size_t telling_point(const Comparison& comparison);
 
-// Each network's nodes in groups, and the cables between those.
+// Returns each network's groups of nodes, and the cables between the groups.
 View wiring_view(const PortSeries& history);
 
-// Utilisation of each kind of link over time, and queues and pauses by port and time. Bins and
-// ports are merged until each has `cells` at most.
+// These return the utilisation of each kind of link over time, and the queues and pauses by port
+// and time. Bins and ports are merged until the view has at most `cells` values.
 View utilisation_view(const PortSeries& history, std::size_t cells);
 View heat_view(const PortSeries& history, std::size_t cells);
 
 View steps_view(const RunFigures& run);
-// The distribution of the times in `table`, which is "flows" or "transfers". Null if the file lacks
-// that.
+// Returns the distribution of durations in `table`, which is "flows" or "transfers". It is null if
+// the file lacks the table.
 View durations_view(const std::filesystem::path& path, const std::string& table);
 
 }  // namespace fabricsim::tools

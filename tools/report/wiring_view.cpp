@@ -11,7 +11,7 @@
 namespace fabricsim::tools {
 namespace {
 
-// Of each port, in its busiest bin.
+// Returns each port's load in its busiest bin.
 std::vector<double> peak_loads(const PortSeries& history) {
   const std::vector<sim::PortRecord>& ports = history.stored.ports;
   std::vector<double> peaks(ports.size());
@@ -36,7 +36,7 @@ View group_view(const StoredPorts& stored, const NodeGroup& group) {
   return {{"name", name}, {"tier", first.tier}, {"nodes", group.size()}};
 }
 
-// One direction of the cables between two groups.
+// Describes one direction of the cables between two groups, by the worst of their ports.
 View bundle_view(const PortSeries& history, const std::vector<std::size_t>& members,
                  const std::vector<double>& peaks) {
   const std::vector<sim::PortRecord>& ports = history.stored.ports;

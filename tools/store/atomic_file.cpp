@@ -25,16 +25,16 @@ std::string draft_prefix(int process) {
   return fmt::format("{}{}-{}-", kDraftPrefix, host.data(), process);
 }
 
-// A file beside its target that is removed unless it has taken the target's place.
+// Owns a temporary file beside the target, and removes it unless commit() has renamed it.
 class Draft {
  public:
-  // Through a symbolic link, so that the link survives.
+  // A symbolic link is resolved first, so that its target is replaced and the link survives.
   explicit Draft(const fs::path& path)
       : shown_{path}, target_{fs::weakly_canonical(fs::absolute(path))} {
     if (fs::exists(target_) && !fs::is_regular_file(target_)) {
       throw InputError{shown_.string() + ": is not a regular file; name a file to write"};
     }
-    // Opened exclusively, in case an earlier process had this number.
+    // The file is created exclusively, since an earlier process may have had the same id.
     for (int attempt = 0; !file_; ++attempt) {
       name_ = target_.parent_path() / fmt::format("{}{}.tmp", draft_prefix(getpid()), attempt);
       file_.reset(std::fopen(name_.c_str(), "wbx"));

@@ -1,4 +1,4 @@
-// Files that are written whole or not at all. Failures throw std::system_error.
+// Writes a file whole or not at all. Failures throw std::system_error.
 #pragma once
 
 #include <cstdint>
@@ -8,18 +8,18 @@
 
 namespace fabricsim::tools {
 
-// Fails now if write_atomically() is bound to, so that no long run is wasted.
+// Throws if write_atomically() could not create its file, so that no long run is wasted.
 void check_writable(const std::filesystem::path& path);
 
-// Removes what write_atomically() left in a folder when it was killed: by this process of this
-// machine, or else long ago.
+// Removes the temporary files that killed writers left in `folder`: those of `process` on this
+// machine, or, if that is unset, all that are more than a day old.
 void remove_drafts(const std::filesystem::path& folder, std::optional<int> process = {});
 
-// Without the wait, a power cut may leave the file cut short. That is for one which replaces
-// nothing, and whose reader notices.
+// Says whether to fsync the file. Without that, a power cut may truncate it, so skip it only for a
+// new file whose reader detects truncation.
 enum class DiskWait : std::uint8_t { wait, skip };
 
-// An earlier file stays as it was until the new one is written.
+// Any existing file at `path` stays unchanged until the new one is complete.
 void write_atomically(const std::filesystem::path& path, std::string_view bytes,
                       DiskWait wait = DiskWait::wait);
 

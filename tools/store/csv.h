@@ -7,7 +7,7 @@
 
 namespace fabricsim::tools {
 
-// Hands the CSV to `sink` in blocks.
+// Formats `table` as CSV, and passes the text to `sink` in blocks.
 void write_csv(const Table& table, const std::function<void(std::string_view)>& sink);
 
 }  // namespace fabricsim::tools

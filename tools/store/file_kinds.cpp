@@ -14,7 +14,7 @@
 namespace fabricsim::tools {
 namespace {
 
-// By FileKind.
+// The names are in the order of FileKind.
 constexpr std::array kFileKindNames{"a run's results", "a study's results",
                                     "a study's list of runs", "a report", "a scenario"};
 
@@ -37,7 +37,7 @@ bool is_scenario(const std::filesystem::path& path) {
   }
 }
 
-// Empty if it is none of ours.
+// Returns nothing for a file that is none of fabricsim's kinds.
 std::optional<FileKind> kind_of_file(const std::filesystem::path& path) {
   if (hdf5::is_hdf5_file(path)) return kind_of_hdf5_file(path);
   std::string head(1 << 16, '\0');

@@ -1,4 +1,4 @@
-// Keeps a command from replacing a file of another kind than it writes.
+// Stops a command from overwriting a file of a different kind from the one that it writes.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ enum class FileKind : std::uint8_t { run, study, run_index, report, scenario };
 // std::system_error if none can be written there.
 void check_replaceable(const std::filesystem::path& path, FileKind kind);
 
-// Whether it holds the results of a run that completed.
+// Returns whether `path` holds the results of a run that completed.
 bool is_finished_run(const std::filesystem::path& path);
 
 }  // namespace fabricsim::tools

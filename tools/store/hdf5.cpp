@@ -18,10 +18,10 @@ Status checked(Status status) {
   return status;
 }
 
-// Failures are reported by exceptions, not by a stack trace on standard error.
+// Stops HDF5 from printing its error stack, since failures are thrown as exceptions.
 void silence_library() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
 
-// Without time stamps, equal runs give equal files.
+// Time stamps are turned off, so that equal runs give identical files.
 Handle creation_properties(hid_t kind) {
   Handle properties{H5Pcreate(kind)};
   checked(H5Pset_obj_track_times(properties.id(), false));
@@ -60,7 +60,7 @@ Handle write_dataset(const Handle& group, const std::string& name, const std::st
     shape.back() = std::min(shape.back(), kCellsPerChunk);
     if (rank == 2) shape.front() = std::min(shape.front(), kCellsPerChunk / shape.back());
     checked(H5Pset_chunk(properties.id(), rank, shape.data()));
-    // Setting up a compression takes longer than writing a short column as it is.
+    // A short column is not compressed, since setting up the filter takes longer than writing it.
     if (shape.front() * (rank == 2 ? shape.back() : 1) * H5Tget_size(type) >=
         kLeastCompressedBytes) {
       checked(H5Pset_shuffle(properties.id()));
@@ -106,7 +106,7 @@ Handle create_in_memory() {
   constexpr std::size_t kGrowth = 1 << 20;
   const Handle access{H5Pcreate(H5P_FILE_ACCESS)};
   checked(H5Pset_fapl_core(access.id(), kGrowth, false));
-  // The library first tries to open the name, and nothing can exist below a device.
+  // HDF5 first tries to open the name on disk, so this is a path that cannot exist.
   return Handle{H5Fcreate("/dev/null/in-memory", H5F_ACC_TRUNC,
                           ordered_group_properties(H5P_FILE_CREATE).id(), access.id())};
 }
@@ -141,7 +141,7 @@ Handle write_column(const Handle& group, const Column& column) {
     return write_dataset(group, column.name, column.units, H5T_NATIVE_DOUBLE, {column.size()},
                          reals->data());
   }
-  // Text of one width compresses; HDF5's variable-length text does not.
+  // Text is padded to a fixed width, because HDF5 does not compress variable-length strings.
   const auto& texts = std::get<Texts>(column.cells);
   std::size_t width = 1;
   for (const std::string& text : texts) width = std::max(width, text.size());
@@ -177,7 +177,7 @@ bool is_hdf5_file(const std::filesystem::path& path) {
 
 Handle open_file(const std::filesystem::path& path) {
   silence_library();
-  // Files are never changed in place, and shared file systems often have no locks.
+  // Locking is off: files never change in place, and shared file systems often have no locks.
   const Handle access{H5Pcreate(H5P_FILE_ACCESS)};
   checked(H5Pset_file_locking(access.id(), false, true));
   return Handle{H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id())};
@@ -220,7 +220,7 @@ std::uint64_t read_number_attribute(const Handle& object, const std::string& nam
 std::vector<std::string> member_names(const Handle& file, const std::string& group) {
   const Handle opened{H5Gopen2(file.id(), group.c_str(), H5P_DEFAULT)};
   const Handle properties{H5Gget_create_plist(opened.id())};
-  unsigned ordering = 0;  // Tools that copy a file may drop it.
+  unsigned ordering = 0;  // Tools that copy a file may drop the creation order.
   checked(H5Pget_link_creation_order(properties.id(), &ordering));
   std::vector<std::string> names;
   const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {

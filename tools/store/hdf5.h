@@ -1,4 +1,4 @@
-// The little of HDF5's C API that results need. The library is not to be used from two threads.
+// Wraps the part of HDF5's C API that result files need. Do not call it from two threads.
 #pragma once
 
 #include <hdf5.h>
@@ -18,7 +18,7 @@ struct Error : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-// Owns an identifier of any kind. Made from a failed call's, it throws Error.
+// Owns any HDF5 identifier. The constructor throws Error for the result of a failed call.
 class Handle {
  public:
   explicit Handle(hid_t id);
@@ -32,7 +32,7 @@ class Handle {
   hid_t id_;
 };
 
-// Files are built in memory, as HDF5 cannot recover from a full disk.
+// Files are built in memory, because HDF5 cannot recover from a full disk.
 Handle create_in_memory();
 std::string image_of(const Handle& file);
 
@@ -41,7 +41,7 @@ void write_attribute(const Handle& object, const std::string& name, const std::s
 void write_attribute(const Handle& object, const std::string& name, std::uint64_t number);
 void write_real_attribute(const Handle& object, const std::string& name, double number);
 Handle write_column(const Handle& group, const Column& column);
-// A matrix, by rows, whose two dimensions are labelled by the given columns.
+// Writes a row-major matrix, with the two given columns as its dimension scales.
 void write_matrix(const Handle& group, const std::string& name, const std::string& units,
                   std::span<const std::int64_t> cells, const Handle& row_scale,
                   const Handle& column_scale);
@@ -51,14 +51,14 @@ bool is_hdf5_file(const std::filesystem::path& path);
 Handle open_file(const std::filesystem::path& path);
 Handle open_group(const Handle& file, const std::string& name);
 bool has_attribute(const Handle& object, const std::string& name);
-// The groups on the way must exist.
+// Every parent group in `path` must exist.
 bool has_member(const Handle& file, const std::string& path);
 std::string read_text_attribute(const Handle& object, const std::string& name);
 std::uint64_t read_number_attribute(const Handle& object, const std::string& name);
 double read_real_attribute(const Handle& object, const std::string& name);
-// In the order in which they were written.
+// Returns the names in creation order, or alphabetically if the file does not track that.
 std::vector<std::string> member_names(const Handle& file, const std::string& group);
-// A matrix comes flattened, by rows.
+// A matrix is returned flattened in row-major order.
 Column read_column(const Handle& file, const std::string& group, const std::string& name);
 
 }  // namespace fabricsim::tools::hdf5

@@ -1,4 +1,4 @@
-// A run's /ports and /series, typed and checked. Failures throw hdf5::Error.
+// Reads and checks a run's /ports and /series. Failures throw hdf5::Error.
 #pragma once
 
 #include <string>
@@ -18,8 +18,9 @@ struct StoredNode {
 };
 
 struct StoredPorts {
-  std::vector<StoredNode> nodes;       // Network by network, each with its servers first.
-  std::vector<sim::PortRecord> ports;  // A node's are consecutive.
+  // Nodes are listed network by network, and each network's servers come first.
+  std::vector<StoredNode> nodes;
+  std::vector<sim::PortRecord> ports;  // The ports of one node are consecutive.
   // Each port's kind of link, such as "leaf to spine". In a named network it starts with "NAME/".
   std::vector<std::string> link_kinds;
 };

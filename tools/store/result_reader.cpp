@@ -11,7 +11,7 @@
 namespace fabricsim::tools {
 namespace {
 
-// Repeats each cell `each` times, and the whole `rounds` times.
+// Repeats each cell `each` times, and then the whole column `rounds` times.
 Column repeated(Column column, std::size_t each, std::size_t rounds) {
   std::visit(
       [&](auto& cells) {

@@ -11,12 +11,13 @@
 namespace fabricsim::tools {
 namespace {
 
+// Release 0.1.0 wrote no `oversubscription` attribute, and every later program does.
 bool is_of_first_release(const hdf5::Handle& file) {
   return !hdf5::has_attribute(file, "oversubscription");
 }
 
-// For a file of the first release, which has no attribute for it: the worst ratio among the main
-// network's switches of one tier. `down` and `up` are kinds of link.
+// Computes from /ports the worst oversubscription among the main network's switches of one tier.
+// `down` and `up` name the kinds of link on each side of that tier.
 double ratio_in_ports(const hdf5::Handle& file, std::initializer_list<std::string_view> down,
                       std::string_view up) {
   TableReader ports{file, "ports"};
@@ -48,8 +49,9 @@ void read_cabled_ratios(const hdf5::Handle& file, scenarios::Hardware& hardware)
   }
 }
 
-// In the first release, a network with no server profile had the server that is now `ideal`. That
-// goes first in the list, so a server that the scenario names still replaces it.
+// In release 0.1.0, the default server was the one that is now the profile `ideal`. This puts
+// `ideal` first in each list of profiles, so that a server that the scenario names still overrides
+// it.
 std::string with_first_releases_server(const std::string& yaml, const std::filesystem::path& path) {
   using scenarios::Value;
   Value document = parse_yaml(yaml, scenarios::Origin::of(path, scenarios::kFileLayer));
@@ -105,7 +107,7 @@ JobFigures flows_as_job(const hdf5::Handle& file, const RunFigures& run) {
   return job;
 }
 
-// The fields, in the order in which they are packed.
+// These two functions list the fields in the order in which pack() writes them.
 auto fields_of_job(auto& job) {
   return std::tie(job.name, job.collective_ps, job.step_ps, job.ideal_ps, job.bus_bytes);
 }

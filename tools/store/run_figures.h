@@ -1,4 +1,4 @@
-// What a comparison needs of one run, as its file has it.
+// Reads from a run's file the figures that a comparison needs.
 #pragma once
 
 #include <filesystem>
@@ -11,22 +11,24 @@
 namespace fabricsim::tools {
 
 struct JobFigures {
-  std::string name;  // Without jobs, the flows count as one job of one step, with no name.
-  // Of each finished step.
+  // A scenario without jobs gets one unnamed job, whose single step covers all its flows.
+  std::string name;
+  // These two have one time for each finished step.
   std::vector<std::int64_t> collective_ps;
   std::vector<std::int64_t> step_ps;
-  // Negative unless the job is one collective. The second, over a time, is busbw.
+  // These two are negative unless the job is a single collective. bus_bytes over a time is busbw.
   std::int64_t ideal_ps = -1;
   std::int64_t bus_bytes = -1;
 };
 
 struct RunFigures {
-  std::string file;            // Empty if the run has left none.
-  std::filesystem::path path;  // Where it was read. It is not packed.
+  // The file's name is empty if the run has no result file. Only `seed` and `failure` are then set.
+  std::string file;
+  std::filesystem::path path;  // pack() leaves this out.
   std::uint64_t seed = 0;
   std::string digest;
   std::string model_version;
-  std::string failure;  // Empty if the run has completed.
+  std::string failure;  // It is empty if the run completed.
   std::int64_t end_ps = 0;
   std::int64_t bytes_sent = 0;
   std::int64_t bytes_delivered = 0;
@@ -37,7 +39,7 @@ struct RunFigures {
   std::vector<JobFigures> jobs;
 };
 
-// Both throw InputError.
+// read_run_figures() and read_stored_scenario() throw InputError.
 RunFigures read_run_figures(const std::filesystem::path& path);
 struct StoredScenario {
   std::string yaml;
@@ -45,7 +47,7 @@ struct StoredScenario {
 };
 StoredScenario read_stored_scenario(const std::filesystem::path& path);
 
-// To pass between processes.
+// These serialise the figures, so that a worker process can send them to its parent.
 std::string pack(const RunFigures& figures);
 RunFigures unpack_figures(std::string_view bytes);
 

@@ -1,4 +1,4 @@
-// Reads a table's columns by type. A column of another type or length throws hdf5::Error.
+// Reads a table's columns by type. A column of the wrong type or length throws hdf5::Error.
 #pragma once
 
 #include <optional>

@@ -26,7 +26,7 @@
 namespace fabricsim::tools {
 namespace {
 
-// A reply's first byte.
+// The first byte of a reply says how the task ended.
 enum Ending : char { kDone, kBadInput, kFailed, kOutOfMemory };
 
 int require_success(int result, const char* what) {
@@ -34,7 +34,7 @@ int require_success(int result, const char* what) {
   return result;
 }
 
-// Both are false if the other end has gone.
+// The send and receive functions return false if the other end has closed the socket.
 bool send_bytes(int socket, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
@@ -132,13 +132,13 @@ class Pool {
     return children_.back();
   }
 
-  // If the child has died, the next poll finds that.
+  // A failed send is ignored, because the next poll finds that the child has died.
   void assign(Child& child) {
     child.task = next_++;
     send_number(child.socket, child.task);
   }
 
-  // Returns its status.
+  // Kills and reaps the child, and returns its wait status.
   static int end(const Child& child) {
     int status = 0;
     kill(child.id, SIGKILL);
@@ -166,7 +166,7 @@ class Pool {
     }
   }
 
-  // False if the child has ended.
+  // Reads and handles the child's reply. Returns false if the child no longer exists.
   bool take_reply(Child& child) {
     std::size_t size = 0;
     std::string reply;
@@ -182,7 +182,7 @@ class Pool {
     }
     const std::size_t task = child.task;
     if (reply.front() == kBadInput || reply.front() == kFailed) errors_[task] = reply;
-    // The child goes on while the parent takes in the reply.
+    // The child gets its next task first, so that it works while the parent handles the reply.
     const bool goes_on = has_more();
     if (goes_on) assign(child);
     if (reply.front() == kDone) tasks_.on_done(task, std::string_view{reply}.substr(1));
@@ -206,9 +206,9 @@ class Pool {
   const PoolTasks& tasks_;
   sigset_t stops_{};
   int signals_ = -1;
-  std::list<Child> children_;  // All at work.
+  std::list<Child> children_;  // Each child is running a task.
   std::size_t next_ = 0;
-  std::map<std::size_t, std::string> errors_;  // By task.
+  std::map<std::size_t, std::string> errors_;  // Maps a failed task to its reply.
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Shares tasks out among child processes, so that one that crashes takes no other with it.
+// Runs tasks in child processes, so that a task that crashes does not affect the others.
 #pragma once
 
 #include <functional>
@@ -9,21 +9,22 @@ namespace fabricsim::tools {
 
 struct PoolTasks {
   std::size_t count = 0;
-  // Runs in a child, and returns what the parent is to know.
+  // Called in a child with the task's number. It returns the reply for the parent.
   std::function<std::string(std::size_t)> work{};
-  // These run in the parent: with that, or with why the child has died or run out of memory.
+  // Called in the parent with the task's number and its reply.
   std::function<void(std::size_t, std::string_view)> on_done{};
+  // Called in the parent, with the reason, if the task's child died or ran out of memory.
   std::function<void(std::size_t, const std::string&)> on_lost{};
-  // For a child that was killed at work, by its process id.
+  // Called in the parent with the process id of a child that died or was killed during a task.
   std::function<void(int)> clean_up = [](int) {};
 };
 
-// If a task throws, no more begin, those under way finish, and the first one's error is thrown
-// here. On SIGINT or SIGTERM the children are killed, and the program ends by that signal. No child
-// outlives the program, however that ends.
+// If a task throws, no more tasks start, the running ones finish, and the error of the
+// lowest-numbered task is thrown here. On SIGINT or SIGTERM the children are killed, and the
+// program ends by that signal. No child outlives the program, however it ends.
 void run_in_processes(const PoolTasks& tasks, std::size_t processes);
 
-// Those that this process may use.
+// Returns the number of cores in this process's affinity mask.
 std::size_t usable_cores();
 
 }  // namespace fabricsim::tools

@@ -70,17 +70,17 @@ std::string as_ranges(std::span<const std::size_t> runs) {
   return text;
 }
 
-// Returns the job's number.
+// Writes the script into `folder`, submits it, and returns the job's id.
 std::string submit(const std::filesystem::path& folder, const std::string& name,
                    const std::string& script, std::vector<std::string> words) {
-  // Named after its text, so that two sweeps do not submit each other's.
+  // The name includes a hash of the text, so that two sweeps cannot submit each other's script.
   const std::filesystem::path path =
       absolute(folder) / fmt::format("{}-{:016x}.sh", name, std::hash<std::string>{}(script));
   write_atomically(path, script);
   words.insert(words.begin(), {"sbatch", "--parsable", "--chdir=" + absolute(folder).string()});
   words.push_back(path.string());
   const Output output = run_slurm_tool(words, false);
-  // With --wait, the status is the job's own, and a number shows that it was accepted.
+  // With --wait, sbatch exits with the job's status, so only an id shows that it accepted the job.
   const std::string id = output.text.substr(0, output.text.find_first_not_of("0123456789"));
   if (id.empty()) {
     constexpr int kNotFound = 127;
@@ -129,7 +129,7 @@ SlurmJobs submit_to_slurm(const SlurmRequest& request, std::span<const std::size
                           const std::filesystem::path& folder, bool wait) {
   SlurmJobs jobs;
   jobs.array = submit(folder, "array", array_script(request, runs), {});
-  // However the tasks end, so that the merge can list what is missing.
+  // The merge runs even if tasks fail, so that it can list the missing runs.
   std::vector<std::string> options{"--dependency=afterany:" + jobs.array};
   if (wait) options.emplace_back("--wait");
   jobs.merge = submit(
@@ -145,7 +145,7 @@ std::vector<std::string> slurm_queue(const std::filesystem::path& folder) {
     if (entry.path().extension() == ".job") ours.insert(entry.path().stem());
   }
   if (ours.empty()) return {};
-  // Asked for by number, a job that Slurm has forgotten is an error.
+  // Jobs are selected by name, because squeue fails for the id of a job that it has forgotten.
   const Output queue = run_slurm_tool(
       {"squeue", "--noheader", "--name=fabricsim,fabricsim-merge", "--format=%i %T"}, true);
   if (queue.status != 0) return {"unknown, as squeue gives no answer"};

@@ -10,22 +10,25 @@
 namespace fabricsim::tools {
 
 struct SlurmRequest {
-  // For sbatch. They must be free of spaces and quotes, as #SBATCH lines take them bare.
+  // These four go unquoted into #SBATCH lines, so they must have no spaces or quotes.
   std::optional<std::string> partition;
   std::optional<std::string> account;
   std::optional<std::string> time;
   std::optional<std::string> memory;
   std::optional<std::int64_t> at_once;
   std::int64_t most_tasks = 0;
-  std::size_t threads = 1;  // Of one run.
-  // The sweep's command. A task adds --index to it, and the merge --merge.
+  // Each run may use this many threads.
+  std::size_t threads = 1;
+  // This is the sweep's command line. Array tasks add --index to it, and the merge job adds
+  // --merge.
   std::vector<std::string> command;
 };
 
-// What the site allows in one array. Slurm's own default if it cannot be asked.
+// Returns the site's limit on tasks in one array, or Slurm's default if scontrol does not say.
 std::int64_t slurm_array_limit();
 
-// `runs` rise. If they are more than the tasks may be, each task takes several in turn.
+// Returns the job array's script. `runs` must be in ascending order. If there are more runs than an
+// array may have tasks, each task does several in turn.
 std::string array_script(const SlurmRequest& request, std::span<const std::size_t> runs);
 
 struct SlurmJobs {
@@ -33,12 +36,12 @@ struct SlurmJobs {
   std::string merge;
 };
 
-// Scripts, logs and the jobs' numbers go in `folder`. With `wait`, returns when the merge has
-// ended.
+// Submits the array and the merge job, and keeps their scripts, logs and ids in `folder`. With
+// `wait`, it returns only when the merge has ended.
 SlurmJobs submit_to_slurm(const SlurmRequest& request, std::span<const std::size_t> runs,
                           const std::filesystem::path& folder, bool wait);
 
-// The jobs that were submitted from `folder` and are still there, as "12_[3-9] PENDING".
+// Lists the jobs from `folder` that are still queued or running, such as "12_[3-9] PENDING".
 std::vector<std::string> slurm_queue(const std::filesystem::path& folder);
 
 }  // namespace fabricsim::tools

@@ -13,10 +13,14 @@
 namespace fabricsim::tools {
 namespace {
 
-using Settings =
-    std::map<std::string, std::pair<std::string, std::string>>;  // Canonical, and as given.
+struct Setting {
+  std::string canonical;
+  std::string as_given;
+};
+using Settings = std::map<std::string, Setting>;
 
-// A list of maps, such as `jobs`, counts item by item, and any other as one value.
+// Adds each value under its dotted key, except the seed. A list of maps, such as `jobs`, is added
+// item by item; any other list is one value.
 void flatten(const scenarios::Value& value, const std::string& path, Settings& settings) {
   using Kind = scenarios::Value::Kind;
   const bool has_keys = value.kind == Kind::map ||
@@ -39,14 +43,14 @@ std::vector<std::string> differing_keys(std::span<const Settings> all) {
     for (const auto& [one, other] :
          {std::pair{&settings, &all.front()}, std::pair{&all.front(), &settings}}) {
       for (const auto& [key, text] : *one) {
-        if (!other->contains(key) || other->at(key).first != text.first) keys.insert(key);
+        if (!other->contains(key) || other->at(key).canonical != text.canonical) keys.insert(key);
       }
     }
   }
   return {keys.begin(), keys.end()};
 }
 
-// Points stand in the order of their first files.
+// Groups runs with equal settings into points, in the order of each point's first file.
 Study study_of_files(std::span<const std::filesystem::path> files) {
   std::vector<Settings> settings(files.size());
   for (std::size_t i = 0; i < files.size(); ++i) {
@@ -64,8 +68,8 @@ Study study_of_files(std::span<const std::filesystem::path> files) {
     std::vector<std::string> canonical;
     std::vector<std::string> shown;
     for (const std::string& key : study.keys) {
-      canonical.push_back(settings[i][key].first);
-      shown.push_back(settings[i][key].second.empty() ? "-" : settings[i][key].second);
+      canonical.push_back(settings[i][key].canonical);
+      shown.push_back(settings[i][key].as_given.empty() ? "-" : settings[i][key].as_given);
     }
     const auto [entry, is_new] = point_with.try_emplace(canonical, study.points.size());
     if (is_new) study.points.push_back({.values = shown, .runs = {}});

@@ -1,4 +1,4 @@
-// Makes a study of what the user names: a sweep's folder, its study.h5, or any result files.
+// Loads a study from the paths that the user names: a sweep's folder, its study.h5, or run files.
 #pragma once
 
 #include <span>
@@ -8,8 +8,8 @@
 
 namespace fabricsim::tools {
 
-// The keys of single files are those in which their scenarios differ, but for the seed. Throws
-// InputError.
+// Unless `paths` is a single sweep, the varied keys are those in which the runs' scenarios differ,
+// apart from the seed. Throws InputError.
 Study load_study(std::span<const std::string> paths);
 
 }  // namespace fabricsim::tools

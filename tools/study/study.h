@@ -1,4 +1,4 @@
-// The runs of a study, by point.
+// A study is a set of points, and a point is one scenario that is run with several seeds.
 #pragma once
 
 #include <algorithm>
@@ -11,15 +11,15 @@
 namespace fabricsim::tools {
 
 struct Point {
-  std::vector<std::string> values;  // Of the varied keys, as YAML.
-  std::vector<RunFigures> runs;     // Each with another seed.
+  std::vector<std::string> values;  // Each varied key has its value here, as YAML.
+  std::vector<RunFigures> runs;     // Each run has a different seed.
 };
 
 struct Study {
   std::vector<std::string> keys;
   std::vector<Point> points;
 
-  // The first run's first job. Empty if some run has no job of that name.
+  // Returns the name of the first run's first job, or nothing if some run has no job of that name.
   [[nodiscard]] std::optional<std::string> usual_job() const {
     std::optional<std::string> name;
     for (const Point& point : points) {

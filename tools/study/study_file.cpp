@@ -24,7 +24,7 @@ struct StudyRow {
   std::int64_t point;
   const Point* values;
   const RunFigures* run;
-  const JobFigures* job;  // Null if the run has no result.
+  const JobFigures* job;  // It is null if the run has no result.
 };
 
 template <class Number>
@@ -39,7 +39,7 @@ std::optional<std::vector<Number>> as_numbers(const Texts& texts) {
   return numbers;
 }
 
-// As numbers, if all its texts can be had back from those.
+// Converts a text column to integers or reals, if every cell would print as the same text again.
 Column narrowed(Column column) {
   const Texts texts = std::get<Texts>(column.cells);
   if (const auto reals = as_numbers<double>(texts)) column.cells = *reals;
@@ -47,7 +47,7 @@ Column narrowed(Column column) {
   return column;
 }
 
-// The columns of `runs.csv`, with which the tables begin.
+// Returns the columns of `runs.csv`, which are also the first columns of /runs and /jobs.
 Table index_columns(const Study& study, const std::vector<StudyRow>& rows) {
   Table table{column_of("file", "name", rows, [](const StudyRow& row) { return row.run->file; })};
   for (std::size_t key = 0; key < study.keys.size(); ++key) {
@@ -65,7 +65,7 @@ Table index_columns(const Study& study, const std::vector<StudyRow>& rows) {
   return table;
 }
 
-// They are NaN for a run that has not completed, so that it enters no mean.
+// Adds the job's name and times. The times are NaN for an unfinished run, so that means skip it.
 void add_job_columns(const std::vector<StudyRow>& rows, Table& table) {
   const auto spread = [](const StudyRow& row, auto times) {
     return row.job != nullptr && row.run->failure.empty() ? spread_of_picoseconds(row.job->*times)

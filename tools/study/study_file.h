@@ -1,4 +1,5 @@
-// `study.h5`: a row for each run of a folder's latest sweep (docs/guide/studies.md).
+// Reads and writes `study.h5`, which has a row for each run of a folder's latest sweep
+// (docs/guide/studies.md).
 #pragma once
 
 #include <filesystem>
@@ -11,12 +12,12 @@ namespace fabricsim::tools {
 
 inline constexpr const char* kStudyFile = "study.h5";
 
-// Also writes `runs.csv`. The times in a run's row are those of `job`, or else of its first.
+// Writes `study.h5` and `runs.csv`. A run's row has the times of `job`, or else of its first job.
 void write_study(const std::filesystem::path& folder, const Study& study,
                  const std::optional<std::string>& job);
 
 [[nodiscard]] bool is_study_file(const std::filesystem::path& path);
-// With the figures of the runs' files beside it. Throws InputError.
+// Reads the study, and each run's figures from the file beside it. Throws InputError.
 Study read_study(const std::filesystem::path& path);
 
 }  // namespace fabricsim::tools

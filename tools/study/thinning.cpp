@@ -25,7 +25,7 @@ std::optional<topology::Layout> layout_if_possible(const topology::Design& desig
   }
 }
 
-// The scenario's fabric with its leaves at 1:1.
+// Returns the design of the scenario's fabric, with its leaves changed to 1:1.
 topology::Design non_blocking_design(Value document) {
   apply(document, search_setting("fabric.oversubscription", "1"));
   const scenarios::Scenario scenario = read_scenario(std::move(document));
@@ -61,10 +61,10 @@ std::vector<Candidate> candidates_for(const topology::Design& full, SearchTarget
        --uplinks) {
     topology::Design design = full;
     design.leaf_uplinks = uplinks;
-    // A failed spine must leave another, and otherwise the default is the fewest that fit.
+    // One spine must survive a failure. Left unset, `spines` would be the fewest that fit.
     if (full.spines || fail_spine) design.spines = std::min(layout.spines_per_block, uplinks);
     if (target == SearchTarget::spines) {
-      // Each spine keeps its links to each leaf.
+      // Whole spines are removed, so each remaining spine keeps its number of links to each leaf.
       if (uplinks * layout.spines_per_block % layout.leaf_uplinks != 0) continue;
       design.spines = uplinks * layout.spines_per_block / layout.leaf_uplinks;
     }

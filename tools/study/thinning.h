@@ -1,4 +1,4 @@
-// The ever thinner fabrics that `search` tries.
+// Lists the fabrics that `search` tries, from non-blocking to the most oversubscribed.
 #pragma once
 
 #include <optional>
@@ -11,20 +11,20 @@ namespace fabricsim::tools {
 enum class SearchTarget : std::uint8_t { oversubscription, spines };
 
 struct Candidate {
-  std::int64_t uplinks = 0;  // Per leaf.
+  std::int64_t uplinks = 0;  // Each leaf has this many.
   std::int64_t spines = 0;
   double oversubscription = 1;
 };
 
 struct Thinning {
-  // The first is the non-blocking fabric, with nothing failed. The others are thinner in turn.
+  // The first candidate is the baseline: non-blocking, with no failures. The uplinks then decrease.
   std::vector<Candidate> candidates;
-  // Whether the others have failures or oversubscribed pods. They then begin at 1:1 again.
+  // True if the other candidates have failures or oversubscribed pods. They then start at 1:1 too.
   bool is_handicapped = false;
-  scenarios::SweepPlan plan;  // With a point for each.
+  scenarios::SweepPlan plan;  // It has one point for each candidate.
 };
 
-// Throws InputError for a fabric that has no spines to thin out.
+// Throws InputError for a fabric that has no spines, or that comes from a wiring file.
 Thinning plan_thinning(scenarios::Value document, SearchTarget target, bool fail_spine,
                        std::optional<std::int64_t> seeds);
 

@@ -15,7 +15,7 @@
 namespace fabricsim::tools {
 namespace {
 
-// So that "2", "2:1" and '"2:1"' are one value.
+// Normalises a value, so that 2, 2:1 and "2:1" compare equal.
 std::string comparable(std::string text) {
   std::erase_if(text, boost::is_any_of(" \"'"));
   return boost::to_lower_copy(canonical_text(scenarios::Value::scalar(text, {})));
@@ -110,7 +110,8 @@ class Comparer {
   }
 
   void pair_up(PointResult& result) const {
-    // Where the seed itself is varied, runs pair up by how far they are from their point's first.
+    // If the seed is itself a varied key, runs are paired by their offset from the point's first
+    // seed.
     const auto draw_of = [&](const RunFigures& run, const Point& point) {
       return run.seed - (seed_is_varied_ ? point.runs.front().seed : 0);
     };
@@ -124,7 +125,8 @@ class Comparer {
       const auto partner = partners.find(draw_of(run, *result.point));
       if (!run.failure.empty() || partner == partners.end()) continue;
       note_unequal(run, *partner->second, result.unequal);
-      // Communication that is wholly hidden takes no time, and has a ratio only to its like.
+      // Communication that is wholly hidden takes no time. Two such runs have the ratio 1; if only
+      // one is, the point gets no ratio.
       const double own = mean_time(run);
       const double other = mean_time(*partner->second);
       if (own != other && (own == 0 || other == 0)) return;
@@ -203,7 +205,7 @@ std::vector<std::size_t> find_baselines(const Study& study,
   }
   if (candidates.empty()) refuse_baseline(study, *assignment);
   for (std::size_t point = 0; point < study.points.size(); ++point) {
-    // Where keys vary together, no point differs in that key alone, and the nearest stands in.
+    // If keys vary together, no point may differ in that key alone. The nearest one is then used.
     const auto exact = candidate_with.find(other_values(point));
     baselines[point] = exact != candidate_with.end()
                            ? exact->second

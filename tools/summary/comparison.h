@@ -14,12 +14,12 @@ namespace fabricsim::tools {
 enum class Metric : std::uint8_t { collective, step };
 
 struct Question {
-  std::optional<std::string> baseline;  // KEY=VALUE. Unset: the first point.
-  std::optional<std::string> job;       // Unset: the first.
+  std::optional<std::string> baseline;  // It is KEY=VALUE. The default is the first point.
+  std::optional<std::string> job;       // The default is the first job.
   Metric metric = Metric::collective;
 };
 
-// With fewer, equal draws are too likely for an interval to mean much.
+// A verdict needs this many pairs of runs. Fewer agree by chance too often to trust the interval.
 inline constexpr std::size_t kFewestPairs = 3;
 
 enum class Verdict : std::uint8_t {
@@ -32,15 +32,15 @@ enum class Verdict : std::uint8_t {
   slower
 };
 
-// A point's completed runs taken together. Failed runs are counted, and enter no mean.
+// Summarises the completed runs of one point. Failed runs are left out of every mean.
 struct PointResult {
   const Point* point = nullptr;
-  std::size_t baseline = 0;  // The point that it is measured against.
+  std::size_t baseline = 0;  // This is the index of the point that it is compared with.
   std::int64_t completed = 0;
-  // Over the steps of all seeds.
+  // These two cover the steps of all seeds.
   std::optional<Spread> collective{};
   std::optional<Spread> step{};
-  // Means over the runs.
+  // The next five are means over the completed runs.
   std::optional<double> slowdown{};
   std::optional<double> busbw{};
   double pauses = 0;
@@ -51,7 +51,8 @@ struct PointResult {
   std::size_t pairs = 0;
   std::optional<Estimate> ratio{};
   Verdict verdict = Verdict::no_pairs;
-  std::vector<std::string> unequal{};  // What it has more or less of than its baseline.
+  // Names the hardware and traffic totals in which the point differs from its baseline.
+  std::vector<std::string> unequal{};
 };
 
 struct Comparison {
@@ -66,7 +67,8 @@ struct Comparison {
 // Throws InputError for a baseline or a job that the study lacks. `study` must outlive the result.
 Comparison compare(const Study& study, Question question);
 
-// For each point. They are found by the values alone, so a sweep can check them before it runs.
+// Returns the index of each point's baseline. It uses only the points' values, so a sweep can check
+// --baseline before it runs.
 std::vector<std::size_t> find_baselines(const Study& study,
                                         const std::optional<std::string>& assignment);
 

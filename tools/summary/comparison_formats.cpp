@@ -21,7 +21,8 @@ namespace {
 
 using nlohmann::ordered_json;
 
-// Those that are too long for a table, such as whole jobs. It shows their numbers, from 1.
+// Returns the values that are too long for a table cell, such as whole jobs. The tables show them
+// as numbered footnotes.
 std::vector<std::string> long_values(const Study& study) {
   constexpr std::size_t kWidestValue = 40;
   std::vector<std::string> values;
@@ -34,7 +35,7 @@ std::vector<std::string> long_values(const Study& study) {
   return values;
 }
 
-// Each row begins with its point's values.
+// Builds a table with one row per point: the point's values, and then `cells_of(result)`.
 Rows by_point(const Comparison& comparison, const std::vector<std::string>& headings,
               const auto& cells_of) {
   Rows rows{short_names(comparison.study->keys)};
@@ -172,7 +173,7 @@ ordered_json point_json(const Comparison& comparison, const PointResult& result)
   return json;
 }
 
-// A point's JSON, as pairs of a heading and a cell.
+// Flattens a point's JSON into pairs of a heading and a cell.
 void add_csv_cells(const std::string& heading, const ordered_json& value,
                    std::vector<std::pair<std::string, std::string>>& cells) {
   if (value.is_object()) {
@@ -229,7 +230,7 @@ ordered_json ratio_json(const std::optional<Estimate>& ratio) {
 std::string ratio_text(const std::optional<Estimate>& ratio) {
   if (!ratio) return "-";
   if (!ratio->interval) return fmt::format("{:.2f}", ratio->mean);
-  // Enough digits to show on which side of 1 the interval lies.
+  // More digits are shown where two would hide on which side of 1 the interval lies.
   const auto [low, high] = *ratio->interval;
   const double gap = std::max(low - 1, 1 - high);
   const int digits = gap > 0 && gap < 0.005 ? 4 : 2;

@@ -1,4 +1,4 @@
-// A comparison, for reading, for a paper, and for programs.
+// Formats a comparison as text, Markdown, CSV or JSON.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -9,12 +9,12 @@
 namespace fabricsim::tools {
 
 std::string verdict_text(Verdict verdict);
-// Those of the comparison's metric.
+// Returns the point's collective or step times, whichever the comparison's metric is.
 const std::optional<Spread>& times_of(const Comparison& comparison, const PointResult& result);
-// "wiring" for "fabric.wiring", unless another key ends the same way.
+// Shortens each key to its last part, such as "wiring", unless that is ambiguous or a number.
 std::vector<std::string> short_names(const std::vector<std::string>& keys);
 
-// Such as "1.52 (1.31 to 1.77)".
+// Formats a ratio and its interval, such as "1.52 (1.31 to 1.77)".
 std::string ratio_text(const std::optional<Estimate>& ratio);
 nlohmann::ordered_json ratio_json(const std::optional<Estimate>& ratio);
 

@@ -18,7 +18,7 @@ using topology::TierCensus;
 
 constexpr double kTera = 1e12;
 
-// Sums of shares leave dust, and 6:1 should read as 6.
+// Rounds away floating-point error, so that 6:1 prints as 6.
 ordered_json ratio_json(std::optional<double> ratio) {
   constexpr double kPrecision = 1e12;
   return ratio ? ordered_json(std::round(*ratio * kPrecision) / kPrecision) : nullptr;

@@ -1,4 +1,4 @@
-// What `topo` prints of one network.
+// Formats what `topo` prints about one network.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

@@ -1,4 +1,4 @@
-// The ratios of a fabric as it is cabled, in JSON.
+// Adds a fabric's oversubscription ratios, as it is cabled, to a JSON object.
 #pragma once
 
 #include <nlohmann/json.hpp>

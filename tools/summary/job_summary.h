@@ -1,4 +1,4 @@
-// What `run` prints of one job.
+// Formats what `run` prints about one job.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -9,17 +9,17 @@
 
 namespace fabricsim::tools {
 
-// In GB/s, as nccl-tests defines them.
+// These return algbw and busbw in GB/s, as nccl-tests defines them.
 double algorithm_bandwidth(Bytes size, Time time);
 double bus_bandwidth(const scenarios::JobOutcome::Collective& collective, Time time);
 
 std::string spread_text(const Spread& spread);
-// A sum that may be beyond the range of Bytes.
+// Formats a number of bytes that may be too large for the type Bytes.
 std::string readable_bytes(double bytes);
 
-// Such as "Job train: ring AllReduce of 32 MiB, 8 groups of 32 ranks".
+// Returns a heading such as "Job train: ring AllReduce of 32 MiB, 8 groups of 32 ranks".
 std::string job_heading(const scenarios::JobOutcome& job);
-// A line for each kind of group: its calls, their bytes, and their time if that is known.
+// Returns a line for each kind of group: its calls, their bytes, and their time if that is known.
 std::vector<std::pair<std::string, std::string>> kind_lines(const scenarios::JobOutcome& job);
 nlohmann::ordered_json kinds_json(const scenarios::JobOutcome& job);
 

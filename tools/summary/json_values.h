@@ -1,4 +1,3 @@
-// What the --json outputs share.
 #pragma once
 
 #include <nlohmann/json.hpp>

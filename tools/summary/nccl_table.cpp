@@ -16,7 +16,7 @@ constexpr std::int64_t kFloatBytes = 4;
 
 double in_microseconds(Time time) { return time.real() / (1_us).real(); }
 
-// With as many decimals as fit, up to two.
+// Formats `value` with as many decimals as fit in `width`, up to two.
 std::string fitted(double value, std::size_t width) {
   for (const int decimals : {2, 1}) {
     if (std::string text = fmt::format("{:{}.{}f}", value, width, decimals); text.size() == width) {
@@ -26,7 +26,7 @@ std::string fitted(double value, std::size_t width) {
   return fmt::format("{:{}.0f}", value, width);
 }
 
-// Of the simulated busbw against the measured.
+// Returns the relative error of the simulated busbw against the measured one.
 double busbw_error(const SizeResult& result) {
   return (result.measured.value_or(result.time).real() / result.time.real()) - 1;
 }
@@ -74,7 +74,7 @@ std::string nccl_table_row(const SizeResult& result, std::int64_t ranks) {
                        collective == reduce || collective == sendrecv;
   const bool has_root = collective == broadcast || collective == reduce || collective == gather ||
                         collective == scatter;
-  // The model does not tell in place from out of place.
+  // The model does not distinguish in-place from out-of-place, so both get the same figures.
   const std::string figures =
       fmt::format("  {}  {}  {}     N/A", fitted(in_microseconds(result.time), 7),
                   fitted(algorithm_bandwidth(size, result.time), 6), busbw(result.time));

@@ -1,4 +1,4 @@
-// A sweep over sizes, as nccl-tests prints it, or beside a measured one.
+// Formats a sweep over message sizes as nccl-tests does, or beside the times of a measured log.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -16,7 +16,7 @@ struct SizeResult {
   std::optional<Time> measured;
 };
 
-// The three parts come apart, so that each row shows as soon as it is known.
+// The table is formatted in three parts, so that each row can be printed as soon as it is known.
 std::string nccl_table_head(const scenarios::JobOutcome& job, bool beside_log);
 std::string nccl_table_row(const SizeResult& result, std::int64_t ranks);
 std::string nccl_table_foot(std::span<const SizeResult> results);

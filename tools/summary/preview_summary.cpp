@@ -15,7 +15,7 @@
 namespace fabricsim::tools {
 namespace {
 
-// As a whole number, where it can be one.
+// Rounds to a JSON integer, unless the number is too large for one.
 nlohmann::ordered_json whole(double number) {
   return number < 0x1p62 ? nlohmann::ordered_json(std::llround(number))
                          : nlohmann::ordered_json(number);

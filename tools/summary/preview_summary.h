@@ -1,4 +1,4 @@
-// What `run --dry-run` prints.
+// Formats what `run --dry-run` prints.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -8,7 +8,7 @@
 
 namespace fabricsim::tools {
 
-// Such as "about 3 minutes", and "120 MiB".
+// These round an estimate, giving "about 3 minutes" or "120 MiB".
 std::string rough_duration(double seconds);
 std::string rough_memory(double bytes);
 

@@ -16,7 +16,7 @@ namespace {
 using nlohmann::ordered_json;
 using scenarios::JobOutcome;
 
-// Of the scenario's own flows that finished.
+// Returns the duration of each finished flow in the scenario's `flows` list.
 std::vector<Time> flow_times(const scenarios::Scenario& scenario, const sim::Results& results) {
   std::vector<Time> times;
   for (const sim::FlowRecord& flow :
@@ -52,13 +52,13 @@ ordered_json utilisation_json(const scenarios::NetworkLoad& load) {
   return json;
 }
 
-// One that is set for after the traffic's end has done nothing.
+// Counts the failures that began before the traffic ended. A later one had no effect.
 std::int64_t failures_begun(const scenarios::Scenario& scenario, const sim::Results& results) {
   return std::ranges::count_if(scenario.failures,
                                [&](const auto& failure) { return failure.at <= results.end; });
 }
 
-// Under credits a port is held without any PAUSE.
+// The longest-held port is shown even with no PAUSE frames, since credits hold ports without them.
 std::string pause_text(const sim::Results& results) {
   if (results.ports.empty()) return "0";
   const sim::PortRecord& worst = *std::ranges::max_element(

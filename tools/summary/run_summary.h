@@ -1,4 +1,4 @@
-// What `run` prints.
+// Formats what `run` prints.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -8,14 +8,14 @@
 
 namespace fabricsim::tools {
 
-// Of the payload that NICs sent, from 0 to 1.
+// Returns the share of the sent payload that crossed a spine, from 0 to 1.
 double share_leaving_leaf(const sim::Totals& totals);
 
 nlohmann::ordered_json summary_json(const scenarios::Scenario& scenario,
                                     const scenarios::Outcome& outcome);
 std::string summary_text(const scenarios::Scenario& scenario, const scenarios::Outcome& outcome);
 
-// Such as "4:1, 10 switches".
+// Returns a text such as "4:1, 10 switches".
 std::string fabric_line(const scenarios::Hardware& hardware);
 
 }  // namespace fabricsim::tools

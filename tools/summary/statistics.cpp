@@ -7,7 +7,8 @@
 
 namespace fabricsim::tools {
 
-// With long double, Boost's start-up code throws under valgrind, which the benchmark uses.
+// Boost must not promote to long double, or its start-up code throws under the benchmark's
+// valgrind.
 using StudentsT = boost::math::students_t_distribution<
     double, boost::math::policies::policy<boost::math::policies::promote_double<false>>>;
 

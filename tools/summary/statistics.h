@@ -9,7 +9,7 @@
 
 namespace fabricsim::tools {
 
-// Percentiles are nearest-rank, so each is a time that occurred.
+// Summarises a set of times. Percentiles are nearest-rank, so each is a time that occurred.
 struct Spread {
   Time mean;
   Time p50;
@@ -17,10 +17,10 @@ struct Spread {
   Time max;
 };
 
-// Empty without samples.
+// Both return nothing if there are no samples.
 std::optional<Spread> spread_of(std::vector<Time> samples);
 std::optional<Spread> spread_of_picoseconds(std::span<const std::int64_t> samples);
-// With the four keys null for an empty spread.
+// Without a value, all four keys are null.
 nlohmann::ordered_json as_json(const std::optional<Spread>& spread);
 
 struct Estimate {
@@ -29,14 +29,15 @@ struct Estimate {
     double high;
   };
   double mean = 0;
-  std::optional<Interval> interval;  // 95%. One sample gives none.
+  // This is the 95% confidence interval. A single sample has none.
+  std::optional<Interval> interval;
 };
 
-// With Student's interval. There must be at least one sample.
+// Returns the mean with Student's t interval. There must be at least one sample.
 Estimate estimate_mean(std::span<const double> samples);
 
-// The geometric mean, with Student's interval on the logarithms, so that a ratio and its inverse
-// agree. There must be at least one.
+// Returns the geometric mean, with Student's t interval on the logarithms, so that a ratio and its
+// inverse agree. There must be at least one ratio.
 Estimate estimate_ratio(std::span<const double> ratios);
 
 }  // namespace fabricsim::tools

@@ -5,7 +5,7 @@
 
 namespace fabricsim::tools {
 
-// One line on standard error, drawn only if that is a terminal, and erased at the end.
+// Draws a bar on standard error if that is a terminal, and erases it when destroyed.
 class ProgressBar {
  public:
   ProgressBar();

@@ -1,4 +1,4 @@
-// Words for a line that a user pastes into a shell.
+// Quotes the arguments of shell commands.
 #pragma once
 
 #include <boost/algorithm/string/classification.hpp>
@@ -8,12 +8,12 @@
 
 namespace fabricsim::tools {
 
-// In single quotes a shell takes all as it stands, but for another single quote.
+// Puts `word` in single quotes, within which only another single quote needs escaping.
 inline std::string quoted_for_shell(std::string_view word) {
   return "'" + boost::replace_all_copy(std::string{word}, "'", R"('\'')") + "'";
 }
 
-// Quoted only where a shell would not pass it on as it is.
+// Quotes `word` only if a shell would otherwise change it.
 inline std::string shell_word(const std::string& word) {
   const bool is_plain = boost::all(word, boost::is_alnum() || boost::is_any_of("_-+=.,:/%"));
   return is_plain && !word.empty() ? word : quoted_for_shell(word);

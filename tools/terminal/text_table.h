@@ -1,4 +1,4 @@
-// Text laid out for reading in a terminal.
+// Lays out text for a terminal.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +11,10 @@ namespace fabricsim::tools {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-// Left-aligned columns. A row may be short.
+// Formats the rows in left-aligned columns. Rows may differ in length.
 std::string text_table(const Rows& rows, std::string_view indent = "");
 
-// Indented lines of a label and a value.
+// Formats each label and its value as one indented line.
 std::string labelled(const std::vector<std::pair<std::string, std::string>>& lines);
 
 }  // namespace fabricsim::tools

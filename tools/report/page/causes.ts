@@ -1,4 +1,4 @@
-// Where the time went: the causes, their evidence, and what to try.
+// Draws the section "Where the time went": the causes, their evidence, and what to try.
 import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 

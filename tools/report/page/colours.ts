@@ -1,4 +1,5 @@
-// Okabe and Ito's colours, and ramps that darken steadily: both suit colour-blind readers.
+// Defines the colours. Okabe and Ito's palette and steadily darkening ramps suit colour-blind
+// readers.
 import * as d3 from "d3";
 
 export const INK = "#1c2530";
@@ -11,11 +12,13 @@ export const PALE_ORANGE = "#f7dfab";
 export const VERMILION = "#d55e00";
 const GREEN = "#009e73";
 const PURPLE = "#cc79a7";
-const WINE = "#882255"; // In place of their yellow, which is lost on white.
+const WINE = "#882255"; // This replaces the palette's yellow, which vanishes on white.
 
 export const CATEGORIES = [BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK, WINE];
 
-/** Of a share from 0 to 1. The palest end is left out, as it would vanish on white. */
+/**
+ * Maps a share from 0 to 1 to a colour. The palest shades are left out, as they vanish on white.
+ */
 export type Ramp = (share: number) => string;
 export const LOAD_RAMP: Ramp = (share) => d3.interpolateYlGnBu(0.2 + 0.8 * share);
 export const PAUSE_RAMP: Ramp = (share) => d3.interpolateYlOrRd(0.15 + 0.85 * share);

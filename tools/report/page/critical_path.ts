@@ -1,4 +1,4 @@
-// The chain of transfers that set a step's time.
+// Draws the critical path: the chain of transfers that set a step's time.
 import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 

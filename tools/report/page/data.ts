@@ -1,21 +1,22 @@
-// The JSON that tools/report/views.h makes. Times are picoseconds, and shares run from 0 to 1.
+// Declares the JSON that tools/report/views.h makes. Times are picoseconds, and shares run from 0
+// to 1.
 
 export interface Report {
   program_version: string;
   study: Study | null;
-  /** Of a study only some, the most telling first and its counterpart second. */
+  /** A study includes only some of its runs. The page opens with the first two side by side. */
   runs: Run[];
 }
 
 export interface Study {
   headline: string;
-  /** The one that the headline is about, if any. */
+  /** This is the index of the point that the headline is about, if any. */
   headline_point: number | null;
   title: string;
   metric: "collective_ps" | "step_ps";
   keys: string[];
   runs: number;
-  /** May exceed the length of `points`. */
+  /** This exceeds the length of `points` if that list was truncated. */
   point_count: number;
   warnings: string[];
   points: Point[];
@@ -31,7 +32,7 @@ export type MetricName =
   | "drops"
   | "share_leaving_leaf";
 
-/** A mean over seeds, with its 95% interval if there are enough of them. */
+/** An estimate is a mean over seeds, with its 95% interval if there are enough seeds. */
 export interface Estimate {
   mean: number;
   low: number | null;
@@ -88,7 +89,10 @@ export interface Group {
   nodes: number;
 }
 
-/** One direction of the cables between two groups. Each figure is of the worst, if above zero. */
+/**
+ * A bundle is one direction of the cables between two groups. Each figure belongs to the worst
+ * port, and is absent if zero.
+ */
 export interface Bundle {
   from: number;
   to: number;
@@ -118,7 +122,7 @@ export interface Heat {
   kinds: { name: string; rows: HeatRow[] }[];
 }
 
-/** Named after its first port. The cells stop after the last that is not zero. */
+/** A row is named after its first port. Its arrays leave out trailing zeros. */
 export interface HeatRow {
   name: string;
   ports: number;
@@ -142,7 +146,7 @@ export interface JobSteps {
   bars: StepBar[];
 }
 
-/** The slowest `step` of the `steps` from `first` on. */
+/** A bar covers `steps` steps from `first` on, and shows `step`, the slowest of them. */
 export interface StepBar {
   first: number;
   steps: number;
@@ -152,19 +156,21 @@ export interface StepBar {
 }
 
 export interface Durations {
-  /** Of the run's rows, where the table is an even sample. */
+  /** This is the share of the run's rows that the table holds, or null if it is no even sample. */
   share: number | null;
   unfinished: number;
   jobs_left_out: number;
-  /** A curve pairs a time with how many took no longer. */
+  /** Each point of a curve is a time and the number of samples that took no longer. */
   jobs: { job: string; count: number; spread_ps: Spread; curve: [number, number][] }[];
 }
 
-/** That of `explain --json`. A list may have been cut from its `_length`. */
+/**
+ * This is the output of `explain --json`. A list may be truncated; `_length` is its full length.
+ */
 export interface Explanation {
   headline: string;
   notes: string[];
-  /** Null, as are the causes, if the file has no record of them. */
+  /** This and `causes` are null if the file has no record of causes. */
   ideal_ps: number | null;
   causes: Cause[] | null;
   training_steps: number;

@@ -56,7 +56,7 @@ export interface Choice<Item> {
   chosen: () => Item;
 }
 
-/** Buttons for a few items, and a menu for many. It is hidden if there is only one. */
+/** Makes a selector: buttons, or a menu if the names are long. It is hidden for a single item. */
 export function choice<Item>(
   label: string,
   items: Item[],

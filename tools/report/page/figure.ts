@@ -1,4 +1,4 @@
-// A figure is one SVG, legend and all, so that the file it saves is what the page shows.
+// Builds figures. Each is one SVG with its legend, so that the saved file matches the page.
 import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 
@@ -11,7 +11,7 @@ export const HALF = WIDTH / 2;
 const FONT = "Helvetica, Arial, sans-serif";
 const FONT_SIZE = 13;
 
-/** An SVG with `width` and `height` attributes. */
+/** A drawing is an SVG element that has `width` and `height` attributes. */
 export type Drawing = SVGSVGElement;
 
 export function drawing(width: number, height: number, ...children: Child[]): Drawing {
@@ -29,7 +29,7 @@ export function text(
   return svg("text", { x, y, dy: "0.35em", ...attributes }, content);
 }
 
-/** Puts drawings side by side, row under row. */
+/** Lays out drawings in a grid: each inner list is one row, from left to right. */
 export function arranged(rows: Drawing[][]): Drawing {
   let [width, y] = [0, 0];
   const placed = rows.flatMap((row) => {
@@ -62,7 +62,7 @@ export function chart(options: Plot.PlotOptions): Chart {
     ...options,
     x: { labelOffset: 38, ...options.x },
   }) as Chart;
-  // Its style sheet would resize it within a larger drawing, and drawing programs ignore those.
+  // Plot's style sheet would resize the chart within a larger drawing, and SVG editors ignore it.
   made.querySelector("style")?.remove();
   d3.select(made)
     .attr("font-family", FONT)
@@ -79,7 +79,7 @@ export function axis(label: string, more: Plot.ScaleOptions = {}): Plot.ScaleOpt
   return { label, labelAnchor: "center", labelArrow: "none", ...more };
 }
 
-/** For amounts that are to be read in `unit`. Its domain is in that unit too. */
+/** Makes an axis that shows amounts in `unit`. Give its domain in that unit too. */
 export function unitAxis(
   label: string,
   unit: Unit,
@@ -114,7 +114,7 @@ function keyMark({ colour, shape = "box" }: Key): SVGElement {
 
 export function legend(width: number, keys: Key[], left = 64): Drawing {
   const roomFor = ({ name }: Key): number => 36 + 6.2 * shortened(name, 60).length;
-  // Keys that need several rows stand in columns.
+  // Entries that need several rows are aligned in columns.
   const column = left + d3.sum(keys, roomFor) > width ? d3.max(keys, roomFor) : undefined;
   let [x, y] = [left, 14];
   const entries = keys.map((key) => {
@@ -128,7 +128,7 @@ export function legend(width: number, keys: Key[], left = 64): Drawing {
   return drawing(width, y + 14, ...entries);
 }
 
-/** The key to `ramp`, which runs from zero to `most`. */
+/** Draws the colour bar for `ramp`, from zero to `most`. */
 export function rampLegend(
   label: string,
   ramp: Ramp,
@@ -156,7 +156,7 @@ function svgFile(shown: Drawing): string {
   const copy = shown.cloneNode(true) as Drawing;
   for (const part of copy.querySelectorAll(".screen-only")) part.remove();
   copy.prepend(svg("rect", { width: "100%", height: "100%", fill: "white" }));
-  // XML has no way to write a control character.
+  // Control characters become spaces, because XML forbids most of them.
   return new XMLSerializer().serializeToString(copy).replace(/[\p{Cc}\ufffe\uffff]/gu, " ");
 }
 
@@ -165,7 +165,7 @@ export interface Figure {
   redraw: () => void;
 }
 
-/** `name` is that of the saved file. */
+/** Wraps a drawing with its controls and a button that saves it as `name`.svg. */
 export function figure(name: string, draw: () => Drawing, ...controls: Child[]): Figure {
   const canvas = html("div", "canvas");
   let shown = draw();

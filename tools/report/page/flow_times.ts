@@ -1,4 +1,4 @@
-// The distribution of the times that flows and single transfers took.
+// Draws the distribution of the times that flows and single transfers took.
 import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 

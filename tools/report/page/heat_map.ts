@@ -1,4 +1,4 @@
-// Queues and pauses, by port and time.
+// Draws the heat maps of queues and pauses, by port and time.
 import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 
@@ -46,7 +46,9 @@ function layersOf({ edges_ps: edges }: Heat, rows: HeatRow[]): [Layer, Layer] {
   ];
 }
 
-/** The items of a pixel are those that it touches, so that scaling down loses no hot cell. */
+/**
+ * Returns the first and last item that each pixel touches, so that scaling down loses no hot cell.
+ */
 function itemsByPixel(pixels: number, itemAt: (share: number) => number): Range[] {
   const inset = 1e-6;
   return d3
@@ -54,7 +56,7 @@ function itemsByPixel(pixels: number, itemAt: (share: number) => number): Range[
     .map((pixel) => [itemAt((pixel + inset) / pixels), itemAt((pixel + 1 - inset) / pixels)]);
 }
 
-/** As a PNG: a rectangle for each cell would be too much for a browser, or for a paper. */
+/** Paints the cells as a PNG, since a rectangle for each would overload a browser or a PDF. */
 function paint(rows: HeatRow[], lines: Range[], columns: Range[], layer: Layer): string {
   const canvas = html("canvas", "");
   [canvas.width, canvas.height] = [columns.length, lines.length];
@@ -82,7 +84,7 @@ function paint(rows: HeatRow[], lines: Range[], columns: Range[], layer: Layer):
 const rowName = ({ name, ports }: HeatRow): string =>
   ports > 1 ? `${name} and ${number(ports - 1)} more` : name;
 
-/** Each row's name if there is room, and else each kind's. */
+/** Labels each row if there is room, and otherwise each kind of link. */
 function rowLabels(heat: Heat, rows: HeatRow[], [top, bottom]: Range): Plot.Markish[] {
   let first = 0;
   const bands = heat.kinds
@@ -155,7 +157,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
         width,
         height,
         "image-rendering": "pixelated",
-        // Many drawing programs know only this older name.
+        // Many SVG editors understand only xlink:href, and not href.
         "xlink:href": paint(rows, lines, columns, layer),
       }),
     );

@@ -1,4 +1,4 @@
-// Puts the page together: a run's, or a study's with one of its runs below.
+// Assembles the page for a run, or for a study with one of its runs below.
 import { causesSection } from "./causes";
 import { criticalPathSection } from "./critical_path";
 import type { Report, Run, Study } from "./data";
@@ -27,7 +27,7 @@ function totals(run: Run): HTMLElement {
   return html("dl", "totals", ...tiles.map(tile));
 }
 
-/** What stands under a run's headline. */
+/** Returns the warning, notes and totals that follow a run's headline. */
 function runPreamble(run: Run): Child[] {
   const { headline, notes } = run.explanation;
   return [
@@ -75,7 +75,7 @@ function runPage(run: Run): Child[] {
 const runName = (study: Study, run: Run): string =>
   [valuesText(study.keys, run.values), `seed ${run.seed}`].filter(Boolean).join(", ");
 
-/** Each side is named by what sets it apart from the other. */
+/** Titles one side of the wiring figure with the values in which it differs from the other side. */
 function panelOf(study: Study, run: Run, other: Run): Panel {
   const pick = (isApart: boolean): string[] =>
     study.keys.flatMap((key, at) =>

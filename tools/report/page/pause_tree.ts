@@ -1,4 +1,4 @@
-// Which port congested first, and how far PAUSE spread from it.
+// Draws the pause tree: which port congested first, and how far PAUSE spread from it.
 import * as d3 from "d3";
 
 import { INK, MUTED, PAUSE_RAMP, VERMILION } from "./colours";
@@ -12,10 +12,10 @@ import { count, number, shortened, time, timeUnit } from "./units";
 const MOST_TREES = 30;
 const ROW_HEIGHT = 24;
 
-/** A port, or several that were folded to keep the tree legible. */
+/** A branch is one port, or several that were folded into one box to keep the tree legible. */
 interface Branch {
   port: PauseNode;
-  /** Of all ports in and under it. */
+  /** Counts the ports in this branch and below it. */
   size: number;
   victims: number;
   leadsToVictim: boolean;
@@ -28,7 +28,7 @@ function forestOf({ pause_tree, victims }: StepDetail): Branch[] {
     const held = victims.filter(({ held_at }) => held_at === index).length;
     return { port, size: 1, victims: held, leadsToVictim: held > 0, isFold: false, children: [] };
   });
-  // Backwards, as a parent comes before its children.
+  // A parent is listed before its children, so going backwards completes each subtree first.
   for (const branch of d3.reverse(branches)) {
     const parent = branch.port.parent === null ? undefined : branches[branch.port.parent];
     if (!parent) continue;

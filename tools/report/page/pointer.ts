@@ -1,4 +1,4 @@
-// Hovering and zooming.
+// Adds tooltips and zooming to charts.
 import * as d3 from "d3";
 
 import { html, svg } from "./elements";
@@ -12,7 +12,7 @@ function hideTooltip(): void {
   tooltip.hidden = true;
 }
 
-/** The first line is the title. */
+/** Shows `lines` beside the pointer, with the first as the title. */
 function showTooltip(event: PointerEvent, lines: string[]): void {
   tooltip.replaceChildren(...lines.map((line) => html("div", "", line)));
   tooltip.hidden = lines.length === 0;
@@ -44,7 +44,7 @@ function valueAt(chart: Chart, name: "x" | "y", pixel: number): number {
   return Number(chart.scale(name)?.invert?.(pixel));
 }
 
-/** A layer over the chart's area that catches the pointer. */
+/** Adds a transparent layer over the plot area, which receives the pointer's events. */
 function overlay(chart: Chart): SVGGElement {
   const [[left, right], [top, bottom]] = [pixelsOf(chart, "x"), pixelsOf(chart, "y")];
   const area = { x: left, y: top, width: right - left, height: bottom - top };
@@ -53,9 +53,9 @@ function overlay(chart: Chart): SVGGElement {
 }
 
 export interface Gestures {
-  /** Takes the place under the pointer, in the units of the axes. */
+  /** Called with the pointer's position, in the axes' units. It returns the tooltip's lines. */
   describe: (x: number, y: number) => string[];
-  /** Takes the box that was dragged out. A double click gives none. */
+  /** Called with the box that the user dragged out, or with none after a double click. */
   zoom?: (box?: { x: Range; y: Range }) => void;
   zoomsVertically?: boolean;
 }
@@ -91,7 +91,9 @@ export function withGestures(chart: Chart, { describe, zoom, zoomsVertically }: 
   return chart;
 }
 
-/** Describes the item nearest to the pointer. `placeOf` gives its pixels. */
+/**
+ * Shows a tooltip for the item nearest to the pointer. `placeOf` gives an item's pixel position.
+ */
 export function withNearest<Item>(
   chart: Chart,
   items: Item[],
@@ -111,7 +113,7 @@ export function withNearest<Item>(
   return chart;
 }
 
-/** The pixel of a value that is in the axis's unit. */
+/** Converts a value in the axis's unit to a pixel position. */
 export function pixelOf(chart: Chart, name: "x" | "y", value: number): number {
   return Number(chart.scale(name)?.apply(value));
 }

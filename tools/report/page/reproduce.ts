@@ -1,4 +1,4 @@
-// The commands and the scenario that give the same results again.
+// Shows the commands and the scenario that reproduce the results.
 import type { Run } from "./data";
 import { button, download, html, note, section } from "./elements";
 

@@ -1,4 +1,4 @@
-// The time of each step.
+// Draws the time of each step.
 import * as Plot from "@observablehq/plot";
 
 import { BLUE, FAINT, INK } from "./colours";
@@ -24,7 +24,7 @@ function describeBar(bar: StepBar | undefined): string[] {
 }
 
 function drawSteps(job: JobSteps): Drawing {
-  // A few bars would otherwise be as wide as the page.
+  // The axis has at least eight slots, so that a few bars do not fill the page's width.
   const slots = Math.max(job.steps, 8);
   const gap = job.bars.length > 100 ? 0 : 0.1;
   const sides = {

@@ -1,4 +1,4 @@
-// A study: each metric against each varied key, and the table of its points.
+// Draws a study: each metric against each varied key, and the table of its points.
 import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 
@@ -54,7 +54,7 @@ const METRICS: Metric[] = [
 export const valuesText = (keys: string[], values: string[]): string =>
   keys.map((key, index) => `${key} ${values[index] ?? ""}`).join(", ");
 
-// No metric can be negative, though Student's interval can.
+// The interval is cut off at zero, because no metric can be negative.
 const lowEnd = ({ mean, low }: Estimate): number => Math.max(0, low ?? mean);
 const highEnd = ({ mean, high }: Estimate): number => high ?? mean;
 
@@ -77,7 +77,7 @@ function drawAgainstKey(study: Study, key: number, metric: Metric, width: number
   })) satisfies Key[];
   const marks = study.points.flatMap((point) => {
     const [estimate, line] = [point.metrics[metric.key], lines.indexOf(others(point))];
-    // Lines stand a little apart, so that equal points do not hide each other.
+    // Lines are shifted slightly sideways, so that equal points do not hide each other.
     const shift = (0.36 * (line - (lines.length - 1) / 2)) / Math.max(lines.length, 4);
     const x = values.indexOf(point.values[key] ?? "") + shift;
     return estimate ? [{ point, estimate, x, y: estimate.mean, ...keys[line], line }] : [];

@@ -1,4 +1,4 @@
-// The stretch of a run that its figures over time show. They zoom together.
+// Holds the time range that a run's charts show, so that they zoom together.
 import * as d3 from "d3";
 
 import { button } from "./elements";
@@ -17,12 +17,12 @@ export class TimeWindow {
     return timeUnit(this.range[1]);
   }
 
-  /** In `unit`, as an axis takes it. */
+  /** Returns the range in `unit`, as an axis needs it. */
   get domain(): Range {
     return [this.range[0] / this.unit.size, this.range[1] / this.unit.size];
   }
 
-  /** Takes a range in `unit`, and widens it to whole bins. None is the whole run. */
+  /** Zooms to `domain`, given in `unit` and widened to whole bins, or else to the whole run. */
   zoom(edges: number[], domain?: Range): void {
     const [from, to] = (domain ?? []).map((value) => binAt(edges, value * this.unit.size));
     this.range =
@@ -44,7 +44,7 @@ export class TimeWindow {
     return reset;
   }
 
-  /** The bins that are at least partly in view. */
+  /** Returns the bins that are at least partly in view. */
   binsOf(edges: number[]): number[] {
     return d3.range(binAt(edges, this.range[0]), binAt(edges, this.range[1] - 1) + 1);
   }
@@ -54,7 +54,7 @@ export function binAt(edges: number[], ps: number): number {
   return Math.max(0, Math.min(edges.length - 2, d3.bisectRight(edges, ps) - 1));
 }
 
-/** With enough digits to tell a bin's ends apart. */
+/** Formats a bin's time range, with enough digits to tell its ends apart. */
 export function binText(edges: number[], bin: number): string {
   const [from = 0, to = 0] = edges.slice(bin, bin + 2);
   const { name, size } = timeUnit(to);

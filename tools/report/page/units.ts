@@ -1,4 +1,4 @@
-// Quantities as people read them.
+// Formats quantities with their units.
 
 export interface Unit {
   name: string;
@@ -15,7 +15,7 @@ export const timeUnit = (ps: number): Unit => unitFor(ps, 1000, ["ps", "ns", "µ
 export const byteUnit = (amount: number): Unit =>
   unitFor(amount, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
 
-/** To four digits, as the program prints them, but whole from 1,000 on. */
+/** Formats four significant digits, as the program does, or a whole number from 1,000 on. */
 export function number(value: number): string {
   return value.toLocaleString(
     "en-US",

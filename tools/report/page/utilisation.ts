@@ -1,4 +1,4 @@
-// Utilisation over time against its mean, for each kind of link.
+// Draws the utilisation over time, and its mean, for each kind of link.
 import * as Plot from "@observablehq/plot";
 
 import { BLUE, INK, PALE_ORANGE } from "./colours";
@@ -13,7 +13,7 @@ import { count, percent, time } from "./units";
 function drawKind(kind: LinkKind, edges: number[], window: TimeWindow): Drawing {
   const bins = window.binsOf(edges);
   const [from, to] = window.range;
-  // A step holds until the next corner, so the last needs one more.
+  // A step curve holds each value until the next corner, so the last bin needs a closing corner.
   const corners = bins.map((bin) => ({ bin, at: Math.max(from, edges[bin] ?? 0) }));
   corners.push({ bin: bins.at(-1) ?? 0, at: to });
   const steps = (values: number[]): Plot.AreaYOptions => ({

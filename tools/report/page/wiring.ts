@@ -1,4 +1,4 @@
-// The fabric, tier above tier, with each cable coloured by its load or its pauses.
+// Draws the fabric tier above tier, with each cable coloured by its load or its pause time.
 import * as d3 from "d3";
 
 import { FAINT, INK, LOAD_RAMP, MUTED, PAUSE_RAMP, type Ramp } from "./colours";
@@ -41,14 +41,14 @@ const MEASURES: Measure[] = [
   },
 ];
 
-/** A run as one side of the figure. */
+/** A panel is one run, drawn as one side of the figure. */
 export interface Panel {
   run: Run;
-  /** A line or two above it. */
+  /** These one or two lines are drawn above the panel. */
   titles: string[];
 }
 
-/** Both directions between two groups. */
+/** A cable holds the bundles of both directions between two groups. */
 type Cable = [Bundle, ...Bundle[]];
 
 function cablesOf(network: Network): Cable[] {
@@ -98,9 +98,9 @@ function drawNetwork(network: Network, width: number, measure: Measure, most: nu
     return { group, slot, x: LEFT + slot * (peers.indexOf(group) + 0.5), y: yOf(group.tier) };
   });
 
-  // The worst are drawn last, and so on top.
+  // The worst cables are drawn last, so that they lie on top.
   const cables = d3.sort(cablesOf(network), (cable) => valueOf(cable, measure));
-  // The more lines between two tiers, the thinner each.
+  // Lines are thinner where more of them run between two tiers.
   const tierOf = ([{ from, to }]: Cable): number =>
     Math.min(network.groups[from]?.tier ?? 0, network.groups[to]?.tier ?? 0);
   const crowds = d3.rollup(cables, (members) => members.length, tierOf);
@@ -158,7 +158,7 @@ function drawNetwork(network: Network, width: number, measure: Measure, most: nu
 function drawPanels(panels: Panel[], networkName: string, measure: Measure): Drawing {
   const width = WIDTH / panels.length;
   const networks = panels.map(({ run }) => run.networks.find(({ name }) => name === networkName));
-  // One scale for both sides, or they could not be compared.
+  // Both panels share one colour scale, so that they can be compared.
   const worst = valueOf(
     networks.flatMap((network) => network?.bundles ?? []),
     measure,
@@ -192,7 +192,7 @@ function drawPanels(panels: Panel[], networkName: string, measure: Measure): Dra
   return arranged([titles, sides, [key]]);
 }
 
-/** `panels` is asked again at each redraw. It gives one, or two to stand side by side. */
+/** `panels` is called at each redraw. It returns one panel, or two to draw side by side. */
 export function wiringSection(
   all: Run[],
   panels: () => Panel[],

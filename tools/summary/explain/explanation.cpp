@@ -25,7 +25,7 @@ constexpr double kPicosecondsPerHour = 3600.0 * kPicosecondsPerSecond;
 struct StoredJob {
   std::string name;
   std::int64_t gpus = 0;
-  bool has_steps = false;  // And is not made of flows.
+  bool has_steps = false;  // It is false for a job of independent flows.
 };
 
 struct StoredRun {
@@ -51,7 +51,7 @@ std::vector<StoredJob> read_jobs(const hdf5::Handle& file, const scenarios::Valu
   return jobs;
 }
 
-// For a file with no record of causes: the steps' times, with nothing known to be lost.
+// Builds findings for a file without a record of causes: each step's time, with no loss.
 StoredFindings steps_alone(const hdf5::Handle& file) {
   TableReader table{file, "steps"};
   const Texts jobs = table.texts("job");
@@ -154,7 +154,7 @@ class Reasoner {
   }
 
   void add_causes() {
-    // A place that cost several jobs time is one place.
+    // /causes has a row for each job and place. Rows with the same kind and place are added up.
     struct Tally {
       Time lost;
       std::map<std::uint32_t, Time> by_row;
@@ -253,7 +253,7 @@ class Reasoner {
   }
 
   void add_pause_tree(const auto& is_shown) {
-    std::map<std::uint32_t, std::size_t> nodes;  // By row.
+    std::map<std::uint32_t, std::size_t> nodes;  // Maps a row of /pause_tree to its node.
     const auto node_at = [&](std::uint32_t row) {
       if (!nodes.contains(row)) throw hdf5::Error{"a pause tree is broken"};
       return nodes[row];
@@ -276,7 +276,7 @@ class Reasoner {
     }
   }
 
-  // Such as "Job train took 3 ms a step".
+  // Returns the headline's first clause, such as "Job train took 3 ms a step".
   [[nodiscard]] std::string took(const JobTimes& job) const {
     const StoredJob* const stored = find_job(job.job);
     const std::string time = readable(job.actual / job.steps);

@@ -1,4 +1,5 @@
-// Why a run, a job or a step took as long as it did, from its result file (docs/guide/explain.md).
+// Explains from a result file why a run, a job or a step took as long as it did
+// (docs/guide/explain.md).
 #pragma once
 
 #include <cstdint>
@@ -12,42 +13,44 @@
 namespace fabricsim::tools {
 
 struct Scope {
-  std::optional<std::string> job;    // Unset: all.
-  std::optional<std::int64_t> step;  // Likewise.
+  std::optional<std::string> job;    // If unset, all jobs are explained.
+  std::optional<std::int64_t> step;  // If unset, all steps are explained.
   std::int64_t training_steps = 100'000;
 };
 
 struct Suggestion {
-  std::string what;               // Such as "Spray packets over all paths".
-  std::vector<std::string> sets;  // Each a KEY=VALUE.
+  std::string what;               // For example "Spray packets over all paths".
+  std::vector<std::string> sets;  // Each is a KEY=VALUE.
 
-  // As --set options that a shell passes on unchanged.
+  // Returns `sets` as --set options, quoted for a shell.
   [[nodiscard]] std::string options() const;
 };
 
 struct Cause {
-  std::string kind;   // Such as "ecmp_collision".
-  std::string where;  // The worst place.
-  std::string job;    // The one that lost most there.
-  Time lost;          // At all places.
+  std::string kind;   // For example "ecmp_collision".
+  std::string where;  // Names the place where this kind cost most.
+  std::string job;    // Names the job that lost most there.
+  Time lost;          // Sums the loss over all places.
   Time lost_there;
-  std::vector<std::string> elsewhere;  // The next worst places.
+  std::vector<std::string> elsewhere;  // Names the next worst places.
   std::string evidence;
-  std::vector<Suggestion> suggestions;  // The most promising first.
+  std::vector<Suggestion> suggestions;  // The most promising comes first.
 };
 
 struct JobTimes {
   std::string job;
-  // Sums over its steps. A job of independent flows has the mean round, as one step.
+  // The times are sums over the job's steps. A job of independent flows counts its mean round as
+  // one step.
   std::int64_t steps = 0;
   Time ideal;
   Time actual;
   std::int64_t gpus = 0;
-  // Over Scope::training_steps. Unset for a job of flows, or one that did not finish.
+  // The loss is projected over Scope::training_steps. It is unset for a job of flows, for one that
+  // did not finish, and without a record of causes.
   std::optional<double> lost_gpu_hours;
 };
 
-// One transfer of a critical path, or one rank's overlong compute.
+// A leg of a critical path is one transfer, or one straggling rank's compute.
 struct PathLeg {
   std::string what;  // "data", "clear-to-send", "ack" or "straggler".
   std::int64_t source = 0;
@@ -56,60 +59,61 @@ struct PathLeg {
   Time start;
   Time finish;
   Time lost;
-  std::string cause;  // The kind that took most of `lost`, or empty.
+  std::string cause;  // Names the kind of cause that took most of `lost`, or is empty.
   std::string where;
 };
 
-// A root is a port that congested. Each other port was held because of its parent.
+// The root of a pause tree is a congested port. Every other port was held because of its parent.
 struct PauseNode {
-  std::size_t port = 0;               // A row of /ports.
-  std::string name;                   // Such as "leaf1 port 0 (to server16)".
-  std::optional<std::size_t> parent;  // An earlier node.
+  std::size_t port = 0;               // Indexes /ports.
+  std::string name;                   // For example "leaf1 port 0 (to server16)".
+  std::optional<std::size_t> parent;  // Indexes an earlier node of the tree.
   int depth = 0;
-  Time first;  // When it was first held; for a root, when it first had another held.
+  // This is when the port was first held, or when a root first caused another port to be held.
+  Time first;
   Time held;
 };
 
-// A flow that a pause tree held, and that never crossed its root.
+// A victim is a flow that a pause tree held, although it never crossed the tree's root.
 struct Victim {
   std::string job;
   std::int64_t source = 0;
   std::int64_t destination = 0;
-  std::size_t held_at = 0;  // A node of the tree.
+  std::size_t held_at = 0;  // Indexes Explanation::pause_tree.
 };
 
-// Of one kind of link, as shares of its rate.
+// Gives the utilisation of one kind of link, as shares of its rate.
 struct LinkUse {
   struct Peak {
     Time window;
     double all_links = 0;
     std::optional<double> one_link;
   };
-  std::string links;  // Such as "leaf to spine".
+  std::string links;  // For example "leaf to spine".
   double mean = 0;
-  std::vector<Peak> peaks;  // The shortest window first.
+  std::vector<Peak> peaks;  // The shortest window comes first.
 };
 
 struct Explanation {
-  std::string headline;            // The answer, in one sentence.
-  std::vector<std::string> notes;  // What limits it.
+  std::string headline;            // Gives the answer in one sentence.
+  std::vector<std::string> notes;  // Each states a limit of the answer.
   bool completed = false;
-  // False if the file holds no record of causes. Then none are known, healthy or not.
+  // It is false if the file has no record of causes. An empty `causes` then proves nothing.
   bool recorded = false;
-  Time ideal;  // Sums over `jobs`.
+  Time ideal;  // This and `actual` are sums over `jobs`.
   Time actual;
   std::vector<JobTimes> jobs;
-  std::vector<Cause> causes;  // Worst first. They add up to actual - ideal.
+  std::vector<Cause> causes;  // The worst comes first. They add up to actual - ideal.
 
-  // The path and the tree are of one step: the one asked for, or else the one that lost most.
+  // The path and the tree belong to one step: the one asked for, or else the one that lost most.
   std::string shown_job;
   std::int64_t shown_step = 0;
-  std::vector<PathLeg> critical_path;  // In order of time.
-  std::vector<PauseNode> pause_tree;   // Tree by tree, the one that began first at the front.
-  std::vector<Victim> victims;         // The first few.
+  std::vector<PathLeg> critical_path;  // The legs are in order of time.
+  std::vector<PauseNode> pause_tree;   // Each tree is contiguous, the earliest first.
+  std::vector<Victim> victims;         // The file keeps only a sample of them.
   std::int64_t victim_count = 0;
 
-  std::vector<LinkUse> utilisation;  // Of the whole run.
+  std::vector<LinkUse> utilisation;  // It covers the whole run, whatever the scope.
 };
 
 // Throws InputError for a file that is not a run's, or a job or step that it lacks.

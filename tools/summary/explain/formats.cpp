@@ -92,7 +92,8 @@ std::string path_text(const Explanation& explanation, std::size_t most) {
   return text + "\n" + text_table(rows, "  ");
 }
 
-// Each node's children follow it, those that were held longest first.
+// Adds a row for the node, and then its subtrees: first those that spread further, and among equals
+// the one held longest.
 void add_branch(const std::vector<PauseNode>& tree, std::size_t id, std::size_t most, Rows& rows) {
   const PauseNode& node = tree[id];
   const std::string indent(2 * static_cast<std::size_t>(node.depth), ' ');
@@ -233,7 +234,8 @@ std::string explanation_text(const Explanation& explanation, const Scope& scope,
 }
 
 ordered_json explanation_json(const Explanation& explanation, const Scope& scope) {
-  // What a file does not record is null, so that no script takes it for a healthy run.
+  // A figure that the file does not record is null, so that no script mistakes it for a healthy
+  // run.
   const auto if_recorded = [&](const ordered_json& value) {
     return explanation.recorded ? value : ordered_json{};
   };

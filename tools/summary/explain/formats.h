@@ -1,4 +1,4 @@
-// An explanation for a terminal, and for a script.
+// Formats an explanation as text or JSON.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

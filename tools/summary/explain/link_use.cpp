@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kScaleRatio = 8;
 
-// The most in any `width` bins in a row.
+// Returns the largest sum of `width` consecutive bins.
 double busiest_stretch(const std::vector<double>& bins, std::size_t width) {
   double sum = 0;
   double most = 0;
@@ -26,7 +26,7 @@ LinkUse use_of_kind(const std::string& name, const std::vector<std::size_t>& mem
                     const StoredPorts& ports, const sim::Series& series, Time end) {
   LinkUse use{.links = name, .peaks = {}};
   std::vector<std::size_t> widths;
-  // A window that is longer than the run would show less than the mean.
+  // Windows stop at the run's length, since a longer one would show a peak below the mean.
   for (std::size_t width = 1;
        series.bin_width * static_cast<std::int64_t>(width) <= end && width <= series.bins;
        width *= kScaleRatio) {
@@ -58,7 +58,8 @@ LinkUse use_of_kind(const std::string& name, const std::vector<std::size_t>& mem
   return use;
 }
 
-// The run's own figures have the mean over the traffic's time alone, and a finer peak.
+// Takes the order and the means from /utilisation, whose means cover only the time with traffic.
+// Its peak is added too, if its window is shorter than a bin.
 void add_stored_figures(const hdf5::Handle& file, std::vector<LinkUse>& uses) {
   TableReader table{file, "utilisation"};
   const Texts names = table.texts("links");

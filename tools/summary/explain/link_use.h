@@ -1,4 +1,4 @@
-// Mean utilisation beside the peaks at several time scales.
+// Measures the mean utilisation of links, and their peaks over windows of several lengths.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace fabricsim::tools {
 
-// Of the kinds of link that carried anything.
+// Returns an entry for each kind of link that carried traffic.
 std::vector<LinkUse> measure_link_use(const hdf5::Handle& file, const StoredPorts& ports, Time end);
 
 }  // namespace fabricsim::tools

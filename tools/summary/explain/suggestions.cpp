@@ -48,14 +48,14 @@ class Adviser {
   [[nodiscard]] std::string text_at(const std::string& path) const {
     return has(path) ? scenario_.find(path)->text : "";
   }
-  // Of the network at fault.
+  // setting() and set() take a key relative to the network in which the cause lies.
   [[nodiscard]] std::string setting(const std::string& key) const {
     return text_at(network_ + key);
   }
   [[nodiscard]] std::string set(std::string_view key, std::string_view value) const {
     return fmt::format("{}{}={}", network_, key, value);
   }
-  // Whether a quantity is given, and is not nought in some unit.
+  // Returns whether the quantity is given and is not zero, whatever its unit.
   [[nodiscard]] bool is_positive(const std::string& path) const {
     return text_at(path).find_first_of("123456789") != std::string::npos;
   }
@@ -68,7 +68,8 @@ class Adviser {
     if (setting(key) != value) offer(std::move(what), {set(key, value)});
   }
 
-  // The traffic is left out, so that no trace has to be at hand.
+  // Returns whether the fabric can be built with `sets`. The traffic is left out, so that no trace
+  // file is needed.
   [[nodiscard]] bool can_build(const Sets& sets) const {
     Value document = scenario_;
     for (const char* key : {"jobs", "flows", "failures"}) document.erase(key);
@@ -156,7 +157,7 @@ class Adviser {
     offer_faster_links("The receiver's link is the limit, so double the links' rate");
   }
 
-  // PAUSE holds one priority at a time.
+  // PFC pauses each priority separately, so a victim escapes by moving to another one.
   void offer_own_priority() {
     constexpr std::size_t kMostFlowsMoved = 8;
     std::vector<std::string> moved;
@@ -233,7 +234,8 @@ class Adviser {
 
   const Value& scenario_;
   const Complaint& complaint_;
-  std::string job_;  // These begin a key, and end with a dot unless they are empty.
+  // These two are key prefixes, such as "jobs.0.". Each ends with a dot or is empty.
+  std::string job_;
   std::string network_;
   std::vector<Suggestion> suggestions_;
 };

@@ -1,4 +1,4 @@
-// What to change in a scenario against each kind of cause.
+// Suggests changes to a scenario that would remove a cause of lost time.
 #pragma once
 
 #include <optional>
@@ -12,16 +12,17 @@
 
 namespace fabricsim::tools {
 
+// Describes one cause of lost time, and where it occurred.
 struct Complaint {
   sim::CauseKind kind = sim::CauseKind::oversubscription;
-  std::optional<std::size_t> job;  // Its place in the scenario's list. Unset for plain flows.
-  std::string node;                // The name of a node at the place, if it is a port.
-  int tier = 0;                    // Of the lower end of that port's link.
-  // The ends of those of the scenario's own flows that pauses stalled.
+  std::optional<std::size_t> job;  // Indexes the scenario's `jobs`. It is unset for its `flows`.
+  std::string node;                // Names the node, if the cause is at a port.
+  int tier = 0;                    // This is the tier of the lower end of that port's link.
+  // Lists the source and destination of each of the job's flows that pauses stalled.
   std::set<std::pair<std::string, std::string>> victims{};
 };
 
-// `scenario` is the resolved one. A change that its fabric would refuse is left out.
+// `scenario` must have its defaults filled in. Hardware changes that cannot be built are left out.
 std::vector<Suggestion> suggest(const scenarios::Value& scenario, const Complaint& complaint);
 
 }  // namespace fabricsim::tools
