@@ -14,11 +14,11 @@ namespace {
 TEST(Statistics, PercentilesAreNearestRank) {
   std::vector<Time> times;
   for (int i = 200; i > 0; --i) times.push_back(1_ns * i);
-  const auto spread = tools::spread_of(times);
-  EXPECT_EQ(spread->mean, 100'500_ps);
-  EXPECT_EQ(spread->p50, 100_ns);
-  EXPECT_EQ(spread->p99, 198_ns);
-  EXPECT_EQ(spread->max, 200_ns);
+  const auto stats = tools::time_stats(times);
+  EXPECT_EQ(stats->mean, 100'500_ps);
+  EXPECT_EQ(stats->p50, 100_ns);
+  EXPECT_EQ(stats->p99, 198_ns);
+  EXPECT_EQ(stats->max, 200_ns);
 }
 
 TEST(Statistics, ARatiosIntervalIsStudents) {

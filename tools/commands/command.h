@@ -67,14 +67,14 @@ class CommandLine {
   }
 
   template <class T>
-  [[nodiscard]] T required(const std::string& name, const scenarios::ValueParser<T>& form) const {
+  [[nodiscard]] T required(const std::string& name, const scenarios::ValueParser<T>& parser) const {
     const auto origin = scenarios::Origin::of("--" + name, scenarios::kSetLayer);
-    return scenarios::read_as(form, scenarios::Value::scalar(text(name), origin), "");
+    return scenarios::read_as(parser, scenarios::Value::scalar(text(name), origin), "");
   }
   template <class T>
   [[nodiscard]] std::optional<T> optional(const std::string& name,
-                                          const scenarios::ValueParser<T>& form) const {
-    return has(name) ? std::optional{required(name, form)} : std::nullopt;
+                                          const scenarios::ValueParser<T>& parser) const {
+    return has(name) ? std::optional{required(name, parser)} : std::nullopt;
   }
 
   // Reads the operand's file, or the file named by --copy, and applies every --set.

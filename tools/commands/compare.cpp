@@ -8,11 +8,12 @@ Status compare_command(const Arguments& arguments) {
                    "Compare stored runs: a folder's latest sweep, or any result files.\nPoints are "
                    "paired by seed, and each ratio has its 95% confidence interval."};
   add_comparison_options(line);
+  add_format_options(line);
   if (!line.parse(arguments)) return Status::done;
-  const Question question = question_in(line);
-  const Format format = format_in(line);
+  const ComparisonOptions options = read_comparison_options(line);
+  const Format format = read_format(line);
   const Study study = load_study(line.operands());
-  print_comparison(compare(study, question), format, std::nullopt);
+  print_comparison(compare(study, options), format, std::nullopt);
   return Status::done;
 }
 

@@ -15,7 +15,7 @@ Status report_command(const Arguments& arguments) {
                    "Write one HTML file that explains a run, or compares the runs of a study.\nIt "
                    "works offline."};
   line.option("output,o", "REPORT.html", "The file to write. Required.");
-  add_question_options(line);
+  add_comparison_options(line);
   if (!line.parse(arguments)) return Status::done;
   if (!has_report_page()) {
     throw InputError{
@@ -25,13 +25,14 @@ Status report_command(const Arguments& arguments) {
   }
   const std::filesystem::path output = line.text("output");
   check_replaceable(output, FileKind::report);
-  std::vector<std::string> options;
+  std::vector<std::string> comparison_arguments;
   for (const std::string name : {"baseline", "job", "metric"}) {
-    if (line.has(name)) options.insert(options.end(), {"--" + name, line.text(name)});
+    if (!line.has(name)) continue;
+    comparison_arguments.insert(comparison_arguments.end(), {"--" + name, line.text(name)});
   }
-  const Question question = question_in(line);
+  const ComparisonOptions options = read_comparison_options(line);
   const Study study = load_study(line.operands());
-  write_atomically(output, page_with(report_view(compare(study, question), options)));
+  write_atomically(output, page_with(report_view(compare(study, options), comparison_arguments)));
   return Status::done;
 }
 

@@ -31,8 +31,8 @@ ordered_json key_schema(const scenarios::KeyInfo& key) {
     words.push_back(word);
   }
   if (!words.empty()) schema[key.choices.are_all ? "enum" : "examples"] = words;
-  if (const std::string usual = scenarios::default_of(key); !usual.empty()) {
-    schema["default"] = usual;
+  if (const std::string default_value = scenarios::default_of(key); !default_value.empty()) {
+    schema["default"] = default_value;
   }
   return schema;
 }

@@ -26,13 +26,13 @@ scenarios::ValueParser<double> percentage() {
 
 class Search {
  public:
-  Search(const CommandLine& line, const Thinning& thinning)
+  Search(const CommandLine& line, const SearchPlan& search)
       : line_{line},
-        candidates_{thinning.candidates},
-        is_handicapped_{thinning.is_handicapped},
-        batch_{batch_for(thinning.plan, line)},
+        candidates_{search.candidates},
+        is_impaired_{search.is_impaired},
+        batch_{make_batch(search.plan, line)},
         limit_{1 + line.required("within", percentage())},
-        question_{.baseline = {}, .job = line.text_if_given("job"), .metric = Metric::step} {}
+        options_{.baseline = {}, .job = line.text_if_given("job"), .metric = Metric::step} {}
 
   // Bisects the candidates, since a fabric with fewer uplinks is seldom faster. --exhaustive tries
   // them all instead.
@@ -50,10 +50,10 @@ class Search {
       (is_within(middle) ? best_ : beyond) = middle;
     }
     const Study study = batch_.study();
-    write_study(batch_.folder(), study, question_.job);
+    write_study(batch_.folder(), study, options_.job);
     const Status status = report_failures(study);
     if (!has_baseline || status == Status::machine_failed) return status;
-    const Comparison comparison = compare(study, question_);
+    const Comparison comparison = compare(study, options_);
     line_.has("json") ? print_json(as_json(comparison)) : print(as_text(comparison));
     return Status::done;
   }
@@ -67,7 +67,7 @@ class Search {
     return comparison.points[std::distance(tried_.begin(), tried_.find(point))];
   }
 
-  [[nodiscard]] bool has_answer() const { return best_ > 0 || !is_handicapped_; }
+  [[nodiscard]] bool has_answer() const { return best_ > 0 || !is_impaired_; }
 
   // Runs every seed of a candidate, and returns whether its step time is within the limit.
   bool is_within(std::size_t point) {
@@ -76,7 +76,7 @@ class Search {
     batch_.complete(runs);
     tried_.insert(point);
     const Study study = batch_.study();
-    return meets_limit(result_at(compare(study, question_), point));
+    return meets_limit(result_at(compare(study, options_), point));
   }
 
   [[nodiscard]] std::vector<std::string> cautions(const Comparison& comparison) const {
@@ -86,14 +86,13 @@ class Search {
       return ratio && ratio->interval && ratio->interval->low <= limit_ &&
              ratio->interval->high > limit_;
     };
-    if (batch_.plan().seeds() < kFewestPairs) {
-      lines.push_back(
-          fmt::format("With fewer than {} seeds, this may be the luck of one draw; add --seeds.",
-                      kFewestPairs));
+    if (batch_.plan().seeds() < kMinPairs) {
+      lines.push_back(fmt::format(
+          "With fewer than {} seeds, this may be the luck of one draw; add --seeds.", kMinPairs));
     } else if (straddles(best_) || straddles(best_ + 1)) {
       lines.emplace_back("The limit is within the noise there, so more seeds may move the answer.");
     }
-    if (is_handicapped_) {
+    if (is_impaired_) {
       lines.emplace_back("The baseline has no failures, and is 1:1 between pods too.");
     }
     if (comparison.points.front().leaving_leaf == 0) {
@@ -151,10 +150,10 @@ class Search {
 
   const CommandLine& line_;
   const std::vector<Candidate>& candidates_;
-  bool is_handicapped_;
+  bool is_impaired_;
   Batch batch_;
   double limit_;
-  Question question_;
+  ComparisonOptions options_;
   std::set<std::size_t> tried_;
   std::size_t best_ = 0;
 };
@@ -177,11 +176,11 @@ Status search_command(const Arguments& arguments) {
   if (!line.parse(arguments)) return Status::done;
   const auto target = scenarios::one_of<SearchTarget>(
       {{"oversubscription", SearchTarget::oversubscription}, {"spines", SearchTarget::spines}});
-  const Thinning thinning =
-      plan_thinning(line.scenario_document(),
-                    line.optional("for", target).value_or(SearchTarget::oversubscription),
-                    line.has("fail-spine"), seeds_in(line));
-  return Search{line, thinning}.run();
+  const SearchPlan search =
+      plan_search(line.scenario_document(),
+                  line.optional("for", target).value_or(SearchTarget::oversubscription),
+                  line.has("fail-spine"), read_seeds(line));
+  return Search{line, search}.run();
 }
 
 }  // namespace fabricsim::tools

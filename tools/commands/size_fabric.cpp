@@ -30,13 +30,13 @@ FabricDemand read_fabric_demand(const CommandLine& line) {
   const Rate nic_rate =
       line.optional("nic-rate", scenarios::rate()).value_or(port_rate.value_or(400_Gbps));
   const std::int64_t breakout = port_rate.value_or(nic_rate).count() / nic_rate.count();
-  constexpr std::int64_t kMostBreakout = 8;
-  if (nic_rate * breakout != port_rate.value_or(nic_rate) || breakout > kMostBreakout) {
+  constexpr std::int64_t kMaxBreakout = 8;
+  if (nic_rate * breakout != port_rate.value_or(nic_rate) || breakout > kMaxBreakout) {
     throw InputError{
         fmt::format("--port-rate: a port must break out into 1 to {} whole links of {}; the "
                     "nearest that fits is {}",
-                    kMostBreakout, readable(nic_rate),
-                    readable(nic_rate * std::clamp<std::int64_t>(breakout, 1, kMostBreakout)))};
+                    kMaxBreakout, readable(nic_rate),
+                    readable(nic_rate * std::clamp<std::int64_t>(breakout, 1, kMaxBreakout)))};
   }
   const std::int64_t per_server =
       line.optional("gpus-per-server", integer(1, 1024)).value_or(std::gcd(gpus, 8));

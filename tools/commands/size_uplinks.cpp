@@ -16,7 +16,7 @@ using topology::readable_ratio;
 using topology::UplinkDemand;
 
 // Parses a count and a rate, such as "48x100Gbps", and returns their product.
-scenarios::ValueParser<Rate> bundle() {
+scenarios::ValueParser<Rate> total_rate() {
   return {"", [](const scenarios::Value& value) {
             for (const std::string_view times : {"x", "X", "*", "\u00d7"}) {
               const std::size_t at = value.text.find(times);
@@ -33,7 +33,7 @@ scenarios::ValueParser<Rate> bundle() {
 
 UplinkDemand read_demand(const CommandLine& line) {
   UplinkDemand demand;
-  demand.downlinks = line.required("downlinks", bundle());
+  demand.downlinks = line.required("downlinks", total_rate());
   demand.uplink = line.required("uplink", scenarios::rate());
   demand.synchronized = line.has("synchronized");
   if (line.has("peak") || !demand.synchronized) {

@@ -11,7 +11,7 @@
 
 namespace fabricsim::tools {
 
-void add_question_options(CommandLine& line) {
+void add_comparison_options(CommandLine& line) {
   line.option(
           "baseline", "KEY=VALUE",
           "Measure each point against the one that differs only in this. Default: the first point.")
@@ -19,13 +19,12 @@ void add_question_options(CommandLine& line) {
       .option("metric", "collective|step", "The time to compare. Default: collective.");
 }
 
-void add_comparison_options(CommandLine& line) {
-  add_question_options(line);
+void add_format_options(CommandLine& line) {
   line.option("format", "FORMAT", "text (default), markdown, csv or json.")
       .flag("json", "As --format json.");
 }
 
-Question question_in(const CommandLine& line) {
+ComparisonOptions read_comparison_options(const CommandLine& line) {
   const auto metric =
       scenarios::one_of<Metric>({{"collective", Metric::collective}, {"step", Metric::step}});
   return {.baseline = line.text_if_given("baseline"),
@@ -33,13 +32,13 @@ Question question_in(const CommandLine& line) {
           .metric = line.optional("metric", metric).value_or(Metric::collective)};
 }
 
-Format format_in(const CommandLine& line) {
-  const auto form = scenarios::one_of<Format>({{"text", Format::text},
-                                               {"markdown", Format::markdown},
-                                               {"csv", Format::csv},
-                                               {"json", Format::json}});
+Format read_format(const CommandLine& line) {
+  const auto parser = scenarios::one_of<Format>({{"text", Format::text},
+                                                 {"markdown", Format::markdown},
+                                                 {"csv", Format::csv},
+                                                 {"json", Format::json}});
   const Format format =
-      line.optional("format", form).value_or(line.has("json") ? Format::json : Format::text);
+      line.optional("format", parser).value_or(line.has("json") ? Format::json : Format::text);
   if (line.has("json") && format != Format::json) line.refuse("give either --json or --format");
   return format;
 }
@@ -71,11 +70,11 @@ void add_batch_options(CommandLine& line) {
       .engine_options();
 }
 
-std::optional<std::int64_t> seeds_in(const CommandLine& line) {
+std::optional<std::int64_t> read_seeds(const CommandLine& line) {
   return line.optional("seeds", scenarios::integer(1, scenarios::kMaxSeeds));
 }
 
-Batch batch_for(const scenarios::SweepPlan& plan, const CommandLine& line) {
+Batch make_batch(const scenarios::SweepPlan& plan, const CommandLine& line) {
   const std::optional<std::int64_t> jobs = line.optional("jobs", scenarios::integer(1, 4096));
   const sim::Execution execution = line.execution();
   return {plan, line.text("output"),

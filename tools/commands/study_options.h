@@ -8,21 +8,21 @@
 namespace fabricsim::tools {
 
 // Adds --baseline, --job and --metric.
-void add_question_options(CommandLine& line);
-// Adds --format and --json.
 void add_comparison_options(CommandLine& line);
-Question question_in(const CommandLine& line);
+// Adds --format and --json.
+void add_format_options(CommandLine& line);
+ComparisonOptions read_comparison_options(const CommandLine& line);
 
 enum class Format : std::uint8_t { text, markdown, csv, json };
-Format format_in(const CommandLine& line);
+Format read_format(const CommandLine& line);
 // `reused` counts the runs that were already stored. It is unset if the command runs nothing.
 void print_comparison(const Comparison& comparison, Format format,
                       std::optional<std::size_t> reused);
 
 // Adds -o, --seeds, --jobs, --set and the engine's options.
 void add_batch_options(CommandLine& line);
-std::optional<std::int64_t> seeds_in(const CommandLine& line);
-Batch batch_for(const scenarios::SweepPlan& plan, const CommandLine& line);
+std::optional<std::int64_t> read_seeds(const CommandLine& line);
+Batch make_batch(const scenarios::SweepPlan& plan, const CommandLine& line);
 // Calls Batch::check(), and also requires that each point has the job that --job names.
 void check_points(Batch& batch, std::span<const std::size_t> runs, const CommandLine& line,
                   bool estimate = false);

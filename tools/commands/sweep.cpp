@@ -19,7 +19,7 @@ namespace {
 
 using scenarios::SweepPlan;
 
-SweepPlan plan_in(const CommandLine& line) {
+SweepPlan read_plan(const CommandLine& line) {
   std::vector<scenarios::Override> vary;
   std::ranges::transform(line.all("vary"), std::back_inserter(vary), scenarios::parse_vary_option);
   std::vector<scenarios::Value> together;
@@ -27,7 +27,7 @@ SweepPlan plan_in(const CommandLine& line) {
     together.push_back(
         parse_yaml("[" + keys + "]", scenarios::Origin::of("--together", scenarios::kVaryLayer)));
   }
-  return {line.scenario_document(), vary, seeds_in(line), together};
+  return {line.scenario_document(), vary, read_seeds(line), together};
 }
 
 // Parses a list of run numbers, such as "7" or "0-3,9".
@@ -56,12 +56,12 @@ scenarios::ValueParser<std::vector<std::size_t>> run_numbers(const SweepPlan& pl
 }
 
 // Throws InputError, before anything runs, if --baseline matches no point of the plan.
-void check_baseline(const SweepPlan& plan, const Question& question) {
+void check_baseline(const SweepPlan& plan, const ComparisonOptions& options) {
   Study grid{.keys = plan.keys(), .points = {}};
-  for (std::size_t point = 0; question.baseline && point < plan.points(); ++point) {
+  for (std::size_t point = 0; options.baseline && point < plan.points(); ++point) {
     grid.points.push_back({.values = plan.values(point), .runs = {}});
   }
-  find_baselines(grid, question.baseline);
+  find_baselines(grid, options.baseline);
 }
 
 Status list_points(const Batch& batch, bool as_json) {
@@ -152,6 +152,7 @@ CommandLine sweep_options() {
           "These varied keys take their first values together, then their second, and so on.");
   add_batch_options(line);
   add_comparison_options(line);
+  add_format_options(line);
   line.flag("dry-run", "Check and list the points, with an estimate of time and memory.")
       .option("index", "N", "Only these runs, such as 7 or 0-3,9, and no merge: for a scheduler.")
       .flag("merge", "Run nothing: merge and compare what is stored.")
@@ -178,25 +179,25 @@ Status sweep_command(const Arguments& arguments) {
   CommandLine line = sweep_options();
   if (!line.parse(arguments)) return Status::done;
   check_one_action(line);
-  const Question question = question_in(line);
-  const Format format = format_in(line);
-  const SlurmRequest request = slurm_request_in(line);
-  const SweepPlan plan = plan_in(line);
-  Batch batch = batch_for(plan, line);
+  const ComparisonOptions options = read_comparison_options(line);
+  const Format format = read_format(line);
+  const SlurmRequest request = read_slurm_request(line);
+  const SweepPlan plan = read_plan(line);
+  Batch batch = make_batch(plan, line);
   const std::vector<std::size_t> runs =
       line.has("index") ? line.required("index", run_numbers(plan)) : batch.all_runs();
-  if (!line.has("index")) check_baseline(plan, question);
-  const bool lists = line.has("dry-run") && !line.has("slurm");
-  check_points(batch, runs, line, lists);
+  if (!line.has("index")) check_baseline(plan, options);
+  const bool only_lists_points = line.has("dry-run") && !line.has("slurm");
+  check_points(batch, runs, line, only_lists_points);
 
-  if (lists) return list_points(batch, format == Format::json);
+  if (only_lists_points) return list_points(batch, format == Format::json);
   if (line.has("status")) {
     print_status(batch, format == Format::json);
     return Status::done;
   }
   if (line.has("slurm")) {
     batch.collect(runs);
-    if (hand_to_slurm(batch, request, line, format == Format::json)) return Status::done;
+    if (run_with_slurm(batch, request, line, format == Format::json)) return Status::done;
   } else {
     batch.make_folder();
     line.has("merge") ? batch.collect(runs) : batch.complete(runs);
@@ -206,8 +207,8 @@ Status sweep_command(const Arguments& arguments) {
   const Study study = batch.study();
   const Status status = report_failures(study);
   if (line.has("index")) return status;
-  write_study(batch.folder(), study, question.job);
-  print_comparison(compare(study, question), format, reused);
+  write_study(batch.folder(), study, options.job);
+  print_comparison(compare(study, options), format, reused);
   return status;
 }
 

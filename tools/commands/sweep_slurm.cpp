@@ -19,7 +19,8 @@ namespace {
 constexpr std::array kSlurmOptions{"partition", "account", "time", "mem", "array-limit", "wait"};
 
 // Accepts only letters, digits and the characters in `others`.
-scenarios::ValueParser<std::string> made_of(std::string_view others, const std::string& example) {
+scenarios::ValueParser<std::string> slurm_word(std::string_view others,
+                                               const std::string& example) {
   return {example, [=](const scenarios::Value& value) {
             const auto is_allowed = [&](unsigned char letter) {
               return std::isalnum(letter) != 0 ||
@@ -33,8 +34,8 @@ scenarios::ValueParser<std::string> made_of(std::string_view others, const std::
 }
 
 // Copies the scenario into `folder`, because tasks may start after the user has edited it.
-std::filesystem::path keep_copy(const std::filesystem::path& scenario,
-                                const std::filesystem::path& folder) {
+std::filesystem::path copy_scenario(const std::filesystem::path& scenario,
+                                    const std::filesystem::path& folder) {
   std::ostringstream text;
   text << std::ifstream{scenario, std::ios::binary}.rdbuf();
   std::filesystem::path copy =
@@ -57,7 +58,7 @@ void add_slurm_options(CommandLine& line) {
       .flag("wait", "Return when the jobs have ended, with the comparison.");
 }
 
-SlurmRequest slurm_request_in(const CommandLine& line) {
+SlurmRequest read_slurm_request(const CommandLine& line) {
   if (!line.has("slurm")) {
     for (const char* option : kSlurmOptions) {
       if (line.has(option)) line.refuse(fmt::format("--{} needs --slurm", option));
@@ -65,12 +66,12 @@ SlurmRequest slurm_request_in(const CommandLine& line) {
     return {};
   }
   SlurmRequest request{
-      .partition = line.optional("partition", made_of("_-.,+", "a name such as gpu-long")),
-      .account = line.optional("account", made_of("_-.+@:/", "a name such as lab42")),
-      .time = line.optional("time", made_of("-:", "a limit such as 1:30:00")),
-      .memory = line.optional("mem", made_of("", "a size such as 4G")),
-      .at_once = line.optional("jobs", scenarios::integer(1, 4096)),
-      .most_tasks = line.optional("array-limit", scenarios::integer(1, 4'000'001)).value_or(0),
+      .partition = line.optional("partition", slurm_word("_-.,+", "a name such as gpu-long")),
+      .account = line.optional("account", slurm_word("_-.+@:/", "a name such as lab42")),
+      .time = line.optional("time", slurm_word("-:", "a limit such as 1:30:00")),
+      .memory = line.optional("mem", slurm_word("", "a size such as 4G")),
+      .max_running_tasks = line.optional("jobs", scenarios::integer(1, 4096)),
+      .max_tasks = line.optional("array-limit", scenarios::integer(1, 4'000'001)).value_or(0),
       .threads = line.threads(),
       .command = {std::filesystem::read_symlink("/proc/self/exe"), "sweep"}};
   for (const std::string option : {"set", "vary", "together"}) {
@@ -91,15 +92,15 @@ SlurmRequest slurm_request_in(const CommandLine& line) {
 
 std::filesystem::path slurm_folder(const Batch& batch) { return batch.folder() / "slurm"; }
 
-bool hand_to_slurm(const Batch& batch, SlurmRequest request, const CommandLine& line,
-                   bool as_json) {
+bool run_with_slurm(const Batch& batch, SlurmRequest request, const CommandLine& line,
+                    bool as_json) {
   const std::vector<std::size_t> missing = batch.missing();
   if (missing.empty() && !line.has("dry-run")) return false;
-  if (request.most_tasks == 0) request.most_tasks = slurm_array_limit();
-  if (request.most_tasks == 0) {
+  if (request.max_tasks == 0) request.max_tasks = slurm_array_limit();
+  if (request.max_tasks == 0) {
     throw std::runtime_error{"this Slurm allows no job arrays; use --index in jobs of your own"};
   }
-  const std::int64_t tasks = std::min(request.most_tasks, std::ssize(missing));
+  const std::int64_t tasks = std::min(request.max_tasks, std::ssize(missing));
   if (tasks < std::ssize(missing)) {
     spdlog::warn(
         "an array may have {}, so each takes up to {} runs in turn; --time must cover them",
@@ -116,7 +117,8 @@ bool hand_to_slurm(const Batch& batch, SlurmRequest request, const CommandLine& 
   }
   batch.make_folder();
   create_directories(slurm_folder(batch));
-  request.command.push_back("--copy=" + keep_copy(line.operand(), slurm_folder(batch)).string());
+  request.command.push_back("--copy=" +
+                            copy_scenario(line.operand(), slurm_folder(batch)).string());
   const SlurmJobs jobs = submit_to_slurm(request, missing, slurm_folder(batch), line.has("wait"));
   if (line.has("wait")) return false;
   const std::size_t runs = batch.plan().runs();

@@ -10,13 +10,14 @@ namespace fabricsim::tools {
 void add_slurm_options(CommandLine& line);
 
 // Throws InputError for a bad value, and for a Slurm option without --slurm.
-SlurmRequest slurm_request_in(const CommandLine& line);
+SlurmRequest read_slurm_request(const CommandLine& line);
 
 // Returns the folder for the batch's Slurm scripts and logs.
 std::filesystem::path slurm_folder(const Batch& batch);
 
 // Submits the missing runs, or prints the script with --dry-run. Call batch.collect() first.
 // Returns false if the caller should merge now, because nothing was missing or --wait has ended.
-bool hand_to_slurm(const Batch& batch, SlurmRequest request, const CommandLine& line, bool as_json);
+bool run_with_slurm(const Batch& batch, SlurmRequest request, const CommandLine& line,
+                    bool as_json);
 
 }  // namespace fabricsim::tools

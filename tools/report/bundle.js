@@ -12,8 +12,10 @@ const modules = path.resolve(modulesArgument);
 const page = fileURLToPath(new URL("page", import.meta.url));
 
 /** @type {(id: string) => typeof import("esbuild")} */
-const load = createRequire(import.meta.url);
-const esbuild = load(path.join(modules, "esbuild"));
+const loadEsbuild = createRequire(import.meta.url);
+const esbuild = loadEsbuild(path.join(modules, "esbuild"));
+/** @type {(id: string) => { dependencies?: object }} */
+const manifestAt = createRequire(import.meta.url);
 
 /**
  * Returns the licences of the page's libraries and of their dependencies, each distinct text once.
@@ -25,8 +27,6 @@ function licences() {
   const packagesUnder = new Map();
   for (const name of names) {
     const folder = path.join(modules, name);
-    /** @type {(id: string) => { dependencies?: object }} */
-    const manifestAt = createRequire(import.meta.url);
     const { dependencies = {} } = manifestAt(path.join(folder, "package.json"));
     for (const dependency of Object.keys(dependencies)) names.add(dependency);
     const notice = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));

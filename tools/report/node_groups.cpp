@@ -34,10 +34,10 @@ std::size_t part_size(std::size_t items, std::size_t parts) {
 
 // Merges the families if a tier has no room for them all, and otherwise splits them to use the
 // room.
-std::vector<NodeGroup> fitted(const std::vector<NodeGroup>& families) {
+std::vector<NodeGroup> fit_to_tier(const std::vector<NodeGroup>& families) {
   std::vector<NodeGroup> groups;
-  if (families.size() > kMostGroupsPerTier) {
-    const std::size_t size = part_size(families.size(), kMostGroupsPerTier);
+  if (families.size() > kMaxGroupsPerTier) {
+    const std::size_t size = part_size(families.size(), kMaxGroupsPerTier);
     for (std::size_t family = 0; family < families.size(); ++family) {
       if (family % size == 0) groups.emplace_back();
       std::ranges::copy(families[family], std::back_inserter(groups.back()));
@@ -45,7 +45,7 @@ std::vector<NodeGroup> fitted(const std::vector<NodeGroup>& families) {
     return groups;
   }
   for (const NodeGroup& family : families) {
-    const std::size_t size = part_size(family.size(), kMostGroupsPerTier / families.size());
+    const std::size_t size = part_size(family.size(), kMaxGroupsPerTier / families.size());
     for (std::size_t member = 0; member < family.size(); ++member) {
       if (member % size == 0) groups.emplace_back();
       groups.back().push_back(family[member]);
@@ -55,8 +55,8 @@ std::vector<NodeGroup> fitted(const std::vector<NodeGroup>& families) {
 }
 
 std::vector<NodeGroup> group_tier(const NodeGroup& nodes, Neighbours& neighbours) {
-  return fitted(nodes.size() <= kMostGroupsPerTier ? std::vector<NodeGroup>{nodes}
-                                                   : wired_alike(nodes, neighbours));
+  return fit_to_tier(nodes.size() <= kMaxGroupsPerTier ? std::vector<NodeGroup>{nodes}
+                                                       : wired_alike(nodes, neighbours));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace fabricsim::tools {
 
-inline constexpr std::size_t kMostGroupsPerTier = 40;
+inline constexpr std::size_t kMaxGroupsPerTier = 40;
 
 using NodeGroup = std::vector<std::size_t>;
 

@@ -19,15 +19,15 @@ namespace {
 using Event = nlohmann::ordered_json;
 
 // The trace is limited in size, because Perfetto's viewer holds it in a browser's memory.
-constexpr std::size_t kMostSlicesPerTable = 250'000;
-constexpr std::size_t kMostCountedPorts = 128;
+constexpr std::size_t kMaxSlicesPerTable = 250'000;
+constexpr std::size_t kMaxPortsWithCounters = 128;
 
 // Holds a table whose rows have a start and a finish time.
 struct SpanTable {
   bool is_stored = false;
   std::optional<double> share;  // It is set if the table is an even sample.
   std::size_t rows_begun = 0;
-  // Lists the rows that began, in order of their starts, up to kMostSlicesPerTable.
+  // Lists the rows that began, in order of their starts, up to kMaxSlicesPerTable.
   std::vector<std::size_t> rows;
   std::map<std::string, Numbers> numbers;
   std::map<std::string, Texts> texts;
@@ -56,7 +56,7 @@ SpanTable read_spans(const hdf5::Handle& file, const std::string& name,
   }
   std::ranges::stable_sort(table.rows, {}, [&](std::size_t row) { return starts[row]; });
   table.rows_begun = table.rows.size();
-  table.rows.resize(std::min(table.rows_begun, kMostSlicesPerTable));
+  table.rows.resize(std::min(table.rows_begun, kMaxSlicesPerTable));
   return table;
 }
 
@@ -124,7 +124,7 @@ class TraceEvents {
 };
 
 struct TracedRun {
-  PortSeries history;
+  PortSeries port_series;
   SpanTable steps;
   SpanTable path;
   SpanTable flows;
@@ -134,7 +134,7 @@ struct TracedRun {
 
 TracedRun read_traced_run(const std::filesystem::path& path) {
   TracedRun run;
-  run.history = read_port_series(path);
+  run.port_series = read_port_series(path);
   read_result_file(path, [&](const hdf5::Handle& file) {
     run.steps = read_spans(file, "steps", {"job"},
                            {"step", "pfc_pauses", "collective_start_ps", "collective_finish_ps"});
@@ -144,7 +144,7 @@ TracedRun read_traced_run(const std::filesystem::path& path) {
     run.transfers = read_spans(file, "transfers", {"job"}, {"src", "dst", "bytes"});
     run.pauses = read_spans(file, "pauses", {}, {"port"});
     for (const std::int64_t port : run.pauses.numbers["port"]) {
-      if (port < 0 || port >= std::ssize(run.history.stored.ports)) {
+      if (port < 0 || port >= std::ssize(run.port_series.stored.ports)) {
         throw hdf5::Error{"a pause of no port"};
       }
     }
@@ -190,21 +190,21 @@ void trace_sends(const SpanTable& sends, const char* category, TraceEvents& even
   }
 }
 
-std::string process_of(const PortSeries& history, std::size_t port) {
-  return "ports of " + history.stored.nodes[history.stored.ports[port].node].name;
+std::string process_of(const PortSeries& port_series, std::size_t port) {
+  return "ports of " + port_series.stored.nodes[port_series.stored.ports[port].node].name;
 }
 
 void trace_pauses(const TracedRun& run, TraceEvents& events) {
   for (const std::size_t row : run.pauses.rows) {
     const auto port = static_cast<std::size_t>(run.pauses.number("port", row));
-    events.slice(process_of(run.history, port), "pause", run.history.name_of(port) + " held",
-                 run.pauses.number("start_ps", row), run.pauses.number("finish_ps", row),
-                 {{"port", port}});
+    events.slice(process_of(run.port_series, port), "pause",
+                 run.port_series.name_of(port) + " held", run.pauses.number("start_ps", row),
+                 run.pauses.number("finish_ps", row), {{"port", port}});
   }
 }
 
 // Chooses the ports that get counters: those held longest, and those with the deepest queues.
-std::vector<std::size_t> ports_to_count(const std::vector<sim::PortRecord>& ports) {
+std::vector<std::size_t> ports_with_counters(const std::vector<sim::PortRecord>& ports) {
   std::vector<std::size_t> chosen;
   const auto take_worst = [&](const auto& amount_of) {
     std::vector<std::size_t> order(ports.size());
@@ -213,7 +213,7 @@ std::vector<std::size_t> ports_to_count(const std::vector<sim::PortRecord>& port
       return amount_of(port) == 0 || std::ranges::count(chosen, port) > 0;
     });
     std::ranges::stable_sort(order, std::greater{}, amount_of);
-    order.resize(std::min(order.size(), kMostCountedPorts / 2));
+    order.resize(std::min(order.size(), kMaxPortsWithCounters / 2));
     std::ranges::copy(order, std::back_inserter(chosen));
   };
   take_worst([&](std::size_t port) { return ports[port].counters.paused.count(); });
@@ -222,25 +222,26 @@ std::vector<std::size_t> ports_to_count(const std::vector<sim::PortRecord>& port
 }
 
 // Writes the counters. They cover the whole run, even if the slices of pauses do not.
-void trace_series(const PortSeries& history, TraceEvents& events) {
-  const std::vector<std::size_t> ports = ports_to_count(history.stored.ports);
-  const std::size_t bins = history.series.bins;
-  const std::size_t each = 1 + (bins * ports.size() / kMostSlicesPerTable);
+void trace_series(const PortSeries& port_series, TraceEvents& events) {
+  const std::vector<std::size_t> ports = ports_with_counters(port_series.stored.ports);
+  const std::size_t bins = port_series.series.bins;
+  const std::size_t bins_per_sample = 1 + (bins * ports.size() / kMaxSlicesPerTable);
   for (const std::size_t port : ports) {
     Event last;
-    for (std::size_t first = 0; first < bins; first += each) {
-      const std::size_t next = std::min(first + each, bins);
+    for (std::size_t first = 0; first < bins; first += bins_per_sample) {
+      const std::size_t next = std::min(first + bins_per_sample, bins);
       std::int64_t queue = 0;
       double paused = 0;
       for (std::size_t bin = first; bin < next; ++bin) {
-        queue = std::max(queue, history.series.queue_bytes[history.cell(bin, port)]);
-        paused += static_cast<double>(history.series.paused_ps[history.cell(bin, port)]);
+        queue = std::max(queue, port_series.series.queue_bytes[port_series.cell(bin, port)]);
+        paused += static_cast<double>(port_series.series.paused_ps[port_series.cell(bin, port)]);
       }
-      const Time start = history.start_of(first);
+      const Time start = port_series.start_of(first);
       const Event values{{"peak queue (B)", queue},
-                         {"held (%)", 100 * paused / (history.start_of(next) - start).real()}};
+                         {"held (%)", 100 * paused / (port_series.start_of(next) - start).real()}};
       if (values == std::exchange(last, values)) continue;
-      events.counter(process_of(history, port), history.name_of(port), start.count(), values);
+      events.counter(process_of(port_series, port), port_series.name_of(port), start.count(),
+                     values);
     }
   }
 }
@@ -254,17 +255,18 @@ std::int64_t total_bytes(const SpanTable& sends) {
 // which the ports were held.
 bool has_all_pauses(const TracedRun& run) {
   std::int64_t missing = 0;
-  for (const sim::PortRecord& port : run.history.stored.ports) {
+  for (const sim::PortRecord& port : run.port_series.stored.ports) {
     missing += port.counters.paused.count();
   }
   for (const std::size_t row : run.pauses.rows) {
     const std::int64_t finish = run.pauses.number("finish_ps", row);
-    missing -= (finish < 0 ? run.history.end.count() : finish) - run.pauses.number("start_ps", row);
+    missing -=
+        (finish < 0 ? run.port_series.end.count() : finish) - run.pauses.number("start_ps", row);
   }
   return missing <= 0;
 }
 
-std::vector<std::string> gaps_of(const TracedRun& run) {
+std::vector<std::string> notes_on_missing_data(const TracedRun& run) {
   std::vector<std::string> notes;
   const auto check = [&](const SpanTable& table, const char* name, bool is_stored_whole) {
     if (table.share.value_or(1) < 1) {
@@ -280,7 +282,7 @@ std::vector<std::string> gaps_of(const TracedRun& run) {
     notes.push_back(fmt::format(
         "The trace lacks some {}: the last of its {} begins at {}, and the run ends at {}.", name,
         table.rows.size(), readable(Time{table.number("start_ps", table.rows.back())}),
-        readable(run.history.end)));
+        readable(run.port_series.end)));
   };
   check(run.steps, "steps", true);
   check(run.flows, "flows", true);
@@ -302,14 +304,14 @@ std::vector<std::string> gaps_of(const TracedRun& run) {
 std::vector<std::string> write_perfetto_trace(const std::filesystem::path& path,
                                               const std::function<void(std::string_view)>& sink) {
   const TracedRun run = read_traced_run(path);
-  TraceEvents events{sink, run.history.end};
+  TraceEvents events{sink, run.port_series.end};
   trace_steps(run.steps, events);
   trace_path(run.path, events);
   trace_sends(run.flows, "flow", events);
   trace_sends(run.transfers, "transfer", events);
   trace_pauses(run, events);
-  trace_series(run.history, events);
-  std::vector<std::string> notes = gaps_of(run);
+  trace_series(run.port_series, events);
+  std::vector<std::string> notes = notes_on_missing_data(run);
   events.finish(notes);
   return notes;
 }

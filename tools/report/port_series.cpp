@@ -23,20 +23,20 @@ std::string PortSeries::name_of(std::size_t port) const {
 }
 
 PortSeries read_port_series(const std::filesystem::path& path) {
-  PortSeries history;
+  PortSeries port_series;
   read_result_file(path, [&](const hdf5::Handle& file) {
-    history.stored = read_ports(file);
-    history.series = read_series(file, history.stored);
-    history.end = Time{static_cast<std::int64_t>(hdf5::read_number_attribute(file, "end_ps"))};
+    port_series.stored = read_ports(file);
+    port_series.series = read_series(file, port_series.stored);
+    port_series.end = Time{static_cast<std::int64_t>(hdf5::read_number_attribute(file, "end_ps"))};
   });
   // A server that follows a switch begins the next network.
-  const std::vector<StoredNode>& nodes = history.stored.nodes;
+  const std::vector<StoredNode>& nodes = port_series.stored.nodes;
   std::size_t network = 0;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     if (node > 0 && nodes[node].tier == 0 && nodes[node - 1].tier > 0) ++network;
-    history.network_of.push_back(network);
+    port_series.network_of.push_back(network);
   }
-  return history;
+  return port_series;
 }
 
 double rounded_load(double bytes, double rate_bps, Time span) {

@@ -11,13 +11,13 @@ namespace fabricsim::tools {
 namespace {
 
 // Together these limits keep a page under 10 MB.
-constexpr std::size_t kMostRunsShown = 16;
-constexpr std::size_t kMostBytesOfRuns = 7'000'000;
-constexpr std::size_t kMostCellsOfAllRuns = 500'000;
-constexpr std::size_t kMostCellsOfOneRun = 250'000;
-constexpr std::size_t kMostScenarioBytes = 100'000;
+constexpr std::size_t kMaxRunsShown = 16;
+constexpr std::size_t kMaxBytesOfRuns = 7'000'000;
+constexpr std::size_t kMaxCellsOfAllRuns = 500'000;
+constexpr std::size_t kMaxCellsOfOneRun = 250'000;
+constexpr std::size_t kMaxScenarioBytes = 100'000;
 
-constexpr std::size_t kMostKeysNamed = 8;
+constexpr std::size_t kMaxKeysNamed = 8;
 
 // Truncates the list `name` to `most` items, and stores its full length as `name`_length.
 void cut_list(View& owner, const std::string& name, std::size_t most) {
@@ -28,21 +28,21 @@ void cut_list(View& owner, const std::string& name, std::size_t most) {
 
 // Returns the JSON of `explain --json`, with its long lists truncated.
 View explanation_view(const std::filesystem::path& path) {
-  constexpr std::size_t kMostRows = 50;
-  constexpr std::size_t kMostMarks = 2000;
+  constexpr std::size_t kMaxRows = 50;
+  constexpr std::size_t kMaxMarks = 2000;
   View view = explanation_json(explain(path), {});
-  cut_list(view, "jobs", kMostRows);
+  cut_list(view, "jobs", kMaxRows);
   if (View& detail = view["detail"]; !detail.is_null()) {
-    cut_list(detail, "critical_path", kMostMarks);
-    cut_list(detail, "pause_tree", kMostMarks);
-    cut_list(detail, "victims", kMostRows);
+    cut_list(detail, "critical_path", kMaxMarks);
+    cut_list(detail, "pause_tree", kMaxMarks);
+    cut_list(detail, "victims", kMaxRows);
   }
   return view;
 }
 
 View run_view(const RunFigures& run, std::size_t cells) {
   const std::string scenario = read_stored_scenario(run.path).yaml;
-  const PortSeries history = read_port_series(run.path);
+  const PortSeries port_series = read_port_series(run.path);
   return {{"file", run.file},
           {"seed", std::to_string(run.seed)},  // A JavaScript number cannot hold 64 bits.
           {"digest", run.digest},
@@ -53,14 +53,14 @@ View run_view(const RunFigures& run, std::size_t cells) {
           {"pfc_pauses", run.pfc_pauses},
           {"drops", run.drops},
           {"cabled", cabled_ratio(run.hardware)},
-          {"bin_ps", history.series.bin_width.count()},
-          {"scenario", scenario.substr(0, kMostScenarioBytes)},
-          {"scenario_is_cut", scenario.size() > kMostScenarioBytes},
+          {"bin_ps", port_series.series.bin_width.count()},
+          {"scenario", scenario.substr(0, kMaxScenarioBytes)},
+          {"scenario_is_cut", scenario.size() > kMaxScenarioBytes},
           {"commands", commands_for_run(run)},
           {"explanation", explanation_view(run.path)},
-          {"networks", wiring_view(history)},
-          {"utilisation", utilisation_view(history, cells / 8)},
-          {"heat", heat_view(history, cells)},
+          {"networks", wiring_view(port_series)},
+          {"utilisation", utilisation_view(port_series, cells / 8)},
+          {"heat", heat_view(port_series, cells)},
           {"steps", steps_view(run)},
           {"flows", durations_view(run.path, "flows")},
           {"transfers", durations_view(run.path, "transfers")}};
@@ -81,13 +81,13 @@ std::size_t counterpart_of(const Comparison& comparison, std::size_t point) {
 // Lists the points to show in full: the headline's point and its counterpart, which the page opens
 // with; then its baseline, a failed point, and an even sample of the grid.
 std::vector<std::size_t> points_by_interest(const Comparison& comparison) {
-  const std::size_t telling = telling_point(comparison);
-  std::vector<std::size_t> points{telling, counterpart_of(comparison, telling),
-                                  comparison.points[telling].baseline};
+  const std::size_t headline_index = headline_point(comparison);
+  std::vector<std::size_t> points{headline_index, counterpart_of(comparison, headline_index),
+                                  comparison.points[headline_index].baseline};
   const auto failed = std::ranges::find(comparison.points, 0, &PointResult::completed);
   if (failed != comparison.points.end()) points.push_back(failed - comparison.points.begin());
-  for (std::size_t part = 0; part < kMostRunsShown; ++part) {
-    points.push_back(part * comparison.points.size() / kMostRunsShown);
+  for (std::size_t part = 0; part < kMaxRunsShown; ++part) {
+    points.push_back(part * comparison.points.size() / kMaxRunsShown);
   }
   return points;
 }
@@ -103,7 +103,7 @@ std::vector<ShownRun> runs_to_show(const Comparison& comparison) {
   for (const std::size_t point : points_by_interest(comparison)) {
     if (std::ranges::count(shown, point, &ShownRun::point) > 0) continue;
     for (const RunFigures& run : comparison.points[point].point->runs) {
-      if (run.file.empty() || shown.size() == kMostRunsShown) continue;
+      if (run.file.empty() || shown.size() == kMaxRunsShown) continue;
       shown.push_back({.point = point, .run = &run});
       if (comparison.points.size() > 1) break;
     }
@@ -111,17 +111,17 @@ std::vector<ShownRun> runs_to_show(const Comparison& comparison) {
   return shown;
 }
 
-View view_with(const Comparison& comparison) {
+View page_view(const Comparison& comparison) {
   const Study& study = *comparison.study;
   const std::vector<ShownRun> shown = runs_to_show(comparison);
   View runs = View::array();
   std::size_t bytes = 0;
   for (const auto& [point, run] : shown) {
-    View view = run_view(*run, std::min(kMostCellsOfOneRun, kMostCellsOfAllRuns / shown.size()));
+    View view = run_view(*run, std::min(kMaxCellsOfOneRun, kMaxCellsOfAllRuns / shown.size()));
     view["point"] = point;
     view["values"] = study.points[point].values;
     bytes += script_text(view).size();
-    if (bytes > kMostBytesOfRuns && !runs.empty()) break;
+    if (bytes > kMaxBytesOfRuns && !runs.empty()) break;
     runs.push_back(std::move(view));
   }
   View report{{"program_version", FABRICSIM_VERSION}, {"study", nullptr}};
@@ -134,7 +134,7 @@ View view_with(const Comparison& comparison) {
 
 // Names each point after its first file. That is for scenarios that differ in too many keys to
 // list.
-View view_by_files(Comparison comparison) {
+View page_view_by_file_name(Comparison comparison) {
   Study by_file{.keys = {"file"}, .points = comparison.study->points};
   for (std::size_t index = 0; index < by_file.points.size(); ++index) {
     Point& point = by_file.points[index];
@@ -145,15 +145,15 @@ View view_by_files(Comparison comparison) {
       "The scenarios differ in " + std::to_string(comparison.study->keys.size()) +
       " keys, so each point is named after its first file. fabricsim compare lists the keys.");
   comparison.study = &by_file;
-  return view_with(comparison);
+  return page_view(comparison);
 }
 
 }  // namespace
 
 View report_view(const Comparison& comparison, std::span<const std::string> options) {
   const Study& study = *comparison.study;
-  View report =
-      study.keys.size() > kMostKeysNamed ? view_by_files(comparison) : view_with(comparison);
+  View report = study.keys.size() > kMaxKeysNamed ? page_view_by_file_name(comparison)
+                                                  : page_view(comparison);
   if (View& part = report["study"]; !part.is_null()) {
     part["commands"] = commands_for_study(study, options);
   }

@@ -15,11 +15,11 @@
 namespace fabricsim::tools {
 namespace {
 
-constexpr std::size_t kMostFilesListed = 200;
-constexpr std::size_t kMostKeysListed = 32;
-constexpr std::size_t kMostPointsVerified = 2000;
+constexpr std::size_t kMaxFilesListed = 200;
+constexpr std::size_t kMaxKeysListed = 32;
+constexpr std::size_t kMaxPointsVerified = 2000;
 
-std::string extraction_of(const std::string& word) {
+std::string export_scenario_command(const std::string& word) {
   return "fabricsim export " + word + " --format scenario > scenario.yaml";
 }
 
@@ -29,7 +29,7 @@ scenarios::Value document_of(const RunFigures& run) {
 }
 
 // Returns a --vary argument, KEY=A,B, for each varied key.
-std::vector<std::string> grid_of(const Study& study) {
+std::vector<std::string> vary_arguments(const Study& study) {
   std::vector<std::string> axes;
   for (std::size_t key = 0; key < study.keys.size(); ++key) {
     std::vector<std::string> values;
@@ -44,7 +44,7 @@ std::vector<std::string> grid_of(const Study& study) {
 // Returns whether a sweep of the first run's scenario over `axes` gives exactly the study's runs.
 // It does not if keys varied together, or if a profile varied, since a stored scenario has its
 // profiles expanded.
-bool sweep_remakes(const Study& study, const std::vector<std::string>& axes) {
+bool sweep_reproduces(const Study& study, const std::vector<std::string>& axes) {
   try {
     std::vector<scenarios::Override> vary(axes.size());
     std::ranges::transform(axes, vary.begin(), scenarios::parse_vary_option);
@@ -67,7 +67,7 @@ bool sweep_remakes(const Study& study, const std::vector<std::string>& axes) {
 }
 
 // Returns each stored run's path for a shell, or a glob for each folder if there are too many runs.
-std::vector<std::string> words_for_runs(const Study& study) {
+std::vector<std::string> run_file_arguments(const Study& study) {
   std::vector<std::string> files;
   std::set<std::string> patterns;
   for (const Point& point : study.points) {
@@ -78,35 +78,35 @@ std::vector<std::string> words_for_runs(const Study& study) {
                       (run.file.starts_with("run-") ? "run-*.h5" : "*.h5"));
     }
   }
-  if (files.size() > kMostFilesListed) files.assign(patterns.begin(), patterns.end());
+  if (files.size() > kMaxFilesListed) files.assign(patterns.begin(), patterns.end());
   return files;
 }
 
 }  // namespace
 
 std::string commands_for_run(const RunFigures& run) {
-  return extraction_of(shell_word(run.path)) +
+  return export_scenario_command(shell_word(run.path)) +
          "\nfabricsim run scenario.yaml -o again.h5\nfabricsim report again.h5 -o again.html\n";
 }
 
 std::string commands_for_study(const Study& study, std::span<const std::string> options) {
   std::string report = "fabricsim report again -o again.html";
   for (const std::string& option : options) report += " " + shell_word(option);
-  if (study.points.size() <= kMostPointsVerified && study.keys.size() <= kMostKeysListed) {
-    const std::vector<std::string> axes = grid_of(study);
-    if (sweep_remakes(study, axes)) {
+  if (study.points.size() <= kMaxPointsVerified && study.keys.size() <= kMaxKeysListed) {
+    const std::vector<std::string> axes = vary_arguments(study);
+    if (sweep_reproduces(study, axes)) {
       const std::vector<RunFigures>& runs = study.points.front().runs;
       std::string sweep =
           fmt::format("fabricsim sweep scenario.yaml -o again --seeds {}", runs.size());
       for (const std::string& axis : axes) sweep += " \\\n  --vary " + shell_word(axis);
-      return fmt::format("{}\n{}\n{}\n", extraction_of(shell_word(runs.front().path)), sweep,
-                         report);
+      return fmt::format("{}\n{}\n{}\n", export_scenario_command(shell_word(runs.front().path)),
+                         sweep, report);
     }
   }
   return fmt::format(
       "mkdir again; n=1000000\nfor run in {}; do\n  {}\n"
       "  fabricsim run scenario.yaml -o \"again/$((n += 1)).h5\"\ndone\n{}\n",
-      fmt::join(words_for_runs(study), " \\\n  "), extraction_of("\"$run\""), report);
+      fmt::join(run_file_arguments(study), " \\\n  "), export_scenario_command("\"$run\""), report);
 }
 
 }  // namespace fabricsim::tools

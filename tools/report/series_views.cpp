@@ -9,7 +9,7 @@
 namespace fabricsim::tools {
 namespace {
 
-constexpr std::size_t kMostShownBins = 2048;
+constexpr std::size_t kMaxShownBins = 2048;
 
 struct PortsOfKind {
   std::string name;  // For example "leaf to spine".
@@ -18,15 +18,15 @@ struct PortsOfKind {
 
 // Groups the ports by kind of link, network by network, in the order in which a packet goes up the
 // tiers and down again.
-std::vector<PortsOfKind> ports_by_kind(const PortSeries& history) {
-  const StoredPorts& stored = history.stored;
+std::vector<PortsOfKind> ports_by_kind(const PortSeries& port_series) {
+  const StoredPorts& stored = port_series.stored;
   using Order = std::tuple<std::size_t, bool, int, std::string>;
   std::map<Order, std::vector<std::size_t>> sorted;
   for (std::size_t port = 0; port < stored.ports.size(); ++port) {
     const sim::PortRecord& record = stored.ports[port];
     const int tier = stored.nodes[record.node].tier;
     const bool descends = stored.nodes[record.peer].tier <= tier;
-    sorted[{history.network_of[record.node], descends, descends ? -tier : tier,
+    sorted[{port_series.network_of[record.node], descends, descends ? -tier : tier,
             stored.link_kinds[port]}]
         .push_back(port);
   }
@@ -38,18 +38,21 @@ std::vector<PortsOfKind> ports_by_kind(const PortSeries& history) {
   return kinds;
 }
 
-std::size_t size_for(std::size_t items, std::size_t most_parts) {
+std::size_t items_per_part(std::size_t items, std::size_t most_parts) {
   return std::max<std::size_t>(1, (items + most_parts - 1) / most_parts);
 }
 
 // Merges the file's consecutive bins, so that at most `most` remain.
 class MergedBins {
  public:
-  MergedBins(const PortSeries& history, std::size_t most)
-      : history_{history},
-        each_{size_for(history.series.bins, std::clamp<std::size_t>(most, 1, kMostShownBins))} {}
+  MergedBins(const PortSeries& port_series, std::size_t most)
+      : port_series_{port_series},
+        bins_merged_{items_per_part(port_series.series.bins,
+                                    std::clamp<std::size_t>(most, 1, kMaxShownBins))} {}
 
-  [[nodiscard]] std::size_t count() const { return (history_.series.bins + each_ - 1) / each_; }
+  [[nodiscard]] std::size_t count() const {
+    return (port_series_.series.bins + bins_merged_ - 1) / bins_merged_;
+  }
   [[nodiscard]] Time length(std::size_t bin) const { return edge(bin + 1) - edge(bin); }
   [[nodiscard]] View edges() const {
     View edges = View::array();
@@ -61,7 +64,7 @@ class MergedBins {
                                  std::size_t port) const {
     std::int64_t total = 0;
     for (std::size_t part = first(bin); part < first(bin + 1); ++part) {
-      total += cells[history_.cell(part, port)];
+      total += cells[port_series_.cell(part, port)];
     }
     return total;
   }
@@ -69,23 +72,24 @@ class MergedBins {
                                   std::size_t port) const {
     std::int64_t most = 0;
     for (std::size_t part = first(bin); part < first(bin + 1); ++part) {
-      most = std::max(most, cells[history_.cell(part, port)]);
+      most = std::max(most, cells[port_series_.cell(part, port)]);
     }
     return most;
   }
 
  private:
   [[nodiscard]] std::size_t first(std::size_t bin) const {
-    return std::min(bin * each_, history_.series.bins);
+    return std::min(bin * bins_merged_, port_series_.series.bins);
   }
-  [[nodiscard]] Time edge(std::size_t bin) const { return history_.start_of(first(bin)); }
+  [[nodiscard]] Time edge(std::size_t bin) const { return port_series_.start_of(first(bin)); }
 
-  const PortSeries& history_;
-  std::size_t each_;
+  const PortSeries& port_series_;
+  std::size_t bins_merged_;
 };
 
-View kind_over_time(const PortSeries& history, const PortsOfKind& kind, const MergedBins& bins) {
-  const std::vector<sim::PortRecord>& ports = history.stored.ports;
+View kind_over_time(const PortSeries& port_series, const PortsOfKind& kind,
+                    const MergedBins& bins) {
+  const std::vector<sim::PortRecord>& ports = port_series.stored.ports;
   double rate = 0;
   double total = 0;
   for (const std::size_t port : kind.ports) {
@@ -97,7 +101,7 @@ View kind_over_time(const PortSeries& history, const PortsOfKind& kind, const Me
   for (std::size_t bin = 0; bin < bins.count(); ++bin) {
     double sum = 0;
     for (const std::size_t port : kind.ports) {
-      const auto bytes = static_cast<double>(bins.sum(history.series.tx_bytes, bin, port));
+      const auto bytes = static_cast<double>(bins.sum(port_series.series.tx_bytes, bin, port));
       sum += bytes;
       busiest[bin] =
           std::max(busiest[bin], rounded_load(bytes, ports[port].rate.real(), bins.length(bin)));
@@ -106,27 +110,27 @@ View kind_over_time(const PortSeries& history, const PortsOfKind& kind, const Me
   }
   return {{"name", kind.name},
           {"links", kind.ports.size()},
-          {"mean", rounded_load(total, rate, history.end)},
+          {"mean", rounded_load(total, rate, port_series.end)},
           {"all", all},
           {"busiest", busiest}};
 }
 
 // Builds one row of the heat map. Each cell has the worst value among the ports in `members`.
-View heat_row(const PortSeries& history, std::span<const std::size_t> members,
+View heat_row(const PortSeries& port_series, std::span<const std::size_t> members,
               const MergedBins& bins) {
   std::vector<std::int64_t> queue(bins.count());
   std::vector<std::int64_t> paused(bins.count());
   for (const std::size_t port : members) {
     for (std::size_t bin = 0; bin < bins.count(); ++bin) {
-      queue[bin] = std::max(queue[bin], bins.peak(history.series.queue_bytes, bin, port));
-      paused[bin] = std::max(paused[bin], bins.sum(history.series.paused_ps, bin, port));
+      queue[bin] = std::max(queue[bin], bins.peak(port_series.series.queue_bytes, bin, port));
+      paused[bin] = std::max(paused[bin], bins.sum(port_series.series.paused_ps, bin, port));
     }
   }
   // Trailing zeros are dropped, since the page reads a missing cell as zero.
   for (std::vector<std::int64_t>* cells : {&queue, &paused}) {
     while (!cells->empty() && cells->back() == 0) cells->pop_back();
   }
-  return {{"name", history.name_of(members.front())},
+  return {{"name", port_series.name_of(members.front())},
           {"ports", members.size()},
           {"queue_bytes", queue},
           {"paused_ps", paused}};
@@ -134,22 +138,22 @@ View heat_row(const PortSeries& history, std::span<const std::size_t> members,
 
 }  // namespace
 
-View utilisation_view(const PortSeries& history, std::size_t cells) {
-  const std::vector<PortsOfKind> kinds = ports_by_kind(history);
-  const MergedBins bins{history, cells / std::max<std::size_t>(1, 2 * kinds.size())};
+View utilisation_view(const PortSeries& port_series, std::size_t cells) {
+  const std::vector<PortsOfKind> kinds = ports_by_kind(port_series);
+  const MergedBins bins{port_series, cells / std::max<std::size_t>(1, 2 * kinds.size())};
   View view{{"edges_ps", bins.edges()}, {"kinds", View::array()}};
   for (const PortsOfKind& kind : kinds) {
-    view["kinds"].push_back(kind_over_time(history, kind, bins));
+    view["kinds"].push_back(kind_over_time(port_series, kind, bins));
   }
   return view;
 }
 
-View heat_view(const PortSeries& history, std::size_t cells) {
-  std::vector<PortsOfKind> kinds = ports_by_kind(history);
+View heat_view(const PortSeries& port_series, std::size_t cells) {
+  std::vector<PortsOfKind> kinds = ports_by_kind(port_series);
   std::size_t shown = 0;
   for (PortsOfKind& kind : kinds) {
     std::erase_if(kind.ports, [&](std::size_t port) {
-      const sim::PortCounters& counters = history.stored.ports[port].counters;
+      const sim::PortCounters& counters = port_series.stored.ports[port].counters;
       return counters.peak_queue == Bytes{} && counters.paused == Time{};
     });
     shown += kind.ports.size();
@@ -157,18 +161,19 @@ View heat_view(const PortSeries& history, std::size_t cells) {
   // Bins are merged first, until the map is square, and then ports. A row's name takes as much
   // space as kCellsPerName cells.
   constexpr std::size_t kCellsPerName = 32;
-  const MergedBins bins{history, std::max(cells / std::max<std::size_t>(1, shown),
-                                          static_cast<std::size_t>(std::sqrt(cells)))};
-  const std::size_t each = size_for(shown, cells / std::max(bins.count(), kCellsPerName));
+  const MergedBins bins{port_series, std::max(cells / std::max<std::size_t>(1, shown),
+                                              static_cast<std::size_t>(std::sqrt(cells)))};
+  const std::size_t ports_per_row =
+      items_per_part(shown, cells / std::max(bins.count(), kCellsPerName));
   View view{{"edges_ps", bins.edges()},
             {"ports", shown},
-            {"quiet_ports", history.stored.ports.size() - shown},
+            {"quiet_ports", port_series.stored.ports.size() - shown},
             {"kinds", View::array()}};
   for (const PortsOfKind& kind : kinds) {
     View rows = View::array();
-    for (std::size_t first = 0; first < kind.ports.size(); first += each) {
-      const std::size_t count = std::min(each, kind.ports.size() - first);
-      rows.push_back(heat_row(history, std::span{kind.ports}.subspan(first, count), bins));
+    for (std::size_t first = 0; first < kind.ports.size(); first += ports_per_row) {
+      const std::size_t count = std::min(ports_per_row, kind.ports.size() - first);
+      rows.push_back(heat_row(port_series, std::span{kind.ports}.subspan(first, count), bins));
     }
     if (!rows.empty()) view["kinds"].push_back({{"name", kind.name}, {"rows", std::move(rows)}});
   }

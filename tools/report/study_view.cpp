@@ -13,7 +13,7 @@
 namespace fabricsim::tools {
 namespace {
 
-constexpr std::size_t kMostPointsDrawn = 2000;
+constexpr std::size_t kMaxPointsDrawn = 2000;
 
 // Returns a run's metrics by name, without those that do not apply to its job.
 std::map<std::string, double> metrics_of(const RunFigures& run, const JobFigures& job) {
@@ -22,8 +22,8 @@ std::map<std::string, double> metrics_of(const RunFigures& run, const JobFigures
       {"pfc_pauses", static_cast<double>(run.pfc_pauses)},
       {"drops", static_cast<double>(run.drops)},
       {"share_leaving_leaf", static_cast<double>(run.spine_bytes) / sent}};
-  const std::optional<Spread> collective = spread_of_picoseconds(job.collective_ps);
-  const std::optional<Spread> step = spread_of_picoseconds(job.step_ps);
+  const std::optional<TimeStats> collective = time_stats_of_picoseconds(job.collective_ps);
+  const std::optional<TimeStats> step = time_stats_of_picoseconds(job.step_ps);
   if (!collective || !step) return metrics;
   metrics["collective_ps"] = collective->mean.real();
   metrics["step_ps"] = step->mean.real();
@@ -34,7 +34,7 @@ std::map<std::string, double> metrics_of(const RunFigures& run, const JobFigures
 }
 
 View estimate_view(Estimate estimate, std::size_t seeds) {
-  if (seeds < kFewestPairs) estimate.interval.reset();
+  if (seeds < kMinPairs) estimate.interval.reset();
   return ratio_json(estimate);
 }
 
@@ -71,7 +71,8 @@ View point_view(const Comparison& comparison, std::size_t index) {
 }
 
 // Returns "key value" for each key in which `point` differs from `other`.
-std::vector<std::string> values_apart(const Study& study, const Point& point, const Point& other) {
+std::vector<std::string> differing_values(const Study& study, const Point& point,
+                                          const Point& other) {
   const std::vector<std::string> keys = short_names(study.keys);
   std::vector<std::string> parts;
   for (std::size_t key = 0; key < keys.size(); ++key) {
@@ -83,15 +84,15 @@ std::vector<std::string> values_apart(const Study& study, const Point& point, co
 }
 
 std::string mean_time_of(const Comparison& comparison, const PointResult& result) {
-  return readable(times_of(comparison, result).value_or(Spread{}).mean);
+  return readable(times_of(comparison, result).value_or(TimeStats{}).mean);
 }
 
-bool stands_out(const PointResult& result) {
+bool differs_from_baseline(const PointResult& result) {
   return result.verdict == Verdict::slower || result.verdict == Verdict::faster ||
          (result.verdict == Verdict::too_few_seeds && result.ratio && result.ratio->mean != 1);
 }
 
-std::string finding_of(const Comparison& comparison, const PointResult& result) {
+std::string headline_of(const Comparison& comparison, const PointResult& result) {
   const PointResult& baseline = comparison.points[result.baseline];
   const char* const subject = comparison.metric == Metric::step ? "a step" : "communication";
   if (comparison.points.size() == 1 && result.completed > 0) {
@@ -101,11 +102,11 @@ std::string finding_of(const Comparison& comparison, const PointResult& result) 
   if (!result.ratio || result.verdict == Verdict::baseline) {
     return "No point can be compared with its baseline.";
   }
-  if (!stands_out(result)) {
+  if (!differs_from_baseline(result)) {
     return "These seeds show no point to differ from its baseline.";
   }
-  const auto own = values_apart(*comparison.study, *result.point, *baseline.point);
-  const auto other = values_apart(*comparison.study, *baseline.point, *result.point);
+  const auto own = differing_values(*comparison.study, *result.point, *baseline.point);
+  const auto other = differing_values(*comparison.study, *baseline.point, *result.point);
   return fmt::format(
       "With {}, {} takes {:.{}f} times as long as {}: {} against {}{}.", fmt::join(own, ", "),
       subject, result.ratio->mean, std::abs(result.ratio->mean - 1) < 0.01 ? 4 : 2,
@@ -117,10 +118,11 @@ std::string finding_of(const Comparison& comparison, const PointResult& result) 
 
 }  // namespace
 
-std::size_t telling_point(const Comparison& comparison) {
+std::size_t headline_point(const Comparison& comparison) {
   const auto weight = [](const PointResult& result) {
     const bool has_ratio = result.ratio && result.verdict != Verdict::baseline;
-    return std::tuple{stands_out(result), result.verdict != Verdict::too_few_seeds && has_ratio,
+    return std::tuple{differs_from_baseline(result),
+                      result.verdict != Verdict::too_few_seeds && has_ratio,
                       has_ratio ? std::abs(std::log(result.ratio->mean)) : -1};
   };
   return std::ranges::max_element(comparison.points, {}, weight) - comparison.points.begin();
@@ -133,22 +135,24 @@ View study_view(const Comparison& comparison) {
   for (std::size_t index = 0; index < comparison.points.size(); ++index) {
     runs += std::ssize(comparison.points[index].point->runs);
     completed += comparison.points[index].completed;
-    if (index < kMostPointsDrawn) points.push_back(point_view(comparison, index));
+    if (index < kMaxPointsDrawn) points.push_back(point_view(comparison, index));
   }
-  const std::size_t telling = telling_point(comparison);
-  std::string headline = finding_of(comparison, comparison.points[telling]);
+  const std::size_t headline_index = headline_point(comparison);
+  std::string headline = headline_of(comparison, comparison.points[headline_index]);
   if (completed < runs) {
     headline += fmt::format(" {} of the {} runs did not finish.", runs - completed, runs);
   }
-  return {{"headline", headline},
-          {"headline_point", stands_out(comparison.points[telling]) ? View(telling) : View{}},
-          {"title", comparison.title},
-          {"metric", comparison.metric == Metric::step ? "step_ps" : "collective_ps"},
-          {"keys", short_names(comparison.study->keys)},
-          {"runs", runs},
-          {"point_count", comparison.points.size()},
-          {"warnings", comparison.warnings},
-          {"points", std::move(points)}};
+  return {
+      {"headline", headline},
+      {"headline_point",
+       differs_from_baseline(comparison.points[headline_index]) ? View(headline_index) : View{}},
+      {"title", comparison.title},
+      {"metric", comparison.metric == Metric::step ? "step_ps" : "collective_ps"},
+      {"keys", short_names(comparison.study->keys)},
+      {"runs", runs},
+      {"point_count", comparison.points.size()},
+      {"warnings", comparison.warnings},
+      {"points", std::move(points)}};
 }
 
 }  // namespace fabricsim::tools

@@ -13,16 +13,17 @@
 namespace fabricsim::tools {
 namespace {
 
-constexpr std::size_t kMostJobsDrawn = 16;
-constexpr std::size_t kMostStepBars = 400;
+constexpr std::size_t kMaxJobsDrawn = 16;
+constexpr std::size_t kMaxStepBars = 400;
 
 // If there are too many steps, a bar shows the slowest of several, so that no outlier is lost.
 View step_bars(const JobFigures& job) {
   const std::size_t steps = job.step_ps.size();
-  const std::size_t each = (steps + kMostStepBars - 1) / kMostStepBars;
+  const std::size_t steps_per_bar = (steps + kMaxStepBars - 1) / kMaxStepBars;
   View bars = View::array();
-  for (std::size_t first = 0; first < steps; first += each) {
-    const auto times = std::span{job.step_ps}.subspan(first, std::min(each, steps - first));
+  for (std::size_t first = 0; first < steps; first += steps_per_bar) {
+    const auto times =
+        std::span{job.step_ps}.subspan(first, std::min(steps_per_bar, steps - first));
     const std::size_t slowest = first + (std::ranges::max_element(times) - times.begin());
     bars.push_back({{"first", first},
                     {"steps", times.size()},
@@ -36,13 +37,13 @@ View step_bars(const JobFigures& job) {
 // Returns points of the CDF, each a time and the number of samples that took no longer. The tail
 // gets extra points, since evenly spaced quantiles would skip it.
 View distribution_of(std::vector<std::int64_t> times) {
-  constexpr std::size_t kEvenSteps = 200;
+  constexpr std::size_t kQuantiles = 200;
   std::ranges::sort(times);
   std::set<std::int64_t> marks{times.front()};
-  for (std::size_t step = 1; step <= kEvenSteps; ++step) {
-    marks.insert(times[(((times.size() * step) + kEvenSteps - 1) / kEvenSteps) - 1]);
+  for (std::size_t step = 1; step <= kQuantiles; ++step) {
+    marks.insert(times[(((times.size() * step) + kQuantiles - 1) / kQuantiles) - 1]);
   }
-  for (std::size_t slower = 1; slower < times.size() / kEvenSteps; slower *= 2) {
+  for (std::size_t slower = 1; slower < times.size() / kQuantiles; slower *= 2) {
     marks.insert(times[times.size() - 1 - slower]);
   }
   View pairs = View::array();
@@ -70,11 +71,11 @@ View durations_in(TableReader table) {
   }
   View drawn = View::array();
   for (const std::string_view name :
-       std::span{names}.first(std::min(names.size(), kMostJobsDrawn))) {
+       std::span{names}.first(std::min(names.size(), kMaxJobsDrawn))) {
     const Numbers& times = times_of[name];
     drawn.push_back({{"job", name},
                      {"count", times.size()},
-                     {"spread_ps", as_json(spread_of_picoseconds(times))},
+                     {"spread_ps", as_json(time_stats_of_picoseconds(times))},
                      {"curve", distribution_of(times)}});
   }
   return {
@@ -88,15 +89,15 @@ View steps_view(const RunFigures& run) {
   std::size_t left_out = 0;
   for (const JobFigures& job : run.jobs) {
     if (job.name.empty() || job.step_ps.empty()) continue;
-    if (drawn.size() == kMostJobsDrawn) {
+    if (drawn.size() == kMaxJobsDrawn) {
       ++left_out;
       continue;
     }
     drawn.push_back({{"job", job.name},
                      {"steps", job.step_ps.size()},
                      {"ideal_ps", job.ideal_ps < 0 ? View{} : View(job.ideal_ps)},
-                     {"step_ps", as_json(spread_of_picoseconds(job.step_ps))},
-                     {"collective_ps", as_json(spread_of_picoseconds(job.collective_ps))},
+                     {"step_ps", as_json(time_stats_of_picoseconds(job.step_ps))},
+                     {"collective_ps", as_json(time_stats_of_picoseconds(job.collective_ps))},
                      {"bars", step_bars(job)}});
   }
   return {{"jobs_left_out", left_out}, {"jobs", drawn}};

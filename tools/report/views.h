@@ -21,15 +21,15 @@ View report_view(const Comparison& comparison, std::span<const std::string> opti
 // Returns a study's headline, and its points with their metrics.
 View study_view(const Comparison& comparison);
 // Returns the point that differs most from its baseline, preferring one that differs beyond noise.
-std::size_t telling_point(const Comparison& comparison);
+std::size_t headline_point(const Comparison& comparison);
 
 // Returns each network's groups of nodes, and the cables between the groups.
-View wiring_view(const PortSeries& history);
+View wiring_view(const PortSeries& port_series);
 
 // These return the utilisation of each kind of link over time, and the queues and pauses by port
 // and time. Bins and ports are merged until the view has at most `cells` values.
-View utilisation_view(const PortSeries& history, std::size_t cells);
-View heat_view(const PortSeries& history, std::size_t cells);
+View utilisation_view(const PortSeries& port_series, std::size_t cells);
+View heat_view(const PortSeries& port_series, std::size_t cells);
 
 View steps_view(const RunFigures& run);
 // Returns the distribution of durations in `table`, which is "flows" or "transfers". It is null if

@@ -17,33 +17,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kDraftPrefix = ".fabricsim-";
+constexpr std::string_view kTemporaryPrefix = ".fabricsim-";
 
-std::string draft_prefix(int process) {
+std::string temporary_prefix(int process) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}{}-{}-", kDraftPrefix, host.data(), process);
+  return fmt::format("{}{}-{}-", kTemporaryPrefix, host.data(), process);
 }
 
 // Owns a temporary file beside the target, and removes it unless commit() has renamed it.
-class Draft {
+class TemporaryFile {
  public:
   // A symbolic link is resolved first, so that its target is replaced and the link survives.
-  explicit Draft(const fs::path& path)
-      : shown_{path}, target_{fs::weakly_canonical(fs::absolute(path))} {
+  explicit TemporaryFile(const fs::path& path)
+      : given_path_{path}, target_{fs::weakly_canonical(fs::absolute(path))} {
     if (fs::exists(target_) && !fs::is_regular_file(target_)) {
-      throw InputError{shown_.string() + ": is not a regular file; name a file to write"};
+      throw InputError{given_path_.string() + ": is not a regular file; name a file to write"};
     }
     // The file is created exclusively, since an earlier process may have had the same id.
     for (int attempt = 0; !file_; ++attempt) {
-      name_ = target_.parent_path() / fmt::format("{}{}.tmp", draft_prefix(getpid()), attempt);
+      name_ = target_.parent_path() / fmt::format("{}{}.tmp", temporary_prefix(getpid()), attempt);
       file_.reset(std::fopen(name_.c_str(), "wbx"));
       require(file_ || errno == EEXIST);
     }
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() {
     if (!name_.empty()) unlink(name_.c_str());
   }
 
@@ -64,11 +64,12 @@ class Draft {
 
   void require(bool succeeded) const {
     if (!succeeded) {
-      throw std::system_error{errno, std::generic_category(), "cannot write " + shown_.string()};
+      throw std::system_error{errno, std::generic_category(),
+                              "cannot write " + given_path_.string()};
     }
   }
 
-  fs::path shown_;
+  fs::path given_path_;
   fs::path target_;
   fs::path name_;
   std::unique_ptr<std::FILE, Closer> file_;
@@ -76,10 +77,10 @@ class Draft {
 
 }  // namespace
 
-void check_writable(const fs::path& path) { const Draft draft{path}; }
+void check_writable(const fs::path& path) { const TemporaryFile probe{path}; }
 
 void remove_drafts(const fs::path& folder, std::optional<int> process) {
-  const std::string prefix = process ? draft_prefix(*process) : std::string{kDraftPrefix};
+  const std::string prefix = process ? temporary_prefix(*process) : std::string{kTemporaryPrefix};
   const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours{24};
   std::error_code gone;
   for (const fs::directory_entry& entry : fs::directory_iterator{folder, gone}) {
@@ -93,7 +94,7 @@ void remove_drafts(const fs::path& folder, std::optional<int> process) {
 }
 
 void write_atomically(const fs::path& path, std::string_view bytes, DiskWait wait) {
-  Draft{path}.commit(bytes, wait);
+  TemporaryFile{path}.commit(bytes, wait);
 }
 
 }  // namespace fabricsim::tools

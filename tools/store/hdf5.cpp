@@ -10,7 +10,7 @@ namespace {
 
 constexpr hsize_t kCellsPerChunk = 1 << 15;
 constexpr unsigned kFastestDeflate = 1;
-constexpr hsize_t kLeastCompressedBytes = 512;
+constexpr hsize_t kMinCompressedBytes = 512;
 
 template <class Status>
 Status checked(Status status) {
@@ -61,8 +61,7 @@ Handle write_dataset(const Handle& group, const std::string& name, const std::st
     if (rank == 2) shape.front() = std::min(shape.front(), kCellsPerChunk / shape.back());
     checked(H5Pset_chunk(properties.id(), rank, shape.data()));
     // A short column is not compressed, since setting up the filter takes longer than writing it.
-    if (shape.front() * (rank == 2 ? shape.back() : 1) * H5Tget_size(type) >=
-        kLeastCompressedBytes) {
+    if (shape.front() * (rank == 2 ? shape.back() : 1) * H5Tget_size(type) >= kMinCompressedBytes) {
       checked(H5Pset_shuffle(properties.id()));
       checked(H5Pset_deflate(properties.id(), kFastestDeflate));
     }
@@ -218,7 +217,7 @@ std::uint64_t read_number_attribute(const Handle& object, const std::string& nam
 }
 
 std::vector<std::string> member_names(const Handle& file, const std::string& group) {
-  const Handle opened{H5Gopen2(file.id(), group.c_str(), H5P_DEFAULT)};
+  const Handle opened = open_group(file, group);
   const Handle properties{H5Gget_create_plist(opened.id())};
   unsigned ordering = 0;  // Tools that copy a file may drop the creation order.
   checked(H5Pget_link_creation_order(properties.id(), &ordering));

@@ -12,14 +12,15 @@ namespace fabricsim::tools {
 namespace {
 
 // Release 0.1.0 wrote no `oversubscription` attribute, and every later program does.
-bool is_of_first_release(const hdf5::Handle& file) {
+bool is_from_release_0_1_0(const hdf5::Handle& file) {
   return !hdf5::has_attribute(file, "oversubscription");
 }
 
 // Computes from /ports the worst oversubscription among the main network's switches of one tier.
 // `down` and `up` name the kinds of link on each side of that tier.
-double ratio_in_ports(const hdf5::Handle& file, std::initializer_list<std::string_view> down,
-                      std::string_view up) {
+double oversubscription_from_ports(const hdf5::Handle& file,
+                                   std::initializer_list<std::string_view> down,
+                                   std::string_view up) {
   TableReader ports{file, "ports"};
   const Texts nodes = ports.texts("node");
   const Texts kinds = ports.texts("links");
@@ -38,10 +39,11 @@ double ratio_in_ports(const hdf5::Handle& file, std::initializer_list<std::strin
 }
 
 void read_cabled_ratios(const hdf5::Handle& file, scenarios::Hardware& hardware) {
-  if (is_of_first_release(file)) {
+  if (is_from_release_0_1_0(file)) {
     hardware.oversubscription =
-        ratio_in_ports(file, {"leaf to NIC", "leaf to storage"}, "leaf to spine");
-    hardware.pod_oversubscription = ratio_in_ports(file, {"spine to leaf"}, "spine to super-spine");
+        oversubscription_from_ports(file, {"leaf to NIC", "leaf to storage"}, "leaf to spine");
+    hardware.pod_oversubscription =
+        oversubscription_from_ports(file, {"spine to leaf"}, "spine to super-spine");
     return;
   }
   for (const auto& [name, ratio] : kHardwareRatios) {
@@ -52,7 +54,7 @@ void read_cabled_ratios(const hdf5::Handle& file, scenarios::Hardware& hardware)
 // In release 0.1.0, the default server was the one that is now the profile `ideal`. This puts
 // `ideal` first in each list of profiles, so that a server that the scenario names still overrides
 // it.
-std::string with_first_releases_server(const std::string& yaml, const std::filesystem::path& path) {
+std::string with_ideal_server(const std::string& yaml, const std::filesystem::path& path) {
   using scenarios::Value;
   Value document = parse_yaml(yaml, scenarios::Origin::of(path, scenarios::kFileLayer));
   const auto name_server = [](Value& network) {
@@ -75,9 +77,9 @@ std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
   const Numbers ideals = job_table.numbers("ideal_ps");
   const Numbers bus_bytes = job_table.numbers("bus_bytes");
   std::vector<JobFigures> jobs;
-  std::map<std::string, std::size_t> place_of;
+  std::map<std::string, std::size_t> index_of;
   for (std::size_t job = 0; job < names.size(); ++job) {
-    place_of[names[job]] = job;
+    index_of[names[job]] = job;
     jobs.push_back({.name = names[job],
                     .collective_ps = {},
                     .step_ps = {},
@@ -85,15 +87,15 @@ std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
                     .bus_bytes = bus_bytes[job]});
   }
   TableReader steps{file, "steps"};
-  const Texts owners = steps.texts("job");
+  const Texts job_names = steps.texts("job");
   const Numbers starts = steps.numbers("start_ps");
   const Numbers finishes = steps.numbers("finish_ps");
   const Numbers collectives = steps.numbers("collective_ps");
-  for (std::size_t row = 0; row < owners.size(); ++row) {
-    if (!place_of.contains(owners[row])) throw hdf5::Error{"a step of no job"};
+  for (std::size_t row = 0; row < job_names.size(); ++row) {
+    if (!index_of.contains(job_names[row])) throw hdf5::Error{"a step of no job"};
     if (finishes[row] < 0) continue;
-    jobs[place_of[owners[row]]].collective_ps.push_back(collectives[row]);
-    jobs[place_of[owners[row]]].step_ps.push_back(finishes[row] - starts[row]);
+    jobs[index_of[job_names[row]]].collective_ps.push_back(collectives[row]);
+    jobs[index_of[job_names[row]]].step_ps.push_back(finishes[row] - starts[row]);
   }
   return jobs;
 }
@@ -157,7 +159,7 @@ StoredScenario read_stored_scenario(const std::filesystem::path& path) {
   StoredScenario stored;
   read_result_file(path, [&](const hdf5::Handle& file) {
     stored.yaml = hdf5::read_text_attribute(file, "scenario");
-    if (is_of_first_release(file)) stored.yaml = with_first_releases_server(stored.yaml, path);
+    if (is_from_release_0_1_0(file)) stored.yaml = with_ideal_server(stored.yaml, path);
     stored.input_hash = hdf5::read_number_attribute(file, "input_hash");
   });
   return stored;

@@ -27,7 +27,7 @@ namespace fabricsim::tools {
 namespace {
 
 // The first byte of a reply says how the task ended.
-enum Ending : char { kDone, kBadInput, kFailed, kOutOfMemory };
+enum ReplyKind : char { kDone, kBadInput, kFailed, kOutOfMemory };
 
 int require_success(int result, const char* what) {
   if (result < 0) throw std::system_error{errno, std::generic_category(), what};
@@ -80,18 +80,19 @@ std::string reply_to(const PoolTasks& tasks, std::size_t task) {
 class Pool {
  public:
   explicit Pool(const PoolTasks& tasks) : tasks_{tasks} {
-    sigemptyset(&stops_);
-    sigaddset(&stops_, SIGINT);
-    sigaddset(&stops_, SIGTERM);
-    signals_ = require_success(signalfd(-1, &stops_, SFD_CLOEXEC), "cannot watch for signals");
-    sigprocmask(SIG_BLOCK, &stops_, nullptr);
+    sigemptyset(&stop_signals_);
+    sigaddset(&stop_signals_, SIGINT);
+    sigaddset(&stop_signals_, SIGTERM);
+    signals_ =
+        require_success(signalfd(-1, &stop_signals_, SFD_CLOEXEC), "cannot watch for signals");
+    sigprocmask(SIG_BLOCK, &stop_signals_, nullptr);
   }
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
   ~Pool() {
-    end_children();
+    kill_children();
     close(signals_);
-    sigprocmask(SIG_UNBLOCK, &stops_, nullptr);
+    sigprocmask(SIG_UNBLOCK, &stop_signals_, nullptr);
   }
 
   void run(std::size_t processes) {
@@ -124,7 +125,7 @@ class Pool {
     if (id == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       if (getppid() != parent) _exit(1);
-      sigprocmask(SIG_UNBLOCK, &stops_, nullptr);
+      sigprocmask(SIG_UNBLOCK, &stop_signals_, nullptr);
       serve(tasks_, ends[1]);
     }
     close(ends[1]);
@@ -139,16 +140,16 @@ class Pool {
   }
 
   // Kills and reaps the child, and returns its wait status.
-  static int end(const Child& child) {
+  static int kill_and_reap(const Child& child) {
     int status = 0;
     kill(child.id, SIGKILL);
     waitpid(child.id, &status, 0);
     close(child.socket);
     return status;
   }
-  void end_children() {
+  void kill_children() {
     for (const Child& child : std::exchange(children_, {})) {
-      end(child);
+      kill_and_reap(child);
       tasks_.clean_up(child.id);
     }
   }
@@ -159,7 +160,7 @@ class Pool {
       watched.push_back({.fd = child.socket, .events = POLLIN, .revents = 0});
     }
     if (poll(watched.data(), watched.size(), -1) < 0) return;
-    if (watched.front().revents != 0) stop();
+    if (watched.front().revents != 0) exit_on_signal();
     auto child = children_.begin();
     for (const pollfd& entry : std::span{watched}.subspan(1)) {
       child = entry.revents == 0 || take_reply(*child) ? std::next(child) : children_.erase(child);
@@ -172,7 +173,7 @@ class Pool {
     std::string reply;
     if (receive_bytes(child.socket, &size, sizeof size)) reply.resize(size);
     if (reply.empty() || !receive_bytes(child.socket, reply.data(), size)) {
-      const int status = end(child);
+      const int status = kill_and_reap(child);
       tasks_.clean_up(child.id);
       tasks_.on_lost(child.task, WIFSIGNALED(status)
                                      ? fmt::format("its process was ended by signal {} ({})",
@@ -187,24 +188,24 @@ class Pool {
     if (goes_on) assign(child);
     if (reply.front() == kDone) tasks_.on_done(task, std::string_view{reply}.substr(1));
     if (reply.front() == kOutOfMemory) tasks_.on_lost(task, reply.substr(1));
-    if (!goes_on) end(child);
+    if (!goes_on) kill_and_reap(child);
     return goes_on;
   }
 
-  [[noreturn]] void stop() {
+  [[noreturn]] void exit_on_signal() {
     signalfd_siginfo received{};
     const int number = read(signals_, &received, sizeof received) > 0
                            ? static_cast<int>(received.ssi_signo)
                            : SIGTERM;
-    end_children();
+    kill_children();
     std::signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &stops_, nullptr);
+    sigprocmask(SIG_UNBLOCK, &stop_signals_, nullptr);
     std::raise(number);
     _exit(128 + number);
   }
 
   const PoolTasks& tasks_;
-  sigset_t stops_{};
+  sigset_t stop_signals_{};
   int signals_ = -1;
   std::list<Child> children_;  // Each child is running a task.
   std::size_t next_ = 0;

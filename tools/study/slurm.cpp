@@ -1,6 +1,7 @@
 #include "tools/study/slurm.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 #include <sstream>
 
 #include "tools/store/atomic_file.h"
+#include "tools/terminal/number_ranges.h"
 #include "tools/terminal/shell_words.h"
 
 namespace fabricsim::tools {
@@ -59,15 +61,11 @@ std::string script_command(const SlurmRequest& request, std::string_view ending)
                      shell_line(request.command), ending);
 }
 
-// Such as "0-3,7".
+// Formats run numbers as --index takes them, such as "0-3,7".
 std::string as_ranges(std::span<const std::size_t> runs) {
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < runs.size(); first = ++last) {
-    while (last + 1 < runs.size() && runs[last + 1] == runs[last] + 1) ++last;
-    text += fmt::format("{}{}{}", first == 0 ? "" : ",", runs[first],
-                        last == first ? "" : fmt::format("-{}", runs[last]));
-  }
-  return text;
+  std::vector<std::string> ranges;
+  while (!runs.empty()) ranges.push_back(take_number_range(runs));
+  return fmt::to_string(fmt::join(ranges, ","));
 }
 
 // Writes the script into `folder`, submits it, and returns the job's id.
@@ -107,10 +105,11 @@ std::int64_t slurm_array_limit() {
 }
 
 std::string array_script(const SlurmRequest& request, std::span<const std::size_t> runs) {
-  const std::size_t tasks = std::min<std::size_t>(runs.size(), request.most_tasks);
+  const std::size_t tasks = std::min<std::size_t>(runs.size(), request.max_tasks);
   std::string text = script_head(request, "fabricsim");
-  text += fmt::format("#SBATCH --array=0-{}{}\n", tasks - 1,
-                      request.at_once ? fmt::format("%{}", *request.at_once) : "");
+  text +=
+      fmt::format("#SBATCH --array=0-{}{}\n", tasks - 1,
+                  request.max_running_tasks ? fmt::format("%{}", *request.max_running_tasks) : "");
   if (request.threads > 1) text += fmt::format("#SBATCH --cpus-per-task={}\n", request.threads);
   text +=
       "\n# A task passes over runs that have their file, so it may be requeued or repeated.\n"

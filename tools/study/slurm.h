@@ -15,8 +15,8 @@ struct SlurmRequest {
   std::optional<std::string> account;
   std::optional<std::string> time;
   std::optional<std::string> memory;
-  std::optional<std::int64_t> at_once;
-  std::int64_t most_tasks = 0;
+  std::optional<std::int64_t> max_running_tasks;
+  std::int64_t max_tasks = 0;
   // Each run may use this many threads.
   std::size_t threads = 1;
   // This is the sweep's command line. Array tasks add --index to it, and the merge job adds

@@ -75,14 +75,14 @@ Study study_of_files(std::span<const std::filesystem::path> files) {
     if (is_new) study.points.push_back({.values = shown, .runs = {}});
     std::vector<RunFigures>& runs = study.points[entry->second].runs;
     RunFigures run = read_run_figures(files[i]);
-    const auto twin = std::ranges::find(runs, run.seed, &RunFigures::seed);
-    if (twin == runs.end()) {
+    const auto same_seed = std::ranges::find(runs, run.seed, &RunFigures::seed);
+    if (same_seed == runs.end()) {
       runs.push_back(std::move(run));
-    } else if (twin->digest != run.digest) {
+    } else if (same_seed->digest != run.digest) {
       throw InputError{
           fmt::format("{}: has the scenario and the seed of {}, and another result; they come from "
                       "different programs or inputs, so leave one out",
-                      files[i].string(), twin->file)};
+                      files[i].string(), same_seed->file)};
     }
   }
   for (Point& point : study.points) std::ranges::sort(point.runs, {}, &RunFigures::seed);
@@ -99,12 +99,12 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder)
   return files;
 }
 
-std::optional<std::filesystem::path> study_named_by(const std::filesystem::path& path) {
+std::optional<std::filesystem::path> study_file_at(const std::filesystem::path& path) {
   if (!is_directory(path)) return is_study_file(path) ? std::optional{path} : std::nullopt;
   return exists(path / kStudyFile) ? std::optional{path / kStudyFile} : std::nullopt;
 }
 
-void warn_if_overtaken(const std::filesystem::path& study) {
+void warn_if_stale(const std::filesystem::path& study) {
   const std::filesystem::path folder = absolute(study).parent_path();
   const auto merged = last_write_time(study);
   std::error_code gone;
@@ -127,13 +127,13 @@ void warn_if_overtaken(const std::filesystem::path& study) {
 Study load_study(std::span<const std::string> paths) {
   std::vector<std::filesystem::path> files;
   for (const std::filesystem::path path : paths) {
-    const std::optional<std::filesystem::path> merged = study_named_by(path);
+    const std::optional<std::filesystem::path> merged = study_file_at(path);
     if (!merged) {
       std::ranges::copy(is_directory(path) ? files_in(path) : std::vector{path},
                         std::back_inserter(files));
       continue;
     }
-    warn_if_overtaken(*merged);
+    warn_if_stale(*merged);
     Study study = read_study(*merged);
     if (paths.size() == 1) return study;
     for (const Point& point : study.points) {

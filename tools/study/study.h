@@ -20,7 +20,7 @@ struct Study {
   std::vector<Point> points;
 
   // Returns the name of the first run's first job, or nothing if some run has no job of that name.
-  [[nodiscard]] std::optional<std::string> usual_job() const {
+  [[nodiscard]] std::optional<std::string> common_job() const {
     std::optional<std::string> name;
     for (const Point& point : points) {
       for (const RunFigures& run : point.runs) {

@@ -40,7 +40,7 @@ std::optional<std::vector<Number>> as_numbers(const Texts& texts) {
 }
 
 // Converts a text column to integers or reals, if every cell would print as the same text again.
-Column narrowed(Column column) {
+Column numeric_if_lossless(Column column) {
   const Texts texts = std::get<Texts>(column.cells);
   if (const auto reals = as_numbers<double>(texts)) column.cells = *reals;
   if (const auto numbers = as_numbers<std::int64_t>(texts)) column.cells = *numbers;
@@ -52,11 +52,12 @@ Table index_columns(const Study& study, const std::vector<StudyRow>& rows) {
   Table table{column_of("file", "name", rows, [](const StudyRow& row) { return row.run->file; })};
   for (std::size_t key = 0; key < study.keys.size(); ++key) {
     if (study.keys[key] == "seed") continue;
-    table.push_back(narrowed(column_of(study.keys[key], "key", rows, [&](const StudyRow& row) {
-      return row.values->values[key];
-    })));
+    table.push_back(
+        numeric_if_lossless(column_of(study.keys[key], "key", rows, [&](const StudyRow& row) {
+          return row.values->values[key];
+        })));
   }
-  table.push_back(narrowed(column_of(
+  table.push_back(numeric_if_lossless(column_of(
       "seed", "key", rows, [](const StudyRow& row) { return std::to_string(row.run->seed); })));
   table.push_back(
       column_of("digest", "name", rows, [](const StudyRow& row) { return row.run->digest; }));
@@ -67,28 +68,29 @@ Table index_columns(const Study& study, const std::vector<StudyRow>& rows) {
 
 // Adds the job's name and times. The times are NaN for an unfinished run, so that means skip it.
 void add_job_columns(const std::vector<StudyRow>& rows, Table& table) {
-  const auto spread = [](const StudyRow& row, auto times) {
-    return row.job != nullptr && row.run->failure.empty() ? spread_of_picoseconds(row.job->*times)
-                                                          : std::nullopt;
+  const auto stats = [](const StudyRow& row, auto times) {
+    return row.job != nullptr && row.run->failure.empty()
+               ? time_stats_of_picoseconds(row.job->*times)
+               : std::nullopt;
   };
   table.push_back(column_of("job", "name", rows, [](const StudyRow& row) {
     return row.job != nullptr ? row.job->name : "";
   }));
   for (const auto& metric : {std::pair{"collective", &JobFigures::collective_ps},
                              std::pair{"step", &JobFigures::step_ps}}) {
-    for (const auto& figure : {std::pair{"mean", &Spread::mean},
-                               {"p50", &Spread::p50},
-                               {"p99", &Spread::p99},
-                               {"max", &Spread::max}}) {
+    for (const auto& figure : {std::pair{"mean", &TimeStats::mean},
+                               {"p50", &TimeStats::p50},
+                               {"p99", &TimeStats::p99},
+                               {"max", &TimeStats::max}}) {
       table.push_back(column_of(fmt::format("{}_{}_ps", metric.first, figure.first), "ps", rows,
                                 [&](const StudyRow& row) {
-                                  const std::optional<Spread> times = spread(row, metric.second);
+                                  const std::optional<TimeStats> times = stats(row, metric.second);
                                   return times ? (*times.*figure.second).real() : kNoValue;
                                 }));
     }
   }
   table.push_back(column_of("busbw_GBps", "GB/s", rows, [&](const StudyRow& row) {
-    const std::optional<Spread> times = spread(row, &JobFigures::collective_ps);
+    const std::optional<TimeStats> times = stats(row, &JobFigures::collective_ps);
     return times && row.job->bus_bytes >= 0
                ? static_cast<double>(row.job->bus_bytes) / times->mean.real() * 1000
                : kNoValue;
@@ -142,7 +144,7 @@ void write_study_table(const hdf5::Handle& file, const std::string& name, const 
 
 void write_study(const std::filesystem::path& folder, const Study& study,
                  const std::optional<std::string>& job) {
-  const std::optional<std::string> name = job ? job : study.usual_job();
+  const std::optional<std::string> name = job ? job : study.common_job();
   std::vector<StudyRow> runs;
   std::vector<StudyRow> jobs;
   for (const Point& point : study.points) {

@@ -46,7 +46,7 @@ topology::Design non_blocking_design(Value document) {
 }
 
 std::vector<Candidate> candidates_for(const topology::Design& full, SearchTarget target,
-                                      bool fail_spine, bool is_handicapped) {
+                                      bool fail_spine, bool is_impaired) {
   const topology::Layout layout = lay_out(full);
   const auto candidate_for = [&](const topology::Layout& each) {
     const double down =
@@ -57,8 +57,7 @@ std::vector<Candidate> candidates_for(const topology::Design& full, SearchTarget
                          down / (static_cast<double>(each.leaf_uplinks) * full.uplink.rate.real())};
   };
   std::vector<Candidate> candidates{candidate_for(layout)};
-  for (std::int64_t uplinks = layout.leaf_uplinks - (is_handicapped ? 0 : 1); uplinks > 0;
-       --uplinks) {
+  for (std::int64_t uplinks = layout.leaf_uplinks - (is_impaired ? 0 : 1); uplinks > 0; --uplinks) {
     topology::Design design = full;
     design.leaf_uplinks = uplinks;
     // One spine must survive a failure. Left unset, `spines` would be the fewest that fit.
@@ -77,7 +76,7 @@ std::vector<Candidate> candidates_for(const topology::Design& full, SearchTarget
 
 }  // namespace
 
-Thinning plan_thinning(Value document, SearchTarget target, bool fail_spine,
+SearchPlan plan_search(Value document, SearchTarget target, bool fail_spine,
                        std::optional<std::int64_t> seeds) {
   document.erase("sweep.vary");
   document.erase("sweep.together");
@@ -86,9 +85,9 @@ Thinning plan_thinning(Value document, SearchTarget target, bool fail_spine,
   const bool has_failures =
       fail_spine || (own_failures != nullptr && !own_failures->children.empty());
   const topology::Ratio pods = full.pod_oversubscription;
-  const bool has_thin_pods = full.leaves_per_pod && pods.down > pods.up;
-  const bool is_handicapped = has_failures || has_thin_pods;
-  std::vector<Candidate> candidates = candidates_for(full, target, fail_spine, is_handicapped);
+  const bool has_oversubscribed_pods = full.leaves_per_pod && pods.down > pods.up;
+  const bool is_impaired = has_failures || has_oversubscribed_pods;
+  std::vector<Candidate> candidates = candidates_for(full, target, fail_spine, is_impaired);
 
   const auto axis = [&](const std::string& key, const auto& value_of) {
     std::vector<std::string> values;
@@ -100,18 +99,18 @@ Thinning plan_thinning(Value document, SearchTarget target, bool fail_spine,
   };
   std::vector<Override> axes{axis("fabric.leaf_uplinks", std::mem_fn(&Candidate::uplinks)),
                              axis("fabric.spines", std::mem_fn(&Candidate::spines))};
-  const auto but_for_the_first = [&](const std::string& first, const std::string& others) {
+  const auto baseline_or_other = [&](const std::string& first, const std::string& others) {
     return [&, first, others](const Candidate& each) {
       return &each == candidates.data() ? first : others;
     };
   };
-  if (has_thin_pods) {
+  if (has_oversubscribed_pods) {
     axes.push_back(axis("fabric.pod_oversubscription",
-                        but_for_the_first("1", fmt::format("'{}:{}'", pods.down, pods.up))));
+                        baseline_or_other("1", fmt::format("'{}:{}'", pods.down, pods.up))));
   }
   if (has_failures) {
     axes.push_back(
-        axis("failures", but_for_the_first("[]", fail_spine ? "[{at: 0us, spine: 0}]" : "[]")));
+        axis("failures", baseline_or_other("[]", fail_spine ? "[{at: 0us, spine: 0}]" : "[]")));
     for (Value& list : std::span{axes.back().value.children}.subspan(1)) {
       if (own_failures != nullptr) {
         list.children.insert(list.children.begin(), own_failures->children.begin(),
@@ -124,7 +123,7 @@ Thinning plan_thinning(Value document, SearchTarget target, bool fail_spine,
     together.children.push_back(Value::scalar(each.key, together.origin));
   }
   return {.candidates = std::move(candidates),
-          .is_handicapped = is_handicapped,
+          .is_impaired = is_impaired,
           .plan = scenarios::SweepPlan{std::move(document), axes, seeds, {together}}};
 }
 

@@ -16,16 +16,16 @@ struct Candidate {
   double oversubscription = 1;
 };
 
-struct Thinning {
+struct SearchPlan {
   // The first candidate is the baseline: non-blocking, with no failures. The uplinks then decrease.
   std::vector<Candidate> candidates;
   // True if the other candidates have failures or oversubscribed pods. They then start at 1:1 too.
-  bool is_handicapped = false;
+  bool is_impaired = false;
   scenarios::SweepPlan plan;  // It has one point for each candidate.
 };
 
 // Throws InputError for a fabric that has no spines, or that comes from a wiring file.
-Thinning plan_thinning(scenarios::Value document, SearchTarget target, bool fail_spine,
+SearchPlan plan_search(scenarios::Value document, SearchTarget target, bool fail_spine,
                        std::optional<std::int64_t> seeds);
 
 }  // namespace fabricsim::tools

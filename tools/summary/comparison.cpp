@@ -16,18 +16,18 @@ namespace fabricsim::tools {
 namespace {
 
 // Normalises a value, so that 2, 2:1 and "2:1" compare equal.
-std::string comparable(std::string text) {
+std::string normalised_value(std::string text) {
   std::erase_if(text, boost::is_any_of(" \"'"));
   return boost::to_lower_copy(canonical_text(scenarios::Value::scalar(text, {})));
 }
 
 [[noreturn]] void refuse_baseline(const Study& study, const std::string& assignment) {
-  constexpr std::size_t kMostShown = 30;
+  constexpr std::size_t kMaxShown = 30;
   std::vector<std::string> choices;
   for (std::size_t key = 0; key < study.keys.size(); ++key) {
     for (const Point& point : study.points) {
       const std::string choice = study.keys[key] + "=" + point.values[key];
-      if (choices.size() < kMostShown && std::ranges::count(choices, choice) == 0) {
+      if (choices.size() < kMaxShown && std::ranges::count(choices, choice) == 0) {
         choices.push_back(choice);
       }
     }
@@ -35,7 +35,7 @@ std::string comparable(std::string text) {
   throw InputError{
       fmt::format("--baseline: the sweep has no {}; valid values: {}{}", excerpt(assignment),
                   choices.empty() ? "none, as nothing is varied" : boost::join(choices, ", "),
-                  choices.size() == kMostShown ? ", ..." : "")};
+                  choices.size() == kMaxShown ? ", ..." : "")};
 }
 
 std::size_t differences(const Point& first, const Point& second) {
@@ -48,26 +48,26 @@ std::size_t differences(const Point& first, const Point& second) {
 
 class Comparer {
  public:
-  Comparer(const Study& study, const Question& question)
+  Comparer(const Study& study, const ComparisonOptions& options)
       : study_{study},
-        question_{question},
+        options_{options},
         seed_is_varied_{std::ranges::count(study.keys, "seed") > 0} {}
 
   [[nodiscard]] const JobFigures& job_of(const RunFigures& run) const {
-    if (!question_.job) return run.jobs.front();
-    const auto found = std::ranges::find(run.jobs, *question_.job, &JobFigures::name);
+    if (!options_.job) return run.jobs.front();
+    const auto found = std::ranges::find(run.jobs, *options_.job, &JobFigures::name);
     if (found != run.jobs.end()) return *found;
     std::vector<std::string> names;
     for (const JobFigures& job : run.jobs) {
       if (!job.name.empty()) names.push_back(job.name);
     }
-    refuse_job(*question_.job, names);
+    refuse_job(*options_.job, names);
   }
 
   [[nodiscard]] PointResult result_of(std::size_t index, std::size_t baseline) const {
     PointResult result{.point = &study_.points[index], .baseline = baseline};
-    pool(result);
-    pair_up(result);
+    summarise_runs(result);
+    pair_with_baseline(result);
     result.verdict = index == baseline ? Verdict::baseline : verdict_on(result);
     return result;
   }
@@ -75,13 +75,13 @@ class Comparer {
  private:
   [[nodiscard]] double mean_time(const RunFigures& run) const {
     const JobFigures& job = job_of(run);
-    return spread_of_picoseconds(question_.metric == Metric::collective ? job.collective_ps
-                                                                        : job.step_ps)
-        .value_or(Spread{})
+    return time_stats_of_picoseconds(options_.metric == Metric::collective ? job.collective_ps
+                                                                           : job.step_ps)
+        .value_or(TimeStats{})
         .mean.real();
   }
 
-  void pool(PointResult& result) const {
+  void summarise_runs(PointResult& result) const {
     const std::vector<RunFigures>& runs = result.point->runs;
     result.completed = std::ranges::count(runs, "", &RunFigures::failure);
     const auto count = static_cast<double>(result.completed);
@@ -102,27 +102,27 @@ class Comparer {
       result.leaving_leaf += static_cast<double>(run.spine_bytes) /
                              static_cast<double>(std::max<std::int64_t>(1, run.bytes_sent)) / count;
     }
-    result.collective = spread_of_picoseconds(collectives);
-    result.step = spread_of_picoseconds(steps);
+    result.collective = time_stats_of_picoseconds(collectives);
+    result.step = time_stats_of_picoseconds(steps);
     if (!result.collective || ideal <= 0) return;
     result.slowdown = result.collective->mean.real() / ideal;
     result.busbw = bus_bytes / result.collective->mean.real() * 1000;
   }
 
-  void pair_up(PointResult& result) const {
+  void pair_with_baseline(PointResult& result) const {
     // If the seed is itself a varied key, runs are paired by their offset from the point's first
     // seed.
-    const auto draw_of = [&](const RunFigures& run, const Point& point) {
+    const auto pairing_key = [&](const RunFigures& run, const Point& point) {
       return run.seed - (seed_is_varied_ ? point.runs.front().seed : 0);
     };
     const Point& baseline = study_.points[result.baseline];
     std::map<std::uint64_t, const RunFigures*> partners;
     for (const RunFigures& run : baseline.runs) {
-      if (run.failure.empty()) partners[draw_of(run, baseline)] = &run;
+      if (run.failure.empty()) partners[pairing_key(run, baseline)] = &run;
     }
     std::vector<double> ratios;
     for (const RunFigures& run : result.point->runs) {
-      const auto partner = partners.find(draw_of(run, *result.point));
+      const auto partner = partners.find(pairing_key(run, *result.point));
       if (!run.failure.empty() || partner == partners.end()) continue;
       note_unequal(run, *partner->second, result.unequal);
       // Communication that is wholly hidden takes no time. Two such runs have the ratio 1; if only
@@ -155,7 +155,7 @@ class Comparer {
 
   static Verdict verdict_on(const PointResult& result) {
     if (!result.ratio) return Verdict::no_pairs;
-    if (result.pairs < kFewestPairs || !result.ratio->interval) return Verdict::too_few_seeds;
+    if (result.pairs < kMinPairs || !result.ratio->interval) return Verdict::too_few_seeds;
     const auto [low, high] = *result.ratio->interval;
     if (low > 1) return Verdict::slower;
     if (high < 1) return Verdict::faster;
@@ -163,7 +163,7 @@ class Comparer {
   }
 
   const Study& study_;
-  const Question& question_;
+  const ComparisonOptions& options_;
   bool seed_is_varied_;
 };
 
@@ -190,7 +190,7 @@ std::vector<std::size_t> find_baselines(const Study& study,
                         boost::to_lower_copy(boost::trim_copy(assignment->substr(0, equals)))) -
       study.keys.begin();
   if (equals == std::string::npos || key == study.keys.size()) refuse_baseline(study, *assignment);
-  const std::string wanted = comparable(assignment->substr(equals + 1));
+  const std::string wanted = normalised_value(assignment->substr(equals + 1));
   const auto other_values = [&](std::size_t point) {
     std::vector<std::string> values = study.points[point].values;
     values[key].clear();
@@ -199,7 +199,7 @@ std::vector<std::size_t> find_baselines(const Study& study,
   std::vector<std::size_t> candidates;
   std::map<std::vector<std::string>, std::size_t> candidate_with;
   for (std::size_t point = 0; point < study.points.size(); ++point) {
-    if (comparable(study.points[point].values[key]) != wanted) continue;
+    if (normalised_value(study.points[point].values[key]) != wanted) continue;
     candidates.push_back(point);
     candidate_with.try_emplace(other_values(point), point);
   }
@@ -216,16 +216,16 @@ std::vector<std::size_t> find_baselines(const Study& study,
   return baselines;
 }
 
-Comparison compare(const Study& study, Question question) {
-  if (!question.job) question.job = study.usual_job();
+Comparison compare(const Study& study, ComparisonOptions options) {
+  if (!options.job) options.job = study.common_job();
   Comparison comparison{.study = &study,
-                        .job = question.job,
-                        .metric = question.metric,
+                        .job = options.job,
+                        .metric = options.metric,
                         .title = "",
                         .points = {},
                         .warnings = {}};
-  const Comparer comparer{study, question};
-  const std::vector<std::size_t> baselines = find_baselines(study, question.baseline);
+  const Comparer comparer{study, options};
+  const std::vector<std::size_t> baselines = find_baselines(study, options.baseline);
   std::set<std::string> versions;
   std::size_t confounded = 0;
   for (std::size_t point = 0; point < study.points.size(); ++point) {
@@ -235,19 +235,19 @@ Comparison compare(const Study& study, Question question) {
       if (run.file.empty()) continue;
       versions.insert(run.model_version);
       if (comparison.title.empty()) {
-        comparison.title = title_for(comparer.job_of(run), question.metric);
+        comparison.title = title_for(comparer.job_of(run), options.metric);
       }
     }
   }
   if (comparison.title.empty()) {
     comparison.title = "No run has a result";
-  } else if (!question.job) {
+  } else if (!options.job) {
     comparison.title = fmt::format("{} time of each run's first job",
-                                   question.metric == Metric::step ? "Step" : "Communication");
+                                   options.metric == Metric::step ? "Step" : "Communication");
     comparison.warnings.emplace_back(
         "The runs have no job's name in common, so each one's first job is compared.");
   }
-  if (question.baseline && confounded > 0) {
+  if (options.baseline && confounded > 0) {
     comparison.warnings.push_back(
         fmt::format("{} of the points differ from their baseline in other keys too.", confounded));
   }

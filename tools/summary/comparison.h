@@ -13,14 +13,14 @@ namespace fabricsim::tools {
 
 enum class Metric : std::uint8_t { collective, step };
 
-struct Question {
+struct ComparisonOptions {
   std::optional<std::string> baseline;  // It is KEY=VALUE. The default is the first point.
   std::optional<std::string> job;       // The default is the first job.
   Metric metric = Metric::collective;
 };
 
 // A verdict needs this many pairs of runs. Fewer agree by chance too often to trust the interval.
-inline constexpr std::size_t kFewestPairs = 3;
+inline constexpr std::size_t kMinPairs = 3;
 
 enum class Verdict : std::uint8_t {
   baseline,
@@ -38,8 +38,8 @@ struct PointResult {
   std::size_t baseline = 0;  // This is the index of the point that it is compared with.
   std::int64_t completed = 0;
   // These two cover the steps of all seeds.
-  std::optional<Spread> collective{};
-  std::optional<Spread> step{};
+  std::optional<TimeStats> collective{};
+  std::optional<TimeStats> step{};
   // The next five are means over the completed runs.
   std::optional<double> slowdown{};
   std::optional<double> busbw{};
@@ -65,7 +65,7 @@ struct Comparison {
 };
 
 // Throws InputError for a baseline or a job that the study lacks. `study` must outlive the result.
-Comparison compare(const Study& study, Question question);
+Comparison compare(const Study& study, ComparisonOptions options);
 
 // Returns the index of each point's baseline. It uses only the points' values, so a sweep can check
 // --baseline before it runs.

@@ -61,7 +61,7 @@ Rows time_rows(const Comparison& comparison) {
                   [&](const PointResult& result) -> std::vector<std::string> {
                     const std::string runs =
                         fmt::format("{}/{}", result.completed, result.point->runs.size());
-                    const std::optional<Spread>& times = times_of(comparison, result);
+                    const std::optional<TimeStats>& times = times_of(comparison, result);
                     if (!times) return {runs, "failed"};
                     const bool is_baseline = result.verdict == Verdict::baseline;
                     return {runs,
@@ -97,7 +97,7 @@ Rows network_rows(const Comparison& comparison) {
 }
 
 std::vector<std::string> remarks_on(const Comparison& comparison) {
-  constexpr std::int64_t kMostFailuresShown = 20;
+  constexpr std::int64_t kMaxFailuresShown = 20;
   std::vector<std::string> remarks;
   for (const std::string& value : long_values(*comparison.study)) {
     remarks.push_back(fmt::format("({}) {}", remarks.size() + 1, value));
@@ -109,20 +109,20 @@ std::vector<std::string> remarks_on(const Comparison& comparison) {
   if (std::ranges::count(comparison.points, Verdict::too_few_seeds, &PointResult::verdict) > 0) {
     remarks.push_back(fmt::format(
         "With fewer than {} seeds, a difference cannot be told from the luck of one draw.",
-        kFewestPairs));
+        kMinPairs));
   }
   std::ranges::copy(comparison.warnings, std::back_inserter(remarks));
   std::int64_t failures = 0;
   for (const Point& point : comparison.study->points) {
     for (const RunFigures& run : point.runs) {
-      if (run.failure.empty() || ++failures > kMostFailuresShown) continue;
+      if (run.failure.empty() || ++failures > kMaxFailuresShown) continue;
       remarks.push_back(fmt::format("Failed, and in no mean: [{}] with seed {}: {}",
                                     fmt::join(point.values, ", "), run.seed, run.failure));
     }
   }
-  if (failures > kMostFailuresShown) {
+  if (failures > kMaxFailuresShown) {
     remarks.push_back(
-        fmt::format("{} more have failed; --json lists all.", failures - kMostFailuresShown));
+        fmt::format("{} more have failed; --json lists all.", failures - kMaxFailuresShown));
   }
   return remarks;
 }
@@ -200,7 +200,7 @@ std::string verdict_text(Verdict verdict) {
   return kTexts[static_cast<std::size_t>(verdict)];
 }
 
-const std::optional<Spread>& times_of(const Comparison& comparison, const PointResult& result) {
+const std::optional<TimeStats>& times_of(const Comparison& comparison, const PointResult& result) {
   return comparison.metric == Metric::collective ? result.collective : result.step;
 }
 

@@ -10,7 +10,7 @@ namespace fabricsim::tools {
 
 std::string verdict_text(Verdict verdict);
 // Returns the point's collective or step times, whichever the comparison's metric is.
-const std::optional<Spread>& times_of(const Comparison& comparison, const PointResult& result);
+const std::optional<TimeStats>& times_of(const Comparison& comparison, const PointResult& result);
 // Shortens each key to its last part, such as "wiring", unless that is ambiguous or a number.
 std::vector<std::string> short_names(const std::vector<std::string>& keys);
 

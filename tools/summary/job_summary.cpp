@@ -16,11 +16,11 @@ using scenarios::JobOutcome;
 using LabelledLines = std::vector<std::pair<std::string, std::string>>;
 
 LabelledLines collective_lines(const JobOutcome& job, const JobOutcome::Collective& collective,
-                               const Spread& time, const Spread& step) {
+                               const TimeStats& time, const TimeStats& step) {
   const double slowdown = time.mean.real() / collective.ideal.real();
   const Time lost = (time.mean - collective.ideal) * std::ssize(job.collective_times);
-  return {{"collective", spread_text(time)},
-          {"step", spread_text(step)},
+  return {{"collective", time_stats_text(time)},
+          {"step", time_stats_text(step)},
           {"slowdown", collective.ideal_counts_hops
                            ? fmt::format("{:.2f} x the ideal {}; {} lost over the run", slowdown,
                                          readable(collective.ideal), readable(lost))
@@ -31,11 +31,13 @@ LabelledLines collective_lines(const JobOutcome& job, const JobOutcome::Collecti
                        algorithm_bandwidth(collective.call.request.size, time.mean))}};
 }
 
-LabelledLines program_lines(const JobOutcome& job, const Spread& exposed, const Spread& step) {
+LabelledLines program_lines(const JobOutcome& job, const TimeStats& exposed,
+                            const TimeStats& step) {
   LabelledLines lines{
-      {"step", spread_text(step)},
-      {"exposed", fmt::format("{}: {:.1f}% of the step is spent waiting for communication",
-                              spread_text(exposed), 100 * exposed.mean.real() / step.mean.real())}};
+      {"step", time_stats_text(step)},
+      {"exposed",
+       fmt::format("{}: {:.1f}% of the step is spent waiting for communication",
+                   time_stats_text(exposed), 100 * exposed.mean.real() / step.mean.real())}};
   std::ranges::move(kind_lines(job), std::back_inserter(lines));
   return lines;
 }
@@ -48,10 +50,10 @@ double bus_bandwidth(const JobOutcome::Collective& collective, Time time) {
   return algorithm_bandwidth(collective.call.request.size, time) * collective.bus_factor;
 }
 
-std::string spread_text(const Spread& spread) {
-  if (spread.mean == spread.max) return readable(spread.mean);
-  return fmt::format("mean {}, p50 {}, p99 {}, max {}", readable(spread.mean), readable(spread.p50),
-                     readable(spread.p99), readable(spread.max));
+std::string time_stats_text(const TimeStats& stats) {
+  if (stats.mean == stats.max) return readable(stats.mean);
+  return fmt::format("mean {}, p50 {}, p99 {}, max {}", readable(stats.mean), readable(stats.p50),
+                     readable(stats.p99), readable(stats.max));
 }
 
 std::string readable_bytes(double bytes) {
@@ -96,10 +98,10 @@ std::string job_text(const JobOutcome& job) {
       of_flows ? fmt::format("{} of {:.0f} flows", job.flow_times.size(), job.volume.messages)
                : counted(std::ssize(job.step_times), "step"));
   LabelledLines lines;
-  const std::optional<Spread> collective = spread_of(job.collective_times);
-  const std::optional<Spread> step = spread_of(job.step_times);
-  if (const auto flow = spread_of(job.flow_times)) {
-    lines.emplace_back("flow time", spread_text(*flow));
+  const std::optional<TimeStats> collective = time_stats(job.collective_times);
+  const std::optional<TimeStats> step = time_stats(job.step_times);
+  if (const auto flow = time_stats(job.flow_times)) {
+    lines.emplace_back("flow time", time_stats_text(*flow));
   }
   if (!collective || !step) return heading + labelled(lines) + '\n';
   if (of_flows) {
@@ -124,17 +126,17 @@ std::string job_text(const JobOutcome& job) {
                                                readable(job.sent.payload)));
   }
   if (const std::optional<Time> alone = job.alone) {
-    const Time felt = of_flows ? collective->mean : step->mean;
-    lines.emplace_back("sharing",
-                       fmt::format("{:.2f} x the {} that {} alone", felt.real() / alone->real(),
-                                   readable(*alone), of_flows ? "a round takes" : "a step takes"));
+    const Time shared_time = of_flows ? collective->mean : step->mean;
+    lines.emplace_back(
+        "sharing", fmt::format("{:.2f} x the {} that {} alone", shared_time.real() / alone->real(),
+                               readable(*alone), of_flows ? "a round takes" : "a step takes"));
   }
   return heading + labelled(lines) + '\n';
 }
 
 ordered_json job_json(const JobOutcome& job) {
-  const std::optional<Spread> time = spread_of(job.collective_times);
-  const std::optional<Spread> step = spread_of(job.step_times);
+  const std::optional<TimeStats> time = time_stats(job.collective_times);
+  const std::optional<TimeStats> step = time_stats(job.step_times);
   ordered_json json{{"name", job.name},
                     {"groups", job.groups},
                     {"ranks", job.ranks},
@@ -152,12 +154,12 @@ ordered_json job_json(const JobOutcome& job) {
                     {"message_bytes", job.sent.payload.count()},
                     {"alone_ps", nullptr},
                     {"slowdown_by_sharing", nullptr}};
-  if (const auto felt = spread_of(job.felt_times()); felt && job.alone) {
+  if (const auto shared_time = time_stats(job.felt_times()); shared_time && job.alone) {
     json["alone_ps"] = job.alone->count();
-    json["slowdown_by_sharing"] = felt->mean.real() / job.alone->real();
+    json["slowdown_by_sharing"] = shared_time->mean.real() / job.alone->real();
   }
   if (job.is_made_of_flows()) {
-    json["flow_ps"] = as_json(spread_of(job.flow_times));
+    json["flow_ps"] = as_json(time_stats(job.flow_times));
   } else if (!job.collective) {
     json["exposed_ps"] = as_json(time);
     json["group_kinds"] = kinds_json(job);

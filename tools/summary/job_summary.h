@@ -13,7 +13,7 @@ namespace fabricsim::tools {
 double algorithm_bandwidth(Bytes size, Time time);
 double bus_bandwidth(const scenarios::JobOutcome::Collective& collective, Time time);
 
-std::string spread_text(const Spread& spread);
+std::string time_stats_text(const TimeStats& stats);
 // Formats a number of bytes that may be too large for the type Bytes.
 std::string readable_bytes(double bytes);
 

@@ -17,7 +17,7 @@ constexpr std::int64_t kFloatBytes = 4;
 double in_microseconds(Time time) { return time.real() / (1_us).real(); }
 
 // Formats `value` with as many decimals as fit in `width`, up to two.
-std::string fitted(double value, std::size_t width) {
+std::string fixed_width(double value, std::size_t width) {
   for (const int decimals : {2, 1}) {
     if (std::string text = fmt::format("{:{}.{}f}", value, width, decimals); text.size() == width) {
       return text;
@@ -62,11 +62,13 @@ std::string nccl_table_head(const scenarios::JobOutcome& job, bool beside_log) {
 std::string nccl_table_row(const SizeResult& result, std::int64_t ranks) {
   const traffic::Call& call = result.collective.call;
   const auto [collective, size] = call.request;
-  const auto busbw = [&](Time time) { return fitted(bus_bandwidth(result.collective, time), 6); };
+  const auto busbw = [&](Time time) {
+    return fixed_width(bus_bandwidth(result.collective, time), 6);
+  };
   if (result.measured) {
     return fmt::format("{:12}  {}  {}  {}  {}  {:+6.1f}%  {}, {}\n", size.count(),
-                       fitted(in_microseconds(*result.measured), 9), busbw(*result.measured),
-                       fitted(in_microseconds(result.time), 9), busbw(result.time),
+                       fixed_width(in_microseconds(*result.measured), 9), busbw(*result.measured),
+                       fixed_width(in_microseconds(result.time), 9), busbw(result.time),
                        100 * busbw_error(result), name_of(call.algorithm), name_of(call.protocol));
   }
   using enum Collective;
@@ -76,8 +78,8 @@ std::string nccl_table_row(const SizeResult& result, std::int64_t ranks) {
                         collective == scatter;
   // The model does not distinguish in-place from out-of-place, so both get the same figures.
   const std::string figures =
-      fmt::format("  {}  {}  {}     N/A", fitted(in_microseconds(result.time), 7),
-                  fitted(algorithm_bandwidth(size, result.time), 6), busbw(result.time));
+      fmt::format("  {}  {}  {}     N/A", fixed_width(in_microseconds(result.time), 7),
+                  fixed_width(algorithm_bandwidth(size, result.time), 6), busbw(result.time));
   return fmt::format("{:12}  {:12}  {:>8}  {:>6}  {:6}{}{}\n", size.count(),
                      size.count() / kFloatBytes / (has_parts(collective) ? ranks : 1), "float",
                      reduces ? "sum" : "none", has_root ? 0 : -1, figures, figures);

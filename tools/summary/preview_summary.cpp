@@ -10,13 +10,14 @@
 #include "tools/summary/hardware_json.h"
 #include "tools/summary/job_summary.h"
 #include "tools/summary/run_summary.h"
+#include "tools/terminal/number_ranges.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
 namespace {
 
 // Rounds to a JSON integer, unless the number is too large for one.
-nlohmann::ordered_json whole(double number) {
+nlohmann::ordered_json integer_json(double number) {
   return number < 0x1p62 ? nlohmann::ordered_json(std::llround(number))
                          : nlohmann::ordered_json(number);
 }
@@ -30,16 +31,12 @@ std::string counts_text(const traffic::Trace::Counts& counts) {
   return text;
 }
 
-// Such as "0-15, 18-33".
+// Formats server numbers as ranges, such as "0-15, 18-33".
 std::string ranges_text(std::span<const sim::NodeId> servers) {
-  constexpr std::size_t kMostShown = 64;
+  constexpr std::size_t kMaxShown = 64;
   std::vector<std::string> ranges;
-  while (!servers.empty() && ranges.size() < kMostShown) {
-    std::size_t length = 1;
-    while (length < servers.size() && servers[length] == servers[0] + length) ++length;
-    ranges.push_back(length == 1 ? std::to_string(servers[0])
-                                 : fmt::format("{}-{}", servers[0], servers[length - 1]));
-    servers = servers.subspan(length);
+  while (!servers.empty() && ranges.size() < kMaxShown) {
+    ranges.push_back(take_number_range(servers));
   }
   if (!servers.empty()) {
     ranges.push_back(fmt::format("and {} more; --json lists all", servers.size()));
@@ -105,23 +102,23 @@ nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,
                     {"ranks", job.ranks},
                     {"servers", job.servers},
                     {"steps", scenario.jobs[i].pace.steps},
-                    {"nic_bytes", whole(job.volume.through_nics)},
-                    {"scale_up_bytes", whole(job.volume.through_scale_up)},
+                    {"nic_bytes", integer_json(job.volume.through_nics)},
+                    {"scale_up_bytes", integer_json(job.volume.through_scale_up)},
                     {"group_kinds", kinds_json(job)}});
     const auto& trace = scenario.jobs[i].trace;
     if (!trace) continue;
     nlohmann::ordered_json& read = jobs.back()["read"];
     read = {{"operations", trace->counts.operations},
-            {"bytes", whole(trace->counts.bytes)},
-            {"compute_ps", whole(trace->counts.compute_ps)},
+            {"bytes", integer_json(trace->counts.bytes)},
+            {"compute_ps", integer_json(trace->counts.compute_ps)},
             {"complete", trace->incomplete.empty()}};
     for (const auto& [name, count] : trace->counts.details) read[name] = count;
   }
   nlohmann::ordered_json json{{"jobs", jobs},
                               {"flows", scenario.flows.size()},
-                              {"estimated_hops", whole(preview.data_packet_hops)},
+                              {"estimated_hops", integer_json(preview.data_packet_hops)},
                               {"estimated_seconds", preview.cpu_seconds},
-                              {"estimated_memory_bytes", whole(preview.memory_bytes)}};
+                              {"estimated_memory_bytes", integer_json(preview.memory_bytes)}};
   add_cabled_ratios(preview.hardware, json);
   return json;
 }

@@ -93,7 +93,7 @@ ordered_json summary_json(const scenarios::Scenario& scenario, const scenarios::
                     {"drops", results.totals.drops},
                     {"pfc_pauses", results.totals.pfc_pauses},
                     {"spine_bytes", results.totals.through_spines.count()},
-                    {"flow_ps", as_json(spread_of(flow_times(scenario, results)))},
+                    {"flow_ps", as_json(time_stats(flow_times(scenario, results)))},
                     {"jobs", ordered_json::array()}};
   for (const auto& [name, count] : results.totals.reactions()) json[name] = count;
   for (std::size_t cause = 0; cause < sim::kDropCauseNames.size(); ++cause) {
@@ -118,7 +118,7 @@ std::string summary_text(const scenarios::Scenario& scenario, const scenarios::O
   const std::vector<Time> times = flow_times(scenario, results);
   if (!scenario.flows.empty()) {
     text += fmt::format("Flows: {} of {} finished\n", times.size(), scenario.flows.size());
-    if (const auto spread = spread_of(times)) text += labelled({{"time", spread_text(*spread)}});
+    if (const auto stats = time_stats(times)) text += labelled({{"time", time_stats_text(*stats)}});
     text += '\n';
   }
   for (const scenarios::NetworkLoad& load : outcome.loads) text += utilisation_text(load);

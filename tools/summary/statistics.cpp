@@ -12,7 +12,7 @@ namespace fabricsim::tools {
 using StudentsT = boost::math::students_t_distribution<
     double, boost::math::policies::policy<boost::math::policies::promote_double<false>>>;
 
-std::optional<Spread> spread_of(std::vector<Time> samples) {
+std::optional<TimeStats> time_stats(std::vector<Time> samples) {
   if (samples.empty()) return std::nullopt;
   std::ranges::sort(samples);
   const std::int64_t count = std::ssize(samples);
@@ -21,24 +21,24 @@ std::optional<Spread> spread_of(std::vector<Time> samples) {
   const auto percentile = [&](std::int64_t percent) {
     return samples[divide_up(count * percent, 100) - 1];
   };
-  return Spread{.mean = Time{static_cast<std::int64_t>((sum + (count / 2)) / count)},
-                .p50 = percentile(50),
-                .p99 = percentile(99),
-                .max = samples.back()};
+  return TimeStats{.mean = Time{static_cast<std::int64_t>((sum + (count / 2)) / count)},
+                   .p50 = percentile(50),
+                   .p99 = percentile(99),
+                   .max = samples.back()};
 }
 
-std::optional<Spread> spread_of_picoseconds(std::span<const std::int64_t> samples) {
-  return spread_of(std::vector<Time>(samples.begin(), samples.end()));
+std::optional<TimeStats> time_stats_of_picoseconds(std::span<const std::int64_t> samples) {
+  return time_stats(std::vector<Time>(samples.begin(), samples.end()));
 }
 
-nlohmann::ordered_json as_json(const std::optional<Spread>& spread) {
-  const auto field = [&](Time Spread::* member) {
-    return spread ? nlohmann::ordered_json((*spread.*member).count()) : nullptr;
+nlohmann::ordered_json as_json(const std::optional<TimeStats>& stats) {
+  const auto field = [&](Time TimeStats::* member) {
+    return stats ? nlohmann::ordered_json((*stats.*member).count()) : nullptr;
   };
-  return {{"mean", field(&Spread::mean)},
-          {"p50", field(&Spread::p50)},
-          {"p99", field(&Spread::p99)},
-          {"max", field(&Spread::max)}};
+  return {{"mean", field(&TimeStats::mean)},
+          {"p50", field(&TimeStats::p50)},
+          {"p99", field(&TimeStats::p99)},
+          {"max", field(&TimeStats::max)}};
 }
 
 Estimate estimate_mean(std::span<const double> samples) {
@@ -48,8 +48,8 @@ Estimate estimate_mean(std::span<const double> samples) {
   if (samples.size() < 2) return {.mean = mean, .interval = {}};
   double variance = 0;
   for (const double sample : samples) variance += std::pow(sample - mean, 2) / (count - 1);
-  const double reach = quantile(StudentsT{count - 1}, 0.975) * std::sqrt(variance / count);
-  return {.mean = mean, .interval = {{.low = mean - reach, .high = mean + reach}}};
+  const double half_width = quantile(StudentsT{count - 1}, 0.975) * std::sqrt(variance / count);
+  return {.mean = mean, .interval = {{.low = mean - half_width, .high = mean + half_width}}};
 }
 
 Estimate estimate_ratio(std::span<const double> ratios) {

@@ -10,7 +10,7 @@
 namespace fabricsim::tools {
 
 // Summarises a set of times. Percentiles are nearest-rank, so each is a time that occurred.
-struct Spread {
+struct TimeStats {
   Time mean;
   Time p50;
   Time p99;
@@ -18,10 +18,10 @@ struct Spread {
 };
 
 // Both return nothing if there are no samples.
-std::optional<Spread> spread_of(std::vector<Time> samples);
-std::optional<Spread> spread_of_picoseconds(std::span<const std::int64_t> samples);
+std::optional<TimeStats> time_stats(std::vector<Time> samples);
+std::optional<TimeStats> time_stats_of_picoseconds(std::span<const std::int64_t> samples);
 // Without a value, all four keys are null.
-nlohmann::ordered_json as_json(const std::optional<Spread>& spread);
+nlohmann::ordered_json as_json(const std::optional<TimeStats>& stats);
 
 struct Estimate {
   struct Interval {

@@ -72,7 +72,7 @@ export interface Run {
   utilisation: { edges_ps: number[]; kinds: LinkKind[] };
   heat: Heat;
   steps: { jobs_left_out: number; jobs: JobSteps[] };
-  flows: Durations | null;
+  flows: Durations;
   transfers: Durations | null;
 }
 
@@ -130,7 +130,7 @@ export interface HeatRow {
   paused_ps: number[];
 }
 
-export interface Spread {
+export interface TimeStats {
   mean: number;
   p50: number;
   p99: number;
@@ -141,8 +141,8 @@ export interface JobSteps {
   job: string;
   steps: number;
   ideal_ps: number | null;
-  step_ps: Spread;
-  collective_ps: Spread;
+  step_ps: TimeStats;
+  collective_ps: TimeStats;
   bars: StepBar[];
 }
 
@@ -161,7 +161,7 @@ export interface Durations {
   unfinished: number;
   jobs_left_out: number;
   /** Each point of a curve is a time and the number of samples that took no longer. */
-  jobs: { job: string; count: number; spread_ps: Spread; curve: [number, number][] }[];
+  jobs: { job: string; count: number; spread_ps: TimeStats; curve: [number, number][] }[];
 }
 
 /**

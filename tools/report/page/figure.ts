@@ -91,13 +91,13 @@ export function unitAxis(
 
 export const PERCENT: Unit = { name: "%", size: 0.01 };
 
-export interface Key {
+export interface LegendEntry {
   name: string;
   colour: string;
   shape?: "box" | "line" | "dashes" | d3.SymbolType;
 }
 
-function keyMark({ colour, shape = "box" }: Key): SVGElement {
+function legendMark({ colour, shape = "box" }: LegendEntry): SVGElement {
   if (shape === "box") return svg("rect", { x: 2, y: -6, width: 14, height: 12, fill: colour });
   if (typeof shape !== "string") {
     const d = d3.symbol(shape, 60)() ?? "";
@@ -112,8 +112,8 @@ function keyMark({ colour, shape = "box" }: Key): SVGElement {
   });
 }
 
-export function legend(width: number, keys: Key[], left = 64): Drawing {
-  const roomFor = ({ name }: Key): number => 36 + 6.2 * shortened(name, 60).length;
+export function legend(width: number, keys: LegendEntry[], left = 64): Drawing {
+  const roomFor = ({ name }: LegendEntry): number => 36 + 6.2 * shortened(name, 60).length;
   // Entries that need several rows are aligned in columns.
   const column = left + d3.sum(keys, roomFor) > width ? d3.max(keys, roomFor) : undefined;
   let [x, y] = [left, 14];
@@ -123,7 +123,7 @@ export function legend(width: number, keys: Key[], left = 64): Drawing {
     if (x > left && x + room > width + 30) [x, y] = [left, y + 20];
     const transform = `translate(${String(x)},${String(y)})`;
     x += room;
-    return svg("g", { transform }, keyMark(key), text(23, 0, name));
+    return svg("g", { transform }, legendMark(key), text(23, 0, name));
   });
   return drawing(width, y + 14, ...entries);
 }

@@ -5,10 +5,10 @@ import * as d3 from "d3";
 import { CATEGORIES, MUTED } from "./colours";
 import type { Durations, Run } from "./data";
 import { note, section, table } from "./elements";
-import { type Drawing, type Key, PERCENT, WIDTH, arranged, chart } from "./figure";
+import { type Drawing, type LegendEntry, PERCENT, WIDTH, arranged, chart } from "./figure";
 import { figure, heading, legend, unitAxis } from "./figure";
 import { pixelOf, withNearest } from "./pointer";
-import { SPREAD_HEADINGS, spreadCells } from "./steps";
+import { STATS_HEADINGS, statsCells } from "./steps";
 import { count, number, percent, time, timeUnit } from "./units";
 
 interface Source {
@@ -17,7 +17,11 @@ interface Source {
   durations: Durations;
 }
 
-function drawCurves({ noun, title, durations }: Source, width: number, keys: Key[]): Drawing {
+function drawCurves(
+  { noun, title, durations }: Source,
+  width: number,
+  keys: LegendEntry[],
+): Drawing {
   const longest = d3.max(durations.jobs, ({ spread_ps }) => spread_ps.max) ?? 0;
   const shortest = d3.min(durations.jobs, ({ curve }) => curve[0]?.[0]) ?? 0;
   const unit = timeUnit(longest);
@@ -75,7 +79,7 @@ function transfersNote(transfers: Run["transfers"]): string {
 
 export function flowTimesSection({ flows, transfers }: Run): HTMLElement {
   const candidates = [
-    flows && { noun: "flow", title: "Flows", durations: flows },
+    { noun: "flow", title: "Flows", durations: flows },
     transfers && {
       noun: "transfer",
       title: transfers.share === null ? "The first transfers" : "Transfers",
@@ -87,7 +91,7 @@ export function flowTimesSection({ flows, transfers }: Run): HTMLElement {
   if (sources.length === 0) return section("flows", title, note("No flow finished."));
 
   const names = new Set(sources.flatMap(({ durations }) => durations.jobs.map(({ job }) => job)));
-  const keys = [...names].map((name, index): Key => ({
+  const keys = [...names].map((name, index): LegendEntry => ({
     name,
     colour: CATEGORIES[index] ?? MUTED,
     shape: "line",
@@ -101,7 +105,7 @@ export function flowTimesSection({ flows, transfers }: Run): HTMLElement {
     durations.jobs.map((each) => [
       each.job,
       count(each.count, noun),
-      ...spreadCells(each.spread_ps),
+      ...statsCells(each.spread_ps),
     ]),
   );
   return section(
@@ -116,6 +120,6 @@ export function flowTimesSection({ flows, transfers }: Run): HTMLElement {
       ]),
     ),
     figure("flow-times", draw).element,
-    table(["Job", "Finished", ...SPREAD_HEADINGS], rows),
+    table(["Job", "Finished", ...STATS_HEADINGS], rows),
   );
 }

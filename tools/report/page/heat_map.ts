@@ -15,7 +15,7 @@ const MARGINS = { marginRight: 16, marginTop: 8, marginBottom: 46 };
 // The left map has the ports' names in its margin.
 const [NAMES_WIDTH, GAP] = [220, 12];
 const MAP_WIDTH = (WIDTH - NAMES_WIDTH - GAP) / 2 - MARGINS.marginRight;
-const MOST_NAMED_ROWS = 32;
+const MAX_NAMED_ROWS = 32;
 
 interface Layer {
   legend: string;
@@ -95,7 +95,7 @@ function rowLabels(heat: Heat, rows: HeatRow[], [top, bottom]: Range): Plot.Mark
     })
     .filter(({ from, to }) => from < to);
   const labels =
-    bottom - top <= MOST_NAMED_ROWS
+    bottom - top <= MAX_NAMED_ROWS
       ? rows.slice(top, bottom).map((row, index) => ({ name: rowName(row), at: top + index + 0.5 }))
       : bands
           .filter(({ from, to }) => to - from > (bottom - top) / 40)
@@ -113,7 +113,7 @@ function rowLabels(heat: Heat, rows: HeatRow[], [top, bottom]: Range): Plot.Mark
   ];
 }
 
-export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
+export function heatSection(heat: Heat, timeWindow: TimeWindow): HTMLElement {
   const title = "Queues and pauses";
   const rows = heat.kinds.flatMap((kind) => kind.rows);
   if (rows.length === 0) return section("heat", title, note("No port ever queued or was held."));
@@ -122,7 +122,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
   let shownRows: Range = [0, rows.length];
 
   const describe = (x: number, y: number): string[] => {
-    const [row, bin] = [rows[Math.floor(y)], binAt(edges, x * window.unit.size)];
+    const [row, bin] = [rows[Math.floor(y)], binAt(edges, x * timeWindow.unit.size)];
     if (!row) return [];
     return [
       rowName(row),
@@ -133,7 +133,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
   };
 
   const drawLayer = (layer: Layer): Drawing => {
-    const [[top, bottom], [from, to]] = [shownRows, window.range];
+    const [[top, bottom], [from, to]] = [shownRows, timeWindow.range];
     const [width, height] = [MAP_WIDTH, Math.min(480, 24 * (bottom - top))];
     const isLeft = layer === queues;
     const marginLeft = isLeft ? NAMES_WIDTH : GAP;
@@ -144,7 +144,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
       marginLeft,
       width: outerWidth,
       height: height + MARGINS.marginTop + MARGINS.marginBottom,
-      x: unitAxis("Time", window.unit, { domain: window.domain, ticks: 6 }),
+      x: unitAxis("Time", timeWindow.unit, { domain: timeWindow.domain, ticks: 6 }),
       y: axis(isLeft ? "Sending port" : "", { domain: [bottom, top], ticks: [] }),
       marks: [isLeft ? labels : null, rules, Plot.frame({ stroke: MUTED })],
     });
@@ -169,7 +169,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
           const first = Math.max(top, Math.min(bottom - 1, Math.floor(box.y[0])));
           shownRows = [first, Math.max(first + 1, Math.min(bottom, Math.ceil(box.y[1])))];
         }
-        window.zoom(edges, box?.x);
+        timeWindow.zoom(edges, box?.x);
       },
     });
     const key = rampLegend(
@@ -184,8 +184,8 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
   };
 
   const draw = (): Drawing => arranged([[queues, pauses].map(drawLayer)]);
-  const shown = figure("heat-map", draw, window.resetButton());
-  window.onZoom((isWhole) => {
+  const shown = figure("heat-map", draw, timeWindow.resetButton());
+  timeWindow.onZoom((isWhole) => {
     if (isWhole) shownRows = [0, rows.length];
     shown.redraw();
   });

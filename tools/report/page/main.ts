@@ -40,12 +40,12 @@ function runPreamble(run: Run): Child[] {
 
 function runSections(run: Run, wiring: Child): Child[] {
   const { detail } = run.explanation;
-  const window = new TimeWindow([0, run.heat.edges_ps.at(-1) ?? 0]);
+  const timeWindow = new TimeWindow([0, run.heat.edges_ps.at(-1) ?? 0]);
   return [
     causesSection(run.explanation),
     wiring,
-    utilisationSection(run, window),
-    heatSection(run.heat, window),
+    utilisationSection(run, timeWindow),
+    heatSection(run.heat, timeWindow),
     detail && pauseTreeSection(detail),
     detail && criticalPathSection(detail),
     stepsSection(run),
@@ -137,13 +137,14 @@ function oneRunOf(study: Study, runs: Run[]): HTMLElement {
 }
 
 function studyPage(study: Study, runs: Run[]): Child[] {
-  const telling = runs.find(({ point }) => point === study.headline_point);
+  const headlineRun = runs.find(({ point }) => point === study.headline_point);
   const isCut = study.points.length < study.point_count;
   return [
     header(
       `a study of ${count(study.point_count, "point")} and ${count(study.runs, "run")}`,
       study.headline,
-      telling && html("p", "why", `With seed ${telling.seed}: ${telling.explanation.headline}`),
+      headlineRun &&
+        html("p", "why", `With seed ${headlineRun.seed}: ${headlineRun.explanation.headline}`),
       ...study.warnings.map((text) => html("p", "warning", text)),
       isCut &&
         html(

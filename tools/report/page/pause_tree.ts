@@ -9,7 +9,7 @@ import { type Drawing, WIDTH, arranged, drawing, figure, rampLegend, text } from
 import { onHover } from "./pointer";
 import { count, number, shortened, time, timeUnit } from "./units";
 
-const MOST_TREES = 30;
+const MAX_TREES = 30;
 const ROW_HEIGHT = 24;
 
 /** A branch is one port, or several that were folded into one box to keep the tree legible. */
@@ -57,7 +57,7 @@ function pruned(branch: Branch, most: number): Branch {
   return { ...branch, children };
 }
 
-function legible(root: Branch): d3.HierarchyNode<Branch> {
+function prunedToFit(root: Branch): d3.HierarchyNode<Branch> {
   let most = 12;
   while (most > 1 && d3.hierarchy(pruned(root, most)).leaves().length > 22) most -= 1;
   return d3.hierarchy(pruned(root, most));
@@ -72,7 +72,7 @@ function describeBranch({ port, size, isFold }: Branch): string[] {
 }
 
 function drawTree(root: Branch): Drawing {
-  const tree = legible(root);
+  const tree = prunedToFit(root);
   const column = (WIDTH - 40) / (tree.height + 1);
   const layout = d3
     .tree<Branch>()
@@ -151,7 +151,7 @@ export function pauseTreeSection(detail: StepDetail): HTMLElement | null {
   if (forest.length === 0) return null;
   const nameOf = ({ port, size }: Branch): string =>
     `${port.name}: ${count(size - 1, "port")} held`;
-  const root = choice("Tree of", forest.slice(0, MOST_TREES), nameOf, () => {
+  const root = choice("Tree of", forest.slice(0, MAX_TREES), nameOf, () => {
     shown.redraw();
   });
   const shown = figure("pause-tree", () => drawTree(root.chosen()), root.element);
@@ -162,7 +162,7 @@ export function pauseTreeSection(detail: StepDetail): HTMLElement | null {
     note(
       `How PAUSE spread against the traffic in ${shownStep(detail)}. `,
       forest.length > 1 && `${count(forest.length, "port")} congested; the earliest comes first. `,
-      forest.length > MOST_TREES && `The first ${number(MOST_TREES)} trees can be chosen. `,
+      forest.length > MAX_TREES && `The first ${number(MAX_TREES)} trees can be chosen. `,
       pause_tree.length < pause_tree_length &&
         `That counts only the first ${number(pause_tree.length)} of the trees' ${count(pause_tree_length, "port")}.`,
     ),

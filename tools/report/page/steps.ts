@@ -2,15 +2,15 @@
 import * as Plot from "@observablehq/plot";
 
 import { BLUE, FAINT, INK } from "./colours";
-import type { JobSteps, Run, Spread, StepBar } from "./data";
+import type { JobSteps, Run, TimeStats, StepBar } from "./data";
 import { choice, html, note, section, table } from "./elements";
-import { type Drawing, type Key, WIDTH, arranged, axis, chart } from "./figure";
+import { type Drawing, type LegendEntry, WIDTH, arranged, axis, chart } from "./figure";
 import { figure, legend, unitAxis } from "./figure";
 import { withGestures } from "./pointer";
 import { count, number, time, timeUnit } from "./units";
 
-export const SPREAD_HEADINGS = ["Mean", "Median", "99th percentile", "Worst"];
-export const spreadCells = ({ mean, p50, p99, max }: Spread): string[] =>
+export const STATS_HEADINGS = ["Mean", "Median", "99th percentile", "Worst"];
+export const statsCells = ({ mean, p50, p99, max }: TimeStats): string[] =>
   [mean, p50, p99, max].map(time);
 
 function describeBar(bar: StepBar | undefined): string[] {
@@ -47,10 +47,10 @@ function drawSteps(job: JobSteps): Drawing {
   });
   const describe = (x: number): string[] =>
     describeBar(job.bars.find(({ first, steps }) => x + 0.5 < first + steps));
-  const keys: Key[] = [
+  const keys: LegendEntry[] = [
     { name: `Communication of ${job.job}`, colour: BLUE },
     { name: "Rest of the step", colour: FAINT },
-    ...ideal.map((ps): Key => ({
+    ...ideal.map((ps): LegendEntry => ({
       name: `Ideal collective, ${time(ps)}`,
       colour: INK,
       shape: "dashes",
@@ -71,8 +71,8 @@ export function stepsSection({ steps: { jobs, jobs_left_out } }: Run): HTMLEleme
   );
   const shown = figure("steps", () => drawSteps(job.chosen()), job.element);
   const rows = jobs.flatMap((each) => [
-    [each.job, "Whole step", number(each.steps), ...spreadCells(each.step_ps)],
-    [each.job, "Communication", number(each.steps), ...spreadCells(each.collective_ps)],
+    [each.job, "Whole step", number(each.steps), ...statsCells(each.step_ps)],
+    [each.job, "Communication", number(each.steps), ...statsCells(each.collective_ps)],
   ]);
   return section(
     "steps",
@@ -83,6 +83,6 @@ export function stepsSection({ steps: { jobs, jobs_left_out } }: Run): HTMLEleme
       jobs_left_out > 0 && `Left out: ${count(jobs_left_out, "more job")}.`,
     ),
     shown.element,
-    html("div", "", table(["Job", "Time of", "Steps", ...SPREAD_HEADINGS], rows)),
+    html("div", "", table(["Job", "Time of", "Steps", ...STATS_HEADINGS], rows)),
   );
 }

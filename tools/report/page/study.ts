@@ -5,7 +5,7 @@ import * as d3 from "d3";
 import { CATEGORIES, MUTED } from "./colours";
 import type { Estimate, MetricName, Point, Study } from "./data";
 import { choice, note, section, table } from "./elements";
-import { type Drawing, type Key, PERCENT, WIDTH, arranged, axis, chart } from "./figure";
+import { type Drawing, type LegendEntry, PERCENT, WIDTH, arranged, axis, chart } from "./figure";
 import { drawing, figure, inRows, legend, unitAxis } from "./figure";
 import { pixelOf, withNearest } from "./pointer";
 import { type Unit, count, number, percent, shortened, time, timeUnit } from "./units";
@@ -69,12 +69,12 @@ function drawAgainstKey(study: Study, key: number, metric: Metric, width: number
   const values = [...new Set(study.points.map((point) => point.values[key] ?? ""))];
   const others = (point: Point): string => point.values.filter((_, at) => at !== key).join(", ");
   const lines = [...new Set(study.points.map(others))];
-  const isKeyed = lines.length <= CATEGORIES.length;
+  const hasLegend = lines.length <= CATEGORIES.length;
   const keys = lines.map((name, line) => ({
     name,
-    colour: isKeyed ? (CATEGORIES[line] ?? MUTED) : MUTED,
-    shape: d3.symbolsFill[isKeyed ? line % d3.symbolsFill.length : 0] ?? d3.symbolCircle,
-  })) satisfies Key[];
+    colour: hasLegend ? (CATEGORIES[line] ?? MUTED) : MUTED,
+    shape: d3.symbolsFill[hasLegend ? line % d3.symbolsFill.length : 0] ?? d3.symbolCircle,
+  })) satisfies LegendEntry[];
   const marks = study.points.flatMap((point) => {
     const [estimate, line] = [point.metrics[metric.key], lines.indexOf(others(point))];
     // Lines are shifted slightly sideways, so that equal points do not hide each other.
@@ -118,7 +118,13 @@ function drawAgainstKey(study: Study, key: number, metric: Metric, width: number
         stroke: "colour",
         strokeWidth: 2,
       }),
-      Plot.dot(marks, { x: "x", y: "y", fill: "colour", symbol: "shape", r: isKeyed ? 4.5 : 2.5 }),
+      Plot.dot(marks, {
+        x: "x",
+        y: "y",
+        fill: "colour",
+        symbol: "shape",
+        r: hasLegend ? 4.5 : 2.5,
+      }),
     ],
   });
   withNearest(
@@ -132,7 +138,7 @@ function drawAgainstKey(study: Study, key: number, metric: Metric, width: number
     ],
   );
   const gap = drawing(width, 20);
-  return arranged([[plot], isKeyed && lines.length > 1 ? [legend(width, keys)] : [], [gap]]);
+  return arranged([[plot], hasLegend && lines.length > 1 ? [legend(width, keys)] : [], [gap]]);
 }
 
 function drawMetric(study: Study, metric: Metric): Drawing {

@@ -10,9 +10,9 @@ import { withGestures } from "./pointer";
 import { type TimeWindow, binAt, binText } from "./time_window";
 import { count, percent, time } from "./units";
 
-function drawKind(kind: LinkKind, edges: number[], window: TimeWindow): Drawing {
-  const bins = window.binsOf(edges);
-  const [from, to] = window.range;
+function drawKind(kind: LinkKind, edges: number[], timeWindow: TimeWindow): Drawing {
+  const bins = timeWindow.binsOf(edges);
+  const [from, to] = timeWindow.range;
   // A step curve holds each value until the next corner, so the last bin needs a closing corner.
   const corners = bins.map((bin) => ({ bin, at: Math.max(from, edges[bin] ?? 0) }));
   corners.push({ bin: bins.at(-1) ?? 0, at: to });
@@ -24,7 +24,7 @@ function drawKind(kind: LinkKind, edges: number[], window: TimeWindow): Drawing 
   const plot = chart({
     width: HALF,
     height: 180,
-    x: unitAxis("Time", window.unit, { domain: window.domain, ticks: 6 }),
+    x: unitAxis("Time", timeWindow.unit, { domain: timeWindow.domain, ticks: 6 }),
     y: unitAxis("Utilisation", PERCENT, { domain: [0, 100], ticks: 4, grid: true }),
     marks: [
       Plot.areaY(corners, { ...steps(kind.busiest), fill: PALE_ORANGE }),
@@ -35,7 +35,7 @@ function drawKind(kind: LinkKind, edges: number[], window: TimeWindow): Drawing 
   });
   withGestures(plot, {
     describe: (x) => {
-      const bin = binAt(edges, x * window.unit.size);
+      const bin = binAt(edges, x * timeWindow.unit.size);
       return [
         `${kind.name}, ${binText(edges, bin)}`,
         `All links: ${percent(kind.all[bin] ?? 0)}`,
@@ -43,7 +43,7 @@ function drawKind(kind: LinkKind, edges: number[], window: TimeWindow): Drawing 
       ];
     },
     zoom: (box) => {
-      window.zoom(edges, box?.x);
+      timeWindow.zoom(edges, box?.x);
     },
   });
   const title = `${kind.name}: ${count(kind.links, "link")}, mean ${percent(kind.mean)}`;
@@ -78,7 +78,7 @@ function peaksTable(uses: LinkUse[], kinds: LinkKind[]): HTMLElement {
   );
 }
 
-export function utilisationSection(run: Run, window: TimeWindow): HTMLElement {
+export function utilisationSection(run: Run, timeWindow: TimeWindow): HTMLElement {
   const { edges_ps: edges, kinds } = run.utilisation;
   const used = kinds.filter(({ mean }) => mean > 0);
   const idle = kinds.filter(({ mean }) => mean === 0).map(({ name }) => name);
@@ -93,13 +93,13 @@ export function utilisationSection(run: Run, window: TimeWindow): HTMLElement {
     return arranged([
       [key],
       ...inRows(
-        used.map((kind) => drawKind(kind, edges, window)),
+        used.map((kind) => drawKind(kind, edges, timeWindow)),
         2,
       ),
     ]);
   };
-  const shown = figure("utilisation", draw, window.resetButton());
-  window.onZoom(shown.redraw);
+  const shown = figure("utilisation", draw, timeWindow.resetButton());
+  timeWindow.onZoom(shown.redraw);
   const isCoarse = edges.length <= 32;
   return section(
     "utilisation",

@@ -103,9 +103,9 @@ function drawNetwork(network: Network, width: number, measure: Measure, most: nu
   // Lines are thinner where more of them run between two tiers.
   const tierOf = ([{ from, to }]: Cable): number =>
     Math.min(network.groups[from]?.tier ?? 0, network.groups[to]?.tier ?? 0);
-  const crowds = d3.rollup(cables, (members) => members.length, tierOf);
+  const linesPerTier = d3.rollup(cables, (members) => members.length, tierOf);
   const thickness = (cable: Cable): number =>
-    Math.max(0.5, Math.min(4, (0.3 * room) / (crowds.get(tierOf(cable)) ?? 1)));
+    Math.max(0.5, Math.min(4, (0.3 * room) / (linesPerTier.get(tierOf(cable)) ?? 1)));
   const lines = cables.flatMap((cable) => {
     const [from, to] = [places[cable[0].from], places[cable[0].to]];
     if (!from || !to) return [];

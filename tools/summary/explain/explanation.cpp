@@ -52,7 +52,7 @@ std::vector<StoredJob> read_jobs(const hdf5::Handle& file, const scenarios::Valu
 }
 
 // Builds findings for a file without a record of causes: each step's time, with no loss.
-StoredFindings steps_alone(const hdf5::Handle& file) {
+StoredFindings findings_from_step_times(const hdf5::Handle& file) {
   TableReader table{file, "steps"};
   const Texts jobs = table.texts("job");
   const Numbers steps = table.numbers("step");
@@ -73,7 +73,7 @@ StoredFindings steps_alone(const hdf5::Handle& file) {
   return stored;
 }
 
-std::string in_words(const std::string& kind) {
+std::string cause_phrase(const std::string& kind) {
   const std::map<std::string, std::string> words{{"ecmp_collision", "ECMP collision"},
                                                  {"pfc_victim", "PFC pauses that spread"},
                                                  {"failure", "a failure"},
@@ -82,16 +82,16 @@ std::string in_words(const std::string& kind) {
   return words.contains(kind) ? words.at(kind) : kind;
 }
 
-class Reasoner {
+class ExplanationBuilder {
  public:
-  Reasoner(const StoredRun& run, const Scope& scope, Explanation& result)
+  ExplanationBuilder(const StoredRun& run, const Scope& scope, Explanation& result)
       : run_{run},
         findings_{run.stored.findings},
         names_{run.stored.job_names},
         scope_{scope},
         result_{result} {}
 
-  void reason() {
+  void build() {
     check_scope();
     add_times();
     add_causes();
@@ -190,37 +190,37 @@ class Reasoner {
       for (std::size_t next = 1; next < named.size() && next <= kOtherPlacesNamed; ++next) {
         cause.elsewhere.push_back(named[next]->first);
       }
-      cause.suggestions = suggest(run_.scenario, complaint_about(place));
+      cause.suggestions = suggest(run_.scenario, site_of(place));
       result_.causes.push_back(std::move(cause));
     }
     std::ranges::stable_sort(result_.causes, std::greater{}, &Cause::lost);
   }
 
-  [[nodiscard]] Complaint complaint_about(const Findings::Place& place) const {
-    Complaint complaint{.kind = place.kind, .job = {}, .node = {}};
+  [[nodiscard]] CauseSite site_of(const Findings::Place& place) const {
+    CauseSite site{.kind = place.kind, .job = {}, .node = {}};
     if (const StoredJob* const job = find_job(names_[place.job])) {
-      complaint.job = job - run_.jobs.data();
+      site.job = job - run_.jobs.data();
     }
     if (place.port) {
       const sim::PortRecord& port = run_.ports.ports[*place.port];
-      complaint.node = run_.ports.nodes[port.node].name;
-      complaint.tier = std::min(run_.ports.nodes[port.node].tier, run_.ports.nodes[port.peer].tier);
+      site.node = run_.ports.nodes[port.node].name;
+      site.tier = std::min(run_.ports.nodes[port.node].tier, run_.ports.nodes[port.peer].tier);
     }
     for (const Findings::Victim& victim : findings_.victims) {
       if (victim.owner != place.job) continue;
-      complaint.victims.emplace(std::to_string(victim.source), std::to_string(victim.destination));
+      site.victims.emplace(std::to_string(victim.source), std::to_string(victim.destination));
     }
-    return complaint;
+    return site;
   }
 
   void add_details() {
     const Findings::Step* shown = nullptr;
-    const auto rank = [](const Findings::Step& step) {
+    const auto severity = [](const Findings::Step& step) {
       return std::pair{step.actual - step.ideal, step.victims};
     };
     for (const Findings::Step& step : findings_.steps) {
       if (!step.detailed || !covers(step.job, step.step)) continue;
-      if (shown == nullptr || rank(step) > rank(*shown)) shown = &step;
+      if (shown == nullptr || severity(step) > severity(*shown)) shown = &step;
     }
     if (shown == nullptr) {
       if (!result_.recorded || result_.jobs.empty()) return;
@@ -277,7 +277,7 @@ class Reasoner {
   }
 
   // Returns the headline's first clause, such as "Job train took 3 ms a step".
-  [[nodiscard]] std::string took(const JobTimes& job) const {
+  [[nodiscard]] std::string duration_clause(const JobTimes& job) const {
     const StoredJob* const stored = find_job(job.job);
     const std::string time = readable(job.actual / job.steps);
     if (stored == nullptr) return "The flows took " + time;
@@ -299,13 +299,15 @@ class Reasoner {
             ? result_.jobs.begin()
             : std::ranges::find(result_.jobs, result_.causes.front().job, &JobTimes::job);
     if (job == result_.jobs.end()) throw hdf5::Error{"a cause of no job"};
-    if (!result_.recorded) return took(*job) + "; the file has no record of causes.";
-    if (result_.causes.empty()) return took(*job) + ", and nothing in the run lost notable time.";
+    if (!result_.recorded) return duration_clause(*job) + "; the file has no record of causes.";
+    if (result_.causes.empty()) {
+      return duration_clause(*job) + ", and nothing in the run lost notable time.";
+    }
     const Cause& cause = result_.causes.front();
-    return fmt::format("{}, {:.2f} times the ideal {}, {} to {} at {}{}.", took(*job),
+    return fmt::format("{}, {:.2f} times the ideal {}, {} to {} at {}{}.", duration_clause(*job),
                        job->actual.real() / job->ideal.real(), readable(job->ideal / job->steps),
                        result_.causes.size() == 1 ? "owing" : "owing above all",
-                       in_words(cause.kind), cause.where,
+                       cause_phrase(cause.kind), cause.where,
                        cause.elsewhere.empty() ? "" : " and elsewhere");
   }
 
@@ -333,13 +335,13 @@ Explanation explain(const std::filesystem::path& path, const Scope& scope) {
     std::optional<StoredFindings> stored = read_findings(file, run.ports.ports.size());
     result.completed = run.failure.empty();
     result.recorded = stored.has_value();
-    run.stored = stored ? std::move(*stored) : steps_alone(file);
+    run.stored = stored ? std::move(*stored) : findings_from_step_times(file);
     if (!result.recorded) {
       result.notes.emplace_back(
           "It was written with record_causes: false. To learn the causes, "
           "run the scenario that `export --format scenario` prints.");
     }
-    Reasoner{run, scope, result}.reason();
+    ExplanationBuilder{run, scope, result}.build();
     const Time end{static_cast<std::int64_t>(hdf5::read_number_attribute(file, "end_ps"))};
     result.utilisation = measure_link_use(file, run.ports, end);
   });

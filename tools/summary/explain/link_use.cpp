@@ -9,10 +9,10 @@
 namespace fabricsim::tools {
 namespace {
 
-constexpr std::size_t kScaleRatio = 8;
+constexpr std::size_t kWindowGrowth = 8;
 
 // Returns the largest sum of `width` consecutive bins.
-double busiest_stretch(const std::vector<double>& bins, std::size_t width) {
+double max_window_sum(const std::vector<double>& bins, std::size_t width) {
   double sum = 0;
   double most = 0;
   for (std::size_t bin = 0; bin < bins.size(); ++bin) {
@@ -29,7 +29,7 @@ LinkUse use_of_kind(const std::string& name, const std::vector<std::size_t>& mem
   // Windows stop at the run's length, since a longer one would show a peak below the mean.
   for (std::size_t width = 1;
        series.bin_width * static_cast<std::int64_t>(width) <= end && width <= series.bins;
-       width *= kScaleRatio) {
+       width *= kWindowGrowth) {
     widths.push_back(width);
     use.peaks.push_back(
         {.window = series.bin_width * static_cast<std::int64_t>(width), .one_link = 0});
@@ -46,13 +46,13 @@ LinkUse use_of_kind(const std::string& name, const std::vector<std::size_t>& mem
     for (std::size_t scale = 0; scale < widths.size(); ++scale) {
       LinkUse::Peak& peak = use.peaks[scale];
       peak.one_link = std::max(peak.one_link.value_or(0),
-                               share_of_rate(busiest_stretch(own, widths[scale]),
+                               share_of_rate(max_window_sum(own, widths[scale]),
                                              ports.ports[port].rate.real(), peak.window));
     }
   }
   for (std::size_t scale = 0; scale < widths.size(); ++scale) {
     LinkUse::Peak& peak = use.peaks[scale];
-    peak.all_links = share_of_rate(busiest_stretch(all, widths[scale]), rate, peak.window);
+    peak.all_links = share_of_rate(max_window_sum(all, widths[scale]), rate, peak.window);
   }
   use.mean = share_of_rate(std::reduce(all.begin(), all.end()), rate, end);
   return use;

@@ -18,28 +18,26 @@ namespace {
 using scenarios::Value;
 using Sets = std::vector<std::string>;
 
-class Adviser {
+class SuggestionBuilder {
  public:
-  Adviser(const Value& scenario, const Complaint& complaint)
-      : scenario_{scenario},
-        complaint_{complaint},
-        job_{complaint.job ? fmt::format("jobs.{}.", *complaint.job) : ""} {
+  SuggestionBuilder(const Value& scenario, const CauseSite& site)
+      : scenario_{scenario}, site_{site}, job_{site.job ? fmt::format("jobs.{}.", *site.job) : ""} {
     std::string network = job_.empty() ? "" : text_at(job_ + "network");
-    if (network.empty()) network = complaint.node.substr(0, complaint.node.find('/'));
+    if (network.empty()) network = site.node.substr(0, site.node.find('/'));
     if (!network.empty() && has("networks." + network)) network_ = "networks." + network + ".";
   }
 
-  std::vector<Suggestion> advise() && {
-    constexpr std::array kByKind{&Adviser::against_oversubscription,
-                                 &Adviser::against_collisions,
-                                 &Adviser::against_incast,
-                                 &Adviser::against_pauses,
-                                 &Adviser::against_failure,
-                                 &Adviser::against_straggler,
-                                 &Adviser::against_loss,
-                                 &Adviser::against_deadlock};
+  std::vector<Suggestion> build() && {
+    constexpr std::array kByKind{&SuggestionBuilder::remedy_oversubscription,
+                                 &SuggestionBuilder::remedy_collisions,
+                                 &SuggestionBuilder::remedy_incast,
+                                 &SuggestionBuilder::remedy_pauses,
+                                 &SuggestionBuilder::remedy_failure,
+                                 &SuggestionBuilder::remedy_straggler,
+                                 &SuggestionBuilder::remedy_loss,
+                                 &SuggestionBuilder::remedy_deadlock};
     static_assert(kByKind.size() == sim::kCauseNames.size());
-    (this->*kByKind[static_cast<std::size_t>(complaint_.kind)])();
+    (this->*kByKind[static_cast<std::size_t>(site_.kind)])();
     return std::move(suggestions_);
   }
 
@@ -114,17 +112,16 @@ class Adviser {
     offer_hardware(what, sets);
   }
 
-  void against_oversubscription() {
-    if (complaint_.tier == 0) return offer_faster_links("Double the links that the jobs share");
+  void remedy_oversubscription() {
+    if (site_.tier == 0) return offer_faster_links("Double the links that the jobs share");
     offer_hardware(
         "Add uplinks until the ratio is 1:1",
-        {set(complaint_.tier == 1 ? "fabric.oversubscription" : "fabric.pod_oversubscription",
-             "1")});
+        {set(site_.tier == 1 ? "fabric.oversubscription" : "fabric.pod_oversubscription", "1")});
     offer_placement();
     offer_rails();
   }
 
-  void against_collisions() {
+  void remedy_collisions() {
     offer_change("Spray each queue pair's packets over all paths", "routing", "spray");
     offer_change("Pin the queue pairs to evenly chosen paths", "routing", "static");
     if (setting("routing") == "ecmp" && setting("transport.queue_pairs").size() == 1) {
@@ -145,7 +142,7 @@ class Adviser {
     offer("Spread the data over all storage servers",
           {fmt::format("{}storage=[{}]", job_, fmt::join(servers, ","))});
   }
-  void against_incast() {
+  void remedy_incast() {
     const std::string pattern = text_at(job_ + "pattern");
     if (pattern == "storage-read" || pattern == "checkpoint") offer_all_storage();
     // After a burst of marks, DCQCN takes milliseconds to fill a link again.
@@ -159,23 +156,23 @@ class Adviser {
 
   // PFC pauses each priority separately, so a victim escapes by moving to another one.
   void offer_own_priority() {
-    constexpr std::size_t kMostFlowsMoved = 8;
+    constexpr std::size_t kMaxFlowsMoved = 8;
     std::vector<std::string> moved;
     if (!job_.empty() && (has("jobs.1") || has("flows.0"))) moved.push_back(job_);
     for (std::size_t each = 0; job_.empty() && has(fmt::format("flows.{}", each)); ++each) {
       const std::string flow = fmt::format("flows.{}.", each);
-      if (complaint_.victims.contains({text_at(flow + "src"), text_at(flow + "dst")})) {
+      if (site_.victims.contains({text_at(flow + "src"), text_at(flow + "dst")})) {
         moved.push_back(flow);
       }
     }
-    if (moved.empty() || moved.size() > kMostFlowsMoved) return;
+    if (moved.empty() || moved.size() > kMaxFlowsMoved) return;
     for (std::string& key : moved) {
       key += text_at(key + "priority") == "5" ? "priority=6" : "priority=5";
     }
     offer("Give the victim a priority of its own", moved);
   }
 
-  void against_pauses() {
+  void remedy_pauses() {
     offer_own_priority();
     if (setting("transport.congestion_control") == "none") {
       offer("Slow the senders of the congestion before it spreads",
@@ -190,14 +187,14 @@ class Adviser {
           {set("switch.flow_control", "none"), set("transport.recovery", "selective")});
   }
 
-  void against_failure() {
+  void remedy_failure() {
     if (has("failures.0")) offer("Repair it", {"failures=[]"});
     if (setting("routing") != "spray") {
       offer_change("Let switches steer by their queues", "routing", "adaptive");
     }
   }
 
-  void against_straggler() {
+  void remedy_straggler() {
     Sets sets;
     if (is_positive(job_ + "straggler.delay")) sets.push_back(job_ + "straggler.delay=0us");
     if (text_at(job_ + "straggler.factor") != "1") sets.push_back(job_ + "straggler.factor=1");
@@ -205,7 +202,7 @@ class Adviser {
     offer("No fabric helps; make the ranks compute alike", sets);
   }
 
-  void against_loss() {
+  void remedy_loss() {
     Sets repairs;
     if (is_positive(network_ + "fabric.link.loss")) repairs.push_back(set("fabric.link.loss", "0"));
     for (std::size_t each = 0; has(fmt::format("failures.{}", each)); ++each) {
@@ -225,7 +222,7 @@ class Adviser {
     }
   }
 
-  void against_deadlock() {
+  void remedy_deadlock() {
     if (setting("switch.flow_control") == "pfc") {
       offer("Let a watchdog break the cycle", {set("switch.pfc.watchdog", "200us")});
     }
@@ -233,7 +230,7 @@ class Adviser {
   }
 
   const Value& scenario_;
-  const Complaint& complaint_;
+  const CauseSite& site_;
   // These two are key prefixes, such as "jobs.0.". Each ends with a dot or is empty.
   std::string job_;
   std::string network_;
@@ -249,8 +246,8 @@ std::string Suggestion::options() const {
   return fmt::format("{}", fmt::join(words, " "));
 }
 
-std::vector<Suggestion> suggest(const Value& scenario, const Complaint& complaint) {
-  return Adviser{scenario, complaint}.advise();
+std::vector<Suggestion> suggest(const Value& scenario, const CauseSite& site) {
+  return SuggestionBuilder{scenario, site}.build();
 }
 
 }  // namespace fabricsim::tools

@@ -13,7 +13,7 @@
 namespace fabricsim::tools {
 
 // Describes one cause of lost time, and where it occurred.
-struct Complaint {
+struct CauseSite {
   sim::CauseKind kind = sim::CauseKind::oversubscription;
   std::optional<std::size_t> job;  // Indexes the scenario's `jobs`. It is unset for its `flows`.
   std::string node;                // Names the node, if the cause is at a port.
@@ -23,6 +23,6 @@ struct Complaint {
 };
 
 // `scenario` must have its defaults filled in. Hardware changes that cannot be built are left out.
-std::vector<Suggestion> suggest(const scenarios::Value& scenario, const Complaint& complaint);
+std::vector<Suggestion> suggest(const scenarios::Value& scenario, const CauseSite& site);
 
 }  // namespace fabricsim::tools
