@@ -1,4 +1,6 @@
 // What the commands say of a run's fabric, placement, waits and samples.
+#include <fmt/format.h>
+
 #include "tests/tools/program.h"
 
 namespace fabricsim::testing {
