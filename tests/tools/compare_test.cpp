@@ -14,11 +14,11 @@ namespace {
 TEST(Statistics, PercentilesAreNearestRank) {
   std::vector<Time> times;
   for (int i = 200; i > 0; --i) times.push_back(1_ns * i);
-  const auto spread = tools::spread_of(times);
-  EXPECT_EQ(spread->mean, 100'500_ps);
-  EXPECT_EQ(spread->p50, 100_ns);
-  EXPECT_EQ(spread->p99, 198_ns);
-  EXPECT_EQ(spread->max, 200_ns);
+  const auto stats = tools::time_stats(times);
+  EXPECT_EQ(stats->mean, 100'500_ps);
+  EXPECT_EQ(stats->p50, 100_ns);
+  EXPECT_EQ(stats->p99, 198_ns);
+  EXPECT_EQ(stats->max, 200_ns);
 }
 
 TEST(Statistics, ARatiosIntervalIsStudents) {
@@ -166,11 +166,10 @@ TEST_F(Program, CompareNumbersValuesThatAreTooLongForItsTable) {
   EXPECT_THAT(text, HasSubstr("\n(1) " + job + "\n"));
 }
 
-// As the first release left a folder: with no study.h5, and perhaps the files of earlier sweeps.
-TEST_F(Program, CompareTakesAnOlderFoldersRunsFromItsIndex) {
-  std::ignore = output(kRatios + "--set routing=ecmp");
-  const nlohmann::json latest = json(kRatios)["points"];
-  EXPECT_EQ(json("rm out/study.h5 && fabricsim compare out")["points"], latest);
+TEST_F(Program, CompareTakesEveryRunOfAFolderThatHasNoStudy) {
+  const int first = json(kRatios + "--set routing=ecmp")["runs_total"];
+  const int second = json(kRatios)["runs_total"];
+  EXPECT_EQ(json("rm out/study.h5 && fabricsim compare out")["runs_total"], first + second);
 }
 
 TEST_F(Program, UsersTextStaysTextInMarkdownAndCsv) {

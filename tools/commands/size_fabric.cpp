@@ -1,4 +1,3 @@
-// The command `size fabric`.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -20,7 +19,7 @@ using scenarios::integer;
 struct FabricDemand {
   std::int64_t gpus = 0;
   std::int64_t gpus_per_server = 0;
-  std::int64_t radix = 0;  // In links of the NICs' rate.
+  std::int64_t radix = 0;  // Counts a switch's links at the NICs' rate, after breakout.
   Rate rate;
 };
 
@@ -31,13 +30,13 @@ FabricDemand read_fabric_demand(const CommandLine& line) {
   const Rate nic_rate =
       line.optional("nic-rate", scenarios::rate()).value_or(port_rate.value_or(400_Gbps));
   const std::int64_t breakout = port_rate.value_or(nic_rate).count() / nic_rate.count();
-  constexpr std::int64_t kMostBreakout = 8;
-  if (nic_rate * breakout != port_rate.value_or(nic_rate) || breakout > kMostBreakout) {
+  constexpr std::int64_t kMaxBreakout = 8;
+  if (nic_rate * breakout != port_rate.value_or(nic_rate) || breakout > kMaxBreakout) {
     throw InputError{
         fmt::format("--port-rate: a port must break out into 1 to {} whole links of {}; the "
                     "nearest that fits is {}",
-                    kMostBreakout, readable(nic_rate),
-                    readable(nic_rate * std::clamp<std::int64_t>(breakout, 1, kMostBreakout)))};
+                    kMaxBreakout, readable(nic_rate),
+                    readable(nic_rate * std::clamp<std::int64_t>(breakout, 1, kMaxBreakout)))};
   }
   const std::int64_t per_server =
       line.optional("gpus-per-server", integer(1, 1024)).value_or(std::gcd(gpus, 8));
@@ -53,7 +52,8 @@ std::string scenario_text(const FabricDemand& demand, const topology::NonBlockin
   const std::int64_t servers = demand.gpus / demand.gpus_per_server;
   const std::int64_t half = fabric.leaf_downlinks;
   const bool in_gigabits = demand.rate.count() % (1_Gbps).count() == 0;
-  // Rails need no more leaves than ToR only if the servers fill their groups.
+  // Rail wiring is chosen only if the servers fill every leaf; otherwise it could need more leaves
+  // than ToR.
   std::string text = fmt::format(
       "# A non-blocking fabric for {} GPUs.\nfabric:\n  wiring: {}\n  servers: {}\n  "
       "gpus_per_server: {}\n"

@@ -7,10 +7,10 @@
 namespace fabricsim::tools {
 namespace {
 
-// By node, what it is cabled to.
+// Maps each node to the nodes that it is cabled to.
 using Neighbours = std::map<std::size_t, std::set<std::size_t>>;
 
-// Those with the same neighbours, in the order of their first nodes.
+// Splits `nodes` into families that have the same neighbours, in the order of their first nodes.
 std::vector<NodeGroup> wired_alike(const NodeGroup& nodes, Neighbours& neighbours) {
   std::vector<NodeGroup> families;
   std::map<std::set<std::size_t>, std::size_t> family_with;
@@ -22,7 +22,8 @@ std::vector<NodeGroup> wired_alike(const NodeGroup& nodes, Neighbours& neighbour
   return families;
 }
 
-// The fewest items that give at most `parts` parts, or a few more if that makes all parts equal.
+// Returns the smallest part size that gives at most `parts` parts, or a size below twice that which
+// divides `items` evenly.
 std::size_t part_size(std::size_t items, std::size_t parts) {
   const std::size_t least = (items + parts - 1) / parts;
   for (std::size_t size = least; size < 2 * least; ++size) {
@@ -31,11 +32,12 @@ std::size_t part_size(std::size_t items, std::size_t parts) {
   return least;
 }
 
-// Few families are split, and many are merged.
-std::vector<NodeGroup> fitted(const std::vector<NodeGroup>& families) {
+// Merges the families if a tier has no room for them all, and otherwise splits them to use the
+// room.
+std::vector<NodeGroup> fit_to_tier(const std::vector<NodeGroup>& families) {
   std::vector<NodeGroup> groups;
-  if (families.size() > kMostGroupsPerTier) {
-    const std::size_t size = part_size(families.size(), kMostGroupsPerTier);
+  if (families.size() > kMaxGroupsPerTier) {
+    const std::size_t size = part_size(families.size(), kMaxGroupsPerTier);
     for (std::size_t family = 0; family < families.size(); ++family) {
       if (family % size == 0) groups.emplace_back();
       std::ranges::copy(families[family], std::back_inserter(groups.back()));
@@ -43,7 +45,7 @@ std::vector<NodeGroup> fitted(const std::vector<NodeGroup>& families) {
     return groups;
   }
   for (const NodeGroup& family : families) {
-    const std::size_t size = part_size(family.size(), kMostGroupsPerTier / families.size());
+    const std::size_t size = part_size(family.size(), kMaxGroupsPerTier / families.size());
     for (std::size_t member = 0; member < family.size(); ++member) {
       if (member % size == 0) groups.emplace_back();
       groups.back().push_back(family[member]);
@@ -53,8 +55,8 @@ std::vector<NodeGroup> fitted(const std::vector<NodeGroup>& families) {
 }
 
 std::vector<NodeGroup> group_tier(const NodeGroup& nodes, Neighbours& neighbours) {
-  return fitted(nodes.size() <= kMostGroupsPerTier ? std::vector<NodeGroup>{nodes}
-                                                   : wired_alike(nodes, neighbours));
+  return fit_to_tier(nodes.size() <= kMaxGroupsPerTier ? std::vector<NodeGroup>{nodes}
+                                                       : wired_alike(nodes, neighbours));
 }
 
 }  // namespace

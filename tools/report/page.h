@@ -1,4 +1,4 @@
-// The HTML file of a report.
+// Assembles the HTML file of a report.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -7,11 +7,14 @@
 
 namespace fabricsim::tools {
 
-// What bundle.js has made of page/: all that comes before the data, and all that comes after.
+// The HTML that bundle.js makes of page/, split at the place where the data goes.
 extern const std::string_view kPageBeforeData;
 extern const std::string_view kPageAfterData;
 
-// JSON that no text within it can lead out of a <script> element.
+// Returns false in a build with FABRICSIM_REPORT_PAGE=OFF, where both strings are empty.
+inline bool has_report_page() { return !kPageBeforeData.empty(); }
+
+// Serialises `data` with every "<" escaped, so that no string in it can end a <script> element.
 std::string script_text(const nlohmann::ordered_json& data);
 
 std::string page_with(const nlohmann::ordered_json& data);

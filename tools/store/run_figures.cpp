@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "tools/store/hdf5.h"
 #include "tools/store/result_file.h"
@@ -12,44 +11,17 @@
 namespace fabricsim::tools {
 namespace {
 
-// What was added to the format later is worked out from what has always been there.
-Numbers bus_bytes_of(TableReader& jobs) {
-  if (jobs.has("bus_bytes")) return jobs.numbers("bus_bytes");
-  Numbers sizes = jobs.numbers("size_bytes");
-  std::ranges::transform(sizes, jobs.numbers("ranks"), sizes.begin(),
-                         [](std::int64_t size, std::int64_t ranks) {
-                           return std::llround(static_cast<double>(size) *
-                                               bus_factor(traffic::Collective::allreduce, ranks));
-                         });
-  return sizes;
-}
-
-Numbers collective_times_of(TableReader& steps) {
-  if (steps.has("collective_ps")) return steps.numbers("collective_ps");
-  Numbers times = steps.numbers("collective_finish_ps");
-  std::ranges::transform(times, steps.numbers("collective_start_ps"), times.begin(), std::minus{});
-  return times;
-}
-
-std::int64_t total_of(const hdf5::Handle& file, const std::string& attribute,
-                      const std::string& port_column) {
-  if (hdf5::has_attribute(file, attribute)) {
-    return static_cast<std::int64_t>(hdf5::read_number_attribute(file, attribute));
-  }
-  const Numbers counts = TableReader{file, "ports"}.numbers(port_column);
-  return std::reduce(counts.begin(), counts.end());
-}
-
-bool is_of_first_release(const hdf5::Handle& file) {
+// Release 0.1.0 wrote no `oversubscription` attribute, and every later program does.
+bool is_from_release_0_1_0(const hdf5::Handle& file) {
   return !hdf5::has_attribute(file, "oversubscription");
 }
 
-// For a file of the first release, which has no attribute for it: the worst ratio among the main
-// network's switches of one tier. `down` and `up` are kinds of link.
-double ratio_in_ports(const hdf5::Handle& file, std::initializer_list<std::string_view> down,
-                      std::string_view up) {
+// Computes from /ports the worst oversubscription among the main network's switches of one tier.
+// `down` and `up` name the kinds of link on each side of that tier.
+double oversubscription_from_ports(const hdf5::Handle& file,
+                                   std::initializer_list<std::string_view> down,
+                                   std::string_view up) {
   TableReader ports{file, "ports"};
-  if (!ports.has("links")) return 0;
   const Texts nodes = ports.texts("node");
   const Texts kinds = ports.texts("links");
   const Numbers rates = ports.numbers("rate_bps");
@@ -67,10 +39,11 @@ double ratio_in_ports(const hdf5::Handle& file, std::initializer_list<std::strin
 }
 
 void read_cabled_ratios(const hdf5::Handle& file, scenarios::Hardware& hardware) {
-  if (is_of_first_release(file)) {
+  if (is_from_release_0_1_0(file)) {
     hardware.oversubscription =
-        ratio_in_ports(file, {"leaf to NIC", "leaf to storage"}, "leaf to spine");
-    hardware.pod_oversubscription = ratio_in_ports(file, {"spine to leaf"}, "spine to super-spine");
+        oversubscription_from_ports(file, {"leaf to NIC", "leaf to storage"}, "leaf to spine");
+    hardware.pod_oversubscription =
+        oversubscription_from_ports(file, {"spine to leaf"}, "spine to super-spine");
     return;
   }
   for (const auto& [name, ratio] : kHardwareRatios) {
@@ -78,9 +51,10 @@ void read_cabled_ratios(const hdf5::Handle& file, scenarios::Hardware& hardware)
   }
 }
 
-// In the first release, a network with no server profile had the server that is now `ideal`. That
-// goes first in the list, so a server that the scenario names still replaces it.
-std::string with_first_releases_server(const std::string& yaml, const std::filesystem::path& path) {
+// In release 0.1.0, the default server was the one that is now the profile `ideal`. This puts
+// `ideal` first in each list of profiles, so that a server that the scenario names still overrides
+// it.
+std::string with_ideal_server(const std::string& yaml, const std::filesystem::path& path) {
   using scenarios::Value;
   Value document = parse_yaml(yaml, scenarios::Origin::of(path, scenarios::kFileLayer));
   const auto name_server = [](Value& network) {
@@ -101,11 +75,11 @@ std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
   TableReader job_table{file, "jobs"};
   const Texts names = job_table.texts("job");
   const Numbers ideals = job_table.numbers("ideal_ps");
-  const Numbers bus_bytes = bus_bytes_of(job_table);
+  const Numbers bus_bytes = job_table.numbers("bus_bytes");
   std::vector<JobFigures> jobs;
-  std::map<std::string, std::size_t> place_of;
+  std::map<std::string, std::size_t> index_of;
   for (std::size_t job = 0; job < names.size(); ++job) {
-    place_of[names[job]] = job;
+    index_of[names[job]] = job;
     jobs.push_back({.name = names[job],
                     .collective_ps = {},
                     .step_ps = {},
@@ -113,15 +87,15 @@ std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
                     .bus_bytes = bus_bytes[job]});
   }
   TableReader steps{file, "steps"};
-  const Texts owners = steps.texts("job");
+  const Texts job_names = steps.texts("job");
   const Numbers starts = steps.numbers("start_ps");
   const Numbers finishes = steps.numbers("finish_ps");
-  const Numbers collectives = collective_times_of(steps);
-  for (std::size_t row = 0; row < owners.size(); ++row) {
-    if (!place_of.contains(owners[row])) throw hdf5::Error{"a step of no job"};
+  const Numbers collectives = steps.numbers("collective_ps");
+  for (std::size_t row = 0; row < job_names.size(); ++row) {
+    if (!index_of.contains(job_names[row])) throw hdf5::Error{"a step of no job"};
     if (finishes[row] < 0) continue;
-    jobs[place_of[owners[row]]].collective_ps.push_back(collectives[row]);
-    jobs[place_of[owners[row]]].step_ps.push_back(finishes[row] - starts[row]);
+    jobs[index_of[job_names[row]]].collective_ps.push_back(collectives[row]);
+    jobs[index_of[job_names[row]]].step_ps.push_back(finishes[row] - starts[row]);
   }
   return jobs;
 }
@@ -135,7 +109,7 @@ JobFigures flows_as_job(const hdf5::Handle& file, const RunFigures& run) {
   return job;
 }
 
-// The fields, in the order in which they are packed.
+// These two functions list the fields in the order in which pack() writes them.
 auto fields_of_job(auto& job) {
   return std::tie(job.name, job.collective_ps, job.step_ps, job.ideal_ps, job.bus_bytes);
 }
@@ -165,18 +139,15 @@ RunFigures read_run_figures(const std::filesystem::path& path) {
     };
     run.seed = hdf5::read_number_attribute(file, "seed");
     run.digest = hdf5::read_text_attribute(file, "digest");
-    run.model_version = hdf5::read_text_attribute(
-        file, hdf5::has_attribute(file, "model_version") ? "model_version" : "program_version");
+    run.model_version = hdf5::read_text_attribute(file, "model_version");
     run.failure = hdf5::read_text_attribute(file, "cause");
     run.end_ps = number("end_ps");
     run.bytes_sent = number("bytes_sent");
     run.bytes_delivered = number("bytes_delivered");
     run.spine_bytes = number("spine_bytes");
-    run.drops = total_of(file, "drops", "drops");
-    run.pfc_pauses = total_of(file, "pfc_pauses", "pauses_sent");
-    for (const auto& [name, count] : kHardwareCounts) {
-      if (hdf5::has_attribute(file, name)) run.hardware.*count = number(name);
-    }
+    run.drops = number("drops");
+    run.pfc_pauses = number("pfc_pauses");
+    for (const auto& [name, count] : kHardwareCounts) run.hardware.*count = number(name);
     read_cabled_ratios(file, run.hardware);
     run.jobs = jobs_of(file);
     if (run.jobs.empty()) run.jobs = {flows_as_job(file, run)};
@@ -188,10 +159,8 @@ StoredScenario read_stored_scenario(const std::filesystem::path& path) {
   StoredScenario stored;
   read_result_file(path, [&](const hdf5::Handle& file) {
     stored.yaml = hdf5::read_text_attribute(file, "scenario");
-    if (is_of_first_release(file)) stored.yaml = with_first_releases_server(stored.yaml, path);
-    if (hdf5::has_attribute(file, "input_hash")) {
-      stored.input_hash = hdf5::read_number_attribute(file, "input_hash");
-    }
+    if (is_from_release_0_1_0(file)) stored.yaml = with_ideal_server(stored.yaml, path);
+    stored.input_hash = hdf5::read_number_attribute(file, "input_hash");
   });
   return stored;
 }

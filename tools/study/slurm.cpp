@@ -1,6 +1,7 @@
 #include "tools/study/slurm.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 #include <sstream>
 
 #include "tools/store/atomic_file.h"
+#include "tools/terminal/number_ranges.h"
 #include "tools/terminal/shell_words.h"
 
 namespace fabricsim::tools {
@@ -59,28 +61,24 @@ std::string script_command(const SlurmRequest& request, std::string_view ending)
                      shell_line(request.command), ending);
 }
 
-// Such as "0-3,7".
+// Formats run numbers as --index takes them, such as "0-3,7".
 std::string as_ranges(std::span<const std::size_t> runs) {
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < runs.size(); first = ++last) {
-    while (last + 1 < runs.size() && runs[last + 1] == runs[last] + 1) ++last;
-    text += fmt::format("{}{}{}", first == 0 ? "" : ",", runs[first],
-                        last == first ? "" : fmt::format("-{}", runs[last]));
-  }
-  return text;
+  std::vector<std::string> ranges;
+  while (!runs.empty()) ranges.push_back(take_number_range(runs));
+  return fmt::to_string(fmt::join(ranges, ","));
 }
 
-// Returns the job's number.
+// Writes the script into `folder`, submits it, and returns the job's id.
 std::string submit(const std::filesystem::path& folder, const std::string& name,
                    const std::string& script, std::vector<std::string> words) {
-  // Named after its text, so that two sweeps do not submit each other's.
+  // The name includes a hash of the text, so that two sweeps cannot submit each other's script.
   const std::filesystem::path path =
       absolute(folder) / fmt::format("{}-{:016x}.sh", name, std::hash<std::string>{}(script));
   write_atomically(path, script);
   words.insert(words.begin(), {"sbatch", "--parsable", "--chdir=" + absolute(folder).string()});
   words.push_back(path.string());
   const Output output = run_slurm_tool(words, false);
-  // With --wait, the status is the job's own, and a number shows that it was accepted.
+  // With --wait, sbatch exits with the job's status, so only an id shows that it accepted the job.
   const std::string id = output.text.substr(0, output.text.find_first_not_of("0123456789"));
   if (id.empty()) {
     constexpr int kNotFound = 127;
@@ -107,10 +105,11 @@ std::int64_t slurm_array_limit() {
 }
 
 std::string array_script(const SlurmRequest& request, std::span<const std::size_t> runs) {
-  const std::size_t tasks = std::min<std::size_t>(runs.size(), request.most_tasks);
+  const std::size_t tasks = std::min<std::size_t>(runs.size(), request.max_tasks);
   std::string text = script_head(request, "fabricsim");
-  text += fmt::format("#SBATCH --array=0-{}{}\n", tasks - 1,
-                      request.at_once ? fmt::format("%{}", *request.at_once) : "");
+  text +=
+      fmt::format("#SBATCH --array=0-{}{}\n", tasks - 1,
+                  request.max_running_tasks ? fmt::format("%{}", *request.max_running_tasks) : "");
   if (request.threads > 1) text += fmt::format("#SBATCH --cpus-per-task={}\n", request.threads);
   text +=
       "\n# A task passes over runs that have their file, so it may be requeued or repeated.\n"
@@ -129,7 +128,7 @@ SlurmJobs submit_to_slurm(const SlurmRequest& request, std::span<const std::size
                           const std::filesystem::path& folder, bool wait) {
   SlurmJobs jobs;
   jobs.array = submit(folder, "array", array_script(request, runs), {});
-  // However the tasks end, so that the merge can list what is missing.
+  // The merge runs even if tasks fail, so that it can list the missing runs.
   std::vector<std::string> options{"--dependency=afterany:" + jobs.array};
   if (wait) options.emplace_back("--wait");
   jobs.merge = submit(
@@ -145,7 +144,7 @@ std::vector<std::string> slurm_queue(const std::filesystem::path& folder) {
     if (entry.path().extension() == ".job") ours.insert(entry.path().stem());
   }
   if (ours.empty()) return {};
-  // Asked for by number, a job that Slurm has forgotten is an error.
+  // Jobs are selected by name, because squeue fails for the id of a job that it has forgotten.
   const Output queue = run_slurm_tool(
       {"squeue", "--noheader", "--name=fabricsim,fabricsim-merge", "--format=%i %T"}, true);
   if (queue.status != 0) return {"unknown, as squeue gives no answer"};

@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 #include <set>
 
@@ -14,10 +13,14 @@
 namespace fabricsim::tools {
 namespace {
 
-using Settings =
-    std::map<std::string, std::pair<std::string, std::string>>;  // Canonical, and as given.
+struct Setting {
+  std::string canonical;
+  std::string as_given;
+};
+using Settings = std::map<std::string, Setting>;
 
-// A list of maps, such as `jobs`, counts item by item, and any other as one value.
+// Adds each value under its dotted key, except the seed. A list of maps, such as `jobs`, is added
+// item by item; any other list is one value.
 void flatten(const scenarios::Value& value, const std::string& path, Settings& settings) {
   using Kind = scenarios::Value::Kind;
   const bool has_keys = value.kind == Kind::map ||
@@ -40,14 +43,14 @@ std::vector<std::string> differing_keys(std::span<const Settings> all) {
     for (const auto& [one, other] :
          {std::pair{&settings, &all.front()}, std::pair{&all.front(), &settings}}) {
       for (const auto& [key, text] : *one) {
-        if (!other->contains(key) || other->at(key).first != text.first) keys.insert(key);
+        if (!other->contains(key) || other->at(key).canonical != text.canonical) keys.insert(key);
       }
     }
   }
   return {keys.begin(), keys.end()};
 }
 
-// Points stand in the order of their first files.
+// Groups runs with equal settings into points, in the order of each point's first file.
 Study study_of_files(std::span<const std::filesystem::path> files) {
   std::vector<Settings> settings(files.size());
   for (std::size_t i = 0; i < files.size(); ++i) {
@@ -65,36 +68,29 @@ Study study_of_files(std::span<const std::filesystem::path> files) {
     std::vector<std::string> canonical;
     std::vector<std::string> shown;
     for (const std::string& key : study.keys) {
-      canonical.push_back(settings[i][key].first);
-      shown.push_back(settings[i][key].second.empty() ? "-" : settings[i][key].second);
+      canonical.push_back(settings[i][key].canonical);
+      shown.push_back(settings[i][key].as_given.empty() ? "-" : settings[i][key].as_given);
     }
     const auto [entry, is_new] = point_with.try_emplace(canonical, study.points.size());
     if (is_new) study.points.push_back({.values = shown, .runs = {}});
     std::vector<RunFigures>& runs = study.points[entry->second].runs;
     RunFigures run = read_run_figures(files[i]);
-    const auto twin = std::ranges::find(runs, run.seed, &RunFigures::seed);
-    if (twin == runs.end()) {
+    const auto same_seed = std::ranges::find(runs, run.seed, &RunFigures::seed);
+    if (same_seed == runs.end()) {
       runs.push_back(std::move(run));
-    } else if (twin->digest != run.digest) {
+    } else if (same_seed->digest != run.digest) {
       throw InputError{
           fmt::format("{}: has the scenario and the seed of {}, and another result; they come from "
                       "different programs or inputs, so leave one out",
-                      files[i].string(), twin->file)};
+                      files[i].string(), same_seed->file)};
     }
   }
   for (Point& point : study.points) std::ranges::sort(point.runs, {}, &RunFigures::seed);
   return study;
 }
 
-// Before there was a study.h5, `runs.csv` alone said which files made a sweep. Each row begins with
-// one.
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> files;
-  std::ifstream index{folder / "runs.csv"};
-  for (std::string row; std::getline(index, row);) {
-    if (row.starts_with("run-")) files.push_back(folder / row.substr(0, row.find(',')));
-  }
-  if (!files.empty()) return files;
   for (const auto& entry : std::filesystem::directory_iterator{folder}) {
     if (entry.path().extension() == ".h5") files.push_back(entry.path());
   }
@@ -103,12 +99,12 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder)
   return files;
 }
 
-std::optional<std::filesystem::path> study_named_by(const std::filesystem::path& path) {
+std::optional<std::filesystem::path> study_file_at(const std::filesystem::path& path) {
   if (!is_directory(path)) return is_study_file(path) ? std::optional{path} : std::nullopt;
   return exists(path / kStudyFile) ? std::optional{path / kStudyFile} : std::nullopt;
 }
 
-void warn_if_overtaken(const std::filesystem::path& study) {
+void warn_if_stale(const std::filesystem::path& study) {
   const std::filesystem::path folder = absolute(study).parent_path();
   const auto merged = last_write_time(study);
   std::error_code gone;
@@ -131,13 +127,13 @@ void warn_if_overtaken(const std::filesystem::path& study) {
 Study load_study(std::span<const std::string> paths) {
   std::vector<std::filesystem::path> files;
   for (const std::filesystem::path path : paths) {
-    const std::optional<std::filesystem::path> merged = study_named_by(path);
+    const std::optional<std::filesystem::path> merged = study_file_at(path);
     if (!merged) {
       std::ranges::copy(is_directory(path) ? files_in(path) : std::vector{path},
                         std::back_inserter(files));
       continue;
     }
-    warn_if_overtaken(*merged);
+    warn_if_stale(*merged);
     Study study = read_study(*merged);
     if (paths.size() == 1) return study;
     for (const Point& point : study.points) {

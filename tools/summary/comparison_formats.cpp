@@ -21,7 +21,8 @@ namespace {
 
 using nlohmann::ordered_json;
 
-// Those that are too long for a table, such as whole jobs. It shows their numbers, from 1.
+// Returns the values that are too long for a table cell, such as whole jobs. The tables show them
+// as numbered footnotes.
 std::vector<std::string> long_values(const Study& study) {
   constexpr std::size_t kWidestValue = 40;
   std::vector<std::string> values;
@@ -34,7 +35,7 @@ std::vector<std::string> long_values(const Study& study) {
   return values;
 }
 
-// Each row begins with its point's values.
+// Builds a table with one row per point: the point's values, and then `cells_of(result)`.
 Rows by_point(const Comparison& comparison, const std::vector<std::string>& headings,
               const auto& cells_of) {
   Rows rows{short_names(comparison.study->keys)};
@@ -60,7 +61,7 @@ Rows time_rows(const Comparison& comparison) {
                   [&](const PointResult& result) -> std::vector<std::string> {
                     const std::string runs =
                         fmt::format("{}/{}", result.completed, result.point->runs.size());
-                    const std::optional<Spread>& times = times_of(comparison, result);
+                    const std::optional<TimeStats>& times = times_of(comparison, result);
                     if (!times) return {runs, "failed"};
                     const bool is_baseline = result.verdict == Verdict::baseline;
                     return {runs,
@@ -96,7 +97,7 @@ Rows network_rows(const Comparison& comparison) {
 }
 
 std::vector<std::string> remarks_on(const Comparison& comparison) {
-  constexpr std::int64_t kMostFailuresShown = 20;
+  constexpr std::int64_t kMaxFailuresShown = 20;
   std::vector<std::string> remarks;
   for (const std::string& value : long_values(*comparison.study)) {
     remarks.push_back(fmt::format("({}) {}", remarks.size() + 1, value));
@@ -108,20 +109,20 @@ std::vector<std::string> remarks_on(const Comparison& comparison) {
   if (std::ranges::count(comparison.points, Verdict::too_few_seeds, &PointResult::verdict) > 0) {
     remarks.push_back(fmt::format(
         "With fewer than {} seeds, a difference cannot be told from the luck of one draw.",
-        kFewestPairs));
+        kMinPairs));
   }
   std::ranges::copy(comparison.warnings, std::back_inserter(remarks));
   std::int64_t failures = 0;
   for (const Point& point : comparison.study->points) {
     for (const RunFigures& run : point.runs) {
-      if (run.failure.empty() || ++failures > kMostFailuresShown) continue;
+      if (run.failure.empty() || ++failures > kMaxFailuresShown) continue;
       remarks.push_back(fmt::format("Failed, and in no mean: [{}] with seed {}: {}",
                                     fmt::join(point.values, ", "), run.seed, run.failure));
     }
   }
-  if (failures > kMostFailuresShown) {
+  if (failures > kMaxFailuresShown) {
     remarks.push_back(
-        fmt::format("{} more have failed; --json lists all.", failures - kMostFailuresShown));
+        fmt::format("{} more have failed; --json lists all.", failures - kMaxFailuresShown));
   }
   return remarks;
 }
@@ -172,7 +173,7 @@ ordered_json point_json(const Comparison& comparison, const PointResult& result)
   return json;
 }
 
-// A point's JSON, as pairs of a heading and a cell.
+// Flattens a point's JSON into pairs of a heading and a cell.
 void add_csv_cells(const std::string& heading, const ordered_json& value,
                    std::vector<std::pair<std::string, std::string>>& cells) {
   if (value.is_object()) {
@@ -199,7 +200,7 @@ std::string verdict_text(Verdict verdict) {
   return kTexts[static_cast<std::size_t>(verdict)];
 }
 
-const std::optional<Spread>& times_of(const Comparison& comparison, const PointResult& result) {
+const std::optional<TimeStats>& times_of(const Comparison& comparison, const PointResult& result) {
   return comparison.metric == Metric::collective ? result.collective : result.step;
 }
 
@@ -229,7 +230,7 @@ ordered_json ratio_json(const std::optional<Estimate>& ratio) {
 std::string ratio_text(const std::optional<Estimate>& ratio) {
   if (!ratio) return "-";
   if (!ratio->interval) return fmt::format("{:.2f}", ratio->mean);
-  // Enough digits to show on which side of 1 the interval lies.
+  // More digits are shown where two would hide on which side of 1 the interval lies.
   const auto [low, high] = *ratio->interval;
   const double gap = std::max(low - 1, 1 - high);
   const int digits = gap > 0 && gap < 0.005 ? 4 : 2;

@@ -1,4 +1,4 @@
-// Queues and pauses, by port and time.
+// Draws the heat maps of queues and pauses, by port and time.
 import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 
@@ -15,7 +15,7 @@ const MARGINS = { marginRight: 16, marginTop: 8, marginBottom: 46 };
 // The left map has the ports' names in its margin.
 const [NAMES_WIDTH, GAP] = [220, 12];
 const MAP_WIDTH = (WIDTH - NAMES_WIDTH - GAP) / 2 - MARGINS.marginRight;
-const MOST_NAMED_ROWS = 32;
+const MAX_NAMED_ROWS = 32;
 
 interface Layer {
   legend: string;
@@ -46,7 +46,9 @@ function layersOf({ edges_ps: edges }: Heat, rows: HeatRow[]): [Layer, Layer] {
   ];
 }
 
-/** The items of a pixel are those that it touches, so that scaling down loses no hot cell. */
+/**
+ * Returns the first and last item that each pixel touches, so that scaling down loses no hot cell.
+ */
 function itemsByPixel(pixels: number, itemAt: (share: number) => number): Range[] {
   const inset = 1e-6;
   return d3
@@ -54,7 +56,7 @@ function itemsByPixel(pixels: number, itemAt: (share: number) => number): Range[
     .map((pixel) => [itemAt((pixel + inset) / pixels), itemAt((pixel + 1 - inset) / pixels)]);
 }
 
-/** As a PNG: a rectangle for each cell would be too much for a browser, or for a paper. */
+/** Paints the cells as a PNG, since a rectangle for each would overload a browser or a PDF. */
 function paint(rows: HeatRow[], lines: Range[], columns: Range[], layer: Layer): string {
   const canvas = html("canvas", "");
   [canvas.width, canvas.height] = [columns.length, lines.length];
@@ -82,7 +84,7 @@ function paint(rows: HeatRow[], lines: Range[], columns: Range[], layer: Layer):
 const rowName = ({ name, ports }: HeatRow): string =>
   ports > 1 ? `${name} and ${number(ports - 1)} more` : name;
 
-/** Each row's name if there is room, and else each kind's. */
+/** Labels each row if there is room, and otherwise each kind of link. */
 function rowLabels(heat: Heat, rows: HeatRow[], [top, bottom]: Range): Plot.Markish[] {
   let first = 0;
   const bands = heat.kinds
@@ -93,7 +95,7 @@ function rowLabels(heat: Heat, rows: HeatRow[], [top, bottom]: Range): Plot.Mark
     })
     .filter(({ from, to }) => from < to);
   const labels =
-    bottom - top <= MOST_NAMED_ROWS
+    bottom - top <= MAX_NAMED_ROWS
       ? rows.slice(top, bottom).map((row, index) => ({ name: rowName(row), at: top + index + 0.5 }))
       : bands
           .filter(({ from, to }) => to - from > (bottom - top) / 40)
@@ -111,7 +113,7 @@ function rowLabels(heat: Heat, rows: HeatRow[], [top, bottom]: Range): Plot.Mark
   ];
 }
 
-export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
+export function heatSection(heat: Heat, timeWindow: TimeWindow): HTMLElement {
   const title = "Queues and pauses";
   const rows = heat.kinds.flatMap((kind) => kind.rows);
   if (rows.length === 0) return section("heat", title, note("No port ever queued or was held."));
@@ -120,7 +122,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
   let shownRows: Range = [0, rows.length];
 
   const describe = (x: number, y: number): string[] => {
-    const [row, bin] = [rows[Math.floor(y)], binAt(edges, x * window.unit.size)];
+    const [row, bin] = [rows[Math.floor(y)], binAt(edges, x * timeWindow.unit.size)];
     if (!row) return [];
     return [
       rowName(row),
@@ -131,7 +133,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
   };
 
   const drawLayer = (layer: Layer): Drawing => {
-    const [[top, bottom], [from, to]] = [shownRows, window.range];
+    const [[top, bottom], [from, to]] = [shownRows, timeWindow.range];
     const [width, height] = [MAP_WIDTH, Math.min(480, 24 * (bottom - top))];
     const isLeft = layer === queues;
     const marginLeft = isLeft ? NAMES_WIDTH : GAP;
@@ -142,7 +144,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
       marginLeft,
       width: outerWidth,
       height: height + MARGINS.marginTop + MARGINS.marginBottom,
-      x: unitAxis("Time", window.unit, { domain: window.domain, ticks: 6 }),
+      x: unitAxis("Time", timeWindow.unit, { domain: timeWindow.domain, ticks: 6 }),
       y: axis(isLeft ? "Sending port" : "", { domain: [bottom, top], ticks: [] }),
       marks: [isLeft ? labels : null, rules, Plot.frame({ stroke: MUTED })],
     });
@@ -155,7 +157,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
         width,
         height,
         "image-rendering": "pixelated",
-        // Many drawing programs know only this older name.
+        // Many SVG editors understand only xlink:href, and not href.
         "xlink:href": paint(rows, lines, columns, layer),
       }),
     );
@@ -167,7 +169,7 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
           const first = Math.max(top, Math.min(bottom - 1, Math.floor(box.y[0])));
           shownRows = [first, Math.max(first + 1, Math.min(bottom, Math.ceil(box.y[1])))];
         }
-        window.zoom(edges, box?.x);
+        timeWindow.zoom(edges, box?.x);
       },
     });
     const key = rampLegend(
@@ -182,8 +184,8 @@ export function heatSection(heat: Heat, window: TimeWindow): HTMLElement {
   };
 
   const draw = (): Drawing => arranged([[queues, pauses].map(drawLayer)]);
-  const shown = figure("heat-map", draw, window.resetButton());
-  window.onZoom((isWhole) => {
+  const shown = figure("heat-map", draw, timeWindow.resetButton());
+  timeWindow.onZoom((isWhole) => {
     if (isWhole) shownRows = [0, rows.length];
     shown.redraw();
   });

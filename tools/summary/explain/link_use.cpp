@@ -9,10 +9,10 @@
 namespace fabricsim::tools {
 namespace {
 
-constexpr std::size_t kScaleRatio = 8;
+constexpr std::size_t kWindowGrowth = 8;
 
-// The most in any `width` bins in a row.
-double busiest_stretch(const std::vector<double>& bins, std::size_t width) {
+// Returns the largest sum of `width` consecutive bins.
+double max_window_sum(const std::vector<double>& bins, std::size_t width) {
   double sum = 0;
   double most = 0;
   for (std::size_t bin = 0; bin < bins.size(); ++bin) {
@@ -26,10 +26,10 @@ LinkUse use_of_kind(const std::string& name, const std::vector<std::size_t>& mem
                     const StoredPorts& ports, const sim::Series& series, Time end) {
   LinkUse use{.links = name, .peaks = {}};
   std::vector<std::size_t> widths;
-  // A window that is longer than the run would show less than the mean.
+  // Windows stop at the run's length, since a longer one would show a peak below the mean.
   for (std::size_t width = 1;
        series.bin_width * static_cast<std::int64_t>(width) <= end && width <= series.bins;
-       width *= kScaleRatio) {
+       width *= kWindowGrowth) {
     widths.push_back(width);
     use.peaks.push_back(
         {.window = series.bin_width * static_cast<std::int64_t>(width), .one_link = 0});
@@ -46,19 +46,20 @@ LinkUse use_of_kind(const std::string& name, const std::vector<std::size_t>& mem
     for (std::size_t scale = 0; scale < widths.size(); ++scale) {
       LinkUse::Peak& peak = use.peaks[scale];
       peak.one_link = std::max(peak.one_link.value_or(0),
-                               share_of_rate(busiest_stretch(own, widths[scale]),
+                               share_of_rate(max_window_sum(own, widths[scale]),
                                              ports.ports[port].rate.real(), peak.window));
     }
   }
   for (std::size_t scale = 0; scale < widths.size(); ++scale) {
     LinkUse::Peak& peak = use.peaks[scale];
-    peak.all_links = share_of_rate(busiest_stretch(all, widths[scale]), rate, peak.window);
+    peak.all_links = share_of_rate(max_window_sum(all, widths[scale]), rate, peak.window);
   }
   use.mean = share_of_rate(std::reduce(all.begin(), all.end()), rate, end);
   return use;
 }
 
-// The run's own figures have the mean over the traffic's time alone, and a finer peak.
+// Takes the order and the means from /utilisation, whose means cover only the time with traffic.
+// Its peak is added too, if its window is shorter than a bin.
 void add_stored_figures(const hdf5::Handle& file, std::vector<LinkUse>& uses) {
   TableReader table{file, "utilisation"};
   const Texts names = table.texts("links");
@@ -87,7 +88,7 @@ std::vector<LinkUse> measure_link_use(const hdf5::Handle& file, const StoredPort
   const sim::Series series = read_series(file, ports);
   std::map<std::string, std::vector<std::size_t>> kinds;
   for (std::size_t port = 0; port < ports.ports.size(); ++port) {
-    kinds[ports.kind_of(port)].push_back(port);
+    kinds[ports.link_kinds[port]].push_back(port);
   }
   std::vector<LinkUse> uses;
   for (const auto& [name, members] : kinds) {
@@ -95,7 +96,7 @@ std::vector<LinkUse> measure_link_use(const hdf5::Handle& file, const StoredPort
       uses.push_back(std::move(use));
     }
   }
-  if (hdf5::has_member(file, "utilisation")) add_stored_figures(file, uses);
+  add_stored_figures(file, uses);
   return uses;
 }
 
