@@ -12,7 +12,7 @@ endforeach()
 configure_file(schema/built_in_files.cpp.in built_in_files.cpp @ONLY)
 
 set(model_patterns ${PROJECT_SOURCE_DIR}/scenarios/profiles/*.yaml)
-foreach(folder sim topology traffic scenarios tools/store)
+foreach(folder sim topology traffic scenarios)
   list(APPEND model_patterns ${PROJECT_SOURCE_DIR}/${folder}/*.h ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
 endforeach()
 file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS ${model_patterns})
@@ -39,9 +39,11 @@ add_library(fabricsim_scenarios
   plan/workload.cpp
   run/alone.cpp
   run/execute.cpp
+  run/findings_tables.cpp
   run/job_outcome.cpp
   run/memory_limit.cpp
   run/step_reuse.cpp
+  run/tables.cpp
   run/utilisation.cpp
   run/warm_up.cpp
   schema/identity.cpp

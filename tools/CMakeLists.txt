@@ -38,13 +38,13 @@ add_library(fabricsim_tools
   store/port_tables.cpp
   store/result_reader.cpp
   store/result_writer.cpp
-  store/run_figures.cpp
+  store/run_metrics.cpp
   study/batch.cpp
   study/process_pool.cpp
+  study/search_plan.cpp
   study/slurm.cpp
   study/stored_runs.cpp
   study/study_file.cpp
-  study/thinning.cpp
   summary/comparison.cpp
   summary/comparison_formats.cpp
   summary/explain/explanation.cpp

@@ -1,6 +1,7 @@
 #include "fabricsim/fabricsim.h"
 
-#include "scenarios/run/execute.h"
+#include "scenarios/run/alone.h"
+#include "scenarios/run/tables.h"
 #include "scenarios/yaml/layers.h"
 #include "sim/base/input_error.h"
 #include "topology/checks/census.h"
@@ -66,6 +67,31 @@ void copy_outcome(const scenarios::Outcome& outcome, Result& result) {
   }
 }
 
+Attributes by_name(const std::vector<scenarios::Attribute>& attributes) {
+  Attributes named;
+  for (const auto& [name, value] : attributes) named[name] = value;
+  return named;
+}
+
+Result run_scenario(scenarios::Scenario scenario, unsigned threads, bool also_alone) {
+  const scenarios::Plan plan = make_plan(std::move(scenario));
+  const scenarios::RunControls controls{.execution = {sim::Engine::windows, threads}};
+  scenarios::Outcome outcome = execute(plan, controls);
+  if (also_alone && outcome.results.completed()) measure_alone(plan, outcome, controls);
+  Result result;
+  result.notes = plan.notes();
+  copy_outcome(outcome, result);
+  scenarios::Tables tables = tables_of(outcome);
+  result.attributes = by_name(tables.attributes);
+  for (auto& [name, columns, attributes] : tables.tables) {
+    ResultTable& table = result.tables[name];
+    table.attributes = by_name(attributes);
+    for (Column& column : columns)
+      table.columns.push_back({column.name, column.units, std::move(column.cells)});
+  }
+  return result;
+}
+
 }  // namespace
 
 std::string version() { return FABRICSIM_VERSION; }
@@ -92,16 +118,21 @@ FabricCounts Simulation::count_fabric() const {
 }
 
 Result Simulation::run(unsigned threads) const {
-  return with_scenario(file_, assignments_, [&](const scenarios::Scenario& scenario) {
-    scenarios::Run prepared{scenario};
-    prepared.forgo_causes();
-    Result result;
-    for (const scenarios::BuiltNetwork& network : prepared.networks()) {
-      result.notes.insert(result.notes.end(), network.notes.begin(), network.notes.end());
-    }
-    copy_outcome(prepared.execute({sim::Engine::windows, threads}), result);
-    return result;
+  return with_scenario(file_, assignments_, [&](scenarios::Scenario scenario) {
+    return run_scenario(std::move(scenario), threads, false);
   });
+}
+
+Result Simulation::run_also_alone(unsigned threads) const {
+  return with_scenario(file_, assignments_, [&](scenarios::Scenario scenario) {
+    return run_scenario(std::move(scenario), threads, true);
+  });
+}
+
+const TableColumn& ResultTable::at(const std::string& column) const {
+  const auto found = std::ranges::find(columns, column, &TableColumn::name);
+  if (found == columns.end()) throw std::out_of_range{"there is no column " + column};
+  return *found;
 }
 
 }  // namespace fabricsim

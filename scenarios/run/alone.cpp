@@ -1,6 +1,11 @@
 // A run for each job would take time for jobs times fabric. But jobs that share no link can affect
-// each other only through a switch's buffer, and only if that switch pauses, drops or marks. So they
-// run together, and a job that meets such a switch runs again among jobs that share no switch with it.
+// each other only through a switch's buffer, and only if that switch pauses, drops or marks. So
+// they run together, and a job that meets such a switch runs again among jobs that share no switch
+// with it.
+
+#include "scenarios/run/alone.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -10,8 +15,7 @@
 #include <unordered_map>
 #include <utility>
 #include <vector>
-#include <fmt/format.h>
-#include "scenarios/run/alone.h"
+
 #include "scenarios/run/warm_up.h"
 #include "topology/routing/job_reach.h"
 
@@ -42,8 +46,8 @@ std::vector<std::vector<std::size_t>> groups_of(std::span<const std::size_t> job
   return groups;
 }
 
-// Returns the jobs of `group` that met another at a node which paused, dropped or marked. The network's
-// nodes are numbered from `first_node` in the results.
+// Returns the jobs of `group` that met another at a node which paused, dropped or marked. The
+// network's nodes are numbered from `first_node` in the results.
 std::vector<std::size_t> jobs_that_met(std::span<const std::size_t> group,
                                        std::span<const Reach> reaches, const sim::Results& results,
                                        std::size_t first_node) {
@@ -70,7 +74,8 @@ Reach reach_of_job(const Plan& plan, const PlacedJob& job) {
   // A detour can lead anywhere, so one node that all jobs have in common keeps them apart.
   if (subnet.config.detours) return {.lower_ends = {0}, .nodes = {0}};
   return reach_of((*plan.networks)[job.network].fabric, subnet.plan,
-                  std::span{subnet.plan.connections}.subspan(job.first_connection, job.job()->connections().size()),
+                  std::span{subnet.plan.connections}.subspan(job.first_connection,
+                                                             job.job()->connections().size()),
                   !subnet.faults.reroutings.empty());
 }
 
@@ -78,15 +83,17 @@ Reach reach_of_job(const Plan& plan, const PlacedJob& job) {
 sim::Results run_group(const Plan& group, const RunControls& controls, Outcome& outcome) {
   const WarmUp warm = warm_up(group, controls);
   sim::RunOptions options = controls.options_for(
-      group, fmt::format("{} alone", group.jobs.size() == 1 ? group.jobs[0].job()->name() : "jobs"));
+      group,
+      fmt::format("{} alone", group.jobs.size() == 1 ? group.jobs[0].job()->name() : "jobs"));
   options.warm_states = warm.states;
   sim::Results results = sim::simulate(group.subnets, options);
   for (const PlacedJob& job : group.jobs) {
     JobOutcome& shared = outcome.jobs[job.position];
     JobOutcome alone = describe_job(group.spec_of(job), job);
     add_times(job, results, alone);
-    const bool has_finished = alone.felt_times().size() == shared.felt_times().size();
-    shared.alone = has_finished && !controls.is_interrupted() ? mean_of(alone.felt_times()) : std::nullopt;
+    const bool has_finished = alone.compared_times().size() == shared.compared_times().size();
+    shared.alone =
+        has_finished && !controls.is_interrupted() ? mean_of(alone.compared_times()) : std::nullopt;
   }
   return results;
 }
@@ -97,7 +104,8 @@ void measure_on_network(const Plan& plan, std::vector<std::size_t> jobs, std::si
   std::vector<Reach> reaches(plan.jobs.size());
   for (const std::size_t job : jobs) reaches[job] = reach_of_job(plan, plan.jobs[job]);
   for (const auto list : {&Reach::lower_ends, &Reach::nodes}) {
-    for (const std::vector<std::size_t>& group : groups_of(std::exchange(jobs, {}), reaches, list)) {
+    for (const std::vector<std::size_t>& group :
+         groups_of(std::exchange(jobs, {}), reaches, list)) {
       if (controls.is_interrupted()) break;
       const sim::Results results = run_group(with_only_jobs(plan, group), controls, outcome);
       for (const std::size_t job : jobs_that_met(group, reaches, results, first_node)) {
@@ -121,7 +129,7 @@ void measure_alone(const Plan& plan, Outcome& outcome, const RunControls& contro
     if (jobs.size() == 1 && plan.subnets[network].jobs.size() == 1) {
       // Networks share nothing, so a job that has its network to itself needs no second run.
       JobOutcome& job = outcome.jobs[plan.jobs[jobs[0]].position];
-      job.alone = mean_of(job.felt_times());
+      job.alone = mean_of(job.compared_times());
     } else {
       measure_on_network(plan, std::move(jobs), first_node, controls, outcome);
     }

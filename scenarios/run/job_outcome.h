@@ -31,26 +31,26 @@ struct JobOutcome {
   };
   std::optional<Collective> collective;
 
-  // These two lists have each finished step. For a model or a trace, the collective time is the exposed
-  // communication: how much longer the step took than it would if communication took no time. For
-  // flows, it is the mean time of a round: of those that start together.
+  // These two lists have each finished step. For a model or a trace, the collective time is the
+  // exposed communication: how much longer the step took than it would if communication took no
+  // time. For flows, it is the mean time of a round: of those that start together.
   std::vector<Time> collective_times;
   std::vector<Time> step_times;
   std::vector<Time> flow_times;  // For a job of flows, the time of each that finished.
-  sim::MessageCount sent;    // Over the whole run, by either medium.
+  sim::MessageCount sent;        // Over the whole run, by either medium.
   // The steps that ran before those above, and enter no figure.
   struct WarmUp {
     std::int64_t steps = 0;
     bool is_unsettled = false;  // With `warmup: auto`, it ended before the step time had settled.
   };
   WarmUp warm_up;
-  // The mean of felt_times() with no other traffic. Empty unless it has been measured.
+  // The mean of compared_times() with no other traffic. Empty unless it has been measured.
   std::optional<Time> alone;
 
   [[nodiscard]] bool is_made_of_flows() const { return scenarios::is_made_of_flows(kind); }
   // Returns the times that show a slow network. The one step of a job of flows does not, as it is
-// mostly the time between their starts.
-  [[nodiscard]] const std::vector<Time>& felt_times() const {
+  // mostly the time between their starts.
+  [[nodiscard]] const std::vector<Time>& compared_times() const {
     return is_made_of_flows() ? collective_times : step_times;
   }
 };

@@ -21,11 +21,11 @@ class WillNotFit : public std::bad_alloc {
   std::shared_ptr<const std::string> why_;  // So that copying cannot throw.
 };
 
-// The least limit of the process's control groups and their ancestors, in version 1 or 2. Tests
-// give another `root`.
+// Returns the least limit of the process's control groups and their ancestors, in version 1 or 2.
+// Tests give another `root`.
 std::optional<Bytes> control_group_limit(const std::filesystem::path& root = "/");
 
-// Throws WillNotFit if that is more than the machine, a control group or a ulimit allows.
+// Throws WillNotFit if `bytes` is more than the machine, a control group or a ulimit allows.
 void require_memory(double bytes);
 
 }  // namespace fabricsim::scenarios

@@ -65,6 +65,7 @@ std::uint64_t fold_value(std::uint64_t hash, const Value& value) {
 }
 
 std::uint64_t fold_file(std::uint64_t hash, const std::filesystem::path& path) {
+  if (!is_regular_file(path)) return hash;  // A pipe cannot be read a second time.
   std::ifstream file{path, std::ios::binary};
   std::array<char, 65536> block{};
   while (file.read(block.data(), block.size()) || file.gcount() > 0) {

@@ -36,7 +36,7 @@ ValueParser<ServerChoice> server_choice() {
             }
             return choice;
           },
-          {.words = {"packed", "random"}, .are_all = false}};
+          {.words = {"packed", "random"}, .is_exhaustive = false}};
 }
 
 // Accepts a whole number, or `word`, which it reads as std::nullopt.

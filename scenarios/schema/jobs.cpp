@@ -96,10 +96,10 @@ class JobReader {
 
   void check_collective() {
     const traffic::Collective collective = spec_.request.collective;
-    if (collective != traffic::Collective::allreduce &&
-        spec_.algorithm != nullptr && spec_.algorithm->key != "ring") {
+    if (collective != traffic::Collective::allreduce && spec_.algorithm != nullptr &&
+        spec_.algorithm->key != "ring") {
       reject("algorithm", fmt::format("{} is for AllReduce alone; valid values for {}: ring, auto",
-                                      name_of(*spec_.algorithm), name_of(collective)));
+                                      name_of(spec_.algorithm), name_of(collective)));
     }
   }
 

@@ -16,7 +16,7 @@ namespace fabricsim::scenarios {
 // The words that an editor can offer to complete a value.
 struct Choices {
   std::vector<std::string_view> words;
-  bool are_all = true;  // True if no other value is valid.
+  bool is_exhaustive = true;  // True if no other value is valid.
 };
 
 // Says how a value counts when two scenarios are compared (identity.h).
@@ -78,7 +78,7 @@ ValueParser<std::vector<T>> list_of(const ValueParser<T>& item) {
             if (items.empty()) throw BadValue{"the list is empty"};
             return items;
           },
-          {.words = item.choices.words, .are_all = false},
+          {.words = item.choices.words, .is_exhaustive = false},
           item.text_kind};
 }
 

@@ -4,6 +4,7 @@
 #include "fabricsim/fabricsim.h"
 #include "tests/support/trace_files.h"
 #include "tests/tools/program.h"
+#include "tools/store/hdf5.h"
 
 namespace fabricsim::testing {
 namespace {
@@ -38,6 +39,26 @@ TEST_F(Library, GivesWhatTheProgramGivesFromSeveralThreadsAtOnce) {
     EXPECT_EQ(summary["spine_bytes"], result.spine_bytes);
     EXPECT_EQ(summary["jobs"][0]["step_ps"]["max"], std::ranges::max(result.jobs.at(0).step_ps));
   }
+}
+
+TEST_F(Library, ReturnsEveryTableThatAFileHas) {
+  const std::string other_job = "{name: other, size: 64KiB}";
+  std::ignore = output("fabricsim run job.yaml -o run.h5 --set 'jobs.1=" + other_job + "'");
+  const Result result = Simulation{path() / "job.yaml"}.set("jobs.1", other_job).run_also_alone();
+  const tools::hdf5::Handle file = tools::hdf5::open_file(path() / "run.h5");
+  const std::vector<std::string> tables = tools::hdf5::member_names(file, "/");
+  EXPECT_EQ(result.tables.size(), tables.size());
+  for (const std::string& table : tables) {
+    for (const std::string& name : tools::hdf5::member_names(file, table)) {
+      const Column stored = tools::hdf5::read_column(file, table, name);
+      EXPECT_EQ(result.tables.at(table).at(name).cells, stored.cells) << table << "/" << name;
+      EXPECT_EQ(result.tables.at(table).at(name).units, stored.units);
+    }
+  }
+  EXPECT_GT(result.tables.at("jobs").at("alone_ps").numbers().at(1), 0);
+  EXPECT_FALSE(result.tables.at("critical_path").at("what").texts().empty());
+  EXPECT_EQ(std::get<std::string>(result.attributes.at("scenario")),
+            tools::hdf5::read_text_attribute(file, "scenario"));
 }
 
 TEST_F(Library, SaysWhatIsWrong) {

@@ -127,7 +127,7 @@ TEST(SweepPlan, VariesTheFilesKeysAndThoseOfTheCommandLine) {
   EXPECT_EQ(plan.points(), 12);
   EXPECT_EQ(plan.seeds(), 3);
   const Scenario last = plan.scenario(11, 2);
-  EXPECT_EQ(last.networks[0].model.balancer.name(), "static");
+  EXPECT_EQ(last.resolved.find("routing")->text, "static");
   EXPECT_EQ(last.networks[0].design.oversubscription.down, 2);
   EXPECT_EQ(last.jobs[0].pace.steps, 7);
   EXPECT_EQ(last.run.seed, 9);
@@ -138,7 +138,7 @@ TEST(SweepPlan, TakesASetKeyOutOfTheFilesGrid) {
   const SweepPlan plan{
       document(kSmallest + "sweep: {vary: {routing: [ecmp, static]}}", {"routing=spray"}), {}, {}};
   EXPECT_EQ(plan.points(), 1);
-  EXPECT_EQ(plan.scenario(0, 0).networks[0].model.balancer.name(), "spray");
+  EXPECT_EQ(plan.scenario(0, 0).resolved.find("routing")->text, "spray");
 }
 
 TEST(SweepPlan, RefusesAVariedProfileThatTheFileMasks) {

@@ -55,6 +55,10 @@ TEST(InboxSorter, SortsEverySizeAndKeyWidth) {
   }
 }
 
+WindowPlan windows_for(const Lookahead& lookahead) {
+  return plan_windows(lookahead, choose_window({&lookahead, 1}));
+}
+
 // Units in a circle, each coupled to the next.
 Lookahead circle(const std::vector<Time>& latencies) {
   Lookahead lookahead{.units = latencies.size(), .most_inlets = 2, .couplings = {}};
@@ -68,16 +72,16 @@ Lookahead circle(const std::vector<Time>& latencies) {
 TEST(WindowPlan, OneShortLinkFormsAGroupAndLeavesTheWindowLong) {
   std::vector latencies(100, 1_us);
   latencies[7] = 5_ns;
-  const WindowPlan plan = plan_windows(circle(latencies));
+  const WindowPlan plan = windows_for(circle(latencies));
   EXPECT_EQ(plan.window, 1_us);
   EXPECT_EQ(plan.groups, (std::vector<std::vector<UnitId>>{{7, 8}}));
 }
 
-TEST(WindowPlan, EqualLinksAndMessagesSetTheWindow) {
+TEST(WindowPlan, EqualLinksAndControlEventsSetTheWindow) {
   Lookahead lookahead = circle(std::vector(10, 300_ns));
-  EXPECT_EQ(plan_windows(lookahead).window, 300_ns);
+  EXPECT_EQ(windows_for(lookahead).window, 300_ns);
   lookahead.control_latency = 200_ns;
-  EXPECT_EQ(plan_windows(lookahead).window, 200_ns);
+  EXPECT_EQ(windows_for(lookahead).window, 200_ns);
 }
 
 // A model that uses every kind of event at every distance, and folds all it sees into a hash.
@@ -148,6 +152,7 @@ std::uint64_t gossip(Gossip& model, Time limit, auto&& executor) {
 }
 
 TEST(WindowExecutor, GivesEachUnitTheEventsOfTheReferenceInTheSameOrder) {
+  ThreadTeam team{Clock::duration{}};
   int plans_with_groups = 0;
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     RandomStream random = random_for(seed);
@@ -157,14 +162,14 @@ TEST(WindowExecutor, GivesEachUnitTheEventsOfTheReferenceInTheSameOrder) {
     }
     Lookahead lookahead = circle(latencies);
     const Gossip fresh = gossip_in(lookahead);
-    const WindowPlan plan = plan_windows(lookahead);
+    const WindowPlan plan = windows_for(lookahead);
     plans_with_groups += plan.groups.empty() ? 0 : 1;
     const Time limit = seed % 2 == 0 ? kEndOfTime : draw(random, 30_us);
     Gossip model = fresh;
     const std::uint64_t expected = gossip(model, limit, ReferenceExecutor{model, latencies.size()});
     for (const Execution execution : {Execution{}, Execution::forced(2 + (seed / 2 % 5))}) {
       model = fresh;
-      EXPECT_EQ(gossip(model, limit, WindowExecutor{model, plan, execution}), expected)
+      EXPECT_EQ(gossip(model, limit, WindowExecutor{model, plan, execution, team}), expected)
           << "seed " << seed << ", threads " << execution.threads;
     }
   }
@@ -172,6 +177,7 @@ TEST(WindowExecutor, GivesEachUnitTheEventsOfTheReferenceInTheSameOrder) {
 }
 
 std::size_t threads_used(Execution execution) {
+  ThreadTeam team{Clock::duration{}};
   Lookahead lookahead = circle(std::vector(6, 1_us));
   Gossip model = gossip_in(lookahead);
   // Long enough for reviews, and with only one packet under way for each unit.
@@ -179,7 +185,7 @@ std::size_t threads_used(Execution execution) {
     unit.budget = 20'000;
     unit.only_passes_on = true;
   }
-  gossip(model, kEndOfTime, WindowExecutor{model, plan_windows(lookahead), execution});
+  gossip(model, kEndOfTime, WindowExecutor{model, windows_for(lookahead), execution, team});
   std::set<std::thread::id> threads;
   for (Gossip::Unit& unit : model.units) threads.merge(unit.threads);
   return threads.size();
@@ -191,11 +197,12 @@ TEST(WindowExecutor, KeepsASmallRunOnOneThreadUnlessForced) {
 }
 
 TEST(WindowExecutor, PassesOnWhatAUnitThrowsOnAnyThread) {
+  ThreadTeam team{Clock::duration{}};
   Lookahead lookahead = circle(std::vector(6, 1_us));
   for (std::size_t thrower = 0; thrower < lookahead.units; ++thrower) {
     Gossip model = gossip_in(lookahead);
     model.units[thrower].throws = true;
-    WindowExecutor executor{model, plan_windows(lookahead), Execution::forced(3)};
+    WindowExecutor executor{model, windows_for(lookahead), Execution::forced(3), team};
     EXPECT_THROW(gossip(model, kEndOfTime, executor), std::overflow_error);
   }
 }
@@ -216,7 +223,7 @@ TEST(WindowPlan, LinesUpEachLeafWithItsServers) {
   for (UnitId server = 0; server < 6; ++server) {
     lookahead.couplings.push_back({server, 6 + (server / 3), 1_us, 1_us});
   }
-  EXPECT_EQ(plan_windows(lookahead).line, (std::vector<UnitId>{0, 1, 6, 2, 3, 4, 7, 5}));
+  EXPECT_EQ(windows_for(lookahead).line, (std::vector<UnitId>{0, 1, 6, 2, 3, 4, 7, 5}));
 }
 
 TEST(ThreadGovernor, GivesUpThreadsThatDoNotPayAndTriesAgainLater) {

@@ -2,7 +2,7 @@
 
 #include "sim/base/random.h"
 #include "sim/model/link/transmitter.h"
-#include "sim/model/nic/queue_pair.h"
+#include "sim/model/nic/lossless.h"
 #include "sim/model/switch/shared_buffer.h"
 #include "sim/record/series_recorder.h"
 
@@ -86,7 +86,7 @@ TEST(QueuePair, AsksForAnAckEveryNPacketsAndAtTheEnd) {
 
 TEST(QueuePair, SequenceNumbersWrap) {
   const std::int64_t packets = Label::kSequenceMask + 3;
-  SendQueue sender{.header = {}, .unsent = Segmenter{Label::kSequenceMask - 1}};
+  LosslessSender sender{.header = {}, .unsent = Segmenter{Label::kSequenceMask - 1}};
   sender.unsent.post({.size = 4_B, .ends_message = true});
   const TransportConfig transport{.mtu = 1_B, .header = 10_B, .framing = {}, .ack = {}};
   Label last{};

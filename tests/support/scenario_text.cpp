@@ -22,7 +22,7 @@ scenarios::Scenario scenario(const std::string& yaml, const Sets& sets) {
 
 scenarios::Outcome run(const std::string& yaml, const Sets& sets, sim::Execution execution) {
   const scenarios::Scenario typed = scenario(yaml, sets);
-  return scenarios::Run{typed}.execute(execution);
+  return execute(make_plan(typed), {execution});
 }
 
 scenarios::Scenario ideal_scenario(const std::string& yaml, const Sets& sets) {
@@ -46,23 +46,17 @@ scenarios::Scenario ideal_scenario(const std::string& yaml, const Sets& sets) {
 
 scenarios::Outcome run_ideal(const std::string& yaml, const Sets& sets, sim::Execution execution) {
   const scenarios::Scenario typed = ideal_scenario(yaml, sets);
-  return scenarios::Run{typed}.execute(execution);
+  return execute(make_plan(typed), {execution});
 }
 
 std::vector<std::string> notes(const std::string& yaml, const Sets& sets) {
-  const scenarios::Scenario typed = scenario(yaml, sets);
-  const scenarios::Run planned{typed};
-  std::vector<std::string> all;
-  for (const scenarios::BuiltNetwork& network : planned.networks()) {
-    all.insert(all.end(), network.notes.begin(), network.notes.end());
-  }
-  return all;
+  return make_plan(scenario(yaml, sets)).notes();
 }
 
 std::string refusal(const std::string& yaml, const Sets& sets) {
   try {
     const scenarios::Scenario typed = scenario(yaml, sets);
-    scenarios::Run{typed}.check_complete();
+    check_runnable(make_plan(typed));
   } catch (const InputError& error) {
     return error.what();
   }

@@ -42,7 +42,7 @@ tools::Study synthetic_study(double ratio, int seeds, bool skewed, RandomStream&
   for (int seed = 0; seed < seeds; ++seed) {
     const double luck = 1e9 * (1 + (3 * random.uniform()));
     for (const int point : {0, 1}) {
-      tools::RunFigures& run = study.points[point].runs.emplace_back();
+      tools::RunMetrics& run = study.points[point].runs.emplace_back();
       run.seed = seed;
       const std::int64_t time = std::llround(luck * std::exp(noise()) * (point == 1 ? ratio : 1));
       run.jobs.push_back({.name = "job", .collective_ps = {time}, .step_ps = {time}});

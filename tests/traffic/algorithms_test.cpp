@@ -8,6 +8,7 @@
 #include <set>
 
 #include "sim/base/random.h"
+#include "traffic/collectives/algorithms/all.h"
 #include "traffic/collectives/planner.h"
 
 namespace fabricsim::traffic {
@@ -251,18 +252,20 @@ TEST_P(OnSymbolicData, SoTooOnSeveralChannels) {
   expect_right(request, plan, shape.ranks());
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Algorithms, OnSymbolicData,
-    ::testing::Values(Way{Collective::allreduce}, Way{Collective::allreduce, &kTree},
-                      Way{Collective::allreduce, &kHalvingDoubling},
-                      Way{Collective::allreduce, &kHierarchical},
-                      Way{Collective::allreduce, &kNvls}, Way{Collective::allgather},
-                      Way{Collective::reducescatter}, Way{Collective::broadcast},
-                      Way{Collective::reduce}, Way{Collective::alltoall}, Way{Collective::gather},
-                      Way{Collective::scatter}, Way{Collective::sendrecv}, Way{Collective::send}),
-    [](const auto& each) {
-      return fmt::format("{}{}", name_of(each.param.collective), each.index);
-    });
+// Every algorithm for an AllReduce, and every other collective.
+std::vector<Way> all_ways() {
+  std::vector<Way> ways;
+  for (const Algorithm* algorithm : allreduce_algorithms())
+    ways.push_back({Collective::allreduce, algorithm});
+  for (std::size_t other = 1; other < kCollectiveNames.size(); ++other)
+    ways.push_back({static_cast<Collective>(other)});
+  return ways;
+}
+
+INSTANTIATE_TEST_SUITE_P(Algorithms, OnSymbolicData, ::testing::ValuesIn(all_ways()),
+                         [](const auto& each) {
+                           return fmt::format("{}{}", name_of(each.param.collective), each.index);
+                         });
 
 class Layout : public ::testing::Test {
  protected:

@@ -93,7 +93,7 @@ TEST_F(Patterns, TheirTimeIsThatOfARoundAndNotOfTheWaitsBetween) {
   const scenarios::Outcome outcome =
       run("fabric: {servers: 2, gpus_per_server: 1}\njobs: [{pattern: incast, size: 4096B, rounds: "
           "3, interval: 1ms}]");
-  EXPECT_EQ(outcome.jobs[0].felt_times(), std::vector{kRoundTrip});
+  EXPECT_EQ(outcome.jobs[0].compared_times(), std::vector{kRoundTrip});
   EXPECT_EQ(outcome.jobs[0].step_times, std::vector{2_ms + kRoundTrip});
 }
 

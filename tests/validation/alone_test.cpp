@@ -1,4 +1,6 @@
 // The time of each job alone, though jobs that cannot meet run together.
+#include "scenarios/run/alone.h"
+
 #include <gtest/gtest.h>
 
 #include "tests/support/scenario_text.h"
@@ -19,13 +21,13 @@ struct Measured {
 };
 
 Measured with_times_alone(const std::string& yaml, const Sets& sets) {
-  const scenarios::Scenario typed = scenario(yaml, sets);
-  scenarios::Run planned{typed};
-  Measured measured{planned.execute({})};
+  const scenarios::Plan plan = make_plan(scenario(yaml, sets));
+  Measured measured{execute(plan)};
   Time last = kEndOfTime;
-  planned.measure_alone(measured.outcome, {}, [&](Time now, double, std::string_view) {
+  const auto count_runs = [&](Time now, double, std::string_view) {
     measured.runs += now <= std::exchange(last, now) ? 1 : 0;
-  });
+  };
+  measure_alone(plan, measured.outcome, {.on_progress = count_runs});
   return measured;
 }
 

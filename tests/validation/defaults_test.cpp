@@ -3,8 +3,8 @@
 
 #include <numeric>
 
+#include "tests/support/compare_tables.h"
 #include "tests/support/scenario_text.h"
-#include "tests/support/stored_tables.h"
 
 namespace fabricsim::testing {
 namespace {
@@ -38,7 +38,7 @@ TEST(Defaults, AreAnH100AndNcclsChoice) {
   EXPECT_EQ(digest(outcome.results),
             digest(run(yaml + "profile: h100", {"jobs.0.algorithm=auto"}).results));
   // A ring has 254 hops in a row, and a tree a few.
-  EXPECT_EQ(collective_of(outcome.jobs[0]).call.algorithm, traffic::Algorithm::tree);
+  EXPECT_EQ(collective_of(outcome.jobs[0]).call.algorithm->key, "tree");
   EXPECT_LT(collective_time(outcome), 1_us * 254);
 }
 
@@ -73,7 +73,7 @@ std::vector<std::vector<sim::NodeId>> servers_of_jobs(const std::string& jobs) {
   const scenarios::Scenario typed =
       scenario("profile: gb200\nfabric: {servers: 54}\njobs: " + jobs);
   std::vector<std::vector<sim::NodeId>> servers;
-  for (const scenarios::JobOutcome& job : scenarios::Run{typed}.preview().jobs)
+  for (const scenarios::JobOutcome& job : preview(make_plan(typed)).jobs)
     servers.push_back(job.servers);
   return servers;
 }
@@ -157,12 +157,9 @@ TEST(Defaults, BoundedTablesSampleTheWholeRunEvenThoughStepsAreReused) {
 }
 
 TEST(Defaults, ThePlainAndTheFullModelStoreTheSameStall) {
-  const auto tables = [](const Sets& sets) {
-    return stored_tables(scenario(example("stall-2to1.yaml"), sets),
-                         run(example("stall-2to1.yaml"), sets));
-  };
-  const StoredTables plain = tables({"jobs.0.steps=2"});
-  EXPECT_GT(plain.at("pause_tree/port").size(), 0);
+  const auto tables = [](const Sets& sets) { return run(example("stall-2to1.yaml"), sets); };
+  const scenarios::Outcome plain = tables({"jobs.0.steps=2"});
+  EXPECT_GT(plain.results.findings.value().pauses.size(), 0);
   EXPECT_EQ(
       first_difference(plain, tables({"jobs.0.steps=2", "failures=[{at: 0us, leaf: 0, loss: 0}]"})),
       "");

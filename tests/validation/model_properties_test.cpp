@@ -8,9 +8,9 @@ namespace fabricsim::testing {
 namespace {
 
 // Schemes that are registered later join in by themselves.
-template <class Schemes>
-std::vector<std::string> names_of() {
-  return {Schemes::kNames.begin(), Schemes::kNames.end()};
+std::vector<std::string> words_for(const auto& schemes) {
+  const std::vector<std::string_view> names = names_of(schemes);
+  return {names.begin(), names.end()};
 }
 
 struct FullDraw : Draw {
@@ -21,10 +21,10 @@ struct FullDraw : Draw {
                    "{credits: 9kB}"});
     set("switch",
         {"{scheduling: strict}", "{scheduling: weighted, weights: [1, 5, 1, 2, 1, 1, 1, 9]}"});
-    set("routing", names_of<sim::Balancers>());
+    set("routing", words_for(sim::balancers()));
     set("switch.flowlet.gap", {"256us", "200ns"});
-    set("transport.recovery", {"go-back-n", "selective"});
-    set("transport.congestion_control", names_of<sim::CongestionControls>());
+    set("transport.recovery", words_for(sim::transports()));
+    set("transport.congestion_control", words_for(sim::congestion_controls()));
     set("switch.ecn", {"{pmax: 20%}", "{kmin: 2kB, kmax: 20kB}"});
     for (const std::string& each : Sets{sets}) {
       if (each.starts_with("flows.")) {

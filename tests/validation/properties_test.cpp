@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "tests/support/compare_tables.h"
 #include "tests/support/scenario_text.h"
-#include "tests/support/stored_tables.h"
 #include "tests/validation/scenario_draw.h"
 
 namespace fabricsim::testing {
@@ -32,14 +32,12 @@ RC_GTEST_PROP(AnyScenario, ThatRunsOutOfTimeEndsAlikeUnderBothExecutors, ()) {
 RC_GTEST_PROP(AnyScenario, StoresTheSameTablesInThePlainAndTheFullModel, ()) {
   Draw draw;
   const scenarios::Outcome plain = draw.run();
-  const StoredTables plain_tables = stored_tables(scenario(draw.yaml, draw.sets), plain);
   draw.set("failures", {"[{at: 0us, leaf: 0, loss: 0}]"});
   const scenarios::Outcome full = draw.run();
-  RC_ASSERT(plain.results.used_plain_model);
-  RC_ASSERT(!full.results.used_plain_model);
+  RC_ASSERT(plain.results.used_plain_model[0]);
+  RC_ASSERT(!full.results.used_plain_model[0]);
   RC_ASSERT(digest(full.results) == digest(plain.results));
-  RC_ASSERT(first_difference(plain_tables, stored_tables(scenario(draw.yaml, draw.sets), full)) ==
-            std::string{});
+  RC_ASSERT(first_difference(plain, full) == std::string{});
 }
 
 // The latencies are small, so that the bound on the links is the one that counts.

@@ -73,9 +73,9 @@ TEST_F(SampleTraces, HaveTheirCountsAndRunToTheirEnds) {
     const scenarios::Scenario typed = scenario(job_for(sample));
     EXPECT_EQ(typed.jobs[0].trace->counts.operations, sample.operations);
     EXPECT_EQ(typed.jobs[0].trace->counts.bytes, sample.bytes);
-    scenarios::Run placed{typed};
+    const scenarios::Plan plan = make_plan(typed);
     if (sample.delivered == 0) continue;
-    const sim::Results results = std::move(placed).execute(sim::Engine::windows).results;
+    const sim::Results results = execute(plan).results;
     EXPECT_EQ(results.failure, "");
     EXPECT_EQ(results.totals.delivered.count(), sample.delivered);
   }

@@ -14,6 +14,17 @@ inline std::string any_of(const std::vector<std::string>& choices) {
   return choices[between(0, static_cast<int>(choices.size()) - 1)];
 }
 
+// Puts a job's keys for each AllReduce algorithm before the other choices.
+inline std::vector<std::string> with_each_algorithm(const std::vector<std::string>& others) {
+  std::vector<std::string> all;
+  for (const traffic::Algorithm* algorithm : traffic::allreduce_algorithms()) {
+    all.push_back(fmt::format("{{algorithm: {}{}}}", algorithm->key,
+                              algorithm->reduces_in_switch ? ", protocol: simple" : ""));
+  }
+  all.insert(all.end(), others.begin(), others.end());
+  return all;
+}
+
 struct Draw {
   std::string yaml;
   Sets sets;
@@ -67,11 +78,10 @@ struct Draw {
   void draw_collective(const std::string& at) {
     set(at + ".size", {fmt::format("{}B", between(1, 200'000))});
     set(at + ".group", {"all", "same-rank"});
-    set(at, {"{algorithm: ring}", "{algorithm: tree}", "{algorithm: halving-doubling}",
-             "{algorithm: hierarchical}", "{algorithm: nvls, protocol: simple}",
-             "{algorithm: auto}", "{collective: allgather}", "{collective: reducescatter}",
-             "{collective: alltoall}", "{collective: broadcast}", "{collective: sendrecv}",
-             "{collective: reduce}", "{collective: gather}", "{collective: scatter}"});
+    set(at, with_each_algorithm(
+                {"{algorithm: auto}", "{collective: allgather}", "{collective: reducescatter}",
+                 "{collective: alltoall}", "{collective: broadcast}", "{collective: sendrecv}",
+                 "{collective: reduce}", "{collective: gather}", "{collective: scatter}"}));
   }
 
   void draw_model(const std::string& at) {
@@ -214,10 +224,11 @@ inline std::vector<Time> sampled_times(const sim::Results& results) {
   return times;
 }
 
-// The reference executor, and the window executor on several threads.
+// Runs the draw under the reference executor, on several threads, and as separate clusters.
 inline void assert_executors_agree(const Draw& draw, const sim::Results& fast) {
   for (const sim::Execution execution :
-       {sim::Execution{sim::Engine::reference}, sim::Execution::forced(between(2, 5))}) {
+       {sim::Execution{sim::Engine::reference}, sim::Execution::forced(between(2, 5)),
+        sim::Execution::separate(between(2, 4))}) {
     const sim::Results other = draw.run(execution).results;
     RC_ASSERT(digest(fast) == digest(other));
     RC_ASSERT(fast.failure == other.failure);

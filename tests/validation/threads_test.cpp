@@ -3,28 +3,26 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <thread>
+
+#include "tests/support/compare_tables.h"
 #include "tests/support/process.h"
 #include "tests/support/scenario_text.h"
 
 namespace fabricsim::testing {
 namespace {
 
-// The digest does not cover it.
-std::string explanation_of(const sim::Results& results) {
-  std::string text;
-  for (const auto& [step, place, lost] : results.findings.value().losses) {
-    text += fmt::format("{} {} {}\n", step, lost.count(), results.findings->places[place].evidence);
-  }
-  for (const sim::Findings::Pause& pause : results.findings->pauses) text += pause.name + '\n';
-  return text;
-}
-
+// The threads first share one cluster. Then they run two separate clusters, each of which builds
+// only its own units, and which have only the immutable plan and their mail in common.
 void expect_same_on_threads(const std::string& yaml, const Sets& sets = {}) {
-  const sim::Results alone = run(yaml, sets).results;
-  const sim::Results shared = run(yaml, sets, sim::Execution::forced(4)).results;
-  EXPECT_GT(alone.totals.data_packet_hops, 100);
-  EXPECT_EQ(digest(shared), digest(alone));
-  EXPECT_EQ(explanation_of(shared), explanation_of(alone));
+  const scenarios::Plan plan = make_plan(scenario(yaml, sets));
+  const scenarios::Outcome alone = execute(plan);
+  EXPECT_GT(alone.results.totals.data_packet_hops, 100);
+  for (const sim::Execution execution : {sim::Execution::forced(4), sim::Execution::separate(2)}) {
+    const scenarios::Outcome shared = execute(plan, {execution});
+    EXPECT_EQ(digest(shared.results), digest(alone.results)) << execution.clusters << " clusters";
+    EXPECT_EQ(first_difference(shared, alone), "") << execution.clusters << " clusters";
+  }
 }
 
 constexpr const char* kJobs = R"(
@@ -65,6 +63,28 @@ TEST(Threads, RunTheFullModelThroughLossesAndFailures) {
       kJobs, {"transport={congestion_control: dcqcn, recovery: selective}", "routing=spray",
               "failures=[{at: 9us, spine: 0, repair_at: 30us}]"});
   expect_same_on_threads(kJobs, {"transport.congestion_control=hpcc", "time_limit=20500ns"});
+}
+
+// Each network keeps the leanest model that it needs, and neither changes the other's times.
+TEST(Threads, RunAPlainNetworkBesideAFullOne) {
+  const Sets storage{
+      "networks.storage={fabric: {gpus_per_server: 1, leaf_downlinks: 4}, transport: "
+      "{congestion_control: hpcc}}",
+      "jobs.3={name: backup, network: storage, pattern: incast, senders: 5, target: 0, size: "
+      "64KiB}"};
+  expect_same_on_threads(kJobs, storage);
+  const scenarios::Outcome both = run(kJobs, storage);
+  EXPECT_EQ(both.results.used_plain_model, (std::vector{true, false}));
+  EXPECT_EQ(both.jobs[0].step_times, run(kJobs).jobs[0].step_times);
+}
+
+TEST(Threads, RunOnePlanSeveralTimesAtOnce) {
+  const scenarios::Plan plan = make_plan(scenario(kJobs, {"transport.congestion_control=dcqcn"}));
+  std::string digest_there;
+  std::jthread other{[&] { digest_there = digest(execute(plan).results); }};
+  const std::string digest_here = digest(execute(plan).results);
+  other.join();
+  EXPECT_EQ(digest_there, digest_here);
 }
 
 }  // namespace

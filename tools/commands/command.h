@@ -18,7 +18,12 @@
 namespace fabricsim::tools {
 
 // The program's exit status (docs/guide/scenarios.md).
-enum class Status : std::uint8_t { done = 0, machine_failed = 1, bad_input = 2, traffic_stuck = 3 };
+enum class Status : std::uint8_t {
+  done = 0,
+  machine_failed = 1,
+  bad_input = 2,
+  traffic_unfinished = 3
+};
 
 using Arguments = std::vector<std::string>;
 

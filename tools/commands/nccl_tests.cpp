@@ -6,7 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "scenarios/run/run.h"
+#include "scenarios/run/execute.h"
 #include "scenarios/schema/keys.h"
 #include "scenarios/yaml/layers.h"
 #include "sim/base/input_error.h"
@@ -197,15 +197,12 @@ Status nccl_tests_command(const Arguments& arguments) {
     set_job_key(document, "size", fmt::format("{}B", size.count()), "nccl-tests");
     return scenarios::read_scenario(document);
   };
-  const scenarios::Scenario sample = scenario_for(1024_MiB);
-  const scenarios::Run trial{sample};
-  for (const scenarios::BuiltNetwork& network : trial.networks()) {
-    for (const std::string& note : network.notes) {
-      // Other sizes take other protocols.
-      if (note.find("takes the protocol") == std::string::npos) spdlog::warn("{}", note);
-    }
+  const scenarios::Plan sample = make_plan(scenario_for(1024_MiB));
+  for (const std::string& note : sample.notes()) {
+    // Other sizes take other protocols.
+    if (note.find("takes the protocol") == std::string::npos) spdlog::warn("{}", note);
   }
-  const scenarios::JobOutcome job = trial.preview().jobs.front();
+  const scenarios::JobOutcome job = preview(sample).jobs.front();
   const Collective collective =
       job.collective.value_or(scenarios::JobOutcome::Collective{}).call.request.collective;
   if (log) check_fit(*log, line.text("log"), collective, job);
@@ -217,15 +214,14 @@ Status nccl_tests_command(const Arguments& arguments) {
   show(nccl_table_head(job, log.has_value()));
   std::vector<SizeResult> results;
   for (const auto& [size, measured] : sizes) {
-    const scenarios::Scenario scenario = scenario_for(size);
-    scenarios::Run run{scenario};
-    run.forgo_causes();
-    const scenarios::Outcome outcome = run.execute(execution);
+    scenarios::Plan plan = make_plan(scenario_for(size));
+    plan.records_causes = false;
+    const scenarios::Outcome outcome = execute(plan, {execution});
     const scenarios::JobOutcome& done = outcome.jobs.front();
     if (!outcome.results.completed() || !done.collective) {
       spdlog::error("at {} B, the traffic cannot finish: {}", size.count(),
                     outcome.results.failure);
-      return Status::traffic_stuck;
+      return Status::traffic_unfinished;
     }
     results.push_back({.collective = *done.collective,
                        .time = done.collective_times.front(),

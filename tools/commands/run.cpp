@@ -1,11 +1,11 @@
-#include "scenarios/run/run.h"
-
 #include <spdlog/spdlog.h>
 
 #include <atomic>
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "scenarios/run/alone.h"
+#include "scenarios/run/execute.h"
 #include "sim/base/format.h"
 #include "sim/base/input_error.h"
 #include "tools/commands/command.h"
@@ -30,7 +30,8 @@ const std::atomic<bool>& catch_interrupts() {
   return is_interrupted;
 }
 
-scenarios::Outcome execute(scenarios::Run& run, sim::Execution execution, bool also_alone) {
+scenarios::Outcome run_plan(const scenarios::Plan& plan, sim::Execution execution,
+                            bool also_alone) {
   ProgressBar bar;
   scenarios::ProgressReport report;
   if (bar.visible()) {
@@ -39,19 +40,20 @@ scenarios::Outcome execute(scenarios::Run& run, sim::Execution execution, bool a
                                     stage));
     };
   }
-  const std::atomic<bool>& is_interrupted = catch_interrupts();
-  run.stop_on(is_interrupted);
-  scenarios::Outcome outcome = run.execute(execution, report);
+  const scenarios::RunControls controls{
+      .execution = execution, .on_progress = report, .interrupt = &catch_interrupts()};
+  scenarios::Outcome outcome = execute(plan, controls);
   if (also_alone && outcome.results.completed()) {
-    run.measure_alone(outcome, execution, report);
-    if (is_interrupted) {
+    measure_alone(plan, outcome, controls);
+    if (controls.is_interrupted()) {
       spdlog::warn("interrupted after the run had finished; some jobs may lack their time alone");
     }
   }
   return outcome;
 }
 
-// An interrupted run is written beside a finished one, and not over it.
+// Returns where to write the results. An interrupted run is written beside a finished one, and not
+// over it.
 std::filesystem::path place_for(const sim::Results& results, const std::filesystem::path& output) {
   if (!results.interrupted || !is_finished_run(output)) return output;
   std::filesystem::path beside;
@@ -75,7 +77,7 @@ Status dry_run(const scenarios::Scenario& scenario, const scenarios::Preview& pr
   }
   if (preview.no_route.empty()) return Status::done;
   spdlog::error("the traffic cannot finish: {}", preview.no_route);
-  return Status::traffic_stuck;
+  return Status::traffic_unfinished;
 }
 
 void check_output(const std::filesystem::path& output, const scenarios::Scenario& scenario) {
@@ -104,19 +106,18 @@ Status run_command(const Arguments& arguments) {
   if (!line.parse(arguments)) return Status::done;
 
   const sim::Execution execution = line.execution();
-  const scenarios::Scenario scenario = scenarios::read_scenario(line.scenario_document());
-  auto run = std::make_unique<scenarios::Run>(scenario);
-  log_notes(run->networks());
-  line.has("output") ? check_output(line.text("output"), scenario) : run->forgo_causes();
-  if (line.has("dry-run")) {
-    return dry_run(scenario, run->preview(!line.has("no-alone")), line.has("json"));
-  }
+  scenarios::Plan plan = make_plan(scenarios::read_scenario(line.scenario_document()));
+  const scenarios::Scenario& scenario = *plan.scenario;  // The outcome keeps it too.
+  log_notes(*plan.networks);
+  if (line.has("output")) check_output(line.text("output"), scenario);
+  plan.records_causes = plan.records_causes && line.has("output");
+  if (line.has("dry-run"))
+    return dry_run(scenario, preview(plan, !line.has("no-alone")), line.has("json"));
 
-  const scenarios::Outcome outcome = execute(*run, execution, !line.has("no-alone"));
-  run.reset();  // Its memory is then free for the file.
-  if (line.has("output")) {
-    write_result_file(place_for(outcome.results, line.text("output")), scenario, outcome);
-  }
+  const scenarios::Outcome outcome = run_plan(plan, execution, !line.has("no-alone"));
+  plan = {};  // Its memory is then free for the file.
+  if (line.has("output"))
+    write_result_file(place_for(outcome.results, line.text("output")), tables_of(outcome));
   if (line.has("json")) {
     print_json(summary_json(scenario, outcome));
   } else {
@@ -125,7 +126,7 @@ Status run_command(const Arguments& arguments) {
   if (outcome.results.completed()) return Status::done;
   spdlog::error("{}{}", outcome.results.interrupted ? "" : "the traffic cannot finish: ",
                 outcome.results.failure);
-  return Status::traffic_stuck;
+  return Status::traffic_unfinished;
 }
 
 }  // namespace fabricsim::tools

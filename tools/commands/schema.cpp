@@ -30,7 +30,7 @@ ordered_json key_schema(const scenarios::KeyInfo& key) {
     if (word == "true" || word == "false") words.push_back(word == "true");
     words.push_back(word);
   }
-  if (!words.empty()) schema[key.choices.are_all ? "enum" : "examples"] = words;
+  if (!words.empty()) schema[key.choices.is_exhaustive ? "enum" : "examples"] = words;
   if (const std::string default_value = scenarios::default_of(key); !default_value.empty()) {
     schema["default"] = default_value;
   }

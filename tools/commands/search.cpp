@@ -6,8 +6,8 @@
 
 #include "sim/base/format.h"
 #include "tools/commands/study_options.h"
+#include "tools/study/search_plan.h"
 #include "tools/study/study_file.h"
-#include "tools/study/thinning.h"
 #include "tools/summary/comparison_formats.h"
 #include "tools/terminal/text_table.h"
 

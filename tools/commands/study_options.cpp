@@ -94,12 +94,12 @@ void check_points(Batch& batch, std::span<const std::size_t> runs, const Command
 Status report_failures(const Study& study) {
   Status status = Status::done;
   for (const Point& point : study.points) {
-    for (const RunFigures& run : point.runs) {
+    for (const RunMetrics& run : point.runs) {
       if (run.failure.empty()) continue;
       spdlog::error("run [{}] with seed {} {}: {}", fmt::join(point.values, ", "), run.seed,
                     run.file.empty() ? "is missing" : "cannot finish", run.failure);
       if (status != Status::machine_failed) {
-        status = run.file.empty() ? Status::machine_failed : Status::traffic_stuck;
+        status = run.file.empty() ? Status::machine_failed : Status::traffic_unfinished;
       }
     }
   }

@@ -74,7 +74,7 @@ Status list_points(const Batch& batch, bool as_json) {
   double memory = 0;
   Status status = Status::done;
   for (std::size_t point = 0; point < plan.points(); ++point) {
-    const PointFacts& facts = batch.facts(point);
+    const PointPreview& facts = batch.facts(point);
     const std::vector<std::string> values = plan.values(point);
     const std::size_t first = point * plan.seeds();
     std::size_t present = 0;
@@ -98,7 +98,7 @@ Status list_points(const Batch& batch, bool as_json) {
                       {"estimated_memory_bytes", facts.memory_bytes}});
     if (facts.no_route.empty()) continue;
     spdlog::error("the point [{}] cannot finish: {}", fmt::join(values, ", "), facts.no_route);
-    status = Status::traffic_stuck;
+    status = Status::traffic_unfinished;
   }
   if (as_json) {
     print_json({{"runs_total", plan.runs()},
@@ -119,7 +119,7 @@ void print_status(Batch& batch, bool as_json) {
   batch.collect(batch.all_runs());
   std::size_t completed = 0;
   for (const Point& point : batch.study().points) {
-    completed += std::ranges::count(point.runs, "", &RunFigures::failure);
+    completed += std::ranges::count(point.runs, "", &RunMetrics::failure);
   }
   const std::size_t failed = batch.reused() - completed;
   const std::size_t missing = batch.plan().runs() - batch.reused();

@@ -40,7 +40,7 @@ View explanation_view(const std::filesystem::path& path) {
   return view;
 }
 
-View run_view(const RunFigures& run, std::size_t cells) {
+View run_view(const RunMetrics& run, std::size_t cells) {
   const std::string scenario = read_stored_scenario(run.path).yaml;
   const PortSeries port_series = read_port_series(run.path);
   return {{"file", run.file},
@@ -94,7 +94,7 @@ std::vector<std::size_t> points_by_interest(const Comparison& comparison) {
 
 struct ShownRun {
   std::size_t point;
-  const RunFigures* run;
+  const RunMetrics* run;
 };
 
 // Chooses the first stored seed of each point, or every seed if there is only one point.
@@ -102,7 +102,7 @@ std::vector<ShownRun> runs_to_show(const Comparison& comparison) {
   std::vector<ShownRun> shown;
   for (const std::size_t point : points_by_interest(comparison)) {
     if (std::ranges::count(shown, point, &ShownRun::point) > 0) continue;
-    for (const RunFigures& run : comparison.points[point].point->runs) {
+    for (const RunMetrics& run : comparison.points[point].point->runs) {
       if (run.file.empty() || shown.size() == kMaxRunsShown) continue;
       shown.push_back({.point = point, .run = &run});
       if (comparison.points.size() > 1) break;

@@ -23,7 +23,7 @@ std::string export_scenario_command(const std::string& word) {
   return "fabricsim export " + word + " --format scenario > scenario.yaml";
 }
 
-scenarios::Value document_of(const RunFigures& run) {
+scenarios::Value document_of(const RunMetrics& run) {
   return parse_yaml(read_stored_scenario(run.path).yaml,
                     scenarios::Origin::of(run.path, scenarios::kFileLayer));
 }
@@ -48,15 +48,18 @@ bool sweep_reproduces(const Study& study, const std::vector<std::string>& axes) 
   try {
     std::vector<scenarios::Override> vary(axes.size());
     std::ranges::transform(axes, vary.begin(), scenarios::parse_vary_option);
-    const std::vector<RunFigures>& first_runs = study.points.front().runs;
+    const std::vector<RunMetrics>& first_runs = study.points.front().runs;
     const scenarios::SweepPlan plan{document_of(first_runs.front()), vary, first_runs.size()};
     if (plan.points() != study.points.size()) return false;
+    const auto identity = [](const scenarios::Scenario& scenario) {
+      return identity_of(scenario, hash_of_inputs(scenario));
+    };
     for (std::size_t point = 0; point < plan.points(); ++point) {
-      const std::vector<RunFigures>& runs = study.points[point].runs;
+      const std::vector<RunMetrics>& runs = study.points[point].runs;
       const scenarios::Scenario planned = plan.scenario(point, 0);
       if (runs.size() != plan.seeds() || runs.front().seed != planned.run.seed ||
           runs.back().seed != planned.run.seed + plan.seeds() - 1 ||
-          identity_of(planned) != identity_of(read_scenario(document_of(runs.front())))) {
+          identity(planned) != identity(read_scenario(document_of(runs.front())))) {
         return false;
       }
     }
@@ -71,7 +74,7 @@ std::vector<std::string> run_file_arguments(const Study& study) {
   std::vector<std::string> files;
   std::set<std::string> patterns;
   for (const Point& point : study.points) {
-    for (const RunFigures& run : point.runs) {
+    for (const RunMetrics& run : point.runs) {
       if (run.file.empty()) continue;
       files.push_back(shell_word(run.path));
       patterns.insert(shell_word(run.path.parent_path() / "./") +
@@ -84,7 +87,7 @@ std::vector<std::string> run_file_arguments(const Study& study) {
 
 }  // namespace
 
-std::string commands_for_run(const RunFigures& run) {
+std::string commands_for_run(const RunMetrics& run) {
   return export_scenario_command(shell_word(run.path)) +
          "\nfabricsim run scenario.yaml -o again.h5\nfabricsim report again.h5 -o again.html\n";
 }
@@ -95,7 +98,7 @@ std::string commands_for_study(const Study& study, std::span<const std::string> 
   if (study.points.size() <= kMaxPointsVerified && study.keys.size() <= kMaxKeysListed) {
     const std::vector<std::string> axes = vary_arguments(study);
     if (sweep_reproduces(study, axes)) {
-      const std::vector<RunFigures>& runs = study.points.front().runs;
+      const std::vector<RunMetrics>& runs = study.points.front().runs;
       std::string sweep =
           fmt::format("fabricsim sweep scenario.yaml -o again --seeds {}", runs.size());
       for (const std::string& axis : axes) sweep += " \\\n  --vary " + shell_word(axis);

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMaxPointsDrawn = 2000;
 
 // Returns a run's metrics by name, without those that do not apply to its job.
-std::map<std::string, double> metrics_of(const RunFigures& run, const JobFigures& job) {
+std::map<std::string, double> metrics_of(const RunMetrics& run, const JobMetrics& job) {
   const auto sent = static_cast<double>(std::max<std::int64_t>(1, run.bytes_sent));
   std::map<std::string, double> metrics{
       {"pfc_pauses", static_cast<double>(run.pfc_pauses)},
@@ -40,10 +40,10 @@ View estimate_view(Estimate estimate, std::size_t seeds) {
 
 View metrics_view(const Comparison& comparison, const PointResult& result) {
   std::map<std::string, std::vector<double>> samples;
-  for (const RunFigures& run : result.point->runs) {
+  for (const RunMetrics& run : result.point->runs) {
     if (!run.failure.empty()) continue;
-    const JobFigures& job = comparison.job
-                                ? *std::ranges::find(run.jobs, *comparison.job, &JobFigures::name)
+    const JobMetrics& job = comparison.job
+                                ? *std::ranges::find(run.jobs, *comparison.job, &JobMetrics::name)
                                 : run.jobs.front();
     for (const auto& [name, value] : metrics_of(run, job)) samples[name].push_back(value);
   }
@@ -57,9 +57,9 @@ View metrics_view(const Comparison& comparison, const PointResult& result) {
 
 View point_view(const Comparison& comparison, std::size_t index) {
   const PointResult& result = comparison.points[index];
-  const std::vector<RunFigures>& runs = result.point->runs;
+  const std::vector<RunMetrics>& runs = result.point->runs;
   const auto failed =
-      std::ranges::find_if(runs, [](const RunFigures& run) { return !run.failure.empty(); });
+      std::ranges::find_if(runs, [](const RunMetrics& run) { return !run.failure.empty(); });
   return {{"values", result.point->values},
           {"runs", runs.size()},
           {"completed", result.completed},

@@ -17,7 +17,7 @@ constexpr std::size_t kMaxJobsDrawn = 16;
 constexpr std::size_t kMaxStepBars = 400;
 
 // If there are too many steps, a bar shows the slowest of several, so that no outlier is lost.
-View step_bars(const JobFigures& job) {
+View step_bars(const JobMetrics& job) {
   const std::size_t steps = job.step_ps.size();
   const std::size_t steps_per_bar = (steps + kMaxStepBars - 1) / kMaxStepBars;
   View bars = View::array();
@@ -84,10 +84,10 @@ View durations_in(TableReader table) {
 
 }  // namespace
 
-View steps_view(const RunFigures& run) {
+View steps_view(const RunMetrics& run) {
   View drawn = View::array();
   std::size_t left_out = 0;
-  for (const JobFigures& job : run.jobs) {
+  for (const JobMetrics& job : run.jobs) {
     if (job.name.empty() || job.step_ps.empty()) continue;
     if (drawn.size() == kMaxJobsDrawn) {
       ++left_out;

@@ -31,7 +31,7 @@ View wiring_view(const PortSeries& port_series);
 View utilisation_view(const PortSeries& port_series, std::size_t cells);
 View heat_view(const PortSeries& port_series, std::size_t cells);
 
-View steps_view(const RunFigures& run);
+View steps_view(const RunMetrics& run);
 // Returns the distribution of durations in `table`, which is "flows" or "transfers". It is null if
 // the file lacks the table.
 View durations_view(const std::filesystem::path& path, const std::string& table);

@@ -47,10 +47,10 @@ class TemporaryFile {
     if (!name_.empty()) unlink(name_.c_str());
   }
 
-  void commit(std::string_view bytes, DiskWait wait) {
+  void commit(std::string_view bytes, Fsync wait) {
     require(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
     require(std::fflush(file_.get()) == 0 &&
-            (wait == DiskWait::skip || fsync(fileno(file_.get())) == 0));
+            (wait == Fsync::skip || fsync(fileno(file_.get())) == 0));
     // A network file system may report a full disk only here.
     require(std::fclose(file_.release()) == 0);
     require(std::rename(name_.c_str(), target_.c_str()) == 0);
@@ -79,7 +79,7 @@ class TemporaryFile {
 
 void check_writable(const fs::path& path) { const TemporaryFile probe{path}; }
 
-void remove_drafts(const fs::path& folder, std::optional<int> process) {
+void remove_temporary_files(const fs::path& folder, std::optional<int> process) {
   const std::string prefix = process ? temporary_prefix(*process) : std::string{kTemporaryPrefix};
   const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours{24};
   std::error_code gone;
@@ -93,7 +93,7 @@ void remove_drafts(const fs::path& folder, std::optional<int> process) {
   }
 }
 
-void write_atomically(const fs::path& path, std::string_view bytes, DiskWait wait) {
+void write_atomically(const fs::path& path, std::string_view bytes, Fsync wait) {
   TemporaryFile{path}.commit(bytes, wait);
 }
 

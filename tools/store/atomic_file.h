@@ -13,14 +13,14 @@ void check_writable(const std::filesystem::path& path);
 
 // Removes the temporary files that killed writers left in `folder`: those of `process` on this
 // machine, or, if that is unset, all that are more than a day old.
-void remove_drafts(const std::filesystem::path& folder, std::optional<int> process = {});
+void remove_temporary_files(const std::filesystem::path& folder, std::optional<int> process = {});
 
 // Says whether to fsync the file. Without that, a power cut may truncate it, so skip it only for a
 // new file whose reader detects truncation.
-enum class DiskWait : std::uint8_t { wait, skip };
+enum class Fsync : std::uint8_t { wait, skip };
 
 // Any existing file at `path` stays unchanged until the new one is complete.
 void write_atomically(const std::filesystem::path& path, std::string_view bytes,
-                      DiskWait wait = DiskWait::wait);
+                      Fsync wait = Fsync::wait);
 
 }  // namespace fabricsim::tools

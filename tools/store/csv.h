@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "tools/store/table.h"
+#include "scenarios/run/table.h"
 
 namespace fabricsim::tools {
 

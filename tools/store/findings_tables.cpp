@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "scenarios/run/tables.h"
 #include "tools/store/table_reader.h"
-#include "tools/store/table_writer.h"
 
 namespace fabricsim::tools {
 namespace {
@@ -26,7 +26,7 @@ class RowReader {
   RowReader& text(const std::string& column, std::string Row::* field) {
     return fill(table_.texts(column), field, std::identity{});
   }
-  // Into a list of that length. An optional one may be -1.
+  // Reads indices into a list of that length. An optional index may be -1.
   template <class Field>
   RowReader& index(const std::string& column, Field Row::* field, std::size_t length) {
     return fill(table_.numbers(column), field, [&](std::int64_t cell) -> Field {
@@ -62,80 +62,7 @@ class RowReader {
   std::vector<Row>& rows_;
 };
 
-const char* cause_name(sim::CauseKind kind) {
-  return sim::kCauseNames[static_cast<std::size_t>(kind)];
-}
-
 }  // namespace
-
-void write_findings(const hdf5::Handle& file, const Findings& findings,
-                    const std::vector<std::string>& job_names) {
-  const auto job = [&](const auto& row) { return job_names[row.job]; };
-  TableWriter{file, "step_times", findings.steps}
-      .column("job", "name", job)
-      .column("step", "index", &Findings::Step::step)
-      .column("ideal_ps", "ps", &Findings::Step::ideal)
-      .column("actual_ps", "ps", &Findings::Step::actual)
-      .column("finished", "flag", &Findings::Step::finished)
-      .column("exact", "flag", &Findings::Step::exact)
-      .column("detailed", "flag", &Findings::Step::detailed)
-      .column("legs", "count", &Findings::Step::legs)
-      .column("victims", "count", &Findings::Step::victims);
-  TableWriter{file, "causes", findings.places}
-      .column("job", "name", job)
-      .column("kind", "name", [](auto& row) { return std::string{cause_name(row.kind)}; })
-      .column("port", "row of /ports", &Findings::Place::port)
-      .column("where", "name", &Findings::Place::where)
-      .column("evidence", "name", &Findings::Place::evidence);
-  TableWriter{file, "lost_time", findings.losses}
-      .column("cause", "row of /causes", &Findings::Loss::place)
-      .column("step", "index", &Findings::Loss::step)
-      .column("lost_ps", "ps", &Findings::Loss::lost);
-  TableWriter{file, "critical_path", findings.legs}
-      .column("job", "name", job)
-      .column("step", "index", &Findings::Leg::step)
-      .column("what", "name",
-              [](auto& row) { return std::string{kLegNames[static_cast<std::size_t>(row.kind)]}; })
-      .column("src", "NIC", &Findings::Leg::source)
-      .column("dst", "NIC", &Findings::Leg::destination)
-      .column("bytes", "B", &Findings::Leg::size)
-      .column("start_ps", "ps", &Findings::Leg::start)
-      .column("finish_ps", "ps", &Findings::Leg::finish)
-      .column("lost_ps", "ps", &Findings::Leg::lost)
-      .column("cause", "name",
-              [&](auto& row) {
-                return std::string{row.place ? cause_name(findings.places[*row.place].kind) : ""};
-              })
-      .column("cause_row", "row of /causes", &Findings::Leg::place);
-  TableWriter{file, "pause_tree", findings.pauses}
-      .column("job", "name", job)
-      .column("step", "index", &Findings::Pause::step)
-      .column("port", "row of /ports", &Findings::Pause::port)
-      .column("name", "name", &Findings::Pause::name)
-      .column("parent", "row of /pause_tree", &Findings::Pause::parent)
-      .column("first_ps", "ps", &Findings::Pause::first)
-      .column("held_ps", "ps", &Findings::Pause::held);
-  TableWriter{file, "pause_victims", findings.victims}
-      .column("job", "name", job)
-      .column("step", "index", &Findings::Victim::step)
-      .column("owner", "name", [&](auto& row) { return job_names[row.owner]; })
-      .column("src", "NIC", &Findings::Victim::source)
-      .column("dst", "NIC", &Findings::Victim::destination)
-      .column("held_at", "row of /pause_tree", &Findings::Victim::held_at);
-  TableWriter{file, "transfers", findings.transfers}
-      .column("job", "name", job)
-      .column("src", "NIC", &Findings::Transfer::source)
-      .column("dst", "NIC", &Findings::Transfer::destination)
-      .column("bytes", "B", &Findings::Transfer::size)
-      .column("start_ps", "ps", &Findings::Transfer::start)
-      .column("finish_ps", "ps", &Findings::Transfer::finish)
-      .sample_of(findings.transfers_in_run);
-  TableWriter{file, "pauses", findings.holds}
-      .column("port", "row of /ports", &Findings::Hold::port)
-      .column("start_ps", "ps", &Findings::Hold::start)
-      .column("finish_ps", "ps", &Findings::Hold::finish)
-      .sample_of(findings.holds_in_run);
-}
 
 std::optional<double> sampled_share(const hdf5::Handle& file, const std::string& table) {
   const hdf5::Handle group = hdf5::open_group(file, table);
@@ -171,7 +98,7 @@ std::optional<StoredFindings> read_findings(const hdf5::Handle& file, std::size_
   RowReader{file, "critical_path", findings.legs}
       .job("job", &Findings::Leg::job, jobs)
       .number("step", &Findings::Leg::step)
-      .name("what", &Findings::Leg::kind, kLegNames)
+      .name("what", &Findings::Leg::kind, scenarios::kLegNames)
       .number("src", &Findings::Leg::source)
       .number("dst", &Findings::Leg::destination)
       .number("bytes", &Findings::Leg::size)

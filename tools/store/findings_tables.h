@@ -1,4 +1,4 @@
-// The tables from which a run is explained (docs/reference/results.md).
+// Reads the tables from which a run is explained (docs/reference/results.md).
 #pragma once
 
 #include <optional>
@@ -13,22 +13,17 @@ namespace hdf5 {
 class Handle;
 }
 
-// By WaitKind.
-inline constexpr std::array kLegNames{"", "data", "clear-to-send", "ack", "straggler"};
-
-void write_findings(const hdf5::Handle& file, const sim::Findings& findings,
-                    const std::vector<std::string>& job_names);
-
-// The share of the run's rows that `/transfers` or `/pauses` holds, as an even sample. Empty for a
-// file of the first release, whose tables hold the run's first rows.
+// Returns the share of the run's rows that `/transfers` or `/pauses` holds, as an even sample.
+// Empty for a file of the first release, whose tables hold the run's first rows.
 std::optional<double> sampled_share(const hdf5::Handle& file, const std::string& table);
 
 struct StoredFindings {
-  sim::Findings findings;  // But for the transfers and the holds.
+  sim::Findings findings;  // Without the transfers and the holds.
   std::vector<std::string> job_names;
 };
 
-// Empty if the file has none. Throws hdf5::Error if a row points to one that is not there.
+// Returns nothing if the file has no findings. Throws hdf5::Error if a row points to one that is
+// not there.
 std::optional<StoredFindings> read_findings(const hdf5::Handle& file, std::size_t ports);
 
 }  // namespace fabricsim::tools

@@ -110,7 +110,7 @@ Handle create_in_memory() {
                           ordered_group_properties(H5P_FILE_CREATE).id(), access.id())};
 }
 
-std::string image_of(const Handle& file) {
+std::string file_image(const Handle& file) {
   checked(H5Fflush(file.id(), H5F_SCOPE_GLOBAL));
   std::string image(checked(H5Fget_file_image(file.id(), nullptr, 0)), '\0');
   checked(H5Fget_file_image(file.id(), image.data(), image.size()));

@@ -10,7 +10,7 @@
 #include <string>
 #include <utility>
 
-#include "tools/store/table.h"
+#include "scenarios/run/table.h"
 
 namespace fabricsim::tools::hdf5 {
 
@@ -34,7 +34,7 @@ class Handle {
 
 // Files are built in memory, because HDF5 cannot recover from a full disk.
 Handle create_in_memory();
-std::string image_of(const Handle& file);
+std::string file_image(const Handle& file);
 
 Handle create_group(const Handle& parent, const std::string& name);
 void write_attribute(const Handle& object, const std::string& name, const std::string& text);

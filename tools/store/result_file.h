@@ -7,30 +7,17 @@
 #include <functional>
 #include <string>
 
-#include "scenarios/run/run.h"
+#include "scenarios/run/table.h"
+#include "scenarios/run/tables.h"
 #include "tools/store/atomic_file.h"
-#include "tools/store/table.h"
 
 namespace fabricsim::tools {
 
-// Raise it for any change that an older reader would misread, and keep reading the older ones.
+// Raise this for any change that an older reader would misread, and keep reading the older ones.
 inline constexpr std::uint64_t kFormatVersion = 1;
 
-// As root attributes.
-inline constexpr auto kHardwareCounts =
-    std::to_array<std::pair<const char*, std::int64_t scenarios::Hardware::*>>(
-        {{"switches", &scenarios::Hardware::switches},
-         {"switch_ports", &scenarios::Hardware::switch_ports},
-         {"transceivers", &scenarios::Hardware::transceivers},
-         {"buffer_bytes", &scenarios::Hardware::buffer_bytes},
-         {"switch_Mbps", &scenarios::Hardware::switch_mbps}});
-inline constexpr auto kHardwareRatios =
-    std::to_array<std::pair<const char*, double scenarios::Hardware::*>>(
-        {{"oversubscription", &scenarios::Hardware::oversubscription},
-         {"pod_oversubscription", &scenarios::Hardware::pod_oversubscription}});
-
-void write_result_file(const std::filesystem::path& path, const scenarios::Scenario& scenario,
-                       const scenarios::Outcome& outcome, DiskWait wait = DiskWait::wait);
+void write_result_file(const std::filesystem::path& path, scenarios::Tables tables,
+                       Fsync fsync = Fsync::wait);
 
 namespace hdf5 {
 class Handle;
@@ -40,7 +27,8 @@ class Handle;
 void read_result_file(const std::filesystem::path& path,
                       const std::function<void(const hdf5::Handle&)>& read);
 
-// `series` comes with one row per bin and port. Throws InputError for a file that is not ours.
+// Reads one table. `series` comes with one row per bin and port. Throws InputError for a file that
+// is not ours.
 Table read_table(const std::filesystem::path& path, const std::string& name);
 
 }  // namespace fabricsim::tools

@@ -34,19 +34,17 @@ void Batch::check(std::span<const std::size_t> runs, bool estimate,
   for (const std::size_t run : runs) {
     if (facts_.try_emplace(run / plan_.seeds()).second) points.push_back(run / plan_.seeds());
   }
-  std::map<std::string, std::size_t> notes;  // With the number of points that have each.
+  std::map<std::string, std::size_t> notes;  // Each note, and the number of points that have it.
   PoolTasks tasks{.count = points.size()};
   tasks.work = [&](std::size_t task) {
-    const scenarios::Scenario scenario = plan_.scenario(points[task], 0);
-    const scenarios::Run run{scenario};
-    run.check_complete();
+    const scenarios::Plan plan = make_plan(plan_.scenario(points[task], 0));
+    const scenarios::Scenario& scenario = *plan.scenario;
+    check_runnable(plan);
     also(scenario);
-    const scenarios::Preview preview = estimate ? run.preview() : scenarios::Preview{};
-    nlohmann::json reply{identity_of(scenario), scenario.run.seed, preview.cpu_seconds,
-                         preview.memory_bytes, preview.no_route};
-    for (const scenarios::BuiltNetwork& network : run.networks()) {
-      std::ranges::copy(network.notes, std::back_inserter(reply));
-    }
+    const scenarios::Preview preview = estimate ? scenarios::preview(plan) : scenarios::Preview{};
+    nlohmann::json reply{identity_of(scenario, plan.input_hash), scenario.run.seed,
+                         preview.cpu_seconds, preview.memory_bytes, preview.no_route};
+    std::ranges::copy(plan.notes(), std::back_inserter(reply));
     return reply.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   };
   tasks.on_done = [&](std::size_t task, std::string_view text) {
@@ -85,37 +83,38 @@ void Batch::make_folder() const {
   create_directories(folder_);
   check_replaceable(folder_ / "study.h5", FileKind::study);
   check_replaceable(folder_ / "runs.csv", FileKind::run_index);
-  remove_drafts(folder_);
+  remove_temporary_files(folder_);
 }
 
 void Batch::complete(std::span<const std::size_t> runs) { gather(runs, true); }
 
 void Batch::collect(std::span<const std::size_t> runs) { gather(runs, false); }
 
-std::optional<RunFigures> Batch::read_stored(std::size_t run) const {
+std::optional<RunMetrics> Batch::read_stored(std::size_t run) const {
   if (!has_file(run)) return std::nullopt;
   try {
-    return read_run_figures(file_of(run));
+    return read_run_metrics(file_of(run));
   } catch (const InputError& error) {
     spdlog::warn("{}; it counts as missing", error.what());
     return std::nullopt;
   }
 }
 
-RunFigures Batch::simulate(std::size_t run) const {
-  const scenarios::Scenario scenario = plan_.scenario(run / plan_.seeds(), run % plan_.seeds());
-  if (identity_of(scenario) != facts(run / plan_.seeds()).identity) {
-    throw InputError{*scenario.resolved.origin.source +
+RunMetrics Batch::simulate(std::size_t run) const {
+  scenarios::Plan plan = make_plan(plan_.scenario(run / plan_.seeds(), run % plan_.seeds()));
+  if (identity_of(*plan.scenario, plan.input_hash) != facts(run / plan_.seeds()).identity) {
+    throw InputError{*plan.scenario->resolved.origin.source +
                      ": a file that it names has changed during the sweep; start it again"};
   }
-  // Short runs would queue at the disk. A file that is cut short counts as missing.
-  write_result_file(file_of(run), scenario, scenarios::Run{scenario}.execute(execution_),
-                    DiskWait::skip);
-  return read_run_figures(file_of(run));
+  const scenarios::Outcome outcome = execute(plan, {execution_});
+  plan = {};  // Its memory is then free for the file.
+  // With fsync, short runs would queue at the disk. A file that is cut short counts as missing.
+  write_result_file(file_of(run), tables_of(outcome), Fsync::skip);
+  return read_run_metrics(file_of(run));
 }
 
-RunFigures Batch::without_result(std::size_t run, std::string why) const {
-  RunFigures figures;
+RunMetrics Batch::without_result(std::size_t run, std::string why) const {
+  RunMetrics figures;
   figures.seed = seed_of(run);
   figures.failure = std::move(why);
   return figures;
@@ -124,7 +123,7 @@ RunFigures Batch::without_result(std::size_t run, std::string why) const {
 void Batch::gather(std::span<const std::size_t> runs, bool may_simulate) {
   ProgressBar bar;
   std::size_t done = 0;
-  const auto record = [&](std::size_t task, RunFigures figures) {
+  const auto record = [&](std::size_t task, RunMetrics figures) {
     figures_[runs[task]] = std::move(figures);
     ++done;
     bar.update(static_cast<double>(done) / static_cast<double>(runs.size()),
@@ -133,7 +132,7 @@ void Batch::gather(std::span<const std::size_t> runs, bool may_simulate) {
   constexpr char kStored = 's';
   PoolTasks tasks{.count = runs.size()};
   tasks.work = [&](std::size_t task) {
-    if (const std::optional<RunFigures> stored = read_stored(runs[task])) {
+    if (const std::optional<RunMetrics> stored = read_stored(runs[task])) {
       return kStored + pack(*stored);
     }
     return ' ' + pack(may_simulate ? simulate(runs[task])
@@ -141,12 +140,12 @@ void Batch::gather(std::span<const std::size_t> runs, bool may_simulate) {
   };
   tasks.on_done = [&](std::size_t task, std::string_view reply) {
     reused_ += reply.front() == kStored ? 1 : 0;
-    record(task, unpack_figures(reply.substr(1)));
+    record(task, unpack_metrics(reply.substr(1)));
   };
   tasks.on_lost = [&](std::size_t task, const std::string& why) {
     record(task, without_result(runs[task], why));
   };
-  tasks.clean_up = [&](int process) { remove_drafts(folder_, process); };
+  tasks.clean_up = [&](int process) { remove_temporary_files(folder_, process); };
   bar.update(0, fmt::format("0 of {} runs", runs.size()));
   run_in_processes(tasks, processes_);
 }

@@ -73,9 +73,9 @@ Study study_of_files(std::span<const std::filesystem::path> files) {
     }
     const auto [entry, is_new] = point_with.try_emplace(canonical, study.points.size());
     if (is_new) study.points.push_back({.values = shown, .runs = {}});
-    std::vector<RunFigures>& runs = study.points[entry->second].runs;
-    RunFigures run = read_run_figures(files[i]);
-    const auto same_seed = std::ranges::find(runs, run.seed, &RunFigures::seed);
+    std::vector<RunMetrics>& runs = study.points[entry->second].runs;
+    RunMetrics run = read_run_metrics(files[i]);
+    const auto same_seed = std::ranges::find(runs, run.seed, &RunMetrics::seed);
     if (same_seed == runs.end()) {
       runs.push_back(std::move(run));
     } else if (same_seed->digest != run.digest) {
@@ -85,7 +85,7 @@ Study study_of_files(std::span<const std::filesystem::path> files) {
                       files[i].string(), same_seed->file)};
     }
   }
-  for (Point& point : study.points) std::ranges::sort(point.runs, {}, &RunFigures::seed);
+  for (Point& point : study.points) std::ranges::sort(point.runs, {}, &RunMetrics::seed);
   return study;
 }
 
@@ -137,7 +137,7 @@ Study load_study(std::span<const std::string> paths) {
     Study study = read_study(*merged);
     if (paths.size() == 1) return study;
     for (const Point& point : study.points) {
-      for (const RunFigures& run : point.runs) {
+      for (const RunMetrics& run : point.runs) {
         if (run.file.empty()) {
           throw InputError{fmt::format("{}: a run of it has no result, so compare it by itself",
                                        merged->string())};

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "tools/store/run_figures.h"
+#include "tools/store/run_metrics.h"
 
 namespace fabricsim::tools {
 
 struct Point {
   std::vector<std::string> values;  // Each varied key has its value here, as YAML.
-  std::vector<RunFigures> runs;     // Each run has a different seed.
+  std::vector<RunMetrics> runs;     // Each run has a different seed.
 };
 
 struct Study {
@@ -23,10 +23,10 @@ struct Study {
   [[nodiscard]] std::optional<std::string> common_job() const {
     std::optional<std::string> name;
     for (const Point& point : points) {
-      for (const RunFigures& run : point.runs) {
+      for (const RunMetrics& run : point.runs) {
         if (run.jobs.empty()) continue;
         if (!name) name = run.jobs.front().name;
-        if (std::ranges::count(run.jobs, *name, &JobFigures::name) == 0) return std::nullopt;
+        if (std::ranges::count(run.jobs, *name, &JobMetrics::name) == 0) return std::nullopt;
       }
     }
     return name;

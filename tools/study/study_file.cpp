@@ -23,8 +23,8 @@ constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 struct StudyRow {
   std::int64_t point;
   const Point* values;
-  const RunFigures* run;
-  const JobFigures* job;  // It is null if the run has no result.
+  const RunMetrics* run;
+  const JobMetrics* job;  // It is null if the run has no result.
 };
 
 template <class Number>
@@ -76,8 +76,8 @@ void add_job_columns(const std::vector<StudyRow>& rows, Table& table) {
   table.push_back(column_of("job", "name", rows, [](const StudyRow& row) {
     return row.job != nullptr ? row.job->name : "";
   }));
-  for (const auto& metric : {std::pair{"collective", &JobFigures::collective_ps},
-                             std::pair{"step", &JobFigures::step_ps}}) {
+  for (const auto& metric : {std::pair{"collective", &JobMetrics::collective_ps},
+                             std::pair{"step", &JobMetrics::step_ps}}) {
     for (const auto& figure : {std::pair{"mean", &TimeStats::mean},
                                {"p50", &TimeStats::p50},
                                {"p99", &TimeStats::p99},
@@ -90,7 +90,7 @@ void add_job_columns(const std::vector<StudyRow>& rows, Table& table) {
     }
   }
   table.push_back(column_of("busbw_GBps", "GB/s", rows, [&](const StudyRow& row) {
-    const std::optional<TimeStats> times = stats(row, &JobFigures::collective_ps);
+    const std::optional<TimeStats> times = stats(row, &JobMetrics::collective_ps);
     return times && row.job->bus_bytes >= 0
                ? static_cast<double>(row.job->bus_bytes) / times->mean.real() * 1000
                : kNoValue;
@@ -105,22 +105,22 @@ void add_run_columns(const std::vector<StudyRow>& rows, Table& table) {
     if (name.ends_with("Mbps")) return "Mb/s";
     return name.ends_with("bytes") ? "B" : "count";
   };
-  const auto add = [&](const char* name, const char* units, std::int64_t RunFigures::* total) {
+  const auto add = [&](const char* name, const char* units, std::int64_t RunMetrics::* total) {
     table.push_back(column_of(
         name, units, rows, [&](const StudyRow& row) { return if_stored(row, row.run->*total); }));
   };
-  add("end_ps", "ps", &RunFigures::end_ps);
-  add("bytes_sent", "B", &RunFigures::bytes_sent);
-  add("bytes_delivered", "B", &RunFigures::bytes_delivered);
-  add("spine_bytes", "B", &RunFigures::spine_bytes);
-  add("drops", "count", &RunFigures::drops);
-  add("pfc_pauses", "count", &RunFigures::pfc_pauses);
-  for (const auto& entry : kHardwareCounts) {
+  add("end_ps", "ps", &RunMetrics::end_ps);
+  add("bytes_sent", "B", &RunMetrics::bytes_sent);
+  add("bytes_delivered", "B", &RunMetrics::bytes_delivered);
+  add("spine_bytes", "B", &RunMetrics::spine_bytes);
+  add("drops", "count", &RunMetrics::drops);
+  add("pfc_pauses", "count", &RunMetrics::pfc_pauses);
+  for (const auto& entry : scenarios::kHardwareCounts) {
     table.push_back(column_of(entry.first, units_of(entry.first), rows, [&](const StudyRow& row) {
       return if_stored(row, row.run->hardware.*entry.second);
     }));
   }
-  for (const auto& entry : kHardwareRatios) {
+  for (const auto& entry : scenarios::kHardwareRatios) {
     table.push_back(column_of(entry.first, "ratio", rows, [&](const StudyRow& row) {
       const double ratio = row.run->hardware.*entry.second;
       return ratio > 0 ? ratio : kNoValue;
@@ -148,10 +148,10 @@ void write_study(const std::filesystem::path& folder, const Study& study,
   std::vector<StudyRow> runs;
   std::vector<StudyRow> jobs;
   for (const Point& point : study.points) {
-    for (const RunFigures& run : point.runs) {
+    for (const RunMetrics& run : point.runs) {
       runs.push_back(
           {.point = &point - study.points.data(), .values = &point, .run = &run, .job = nullptr});
-      for (const JobFigures& each : run.jobs) {
+      for (const JobMetrics& each : run.jobs) {
         jobs.push_back(runs.back());
         jobs.back().job = &each;
         if (each.name == name.value_or(run.jobs.front().name)) runs.back().job = &each;
@@ -165,7 +165,7 @@ void write_study(const std::filesystem::path& folder, const Study& study,
   hdf5::write_attribute(file, "varied_keys", fmt::format("{}", fmt::join(study.keys, "\n")));
   write_study_table(file, "runs", study, runs, true);
   write_study_table(file, "jobs", study, jobs, false);
-  write_atomically(folder / kStudyFile, hdf5::image_of(file));
+  write_atomically(folder / kStudyFile, hdf5::file_image(file));
 
   std::string csv;
   write_csv(index_columns(study, runs), [&](std::string_view block) { csv += block; });
@@ -198,10 +198,10 @@ Study read_study(const std::filesystem::path& path) {
       Point& point = study.points.emplace_back();
       for (const std::string& key : study.keys) point.values.push_back(cell(key, row));
     }
-    RunFigures& run = study.points.back().runs.emplace_back();
+    RunMetrics& run = study.points.back().runs.emplace_back();
     const std::string name = std::filesystem::path{cell("file", row)}.filename();
     if (!name.empty() && exists(path.parent_path() / name)) {
-      run = read_run_figures(path.parent_path() / name);
+      run = read_run_metrics(path.parent_path() / name);
     } else {
       run.seed = std::strtoull(cell("seed", row).c_str(), nullptr, 10);
       run.failure = name.empty() ? cell("cause", row)

@@ -53,12 +53,12 @@ class Comparer {
         options_{options},
         seed_is_varied_{std::ranges::count(study.keys, "seed") > 0} {}
 
-  [[nodiscard]] const JobFigures& job_of(const RunFigures& run) const {
+  [[nodiscard]] const JobMetrics& job_of(const RunMetrics& run) const {
     if (!options_.job) return run.jobs.front();
-    const auto found = std::ranges::find(run.jobs, *options_.job, &JobFigures::name);
+    const auto found = std::ranges::find(run.jobs, *options_.job, &JobMetrics::name);
     if (found != run.jobs.end()) return *found;
     std::vector<std::string> names;
-    for (const JobFigures& job : run.jobs) {
+    for (const JobMetrics& job : run.jobs) {
       if (!job.name.empty()) names.push_back(job.name);
     }
     refuse_job(*options_.job, names);
@@ -73,8 +73,8 @@ class Comparer {
   }
 
  private:
-  [[nodiscard]] double mean_time(const RunFigures& run) const {
-    const JobFigures& job = job_of(run);
+  [[nodiscard]] double mean_time(const RunMetrics& run) const {
+    const JobMetrics& job = job_of(run);
     return time_stats_of_picoseconds(options_.metric == Metric::collective ? job.collective_ps
                                                                            : job.step_ps)
         .value_or(TimeStats{})
@@ -82,17 +82,17 @@ class Comparer {
   }
 
   void summarise_runs(PointResult& result) const {
-    const std::vector<RunFigures>& runs = result.point->runs;
-    result.completed = std::ranges::count(runs, "", &RunFigures::failure);
+    const std::vector<RunMetrics>& runs = result.point->runs;
+    result.completed = std::ranges::count(runs, "", &RunMetrics::failure);
     const auto count = static_cast<double>(result.completed);
     std::vector<std::int64_t> collectives;
     std::vector<std::int64_t> steps;
     double ideal = 0;
     double bus_bytes = 0;
-    for (const RunFigures& run : runs) {
+    for (const RunMetrics& run : runs) {
       if (!run.file.empty()) result.hardware = run.hardware;
       if (!run.failure.empty()) continue;
-      const JobFigures& job = job_of(run);
+      const JobMetrics& job = job_of(run);
       std::ranges::copy(job.collective_ps, std::back_inserter(collectives));
       std::ranges::copy(job.step_ps, std::back_inserter(steps));
       ideal += static_cast<double>(job.ideal_ps) / count;
@@ -112,16 +112,16 @@ class Comparer {
   void pair_with_baseline(PointResult& result) const {
     // If the seed is itself a varied key, runs are paired by their offset from the point's first
     // seed.
-    const auto pairing_key = [&](const RunFigures& run, const Point& point) {
+    const auto pairing_key = [&](const RunMetrics& run, const Point& point) {
       return run.seed - (seed_is_varied_ ? point.runs.front().seed : 0);
     };
     const Point& baseline = study_.points[result.baseline];
-    std::map<std::uint64_t, const RunFigures*> partners;
-    for (const RunFigures& run : baseline.runs) {
+    std::map<std::uint64_t, const RunMetrics*> partners;
+    for (const RunMetrics& run : baseline.runs) {
       if (run.failure.empty()) partners[pairing_key(run, baseline)] = &run;
     }
     std::vector<double> ratios;
-    for (const RunFigures& run : result.point->runs) {
+    for (const RunMetrics& run : result.point->runs) {
       const auto partner = partners.find(pairing_key(run, *result.point));
       if (!run.failure.empty() || partner == partners.end()) continue;
       note_unequal(run, *partner->second, result.unequal);
@@ -136,7 +136,7 @@ class Comparer {
     if (!ratios.empty()) result.ratio = estimate_ratio(ratios);
   }
 
-  static void note_unequal(const RunFigures& run, const RunFigures& other,
+  static void note_unequal(const RunMetrics& run, const RunMetrics& other,
                            std::vector<std::string>& unequal) {
     const auto note = [&](const char* what, std::int64_t own, std::int64_t theirs) {
       if (own != theirs && std::ranges::count(unequal, what) == 0) {
@@ -167,7 +167,7 @@ class Comparer {
   bool seed_is_varied_;
 };
 
-std::string title_for(const JobFigures& job, Metric metric) {
+std::string title_for(const JobMetrics& job, Metric metric) {
   if (job.name.empty()) return "Time from the first flow's start to the last one's finish";
   if (metric == Metric::step) return "Step time of job " + job.name;
   return (job.ideal_ps >= 0 ? "Collective time of job " : "Communication time of job ") + job.name;
@@ -231,7 +231,7 @@ Comparison compare(const Study& study, ComparisonOptions options) {
   for (std::size_t point = 0; point < study.points.size(); ++point) {
     comparison.points.push_back(comparer.result_of(point, baselines[point]));
     confounded += differences(study.points[point], study.points[baselines[point]]) > 1 ? 1 : 0;
-    for (const RunFigures& run : study.points[point].runs) {
+    for (const RunMetrics& run : study.points[point].runs) {
       if (run.file.empty()) continue;
       versions.insert(run.model_version);
       if (comparison.title.empty()) {

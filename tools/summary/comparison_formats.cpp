@@ -114,7 +114,7 @@ std::vector<std::string> remarks_on(const Comparison& comparison) {
   std::ranges::copy(comparison.warnings, std::back_inserter(remarks));
   std::int64_t failures = 0;
   for (const Point& point : comparison.study->points) {
-    for (const RunFigures& run : point.runs) {
+    for (const RunMetrics& run : point.runs) {
       if (run.failure.empty() || ++failures > kMaxFailuresShown) continue;
       remarks.push_back(fmt::format("Failed, and in no mean: [{}] with seed {}: {}",
                                     fmt::join(point.values, ", "), run.seed, run.failure));
@@ -165,7 +165,7 @@ ordered_json point_json(const Comparison& comparison, const PointResult& result)
                     {"pfc_pauses", result.pauses},
                     {"share_leaving_leaf", result.leaving_leaf},
                     {"bytes_delivered", result.bytes}};
-  for (const auto& [name, count] : kHardwareCounts) {
+  for (const auto& [name, count] : scenarios::kHardwareCounts) {
     json[name] = result.hardware ? ordered_json(*result.hardware.*count) : nullptr;
   }
   add_cabled_ratios(result.hardware.value_or(scenarios::Hardware{}), json);
@@ -284,7 +284,7 @@ ordered_json comparison_json(const Comparison& comparison) {
   for (const PointResult& result : comparison.points) {
     points.push_back(point_json(comparison, result));
     ordered_json& failures = points.back()["failures"] = ordered_json::array();
-    for (const RunFigures& run : result.point->runs) {
+    for (const RunMetrics& run : result.point->runs) {
       if (!run.failure.empty()) failures.push_back({{"seed", run.seed}, {"cause", run.failure}});
     }
     runs += result.point->runs.size();

@@ -9,7 +9,7 @@ namespace fabricsim::tools {
 
 // A ratio is null where its tier has no uplinks.
 inline void add_cabled_ratios(const scenarios::Hardware& hardware, nlohmann::ordered_json& json) {
-  for (const auto& [name, ratio] : kHardwareRatios) {
+  for (const auto& [name, ratio] : scenarios::kHardwareRatios) {
     json[name] = hardware.*ratio > 0 ? nlohmann::ordered_json(hardware.*ratio) : nullptr;
   }
 }

@@ -4,7 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
-#include "scenarios/run/run.h"
+#include "scenarios/run/execute.h"
 
 namespace fabricsim::tools {
 

@@ -28,8 +28,8 @@ std::vector<Time> flow_times(const scenarios::Scenario& scenario, const sim::Res
 
 std::string utilisation_text(const scenarios::NetworkLoad& load) {
   const auto percent = [](double share) { return fmt::format("{:.1f}%", 100 * share); };
-  Rows rows{
-      {"", "mean", fmt::format("peak ({})", readable(load.window)), "busiest link", "paused"}};
+  Rows rows{{"", "mean", fmt::format("peak ({})", readable(load.peak_interval)), "busiest link",
+             "paused"}};
   for (const scenarios::LinkLoad& links : load.links) {
     rows.push_back({links.links, percent(links.mean), percent(links.peak),
                     percent(links.busiest_link), percent(links.paused)});
@@ -41,7 +41,7 @@ std::string utilisation_text(const scenarios::NetworkLoad& load) {
 
 ordered_json utilisation_json(const scenarios::NetworkLoad& load) {
   ordered_json json{{"network", load.network},
-                    {"window_ps", load.window.count()},
+                    {"window_ps", load.peak_interval.count()},
                     {"pfc_pauses", load.pfc_pauses}};
   for (const scenarios::LinkLoad& links : load.links) {
     json["links"][links.links] = {{"mean", links.mean},

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "sim/api/network.h"
@@ -30,6 +31,10 @@ enum class Collective : std::uint8_t {
 inline constexpr auto kCollectiveNames = std::to_array<std::string_view>(
     {"AllReduce", "AllGather", "ReduceScatter", "AllToAll", "Broadcast", "SendRecv", "Reduce",
      "Gather", "Scatter", "Send"});
+
+// The collectives that a user's file can name: all but `send`, which only programs use.
+inline constexpr std::span kPublicCollectiveNames =
+    std::span{kCollectiveNames}.first<kCollectiveNames.size() - 1>();
 
 struct Algorithm;  // See algorithm.h.
 

@@ -120,14 +120,14 @@ class MscclReader {
   void read_names(pugi::xml_node algo) {
     std::string collective = lower_case(algo.attribute("coll").value());
     std::erase(collective, '_');
-    const auto* const known = std::ranges::find(kCollectiveNames, collective, lower_case);
-    if (known != kCollectiveNames.end()) {
-      algorithm_.collective = static_cast<Collective>(known - kCollectiveNames.begin());
+    const auto known = std::ranges::find(kPublicCollectiveNames, collective, lower_case);
+    if (known != kPublicCollectiveNames.end()) {
+      algorithm_.collective = static_cast<Collective>(known - kPublicCollectiveNames.begin());
     }
     if (!algorithm_.collective && collective != "custom") {
       place_of(algo).refuse(
           fmt::format("unknown coll {}; valid values: allreduce, allgather, reduce_scatter, "
-                      "alltoall, broadcast, reduce, gather, scatter, custom",
+                      "alltoall, broadcast, reduce, gather, scatter, sendrecv, custom",
                       excerpt(collective)));
     }
     const std::string protocol = lower_case(algo.attribute("proto").value());

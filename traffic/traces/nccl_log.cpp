@@ -76,12 +76,12 @@ class LogReader {
     } else if (words[0] == "collective" && words[2] == "starting:") {
       std::string name{words[3].substr(0, words[3].find("_perf"))};
       std::erase(name, '_');
-      const auto* const found = std::ranges::find(kCollectiveNames, name, lower_case);
-      if (found == kCollectiveNames.end()) {
+      const auto found = std::ranges::find(kPublicCollectiveNames, name, lower_case);
+      if (found == kPublicCollectiveNames.end()) {
         place_.refuse(fmt::format("the test {} is not simulated; these are: {}", excerpt(words[3]),
-                                  fmt::join(kCollectiveNames, ", ")));
+                                  fmt::join(kPublicCollectiveNames, ", ")));
       }
-      named_ = static_cast<Collective>(found - kCollectiveNames.begin());
+      named_ = static_cast<Collective>(found - kPublicCollectiveNames.begin());
     }
   }
 

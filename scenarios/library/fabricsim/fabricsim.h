@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <stdexcept>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace fabricsim {
@@ -18,7 +20,7 @@ struct BadScenario : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-// Of the main network, over all planes.
+// The main network's counts, over all planes.
 struct FabricCounts {
   std::int64_t servers = 0;
   std::int64_t gpus = 0;
@@ -29,12 +31,36 @@ struct FabricCounts {
   std::int64_t leaf_spine_links = 0;
 };
 
+// A column of a table.
+struct TableColumn {
+  std::string name;
+  std::string units;
+  std::variant<std::vector<std::int64_t>, std::vector<double>, std::vector<std::string>> cells;
+
+  // Each throws std::bad_variant_access if the column has another type.
+  [[nodiscard]] const std::vector<std::int64_t>& numbers() const { return std::get<0>(cells); }
+  [[nodiscard]] const std::vector<double>& reals() const { return std::get<1>(cells); }
+  [[nodiscard]] const std::vector<std::string>& texts() const { return std::get<2>(cells); }
+};
+
+using Attributes = std::map<std::string, std::variant<std::string, std::uint64_t, double>>;
+
+// A table of the result file. In `series`, the arrays of [time, port] are flat, with the port
+// varying fastest.
+struct ResultTable {
+  std::vector<TableColumn> columns;
+  Attributes attributes;
+
+  // Throws std::out_of_range if there is no such column.
+  [[nodiscard]] const TableColumn& at(const std::string& column) const;
+};
+
 // The names are those of `run --json` and of the result file's columns. A time that was not reached
 // is -1.
 struct Result {
   struct Job {
     std::string name;
-    std::vector<std::int64_t> collective_ps;  // Of each step that finished, as is the next.
+    std::vector<std::int64_t> collective_ps;  // This list and the next have each finished step.
     std::vector<std::int64_t> step_ps;
   };
   struct Flow {
@@ -73,6 +99,10 @@ struct Result {
   // What the program would warn of: keys without effect, and what an input says that is not
   // modelled.
   std::vector<std::string> notes;
+  // Every table of the result file by its name, such as "steps", and the file's root attributes
+  // (docs/reference/results.md).
+  std::map<std::string, ResultTable> tables;
+  Attributes attributes;
 };
 
 // A scenario to run. Runs share nothing, so several threads may each call run(), even on one
@@ -90,6 +120,8 @@ class Simulation {
   [[nodiscard]] FabricCounts count_fabric() const;
   // Throws std::bad_alloc, at the start, for a run that will not fit in memory.
   [[nodiscard]] Result run(unsigned threads = 1) const;
+  // Does the same, and then runs each job again by itself for `alone_ps`, as `fabricsim run` does.
+  [[nodiscard]] Result run_also_alone(unsigned threads = 1) const;
 
  private:
   std::filesystem::path file_;

@@ -46,8 +46,8 @@ using Reader = scenarios::Scenario (*)(const std::string&, const Sets&);
 Explained run_and_explain(const std::string& yaml, const Sets& sets = {}, Reader read = scenario) {
   const Scratch folder;
   const scenarios::Scenario typed = read(yaml, sets);
-  scenarios::Outcome outcome = scenarios::Run{typed}.execute({});
-  tools::write_result_file(folder.path() / "r.h5", typed, outcome, tools::DiskWait::skip);
+  scenarios::Outcome outcome = execute(make_plan(typed));
+  tools::write_result_file(folder.path() / "r.h5", tables_of(outcome), tools::Fsync::skip);
   return {std::move(outcome), tools::explain(folder.path() / "r.h5")};
 }
 
@@ -194,7 +194,7 @@ Planted plant_loss(Dice& dice) {
 double recovered_share(const std::string& yaml, const Explained& first, Reader read) {
   const tools::Cause& cause = first.explanation.causes.front();
   const scenarios::Scenario changed = read(yaml, cause.suggestions.at(0).sets);
-  const sim::Results after = scenarios::Run{changed}.execute({}).results;
+  const sim::Results after = execute(make_plan(changed)).results;
   return after.completed() ? (first.outcome.results.end - after.end).real() / cause.lost.real() : 0;
 }
 
@@ -202,7 +202,7 @@ void expect_accepted(const std::string& yaml, const std::vector<tools::Cause>& c
   for (const tools::Cause& cause : causes) {
     for (const tools::Suggestion& suggestion : cause.suggestions) {
       const scenarios::Scenario changed = scenario(yaml, suggestion.sets);
-      EXPECT_NO_THROW(scenarios::Run{changed}) << yaml << suggestion.options();
+      EXPECT_NO_THROW(make_plan(changed)) << yaml << suggestion.options();
     }
   }
 }

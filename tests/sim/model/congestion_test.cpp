@@ -74,7 +74,7 @@ TEST(Congestion, DcqcnKeepsTheQueueBelowKmax) {
 }
 
 TEST(Congestion, NoSchemeSlowsALoneFlowBeyondItsTarget) {
-  for (const std::string_view control : sim::CongestionControls::kNames) {
+  for (const std::string_view control : names_of(sim::congestion_controls())) {
     const sim::Results results = run(clos(2, 1, 1) + flows({{0, 1, 16_MiB}}),
                                      {fmt::format("transport.congestion_control={}", control)})
                                      .results;

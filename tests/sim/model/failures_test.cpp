@@ -21,7 +21,7 @@ TEST(Failure, ASlowLinkSetsThePaceUntilItsRepair) {
 }
 
 TEST(Failure, KnownFromTheStartLosesNothingUnderAnyRouting) {
-  for (const std::string_view routing : sim::Balancers::kNames) {
+  for (const std::string_view routing : names_of(sim::balancers())) {
     for (const char* link : {"[leaf0, spine0]", "[leaf1, spine0]", "[spine1, leaf1]"}) {
       const sim::Results results =
           run(kFlowOverTwoSpines, {fmt::format("routing={}", routing),

@@ -105,7 +105,7 @@ TEST(Profiles, WarnWhereTheirHeadroomIsTooSmallForTheLinks) {
 TEST(Profiles, EachRunsAnIncastWithoutLossUnderEachCongestionControl) {
   for (const std::string profile :
        {"infiniband", "tomahawk5", "spectrum4", "quantum2", "ns3-hpcc"}) {
-    for (const std::string_view control : sim::CongestionControls::kNames) {
+    for (const std::string_view control : names_of(sim::congestion_controls())) {
       const sim::Results results =
           run(one_leaf_incast(4, 512_KiB),
               {"profile=" + profile, fmt::format("transport.congestion_control={}", control)})

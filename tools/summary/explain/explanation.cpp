@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "scenarios/run/tables.h"
 #include "sim/base/format.h"
 #include "sim/base/input_error.h"
 #include "tools/store/findings_tables.h"
@@ -239,8 +240,8 @@ class ExplanationBuilder {
       if (!is_shown(leg)) continue;
       const Findings::Place* const place = leg.place ? &findings_.places[*leg.place] : nullptr;
       result_.critical_path.push_back(
-          {kLegNames[static_cast<std::size_t>(leg.kind)], leg.source, leg.destination, leg.size,
-           leg.start, leg.finish, leg.lost,
+          {scenarios::kLegNames[static_cast<std::size_t>(leg.kind)], leg.source, leg.destination,
+           leg.size, leg.start, leg.finish, leg.lost,
            place != nullptr ? sim::kCauseNames[static_cast<std::size_t>(place->kind)] : "",
            place != nullptr ? place->where : ""});
     }

@@ -177,7 +177,7 @@ class SuggestionBuilder {
     if (setting("transport.congestion_control") == "none") {
       offer("Slow the senders of the congestion before it spreads",
             {set("transport.congestion_control", "hpcc")});
-      offer("Likewise, with the scheme of today's NICs",
+      offer("Slow those senders with the scheme of today's NICs",
             {set("transport.congestion_control", "dcqcn")});
     }
     if (setting("switch.flow_control") == "pfc" && has(network_ + "switch.pfc.xoff")) {

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-namespace fabricsim::tools {
+namespace fabricsim {
 
 using Numbers = std::vector<std::int64_t>;
 using Reals = std::vector<double>;  // NaN where there is no value.
@@ -20,6 +20,10 @@ struct Column {
   std::string name;
   std::string units;
   std::variant<Numbers, Reals, Texts> cells;
+  // If so, it has one number for each pair of rows of its table's first two columns, with the
+  // second
+  // varying fastest. Only the series have such columns.
+  bool is_matrix = false;
 
   [[nodiscard]] std::size_t size() const {
     return std::visit([](const auto& values) { return values.size(); }, cells);
@@ -36,7 +40,7 @@ inline std::string cell_text(const Column& column, std::size_t row) {
   return std::visit([&](const auto& cells) { return fmt::to_string(cells[row]); }, column.cells);
 }
 
-// With `cell_of(row)` for each row: a text, a whole number or a double.
+// Makes a column of cell_of(row) for each row. That returns a text, a whole number or a double.
 template <class Row>
 Column column_of(const std::string& name, const std::string& units, const std::vector<Row>& rows,
                  const auto& cell_of) {
@@ -47,4 +51,4 @@ Column column_of(const std::string& name, const std::string& units, const std::v
   return {.name = name, .units = units, .cells = std::move(cells)};
 }
 
-}  // namespace fabricsim::tools
+}  // namespace fabricsim

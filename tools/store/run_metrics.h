@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/run/run.h"
+#include "scenarios/run/execute.h"
 
 namespace fabricsim::tools {
 
-struct JobFigures {
+struct JobMetrics {
   // A scenario without jobs gets one unnamed job, whose single step covers all its flows.
   std::string name;
   // These two have one time for each finished step.
@@ -21,7 +21,7 @@ struct JobFigures {
   std::int64_t bus_bytes = -1;
 };
 
-struct RunFigures {
+struct RunMetrics {
   // The file's name is empty if the run has no result file. Only `seed` and `failure` are then set.
   std::string file;
   std::filesystem::path path;  // pack() leaves this out.
@@ -36,11 +36,11 @@ struct RunFigures {
   std::int64_t drops = 0;
   std::int64_t pfc_pauses = 0;
   scenarios::Hardware hardware;
-  std::vector<JobFigures> jobs;
+  std::vector<JobMetrics> jobs;
 };
 
-// read_run_figures() and read_stored_scenario() throw InputError.
-RunFigures read_run_figures(const std::filesystem::path& path);
+// read_run_metrics() and read_stored_scenario() throw InputError.
+RunMetrics read_run_metrics(const std::filesystem::path& path);
 struct StoredScenario {
   std::string yaml;
   std::uint64_t input_hash = 0;
@@ -48,7 +48,7 @@ struct StoredScenario {
 StoredScenario read_stored_scenario(const std::filesystem::path& path);
 
 // These serialise the figures, so that a worker process can send them to its parent.
-std::string pack(const RunFigures& figures);
-RunFigures unpack_figures(std::string_view bytes);
+std::string pack(const RunMetrics& figures);
+RunMetrics unpack_metrics(std::string_view bytes);
 
 }  // namespace fabricsim::tools

@@ -1,4 +1,4 @@
-#include "tools/study/thinning.h"
+#include "tools/study/search_plan.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

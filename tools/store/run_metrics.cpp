@@ -1,4 +1,4 @@
-#include "tools/store/run_figures.h"
+#include "tools/store/run_metrics.h"
 
 #include <algorithm>
 #include <map>
@@ -46,7 +46,7 @@ void read_cabled_ratios(const hdf5::Handle& file, scenarios::Hardware& hardware)
         oversubscription_from_ports(file, {"spine to leaf"}, "spine to super-spine");
     return;
   }
-  for (const auto& [name, ratio] : kHardwareRatios) {
+  for (const auto& [name, ratio] : scenarios::kHardwareRatios) {
     hardware.*ratio = hdf5::read_real_attribute(file, name);
   }
 }
@@ -71,12 +71,12 @@ std::string with_ideal_server(const std::string& yaml, const std::filesystem::pa
   return to_yaml(document);
 }
 
-std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
+std::vector<JobMetrics> jobs_of(const hdf5::Handle& file) {
   TableReader job_table{file, "jobs"};
   const Texts names = job_table.texts("job");
   const Numbers ideals = job_table.numbers("ideal_ps");
   const Numbers bus_bytes = job_table.numbers("bus_bytes");
-  std::vector<JobFigures> jobs;
+  std::vector<JobMetrics> jobs;
   std::map<std::string, std::size_t> index_of;
   for (std::size_t job = 0; job < names.size(); ++job) {
     index_of[names[job]] = job;
@@ -100,8 +100,8 @@ std::vector<JobFigures> jobs_of(const hdf5::Handle& file) {
   return jobs;
 }
 
-JobFigures flows_as_job(const hdf5::Handle& file, const RunFigures& run) {
-  JobFigures job;
+JobMetrics flows_as_job(const hdf5::Handle& file, const RunMetrics& run) {
+  JobMetrics job;
   const Numbers starts = TableReader{file, "flows"}.numbers("start_ps");
   if (run.failure.empty() && !starts.empty()) {
     job.collective_ps = job.step_ps = {run.end_ps - std::ranges::min(starts)};
@@ -129,8 +129,8 @@ void fill(const auto& fields, const nlohmann::json& values) {
 
 }  // namespace
 
-RunFigures read_run_figures(const std::filesystem::path& path) {
-  RunFigures run;
+RunMetrics read_run_metrics(const std::filesystem::path& path) {
+  RunMetrics run;
   run.file = path.filename();
   run.path = path;
   read_result_file(path, [&](const hdf5::Handle& file) {
@@ -147,7 +147,7 @@ RunFigures read_run_figures(const std::filesystem::path& path) {
     run.spine_bytes = number("spine_bytes");
     run.drops = number("drops");
     run.pfc_pauses = number("pfc_pauses");
-    for (const auto& [name, count] : kHardwareCounts) run.hardware.*count = number(name);
+    for (const auto& [name, count] : scenarios::kHardwareCounts) run.hardware.*count = number(name);
     read_cabled_ratios(file, run.hardware);
     run.jobs = jobs_of(file);
     if (run.jobs.empty()) run.jobs = {flows_as_job(file, run)};
@@ -165,17 +165,17 @@ StoredScenario read_stored_scenario(const std::filesystem::path& path) {
   return stored;
 }
 
-std::string pack(const RunFigures& figures) {
+std::string pack(const RunMetrics& figures) {
   nlohmann::json lists = nlohmann::json::array({fields_of_run(figures)});
-  for (const JobFigures& job : figures.jobs) lists.push_back(fields_of_job(job));
+  for (const JobMetrics& job : figures.jobs) lists.push_back(fields_of_job(job));
   std::string bytes;
   nlohmann::json::to_cbor(lists, bytes);
   return bytes;
 }
 
-RunFigures unpack_figures(std::string_view bytes) {
+RunMetrics unpack_metrics(std::string_view bytes) {
   const nlohmann::json lists = nlohmann::json::from_cbor(bytes);
-  RunFigures figures;
+  RunMetrics figures;
   fill(fields_of_run(figures), lists.front());
   for (std::size_t job = 1; job < lists.size(); ++job) {
     fill(fields_of_job(figures.jobs.emplace_back()), lists[job]);

@@ -1,0 +1,185 @@
+#include "scenarios/run/tables.h"
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "scenarios/run/table_builder.h"
+#include "scenarios/schema/identity.h"
+
+namespace fabricsim::scenarios {
+namespace {
+
+void add_traffic(Tables& tables, const Outcome& outcome) {
+  using sim::FlowRecord;
+  using sim::StepRecord;
+  const sim::Results& results = outcome.results;
+  const auto job_name = [&](const auto& row) { return results.job_names[row.job]; };
+  std::map<std::string_view, const JobOutcome*> jobs_by_name;
+  for (const JobOutcome& job : outcome.jobs) jobs_by_name[job.name] = &job;
+  TableBuilder{tables, "flows", results.flows}
+      .column("job", "name", job_name)
+      .column("src", "NIC", &FlowRecord::source)
+      .column("dst", "NIC", &FlowRecord::destination)
+      .column("bytes", "B", &FlowRecord::bytes)
+      .column("switch_hops", "count", &FlowRecord::switch_hops)
+      .column("start_ps", "ps", &FlowRecord::start)
+      .column("finish_ps", "ps", &FlowRecord::finish);
+  TableBuilder{tables, "steps", results.steps}
+      .column("job", "name", job_name)
+      .column("step", "index", &StepRecord::step)
+      .column("start_ps", "ps", [](auto& row) { return row.times.start; })
+      .column("finish_ps", "ps", [](auto& row) { return row.times.finish; })
+      .column("pfc_pauses", "count", &StepRecord::pfc_pauses)
+      .column("collective_start_ps", "ps", [](auto& row) { return row.times.collective_start; })
+      .column("collective_finish_ps", "ps", [](auto& row) { return row.times.collective_finish; })
+      .column("switch_drops", "count", &StepRecord::switch_drops)
+      .column("collective_ps", "ps", [&](const StepRecord& row) {
+        const auto& times = jobs_by_name.at(job_name(row))->collective_times;
+        return row.step < times.size() ? times[row.step] : kNotReached;
+      });
+  TableBuilder{tables, "jobs", outcome.jobs}
+      .column("job", "name", &JobOutcome::name)
+      .column("groups", "count", &JobOutcome::groups)
+      .column("ranks", "count", &JobOutcome::ranks)
+      .column(
+          "size_bytes", "B",
+          [](auto& job) { return job.collective ? job.collective->call.request.size : Bytes{-1}; })
+      .column("bytes_per_nic", "B", &JobOutcome::bytes_per_nic)
+      .column("ideal_ps", "ps",
+              [](auto& job) { return job.collective ? job.collective->ideal : kNotReached; })
+      .column("what", "name", &JobOutcome::what)
+      .column("messages", "count", [](auto& job) { return job.sent.messages; })
+      .column("message_bytes", "B", [](auto& job) { return job.sent.payload; })
+      .column("alone_ps", "ps", [](auto& job) { return job.alone.value_or(kNotReached); })
+      .column("bus_bytes", "B",
+              [](auto& job) {
+                return job.collective ? std::llround(job.collective->call.request.size.real() *
+                                                     job.collective->bus_factor)
+                                      : -1;
+              })
+      .column("warmup_steps", "count", [](auto& job) { return job.warm_up.steps; });
+}
+
+void add_group_kinds(Tables& tables, const std::vector<JobOutcome>& jobs) {
+  std::vector<std::pair<std::string, traffic::KindTotals>> rows;
+  for (const JobOutcome& job : jobs) {
+    for (const traffic::KindTotals& kind : job.kinds) rows.emplace_back(job.name, kind);
+  }
+  TableBuilder{tables, "group_kinds", rows}
+      .column("job", "name", [](auto& row) { return row.first; })
+      .column("kind", "name", [](auto& row) { return row.second.kind; })
+      .column("bytes", "B", [](auto& row) { return std::llround(row.second.bytes); })
+      .column("time_ps", "ps", [](auto& row) { return row.second.time; });
+}
+
+std::string on_network(const std::string& network, const std::string& links) {
+  return network.empty() ? links : network + "/" + links;
+}
+
+void add_utilisation(Tables& tables, const std::vector<NetworkLoad>& loads) {
+  std::vector<LinkLoad> rows;
+  for (const NetworkLoad& load : loads) {
+    for (const LinkLoad& each : load.links) {
+      rows.emplace_back(each).links = on_network(load.network, each.links);
+    }
+  }
+  TableBuilder{tables, "utilisation", rows}
+      .column("links", "name", &LinkLoad::links)
+      .column("mean", "share", &LinkLoad::mean)
+      .column("peak", "share", &LinkLoad::peak)
+      .column("window_ps", "ps", [&](auto& /*row*/) { return loads.front().peak_interval; });
+}
+
+void add_ports(Tables& tables, const Outcome& outcome) {
+  using sim::PortRecord;
+  const sim::Results& results = outcome.results;
+  TableBuilder{tables, "ports", results.ports}
+      .column("node", "name", [&](auto& row) { return results.node_names[row.node]; })
+      .column("port", "index", &PortRecord::port)
+      .column("peer", "name", [&](auto& row) { return results.node_names[row.peer]; })
+      .column("tx_bytes", "B", [](auto& row) { return row.counters.tx_bytes; })
+      .column("pauses_sent", "count", [](auto& row) { return row.counters.pauses_sent; })
+      .column("paused_ps", "ps", [](auto& row) { return row.counters.paused; })
+      .column("peak_queue_bytes", "B", [](auto& row) { return row.counters.peak_queue; })
+      .column("drops", "count", [](auto& row) { return row.counters.drops; })
+      .column("rate_bps", "b/s", &PortRecord::rate)
+      .column("ecn_marks", "count", [](auto& row) { return row.counters.ecn_marks; })
+      .column("headroom_bytes", "B", &PortRecord::headroom)
+      .column("tier", "index", [&](auto& row) { return outcome.tiers[row.node]; })
+      .column("links", "name", [&](auto& row) {
+        const auto& kind = outcome.links.kinds[outcome.links.of_port[&row - results.ports.data()]];
+        return on_network(outcome.scenario->networks[kind.network].name, kind.name);
+      });
+}
+
+void add_series(Tables& tables, const sim::Results& results) {
+  const sim::Series& series = results.series;
+  const auto multiples = [](std::size_t count, std::int64_t step) {
+    Numbers numbers(count);
+    for (std::size_t i = 0; i < count; ++i) numbers[i] = static_cast<std::int64_t>(i) * step;
+    return numbers;
+  };
+  NamedTable& table = tables.tables.emplace_back("series");
+  table.attributes = {{"bin_ps", static_cast<std::uint64_t>(series.bin_width.count())}};
+  table.columns.push_back({"time_ps", "ps", multiples(series.bins, series.bin_width.count())});
+  table.columns.push_back({"port", "row of /ports", multiples(results.ports.size(), 1)});
+  table.columns.push_back({"tx_bytes", "B", series.tx_bytes, true});
+  table.columns.push_back({"paused_ps", "ps", series.paused_ps, true});
+  table.columns.push_back({"queue_bytes", "B", series.queue_bytes, true});
+}
+
+std::vector<Attribute> attributes_of(const Outcome& outcome) {
+  const Scenario& scenario = *outcome.scenario;
+  const sim::Results& results = outcome.results;
+  const sim::Totals& totals = results.totals;
+  std::vector<Attribute> attributes{{"program_version", FABRICSIM_VERSION},
+                                    {"model_version", std::string{model_version()}},
+                                    {"input_hash", outcome.input_hash},
+                                    {"seed", scenario.run.seed},
+                                    {"scenario", stored_scenario(scenario, outcome.idle_keys)},
+                                    {"digest", sim::digest(results)},
+                                    {"cause", results.failure}};
+  const auto add_count = [&](std::string name, std::int64_t count) {
+    attributes.push_back({std::move(name), static_cast<std::uint64_t>(count)});
+  };
+  add_count("completed", results.completed() ? 1 : 0);
+  add_count("end_ps", results.end.count());
+  add_count("data_packet_hops", totals.data_packet_hops);
+  add_count("bytes_sent", totals.sent.count());
+  add_count("bytes_delivered", totals.delivered.count());
+  add_count("spine_bytes", totals.through_spines.count());
+  add_count("drops", totals.drops);
+  add_count("pfc_pauses", totals.pfc_pauses);
+  add_count("timeout_wait_ps", totals.timeout_wait.count());
+  add_count("steps_reused", outcome.steps_reused);
+  for (const auto& [name, count] : totals.reactions()) add_count(name, count);
+  for (std::size_t cause = 0; cause < sim::kDropCauseNames.size(); ++cause) {
+    add_count(std::string{"drops_by_"} + sim::kDropCauseNames[cause], totals.drops_by_cause[cause]);
+  }
+  for (const auto& [name, count] : kHardwareCounts) add_count(name, outcome.hardware.*count);
+  for (const auto& [name, ratio] : kHardwareRatios)
+    attributes.push_back({name, outcome.hardware.*ratio});
+  return attributes;
+}
+
+}  // namespace
+
+Tables tables_of(const Outcome& outcome) {
+  Tables tables{.attributes = attributes_of(outcome), .tables = {}};
+  add_traffic(tables, outcome);
+  add_group_kinds(tables, outcome.jobs);
+  add_ports(tables, outcome);
+  add_utilisation(tables, outcome.loads);
+  add_series(tables, outcome.results);
+  if (const auto& findings = outcome.results.findings)
+    add_findings(tables, *findings, outcome.results.job_names);
+  return tables;
+}
+
+}  // namespace fabricsim::scenarios
