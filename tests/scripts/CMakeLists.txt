@@ -1,4 +1,6 @@
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers)
+add_test(NAME extending COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/extending concepts ${PROJECT_BINARY_DIR})
+set_tests_properties(extending PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 
 # This is the program that FABRICSIM_REPORT_PAGE=OFF would give, linked from the objects at hand.
 # no_page.cpp defines the page's strings first, so the linker leaves out the bundled ones.
