@@ -145,7 +145,8 @@ class Driver {
     for (const NetworkRecord& record : recorder_.networks()) {
       for (const JobRecord& job : record.jobs.jobs) {
         if (!job.finished()) return std::nullopt;
-        end = std::max(end, job.last_finish);
+        // A plain flow ends with its last ACK, and not when a relay has passed that on.
+        if (!job.steps.empty()) end = std::max(end, job.last_finish);
       }
     }
     for (RunningNetwork& network : networks_) {
