@@ -88,10 +88,12 @@ struct Volumes {
 
 Volumes volumes_of(const Plan& plan, std::size_t network, const Extras& extras) {
   const sim::Subnet& subnet = plan.subnets[network];
-  const traffic::Volume flows = plan.flows[network].job ? plan.flows[network].job->volume() : traffic::Volume{};
+  const traffic::Volume flows =
+      plan.flows[network].job ? plan.flows[network].job->volume() : traffic::Volume{};
   Volumes volumes{.step = flows, .measured = flows, .simulated = flows};
   const double runs = extras.runs_jobs_alone && subnet.jobs.size() > 1 ? 2 : 1;
-  for (const PlacedJob& job : std::ranges::equal_range(plan.jobs, network, {}, &PlacedJob::network)) {
+  for (const PlacedJob& job :
+       std::ranges::equal_range(plan.jobs, network, {}, &PlacedJob::network)) {
     const JobSpec& spec = plan.spec_of(job);
     const traffic::Volume& volume = job.volume();
     const auto steps = static_cast<double>(job.program ? job.program->pace().steps : 1);
@@ -109,17 +111,17 @@ Volumes volumes_of(const Plan& plan, std::size_t network, const Extras& extras) 
 
 Estimates estimate(const Plan& plan, const Extras& extras) {
   const std::span subnets{plan.subnets};
-Estimates sum{.cpu_seconds = kStartSeconds, .least_memory_bytes = kLeastMemory};
+  Estimates sum{.cpu_seconds = kStartSeconds, .least_memory_bytes = kLeastMemory};
   double busy_memory = static_cast<double>(plan.scenario->run.series_cells) * kMemoryPerSeriesCell;
   double causes_memory = kLeastMemoryForCauses;
   for (std::size_t i = 0; i < subnets.size(); ++i) {
     const auto [step, measured, simulated] = volumes_of(plan, i, extras);
- const ModelCosts& costs = subnets[i].is_plain() ? kPlainCosts : kFullCosts;
+    const ModelCosts& costs = subnets[i].is_plain() ? kPlainCosts : kFullCosts;
     const Wiring wiring = wiring_of(subnets[i].network);
     const sim::TrafficPlan& routes = subnets[i].plan;
     const auto connections = static_cast<double>(routes.connections.size());
     const double mean_links = links_crossed(routes) / static_cast<double>(std::max<std::size_t>(
-                                                        1, routes.queue_pairs.size()));
+                                                          1, routes.queue_pairs.size()));
     const auto hops_in = [&](const traffic::Volume& volume) {
       return volume.through_nics / subnets[i].config.transport.mtu.real() * mean_links;
     };

@@ -88,7 +88,8 @@ void check_design(const topology::Design& design, const topology::Fabric& fabric
   const bool has_spines = has_tier(fabric, topology::kSpineTier);
   keys.need(false, {"fabric.format"}, "without fabric.file");
   keys.need(rail_only, {"fabric.rail_spines"}, "without wiring: rail-only");
-  const char* const why_no_rail_spines = design.rail_spines ? "where each rail has one leaf, and so no spines" : "without rail_spines";
+  const char* const why_no_rail_spines =
+      design.rail_spines ? "where each rail has one leaf, and so no spines" : "without rail_spines";
   keys.need(has_spines || design.leaf_uplinks == 0,
             {"fabric.spines", "fabric.leaf_uplinks", "fabric.oversubscription", "fabric.uplink"},
             rail_only ? why_no_rail_spines : "on a fabric of one leaf, which has no spines");
@@ -142,7 +143,8 @@ void check_transport(const sim::ModelConfig& model, bool can_lose, IdleKeyFinder
   keys.need(!model.congestion.traits.acks_every_packet, {"transport.ack_every"},
             fmt::format("with {}, which acknowledges every packet", model.congestion.name));
   for (const std::string_view name : names_of(sim::transports())) {
-    keys.need(name == model.recovery.scheme.name, {join_path("transport", name)}, fmt::format("without recovery: {}", name));
+    keys.need(name == model.recovery.scheme.name, {join_path("transport", name)},
+              fmt::format("without recovery: {}", name));
   }
   for (const std::string_view name : names_of(sim::congestion_controls())) {
     keys.need(name == model.congestion.name, {join_path("transport", name)},

@@ -28,8 +28,8 @@ void find_idle_network_keys(const Scenario& scenario, const NetworkSpec& spec,
 void find_idle_traffic_keys(const Scenario& scenario, const NetworkSpec& spec,
                             const Workload& workload, BuiltNetwork& network);
 
-// Returns the resolved scenario as YAML, with those keys back at their defaults and named in a comment. It
-// reruns to the same digest, with no note of a key without effect.
+// Returns the resolved scenario as YAML, with those keys back at their defaults and named in a
+// comment. It reruns to the same digest, with no note of a key without effect.
 std::string stored_scenario(const Scenario& scenario, std::span<const IdleKey> idle_keys);
 
 }  // namespace fabricsim::scenarios

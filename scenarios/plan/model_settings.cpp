@@ -19,7 +19,8 @@ constexpr Time kNcclTimeout = 4096_ns * (1 << 20);
 
 // Returns the chosen scheme with its settings, or the one called `usual` if none is chosen.
 template <class Traits>
-sim::Scheme<Traits> configure(std::span<const sim::SchemeType<Traits>> schemes, SchemeChoice choice, std::string_view usual = {}) {
+sim::Scheme<Traits> configure(std::span<const sim::SchemeType<Traits>> schemes, SchemeChoice choice,
+                              std::string_view usual = {}) {
   const std::size_t index = choice.chosen.value_or(
       std::ranges::find(schemes, usual, &sim::SchemeType<Traits>::name) - schemes.begin());
   return schemes[index].configure(choice.settings[index]);
@@ -115,11 +116,12 @@ void settle_model(const Scenario& scenario, const NetworkSpec& spec, BuiltNetwor
   sim::ModelConfig& model = network.model;
   model.classes.priorities = priorities_in_use(scenario, spec);
   model.balancer = configure(sim::balancers(), spec.choices.balancer);
- model.congestion = configure(sim::congestion_controls(), spec.choices.congestion);
-// NICs that are sold for spraying accept packets out of order.
+  model.congestion = configure(sim::congestion_controls(), spec.choices.congestion);
+  // NICs that are sold for spraying accept packets out of order.
   const bool sprays = model.balancer.traits == sim::Reordering::constant;
-  model.recovery.scheme = configure(sim::transports(), spec.choices.recovery, sprays ? sim::kSelectiveRepeat : sim::kGoBackN);
-model.recovery.first_timeout =
+  model.recovery.scheme = configure(sim::transports(), spec.choices.recovery,
+                                    sprays ? sim::kSelectiveRepeat : sim::kGoBackN);
+  model.recovery.first_timeout =
       spec.choices.timeout.value_or(spec.choices.first_timeout.value_or(kNcclTimeout));
   model.recovery.longest_timeout =
       spec.choices.timeout.value_or(std::max(model.recovery.first_timeout, kNcclTimeout));

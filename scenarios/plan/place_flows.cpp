@@ -63,7 +63,8 @@ class FlowPlacer {
   // Returns the NIC of each host of a trace.
   std::vector<sim::NicId> nics_of_hosts() {
     const traffic::Rank hosts = spec_.trace->ranks.value_or(0);
-    const bool is_placed = spec_.servers || !spec_.choice.listed.empty() || spec_.rank_order != traffic::RankOrder::topology;
+    const bool is_placed = spec_.servers || !spec_.choice.listed.empty() ||
+                           spec_.rank_order != traffic::RankOrder::topology;
     if (spec_.trace_options.format == traffic::TraceFormat::hpcc && !is_placed) {
       if (auto nics = nics_by_host_number(hosts)) return std::move(*nics);
     }
@@ -81,7 +82,8 @@ class FlowPlacer {
     for (sim::NicId nic = 0; nic < network.nics.size(); ++nic) {
       by_name.try_emplace(network.nodes[network.nics[nic].server].name, nic);
     }
-    if (by_name.size() != network.nics.size() || !by_name.begin()->first.starts_with(prefix)) return std::nullopt;
+    if (by_name.size() != network.nics.size() || !by_name.begin()->first.starts_with(prefix))
+      return std::nullopt;
     std::vector<sim::NicId> nics(hosts, kNoNic);
     for (traffic::Rank host = 0; host < hosts; ++host) {
       const auto found = by_name.find(prefix + std::to_string(host));

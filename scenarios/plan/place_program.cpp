@@ -59,7 +59,8 @@ class ProgramPlacer {
                                  .priority = spec_.priority.value_or(0),
                                  .nccl = network_spec_.nccl,
                                  .hardware = best_case(gpus, network_)};
-    if (method.algorithm != nullptr && method.algorithm->reduces_in_switch && !method.hardware.scale_up.reduction) {
+    if (method.algorithm != nullptr && method.algorithm->reduces_in_switch &&
+        !method.hardware.scale_up.reduction) {
       scenario_.reject_job(
           position_, "algorithm",
           "NVLS needs a scale-up switch that reduces; use profile h100 or gb200, or set "
@@ -72,8 +73,9 @@ class ProgramPlacer {
     const Time least_latency =
         std::min(method.hardware.nic_to_nic,
                  may_share_domain ? method.hardware.scale_up.latency : kEndOfTime);
-    auto job = std::make_shared<traffic::ProgramJob>(spec_.name, std::make_shared<traffic::ProgramPlan>(program, gpus, method), pace,
-                                                     least_latency);
+    auto job = std::make_shared<traffic::ProgramJob>(
+        spec_.name, std::make_shared<traffic::ProgramPlan>(program, gpus, method), pace,
+        least_latency);
     if (has_wide_domain) note_wide_nvls(*job);
     note_split_tensor_groups(*program, gpus);
     return {.position = position_,

@@ -27,7 +27,9 @@ struct PlacedJob {
     if (program) return program;
     return flows;
   }
-  [[nodiscard]] const traffic::Volume& volume() const { return program ? program->plan().volume : flows->volume(); }
+  [[nodiscard]] const traffic::Volume& volume() const {
+    return program ? program->plan().volume : flows->volume();
+  }
 };
 
 // The network on which jobs are being placed.

@@ -1,3 +1,5 @@
+#include "scenarios/plan/plan.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -5,7 +7,7 @@
 #include <string>
 #include <utility>
 #include <vector>
-#include "scenarios/plan/plan.h"
+
 #include "scenarios/plan/failures.h"
 #include "scenarios/plan/model_settings.h"
 #include "scenarios/schema/identity.h"
@@ -20,10 +22,14 @@ class MutedJob final : public sim::Job {
 
   [[nodiscard]] const std::string& name() const override { return job_->name(); }
   [[nodiscard]] std::span<const sim::NodeId> servers() const override { return {}; }
-  [[nodiscard]] std::span<const sim::Connection> connections() const override { return job_->connections(); }
+  [[nodiscard]] std::span<const sim::Connection> connections() const override {
+    return job_->connections();
+  }
   [[nodiscard]] double total_bytes() const override { return 0; }
   // No server asks for a part, as the job starts on none.
-  [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId /*server*/) const override { return nullptr; }
+  [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId /*server*/) const override {
+    return nullptr;
+  }
 
  private:
   std::shared_ptr<const sim::Job> job_;
@@ -31,7 +37,8 @@ class MutedJob final : public sim::Job {
 
 topology::Pinning pinning_of(const sim::ModelConfig& model) {
   if (model.balancer.name == sim::kDestinationRouting) return topology::Pinning::by_destination;
-  return model.balancer.name == sim::kStaticRouting ? topology::Pinning::even : topology::Pinning::none;
+  return model.balancer.name == sim::kStaticRouting ? topology::Pinning::even
+                                                    : topology::Pinning::none;
 }
 
 // Adds a workload to the plan's last subnet, and numbers its jobs.
@@ -58,18 +65,22 @@ void add_workload(Workload workload, Plan& plan) {
 
 // Routes the traffic of the plan's last subnet, and works out its failures. Throws NoRoute.
 void route_traffic(const NetworkSpec& spec, const topology::Fabric& fabric,
-                   const topology::RouteMap& routes, std::vector<topology::Failure> failures, Plan& plan) {
+                   const topology::RouteMap& routes, std::vector<topology::Failure> failures,
+                   Plan& plan) {
   sim::Subnet& subnet = plan.subnets.back();
   topology::PlanOptions options = spec.plan;
   options.pinning = pinning_of(subnet.config);
   options.seed = plan.scenario->run.seed;
   const auto plan_faults = [&] {
-    return topology::plan_faults(fabric, subnet.plan, failures, spec.convergence, subnet.config.detours, options.pinning);
+    return topology::plan_faults(fabric, subnet.plan, failures, spec.convergence,
+                                 subnet.config.detours, options.pinning);
   };
   subnet.plan = topology::plan_traffic(fabric, routes, subnet.jobs, options);
   subnet.faults = plan_faults();
   if (!subnet.config.controls_congestion()) return;
-  std::erase_if(failures, [](const topology::Failure& failure) { return failure.at > Time{} || failure.repair_at; });
+  std::erase_if(failures, [](const topology::Failure& failure) {
+    return failure.at > Time{} || failure.repair_at;
+  });
   plan.lasting_faults.back() = plan_faults();
 }
 
@@ -77,7 +88,8 @@ void route_traffic(const NetworkSpec& spec, const topology::Fabric& fabric,
 
 std::vector<std::string> Plan::notes() const {
   std::vector<std::string> all;
-  for (const BuiltNetwork& network : *networks) all.insert(all.end(), network.notes.begin(), network.notes.end());
+  for (const BuiltNetwork& network : *networks)
+    all.insert(all.end(), network.notes.begin(), network.notes.end());
   return all;
 }
 
@@ -95,7 +107,8 @@ Plan make_plan(Scenario scenario) {
     BuiltNetwork& network = networks[i];
     check_buffers(source, spec, network);
     const topology::RouteMap routes{network.fabric, {.detours = network.model.detours}};
-    plan.subnets.push_back({.network = network.fabric.network, .config = network.model, .jobs = {}});
+    plan.subnets.push_back(
+        {.network = network.fabric.network, .config = network.model, .jobs = {}});
     plan.subnets.back().network.routes = routes.routes();
     plan.lasting_faults.emplace_back();
     add_workload(place_workload(source, spec, routes, network), plan);
@@ -120,7 +133,8 @@ Plan make_plan(Scenario scenario) {
 void check_runnable(const Plan& plan) {
   for (const PlacedJob& job : plan.jobs) {
     const auto& trace = plan.spec_of(job).trace;
-    if (trace && !trace->incomplete.empty()) plan.scenario->reject_job(job.position, "file", trace->incomplete);
+    if (trace && !trace->incomplete.empty())
+      plan.scenario->reject_job(job.position, "file", trace->incomplete);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "scenarios/plan/workload.h"
 #include "sim/api/subnet.h"
 
@@ -32,7 +33,9 @@ struct Plan {
   // only gives the tables their usual shape.
   std::string no_route;
 
-  [[nodiscard]] const JobSpec& spec_of(const PlacedJob& job) const { return scenario->jobs[job.position]; }
+  [[nodiscard]] const JobSpec& spec_of(const PlacedJob& job) const {
+    return scenario->jobs[job.position];
+  }
   // Returns what the user should be warned of.
   [[nodiscard]] std::vector<std::string> notes() const;
 };

@@ -43,7 +43,8 @@ Workload place_workload(const Scenario& scenario, const NetworkSpec& spec,
     workload.flows.positions.push_back(position);
   }
   if (!set.flows.empty()) {
-    workload.flows.job = std::make_shared<traffic::FlowJob>(std::string{traffic::FlowJob::kPlainName},
+    workload.flows.job =
+        std::make_shared<traffic::FlowJob>(std::string{traffic::FlowJob::kPlainName},
                                            std::move(set), network.fabric.network.nics, kEndOfTime);
   }
 

@@ -1,10 +1,12 @@
+#include "scenarios/run/execute.h"
+
 #include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
-#include "scenarios/run/execute.h"
+
 #include "scenarios/run/memory_limit.h"
 #include "scenarios/run/step_reuse.h"
 #include "scenarios/run/warm_up.h"
@@ -65,7 +67,8 @@ Outcome execute_every_step(const Plan& plan, const RunControls& controls) {
   outcome.hardware = hardware_of(*plan.networks);
   for (const BuiltNetwork& network : *plan.networks) {
     std::ranges::copy(network.idle_keys, std::back_inserter(outcome.idle_keys));
-    for (const topology::Device& device : network.fabric.devices) outcome.tiers.push_back(device.tier);
+    for (const topology::Device& device : network.fabric.devices)
+      outcome.tiers.push_back(device.tier);
   }
 
   const WarmUp warm = warm_up(plan, controls);

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "scenarios/plan/estimates.h"
 #include "scenarios/plan/hardware.h"
 #include "scenarios/run/job_outcome.h"

@@ -26,8 +26,7 @@ void describe_collective(const traffic::ProgramJob& job, bool has_name, JobOutco
   outcome.collective->call.shares_before = {};  // They would not outlive the plan.
   outcome.what = fmt::format(
       "{}{} of {}{}",
-      call.algorithm->is_point_to_point ? ""
-                                                   : fmt::format("{} ", name_of(call.algorithm)),
+      call.algorithm->is_point_to_point ? "" : fmt::format("{} ", name_of(call.algorithm)),
       has_name ? name_of(call.request.collective) : "collective", readable(call.request.size),
       call.protocol == traffic::Protocol::simple ? ""
                                                  : fmt::format(" with {}", name_of(call.protocol)));
@@ -39,11 +38,12 @@ std::string describe_split(const traffic::TrainingSetup& model, std::int64_t ran
                      model.expert > 1 ? fmt::format(" (expert {})", model.expert) : "");
 }
 
-void add_step_times(const traffic::ProgramJob& job, std::span<const sim::StepRecord> steps, JobOutcome& outcome) {
+void add_step_times(const traffic::ProgramJob& job, std::span<const sim::StepRecord> steps,
+                    JobOutcome& outcome) {
   const traffic::Pace& pace = job.pace();
   Time compute_only;
   for (const sim::StepRecord& record : steps) {
- const sim::StepTimes& step = record.times;
+    const sim::StepTimes& step = record.times;
     if (step.finish == kNotReached) break;
     Time collective = step.collective_finish - step.collective_start;
     if (!outcome.collective) {
@@ -96,7 +96,8 @@ void add_times(const PlacedJob& placed, const sim::Results& results, JobOutcome&
   if (placed.program) {
     const sim::JobTotals& totals = results.job_totals[placed.in_run];
     outcome.sent = totals.sent;
-    const bool has_finished = std::ssize(steps) == placed.program->pace().steps && steps.back().times.finish != kNotReached;
+    const bool has_finished = std::ssize(steps) == placed.program->pace().steps &&
+                              steps.back().times.finish != kNotReached;
     if (has_finished && !outcome.collective) outcome.kinds = placed.program->kinds(&totals);
     return add_step_times(*placed.program, steps, outcome);
   }

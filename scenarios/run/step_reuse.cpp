@@ -1,11 +1,14 @@
+#include "scenarios/run/step_reuse.h"
+
+#include <fmt/format.h>
+
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <fmt/format.h>
-#include "scenarios/run/step_reuse.h"
+
 #include "sim/api/repetition.h"
 
 namespace fabricsim::scenarios {
@@ -24,7 +27,8 @@ void repeat_job(JobOutcome& job, std::int64_t steps) {
 // Returns controls that report a run of `size` steps, after `done` steps, as part of the whole.
 RunControls part_of(RunControls controls, double done, double size) {
   if (!controls.on_progress) return controls;
-  controls.on_progress = [=, report = controls.on_progress](Time now, double share, std::string_view stage) {
+  controls.on_progress = [=, report = controls.on_progress](Time now, double share,
+                                                            std::string_view stage) {
     report(now, (done + (size * share)) / kStepsSimulated, stage);
   };
   return controls;
@@ -32,11 +36,13 @@ RunControls part_of(RunControls controls, double done, double size) {
 
 // If the plan may reuse steps, returns for how long each sends nothing at first.
 std::optional<Time> quiet_start(const Plan& plan) {
-  if (plan.jobs.size() != 1 || !plan.scenario->flows.empty() || !plan.scenario->failures.empty() || !plan.no_route.empty()) {
+  if (plan.jobs.size() != 1 || !plan.scenario->flows.empty() || !plan.scenario->failures.empty() ||
+      !plan.no_route.empty()) {
     return std::nullopt;
   }
   const PlacedJob& job = plan.jobs[0];
-  if (!job.program || job.program->pace().steps < kFewestSteps || !plan.subnets[job.network].is_memoryless()) {
+  if (!job.program || job.program->pace().steps < kFewestSteps ||
+      !plan.subnets[job.network].is_memoryless()) {
     return std::nullopt;
   }
   return job.program->quiet_start();
@@ -51,7 +57,8 @@ double share_of_steps_simulated(const Plan& plan) {
 
 std::optional<Outcome> reuse_steps(const Plan& plan, const RunControls& controls) {
   const std::optional<Time> quiet = quiet_start(plan);
-  if (!quiet || !controls.execution.reuses_steps || controls.execution.engine == sim::Engine::reference) {
+  if (!quiet || !controls.execution.reuses_steps ||
+      controls.execution.engine == sim::Engine::reference) {
     return std::nullopt;
   }
   const Scenario& scenario = *plan.scenario;

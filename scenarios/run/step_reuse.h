@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+
 #include "scenarios/run/execute.h"
 
 namespace fabricsim::scenarios {

@@ -85,7 +85,8 @@ LinkKinds sort_links(std::span<const BuiltNetwork> networks) {
   return links;
 }
 
-std::vector<NetworkLoad> measure_loads(const Plan& plan, const LinkKinds& links, const sim::Results& results) {
+std::vector<NetworkLoad> measure_loads(const Plan& plan, const LinkKinds& links,
+                                       const sim::Results& results) {
   std::vector<NetworkLoad> loads;
   std::size_t first_job = 0;
   for (std::size_t i = 0; i < plan.subnets.size(); first_job += plan.subnets[i++].jobs.size()) {

@@ -37,11 +37,12 @@ struct LinkKinds {
     std::string name;
     std::vector<std::size_t> ports;
   };
-  std::vector<Kind> kinds;  // By network, and then in the order of a packet's way.
+  std::vector<Kind> kinds;             // By network, and then in the order of a packet's way.
   std::vector<std::uint16_t> of_port;  // Each port's index in `kinds`.
 };
 LinkKinds sort_links(std::span<const BuiltNetwork> networks);
 
-std::vector<NetworkLoad> measure_loads(const Plan& plan, const LinkKinds& links, const sim::Results& results);
+std::vector<NetworkLoad> measure_loads(const Plan& plan, const LinkKinds& links,
+                                       const sim::Results& results);
 
 }  // namespace fabricsim::scenarios

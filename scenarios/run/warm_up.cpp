@@ -1,3 +1,7 @@
+#include "scenarios/run/warm_up.h"
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -7,8 +11,6 @@
 #include <span>
 #include <utility>
 #include <vector>
-#include <fmt/format.h>
-#include "scenarios/run/warm_up.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -20,7 +22,8 @@ constexpr std::int64_t kMostStepsToSettle = 60;
 // mean of as many before them.
 bool has_settled(const JobOutcome& job) {
   constexpr double kShareOfCommunication = 0.02;
-  // This serves a model or a trace, whose exposed communication may be a small and noisy part of the step.
+  // This serves a model or a trace, whose exposed communication may be a small and noisy part of
+  // the step.
   constexpr double kShareOfStep = 0.002;
   const std::span<const Time> times = job.collective_times;
   // The scheme has not acted, or has left nothing behind.
@@ -39,21 +42,24 @@ bool has_settled(const JobOutcome& job) {
 
 // Sets the clocks of a job's congestion controls, so that its next start is to them the end of the
 // step that it has just run.
-void advance_clocks(const Plan& plan, const PlacedJob& job, const sim::StepTimes& step, sim::WarmState& state) {
+void advance_clocks(const Plan& plan, const PlacedJob& job, const sim::StepTimes& step,
+                    sim::WarmState& state) {
   const std::span routes = std::span{plan.subnets[job.network].plan.connections}.subspan(
       job.first_connection, job.program->connections().size());
   for (const sim::ConnectionPlan& route : routes) {
     for (sim::WarmState::Control& control :
          std::span{state.controls}.subspan(route.first_queue_pair, route.queue_pair_count)) {
       // The last ACK can come after the barrier, and a clock must not run backward.
-      control.restart_after = std::max(step.finish, control.last_feedback - job.program->pace().compute) - step.start;
+      control.restart_after =
+          std::max(step.finish, control.last_feedback - job.program->pace().compute) - step.start;
     }
   }
 }
 
 Plan one_step_of(const Plan& plan, std::span<const std::size_t> jobs) {
   Plan step = with_steps(with_only_jobs(plan, jobs), 1);
-  for (std::size_t i = 0; i < step.subnets.size(); ++i) step.subnets[i].faults = step.lasting_faults[i];
+  for (std::size_t i = 0; i < step.subnets.size(); ++i)
+    step.subnets[i].faults = step.lasting_faults[i];
   return step;
 }
 
@@ -66,7 +72,9 @@ WarmUp warm_up(const Plan& plan, const RunControls& controls) {
   std::map<std::size_t, JobOutcome> measured;
   for (std::size_t i = 0; i < plan.jobs.size() && plan.no_route.empty(); ++i) {
     const PlacedJob& job = plan.jobs[i];
-    if (!job.program || !plan.subnets[job.network].config.controls_congestion() || steps_wanted(i) == 0) continue;
+    if (!job.program || !plan.subnets[job.network].config.controls_congestion() ||
+        steps_wanted(i) == 0)
+      continue;
     warming.push_back(i);
     warm.jobs[i].is_unsettled = !steps_wanted(i);
     measured[i] = describe_job(plan.spec_of(job), job);
@@ -91,8 +99,11 @@ WarmUp warm_up(const Plan& plan, const RunControls& controls) {
       if (has_settled(measured[i])) warm.jobs[i].is_unsettled = false;
     }
     // Jobs with `warmup: auto` end together, so that the last to settle still shares the network.
-    const bool goes_on = step < kMostStepsToSettle && std::ranges::any_of(warm.jobs, &JobOutcome::WarmUp::is_unsettled);
-    std::erase_if(warming, [&](std::size_t i) { return steps_wanted(i) ? step == steps_wanted(i) : !goes_on; });
+    const bool goes_on = step < kMostStepsToSettle &&
+                         std::ranges::any_of(warm.jobs, &JobOutcome::WarmUp::is_unsettled);
+    std::erase_if(warming, [&](std::size_t i) {
+      return steps_wanted(i) ? step == steps_wanted(i) : !goes_on;
+    });
   }
   return warm;
 }

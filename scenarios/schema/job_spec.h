@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "traffic/collectives/algorithm.h"
 #include "traffic/flows/patterns.h"
 #include "traffic/placement.h"
 #include "traffic/programs/pace.h"
 #include "traffic/programs/training_step.h"
 #include "traffic/traces/trace.h"
-#include "traffic/collectives/algorithm.h"
 
 namespace fabricsim::scenarios {
 

@@ -23,9 +23,15 @@ ValueParser<double> alpha() { return real(0.0001, 10000); }
 
 // The parser of a scheme's setting follows from its type and its upper limit.
 ValueParser<double> parser_for(std::optional<double> most) { return real(1e-9, most.value_or(1)); }
-ValueParser<Bytes> parser_for(std::optional<Bytes> most) { return size(1_B, most.value_or(kLargestBuffer)); }
-ValueParser<std::int64_t> parser_for(std::optional<std::int64_t> most) { return integer(0, most.value_or(1'000'000)); }
-ValueParser<Time> parser_for(std::optional<Time> most) { return duration(1_ns, most.value_or(60'000_ms)); }
+ValueParser<Bytes> parser_for(std::optional<Bytes> most) {
+  return size(1_B, most.value_or(kLargestBuffer));
+}
+ValueParser<std::int64_t> parser_for(std::optional<std::int64_t> most) {
+  return integer(0, most.value_or(1'000'000));
+}
+ValueParser<Time> parser_for(std::optional<Time> most) {
+  return duration(1_ns, most.value_or(60'000_ms));
+}
 ValueParser<Rate> parser_for(std::optional<Rate> /*most*/) { return rate(); }
 ValueParser<bool> parser_for(std::optional<bool> /*most*/) { return flag(); }
 
@@ -35,8 +41,8 @@ void add_scheme_key(Table& keys, const std::string& path, const sim::SchemeKey& 
   static std::set<std::string> paths;  // The table keeps only views.
   const auto add = [&]<class T>(T /*zero*/) {
     keys.add_with(*paths.insert(path).first, key.fallback,
-                  parser_for(key.most ? std::optional{std::get<T>(*key.most)} : std::nullopt), key.help,
-                  [=](NetworkSpec& network, T value) {
+                  parser_for(key.most ? std::optional{std::get<T>(*key.most)} : std::nullopt),
+                  key.help, [=](NetworkSpec& network, T value) {
                     (network.choices.*choice).settings[scheme].emplace_back(value);
                   });
   };
@@ -45,13 +51,16 @@ void add_scheme_key(Table& keys, const std::string& path, const sim::SchemeKey& 
 
 // Adds the key that chooses among the schemes, and each scheme's keys as SECTION.NAME.KEY.
 template <class Traits>
-void add_schemes(Table& keys, std::string_view path, std::string_view fallback, std::string_view help,
-                 std::string_view section, std::span<const sim::SchemeType<Traits>> schemes,
+void add_schemes(Table& keys, std::string_view path, std::string_view fallback,
+                 std::string_view help, std::string_view section,
+                 std::span<const sim::SchemeType<Traits>> schemes,
                  SchemeChoice ModelChoices::* choice) {
-  keys.add(path, fallback, position_among(names_of(schemes)), help, kChoices, choice, &SchemeChoice::chosen);
+  keys.add(path, fallback, position_among(names_of(schemes)), help, kChoices, choice,
+           &SchemeChoice::chosen);
   for (std::size_t scheme = 0; scheme < schemes.size(); ++scheme) {
     for (const sim::SchemeKey& key : schemes[scheme].keys) {
-      add_scheme_key(keys, fmt::format("{}.{}.{}", section, schemes[scheme].name, key.name), key, choice, scheme);
+      add_scheme_key(keys, fmt::format("{}.{}.{}", section, schemes[scheme].name, key.name), key,
+                     choice, scheme);
     }
   }
 }
@@ -167,8 +176,9 @@ void add_queues(Table& keys) {
       .add("switch.ecn.kmax", kUnset, amount(),
            "Every packet is marked above this. Default: the congestion control's.", kChoices,
            &ModelChoices::ecn_kmax)
-      .add("switch.ecn.pmax", kUnset, real(0, 1), "The share marked at `kmax`. Default: the congestion control's.",
-           kChoices, &ModelChoices::ecn_pmax)
+      .add("switch.ecn.pmax", kUnset, real(0, 1),
+           "The share marked at `kmax`. Default: the congestion control's.", kChoices,
+           &ModelChoices::ecn_pmax)
       .add("switch.ecn.for_rate", kUnset, rate(),
            "The port rate for which `kmin` and `kmax` are given; other ports scale them. Default: "
            "the NIC links'.",
@@ -201,9 +211,11 @@ void add_transport(Table& keys) {
 }
 
 void add_recovery(Table& keys) {
-    using sim::RecoveryConfig;
+  using sim::RecoveryConfig;
   constexpr auto kRecovery = &ModelConfig::recovery;
-  add_schemes(keys, "transport.recovery", kUnset, "Default: `selective` with `adaptive` and `spray`, and otherwise `go-back-n`.", "transport", sim::transports(), &ModelChoices::recovery);
+  add_schemes(keys, "transport.recovery", kUnset,
+              "Default: `selective` with `adaptive` and `spray`, and otherwise `go-back-n`.",
+              "transport", sim::transports(), &ModelChoices::recovery);
   keys.add("transport.first_timeout", kUnset, duration(1_us, 60'000_ms),
            "The first wait for an ACK. Each further one is twice as long, up to NCCL's 4.29s.",
            kChoices, &ModelChoices::first_timeout)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
-#include <map>
 
 #include "scenarios/schema/job_spec.h"
 #include "scenarios/yaml/document.h"
@@ -33,7 +33,7 @@ struct FabricExtras {
 
 // Which scheme of one sort a network uses, and the settings of them all.
 struct SchemeChoice {
-  std::optional<std::size_t> chosen;  // A position among the schemes.
+  std::optional<std::size_t> chosen;                                // A position among the schemes.
   std::map<std::size_t, std::vector<sim::SchemeSetting>> settings;  // By that position.
 };
 
