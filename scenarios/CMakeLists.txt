@@ -29,6 +29,7 @@ add_library(fabricsim_scenarios
   plan/estimates.cpp
   plan/fabrics.cpp
   plan/failures.cpp
+  plan/group_calls.cpp
   plan/hardware.cpp
   plan/idle_keys.cpp
   plan/model_settings.cpp
@@ -51,6 +52,7 @@ add_library(fabricsim_scenarios
   schema/jobs.cpp
   schema/key_table.cpp
   schema/model_keys.cpp
+  schema/nccl_keys.cpp
   schema/network_keys.cpp
   schema/profiles.cpp
   schema/reference_page.cpp

@@ -90,8 +90,9 @@ class Driver {
       }
       const std::optional<Time> next = next_time();
       if (!next) return {.time = last_event_time()};
-      if (*next >= limit || reached == limit)
+      if (*next >= limit || reached == limit) {
         return {.time = options_.time_limit, .at_limit = true};
+      }
       if (reached > Time{} && options_.interrupt != nullptr && *options_.interrupt &&
           !traffic_end()) {
         return {.time = reached - 1_ps, .at_limit = true, .is_interrupt = true};
@@ -123,8 +124,9 @@ class Driver {
 
   [[nodiscard]] Time last_event_time() const {
     Time last;
-    for (const RunningNetwork& network : networks_)
+    for (const RunningNetwork& network : networks_) {
       last = std::max(last, network.executor().last_event_time());
+    }
     return last;
   }
 
@@ -151,8 +153,9 @@ class Driver {
     }
     for (RunningNetwork& network : networks_) {
       for (const ConnectionProgress& connection : network.read_connections()) {
-        if (connection.messages_posted > 0 && connection.finish() == kNotReached)
+        if (connection.messages_posted > 0 && connection.finish() == kNotReached) {
           return std::nullopt;
+        }
         end = std::max(end, connection.finish());
       }
     }
@@ -166,8 +169,9 @@ class Driver {
       const Subnet& subnet = record.network.subnet();
       if (!subnet.jobs.empty() && !subnet.is_memoryless()) return false;
       for (ConnectionId id = 0; id < record.connections.size(); ++id) {
-        if (record.connections[id].messages_posted % subnet.plan.connections[id].turns != 0)
+        if (record.connections[id].messages_posted % subnet.plan.connections[id].turns != 0) {
           return false;
+        }
       }
     }
     return true;

@@ -52,6 +52,7 @@ add_library(fabricsim_tools
   summary/explain/link_use.cpp
   summary/explain/suggestions.cpp
   summary/fabric_summary.cpp
+  summary/group_summary.cpp
   summary/job_summary.cpp
   summary/nccl_table.cpp
   summary/preview_summary.cpp

@@ -1,4 +1,5 @@
 add_library(fabricsim_topology
+  aggregation.cpp
   checks/census.cpp
   checks/miswiring.cpp
   design/builder.cpp

@@ -54,6 +54,13 @@ Rate Fabric::rate_of(NicId nic) const {
   return rate;
 }
 
+int Fabric::position_of(NicId nic) const {
+  if (rail_of[nic] != kNoRail) return rail_of[nic];
+  const auto first =
+      std::ranges::lower_bound(network.nics, network.nics[nic].server, {}, &sim::Nic::server);
+  return static_cast<int>(nic - (first - network.nics.begin()));
+}
+
 std::string Fabric::port_label(NodeId id, PortId port) const {
   const std::vector<std::string>& labels = devices[id].port_labels;
   return labels.empty() ? std::to_string(port) : labels[port];

@@ -33,19 +33,24 @@ struct LinkSpec {
 // The properties of a server or a switch, other than its links.
 struct Device {
   int tier = kServerTier;
-  int plane = 0;             // Switches only.
-  std::uint32_t domain = 0;  // Servers with the same number share a scale-up network.
-  bool is_storage = false;   // True for a storage server, on which no job is placed.
-  std::optional<int> radix;  // A switch's number of ports, cabled or not, if known.
+  int plane = 0;                     // Switches only.
+  std::uint32_t domain = 0;          // Servers with the same number share a scale-up network.
+  bool is_storage = false;           // True for a storage server, on which no job is placed.
+  bool is_aggregation_node = false;  // True for the part of a switch that reduces (SHARP).
+  std::optional<int> radix;          // A switch's number of ports, cabled or not, if known.
   // The names that a wiring file gave the cabled ports. Empty where they are just numbered.
   std::vector<std::string> port_labels;
+
+  [[nodiscard]] bool has_gpus() const {
+    return tier == kServerTier && !is_storage && !is_aggregation_node;
+  }
 };
 
 struct Fabric {
   static constexpr int kNoRail = -1;
 
   // The nodes, links and NICs, but no routes, which RouteMap computes. Compute servers come before
-  // storage servers, and a server's NICs are numbered consecutively.
+  // storage servers, then aggregation nodes, and a server's NICs are numbered consecutively.
   sim::Network network;
   std::vector<Device> devices;  // By NodeId.
   // The rail of each NIC, by NicId. It is kNoRail unless NICs of the same position share leaves.
@@ -66,6 +71,8 @@ struct Fabric {
   [[nodiscard]] std::vector<NodeId> bottom_up() const;
   [[nodiscard]] std::span<const sim::Link> links_of(NicId nic) const;
   [[nodiscard]] Rate rate_of(NicId nic) const;  // Sums the NIC's links in all planes.
+  // Returns a NIC's rail, or its position in the server if it has none.
+  [[nodiscard]] int position_of(NicId nic) const;
   [[nodiscard]] sim::Endpoint port_of(NicId nic, std::size_t index) const {
     return {network.nics[nic].server, static_cast<PortId>(network.nics[nic].first_port + index)};
   }

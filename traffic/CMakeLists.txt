@@ -1,12 +1,16 @@
 add_library(fabricsim_traffic
+  collectives/aggregation_node.cpp
   collectives/algorithm.cpp
   collectives/channel.cpp
   collectives/channel_runner.cpp
   collectives/communicators.cpp
   collectives/cost_model.cpp
   collectives/custom.cpp
+  collectives/graphs.cpp
   collectives/ideal_time.cpp
   collectives/planner.cpp
+  collectives/reduction_channel.cpp
+  collectives/send_schedule.cpp
   collectives/shape.cpp
   collectives/tuning.cpp
   flows/flow_job.cpp

@@ -13,8 +13,8 @@ namespace fabricsim::traffic {
 struct JobServer {
   sim::NodeId server = 0;
   std::uint32_t domain = 0;  // Its scale-up domain.
-  sim::NicId first_gpu = 0;
-  std::uint32_t gpus = 0;
+  sim::NicId first_nic = 0;
+  std::uint32_t nics = 0;
 };
 
 enum class Placement : std::uint8_t { packed, random };

@@ -86,8 +86,9 @@ Result run_scenario(scenarios::Scenario scenario, unsigned threads, bool also_al
   for (auto& [name, columns, attributes] : tables.tables) {
     ResultTable& table = result.tables[name];
     table.attributes = by_name(attributes);
-    for (Column& column : columns)
+    for (Column& column : columns) {
       table.columns.push_back({column.name, column.units, std::move(column.cells)});
+    }
   }
   return result;
 }

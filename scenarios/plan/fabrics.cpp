@@ -52,7 +52,7 @@ std::vector<BuiltNetwork> build_networks(const Scenario& scenario) {
 
 void check_nic(const Scenario& scenario, std::string_view parent, std::string_view key,
                sim::NicId nic, const topology::Fabric& fabric) {
-  const std::int64_t nics = std::ssize(fabric.network.nics);
+  const std::int64_t nics = std::ssize(fabric.network.nics) - fabric.network.aggregation_nodes;
   if (nic < nics) return;
   scenario.reject(parent, {key},
                   fmt::format("there is no NIC {}; valid NICs: 0 to {}", nic, nics - 1));

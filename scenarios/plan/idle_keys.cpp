@@ -98,6 +98,7 @@ void check_design(const topology::Design& design, const topology::Fabric& fabric
              "fabric.super_spines"},
             design.leaves_per_pod ? "where all leaves are in one pod" : "without leaves_per_pod");
   keys.need(design.storage_servers > 0, {"fabric.storage.nics"}, "without storage.servers");
+  keys.need(design.dual_tor, {"fabric.bonding"}, "without dual_tor");
 }
 
 // Under credits the buffer only has to hold them, so a larger one serves only if they need it.
@@ -158,7 +159,7 @@ struct CallsMade {
   std::set<traffic::Protocol> protocols;
 
   void add(const traffic::ProgramJob& job) {
-    for (const auto& [plan, ranks] : job.plan().calls) {
+    for (const auto& [plan, ranks, kind, member] : job.plan().calls) {
       protocols.insert(plan->call.protocol);
       if (!job.plan().collectives.method().custom) {
         collectives.insert(plan->call.request.collective);
@@ -169,12 +170,16 @@ struct CallsMade {
 
 void check_nccl(const CallsMade& calls, IdleKeyFinder& keys) {
   using enum traffic::Protocol;
-  keys.need(!calls.protocols.empty(), {"nccl.channels", "nccl.channel_rate", "nccl.cross_nic"},
+  keys.need(!calls.protocols.empty(),
+            {"nccl.architecture", "nccl.cpu", "nccl.nvlinks", "nccl.channels", "nccl.channel_rate",
+             "nccl.cross_nic"},
             "without a collective");
   keys.need(calls.collectives.contains(traffic::Collective::allreduce),
-            {"fabric.scale_up.reduction"}, "without an AllReduce");
+            {"fabric.scale_up.reduction", "nccl.nvls_rate", "nccl.collnet"},
+            "without an AllReduce");
   keys.need(calls.protocols.contains(simple),
-            {"nccl.buffer", "nccl.launch_latency", "nccl.slice_latency", "nccl.proxy_latency"},
+            {"nccl.buffer", "nccl.launch_latency", "nccl.slice_latency", "nccl.proxy_latency",
+             "nccl.post_time", "nccl.forward_rate"},
             "where no collective takes the protocol simple");
   keys.need(calls.protocols.contains(ll128), {"nccl.ll128"},
             "where no collective takes the protocol ll128");
@@ -196,10 +201,14 @@ void check_steps(const JobSpec& spec, const traffic::ProgramJob& job, bool keeps
   keys.need(calls.collectives.contains(traffic::Collective::alltoall), {"skew"},
             "without an all-to-all");
   keys.need(!calls.protocols.empty(), {"protocol"}, "without a collective");
-  // An algorithm also makes `simple` the default protocol.
-  keys.need(calls.collectives.contains(traffic::Collective::allreduce) ||
-                (!calls.collectives.empty() && !keys.has("protocol")),
-            {"algorithm"}, "without an AllReduce");
+  // An algorithm keeps `auto` from choosing PAT, and also makes `simple` the default protocol.
+  const bool has_choice =
+      std::ranges::any_of(calls.collectives, [](traffic::Collective collective) {
+        using enum traffic::Collective;
+        return collective == allreduce || collective == allgather || collective == reducescatter;
+      });
+  keys.need(has_choice || (!calls.collectives.empty() && !keys.has("protocol")), {"algorithm"},
+            "without an AllReduce, an AllGather or a ReduceScatter");
   keys.need(keeps_state || spec.warmup == 0, {"warmup"},
             "without a congestion control, as nothing else is kept from step to step");
   const traffic::Pace& pace = job.pace();
@@ -243,9 +252,10 @@ void find_idle_network_keys(const Scenario& scenario, const NetworkSpec& spec,
   const topology::Fabric& fabric = network.fabric;
   const bool fails = has_failures(scenario, spec);
   if (!spec.wiring) check_design(spec.design, fabric, keys);
-  keys.need(
-      std::ranges::count(fabric.rail_of, topology::Fabric::kNoRail) < std::ssize(fabric.rail_of),
-      {"fabric.pxn"}, "without rails");
+  keys.need(std::ranges::adjacent_find(fabric.network.nics, {}, &sim::Nic::server) !=
+                fabric.network.nics.end(),
+            {"fabric.pxn"}, "on servers of one NIC");
+  keys.need(spec.has_sharp, {"nccl.collnet"}, "without switch.sharp");
   keys.need(fails, {"fabric.convergence"}, "without failures");
   keys.need(fails || spec.wiring, {"fabric.detours"}, "without failures");
   keys.need(spec.plan.queue_pairs > 1, {"nccl.split"}, "without several transport.queue_pairs");

@@ -82,8 +82,9 @@ class FlowPlacer {
     for (sim::NicId nic = 0; nic < network.nics.size(); ++nic) {
       by_name.try_emplace(network.nodes[network.nics[nic].server].name, nic);
     }
-    if (by_name.size() != network.nics.size() || !by_name.begin()->first.starts_with(prefix))
+    if (by_name.size() != network.nics.size() || !by_name.begin()->first.starts_with(prefix)) {
       return std::nullopt;
+    }
     std::vector<sim::NicId> nics(hosts, kNoNic);
     for (traffic::Rank host = 0; host < hosts; ++host) {
       const auto found = by_name.find(prefix + std::to_string(host));

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "scenarios/plan/placed_job.h"
+#include "topology/aggregation.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -20,9 +21,15 @@ traffic::BestCase best_case(std::span<const Gpu> gpus, const BuiltNetwork& netwo
       shortest = std::min(shortest, link.latency);
     }
   }
-  return {.nic_payload_bits_per_second = fastest.real() * network.model.transport.efficiency(),
+  return {.nic_rate = fastest,
+          .nic_payload_bits_per_second = fastest.real() * network.model.transport.efficiency(),
           .nic_to_nic = (shortest * 2) + network.model.switches.latency,
           .scale_up = network.model.scale_up};
+}
+
+traffic::Relays relays_under(topology::Pxn pxn) {
+  if (pxn == topology::Pxn::none) return traffic::Relays::none;
+  return pxn == topology::Pxn::all ? traffic::Relays::in_server : traffic::Relays::in_group;
 }
 
 class ProgramPlacer {
@@ -32,19 +39,16 @@ class ProgramPlacer {
         network_spec_{site.spec},
         network_{site.network},
         pool_{site.pool},
-        has_pxn_{site.has_pxn},
+        relays_{relays_under(site.pxn)},
         position_{position},
         spec_{scenario_.jobs[position]} {}
 
   PlacedJob place() {
-    std::vector<Gpu> gpus =
+    check_algorithm();
+    const std::vector<Gpu> gpus =
         pool_.take(position_, ranks_needed(), [&](std::int64_t ranks, std::int64_t per_server) {
           return program_for(ranks, per_server)->block_sizes();
         });
-    for (Gpu& gpu : gpus) {
-      const int rail = network_.fabric.rail_of[gpu.nic];
-      if (has_pxn_ && rail != topology::Fabric::kNoRail) gpu.pxn_rail = rail;
-    }
     const auto program =
         program_for(std::ssize(gpus), std::ranges::count(gpus, gpus.front().server, &Gpu::server));
     traffic::Pace pace = spec_.pace;
@@ -57,14 +61,14 @@ class ProgramPlacer {
                                  .skew = spec_.skew,
                                  .seed = fold(pace.seed, position_),
                                  .priority = spec_.priority.value_or(0),
+                                 .relays = relays_,
                                  .nccl = network_spec_.nccl,
                                  .hardware = best_case(gpus, network_)};
-    if (method.algorithm != nullptr && method.algorithm->reduces_in_switch &&
-        !method.hardware.scale_up.reduction) {
-      scenario_.reject_job(
-          position_, "algorithm",
-          "NVLS needs a scale-up switch that reduces; use profile h100 or gb200, or set "
-          "fabric.scale_up.reduction");
+    traffic::TreeFinder find_trees;
+    if (may_use_sharp(spec_, network_spec_)) {
+      find_trees = [&](std::span<const sim::NicId> nics) {
+        return topology::find_aggregation_trees(network_.fabric, nics);
+      };
     }
     const bool has_wide_domain = std::ranges::adjacent_find(gpus, [](const Gpu& a, const Gpu& b) {
                                    return a.server != b.server && a.domain == b.domain;
@@ -74,9 +78,9 @@ class ProgramPlacer {
         std::min(method.hardware.nic_to_nic,
                  may_share_domain ? method.hardware.scale_up.latency : kEndOfTime);
     auto job = std::make_shared<traffic::ProgramJob>(
-        spec_.name, std::make_shared<traffic::ProgramPlan>(program, gpus, method), pace,
+        spec_.name, std::make_shared<traffic::ProgramPlan>(program, gpus, method, find_trees), pace,
         least_latency);
-    if (has_wide_domain) note_wide_nvls(*job);
+
     note_split_tensor_groups(*program, gpus);
     return {.position = position_,
             .ranks = std::ssize(gpus),
@@ -85,6 +89,21 @@ class ProgramPlacer {
   }
 
  private:
+  void check_algorithm() const {
+    const traffic::Algorithm* const algorithm = spec_.algorithm;
+    if (algorithm == nullptr) return;
+    if (algorithm->reduces_in_scale_up && !network_.model.scale_up.reduction) {
+      scenario_.reject_job(position_, "algorithm",
+                           "NVLS needs a scale-up switch that reduces; use a profile from h100 on, "
+                           "or set fabric.scale_up.reduction");
+    }
+    if (algorithm->reduces_in_network && !network_spec_.has_sharp) {
+      scenario_.reject_job(position_, "algorithm",
+                           "SHARP needs network switches that reduce; use the profile infiniband, "
+                           "or set switch.sharp");
+    }
+  }
+
   [[nodiscard]] std::optional<std::int64_t> ranks_needed() const {
     const traffic::TrainingSetup& model = spec_.model;
     if (spec_.kind == JobKind::model && model.data) {
@@ -142,27 +161,22 @@ class ProgramPlacer {
         spec_.name));
   }
 
-  void note_wide_nvls(const traffic::ProgramJob& job) {
-    const auto is_wide = [](const auto& each) {
-      return each.first->call.algorithm->reduces_in_switch && each.second > 8;
-    };
-    if (std::ranges::none_of(job.plan().calls, is_wide)) return;
-    network_.notes.emplace_back(
-        "NVLS across the servers of a scale-up domain is faster here than on the one measured "
-        "rack; see docs/model/validation.md");
-  }
-
   const Scenario& scenario_;
   const NetworkSpec& network_spec_;
   BuiltNetwork& network_;
   ServerPool& pool_;
-  bool has_pxn_;
+  traffic::Relays relays_;
   std::size_t position_;
   const JobSpec& spec_;
   std::shared_ptr<const traffic::Program> program_;  // The last that program_for() made.
 };
 
 }  // namespace
+
+bool may_use_sharp(const JobSpec& job, const NetworkSpec& network) {
+  if (!network.has_sharp || is_made_of_flows(job.kind)) return false;
+  return job.algorithm != nullptr ? job.algorithm->reduces_in_network : network.nccl.collnet;
+}
 
 PlacedJob place_program(const JobSite& site, std::size_t position) {
   return ProgramPlacer{site, position}.place();

@@ -38,8 +38,11 @@ struct JobSite {
   const NetworkSpec& spec;
   BuiltNetwork& network;
   ServerPool& pool;
-  bool has_pxn = false;  // Whether PXN relays NCCL's traffic.
+  topology::Pxn pxn = topology::Pxn::none;  // As it takes effect on this fabric.
 };
+
+// Returns whether a job's AllReduces may be summed in the switches of its network.
+bool may_use_sharp(const JobSpec& job, const NetworkSpec& network);
 
 // Both may add to the network's notes, and throw InputError or traffic::JobError.
 PlacedJob place_program(const JobSite& site, std::size_t position);

@@ -11,6 +11,7 @@
 #include "scenarios/plan/failures.h"
 #include "scenarios/plan/model_settings.h"
 #include "scenarios/schema/identity.h"
+#include "topology/aggregation.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -88,8 +89,9 @@ void route_traffic(const NetworkSpec& spec, const topology::Fabric& fabric,
 
 std::vector<std::string> Plan::notes() const {
   std::vector<std::string> all;
-  for (const BuiltNetwork& network : *networks)
+  for (const BuiltNetwork& network : *networks) {
     all.insert(all.end(), network.notes.begin(), network.notes.end());
+  }
   return all;
 }
 
@@ -99,12 +101,19 @@ Plan make_plan(Scenario scenario) {
   const Scenario& source = *plan.scenario;
   plan.records_causes = source.run.record_causes;
   std::vector<BuiltNetwork> networks = build_networks(source);
+  plan.hardware = hardware_of(networks);
   if (source.jobs.empty() && source.flows.empty()) {
     source.reject("", {""}, "there is no traffic to run; give jobs or flows");
   }
   for (std::size_t i = 0; i < networks.size(); ++i) {
     const NetworkSpec& spec = source.networks[i];
     BuiltNetwork& network = networks[i];
+    const auto uses_sharp = [&](const JobSpec& job) {
+      return job.network == spec.name && may_use_sharp(job, spec);
+    };
+    if (std::ranges::any_of(source.jobs, uses_sharp)) {
+      network.fabric = topology::with_aggregation_nodes(network.fabric);
+    }
     check_buffers(source, spec, network);
     const topology::RouteMap routes{network.fabric, {.detours = network.model.detours}};
     plan.subnets.push_back(
@@ -133,8 +142,9 @@ Plan make_plan(Scenario scenario) {
 void check_runnable(const Plan& plan) {
   for (const PlacedJob& job : plan.jobs) {
     const auto& trace = plan.spec_of(job).trace;
-    if (trace && !trace->incomplete.empty())
+    if (trace && !trace->incomplete.empty()) {
       plan.scenario->reject_job(job.position, "file", trace->incomplete);
+    }
   }
 }
 
@@ -142,6 +152,7 @@ Plan with_only_jobs(const Plan& plan, std::span<const std::size_t> jobs) {
   Plan smaller{.scenario = plan.scenario,
                .input_hash = plan.input_hash,
                .records_causes = plan.records_causes,
+               .hardware = plan.hardware,
                .networks = plan.networks,
                .subnets = plan.subnets,
                .flows = std::vector<PlainFlows>(plan.subnets.size()),

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "scenarios/plan/hardware.h"
 #include "scenarios/plan/workload.h"
 #include "sim/api/subnet.h"
 
@@ -19,6 +20,7 @@ struct Plan {
   std::shared_ptr<const Scenario> scenario;
   std::uint64_t input_hash = 0;  // See hash_of_inputs().
   bool records_causes = false;
+  Hardware hardware{};
 
   // These four lists are by network.
   std::shared_ptr<const std::vector<BuiltNetwork>> networks;

@@ -19,7 +19,7 @@ namespace {
 // and a scheduler would pass them over.
 std::uint32_t usual_nic_count(std::span<const traffic::JobServer> servers) {
   topology::Tally<std::uint32_t> counts;
-  for (const traffic::JobServer& server : servers) counts.add(server.gpus);
+  for (const traffic::JobServer& server : servers) counts.add(server.nics);
   return counts.winner();
 }
 
@@ -27,21 +27,21 @@ std::uint32_t usual_nic_count(std::span<const traffic::JobServer> servers) {
 
 ServerPool::ServerPool(const Scenario& scenario, const NetworkSpec& network,
                        const topology::Fabric& fabric)
-    : scenario_{scenario} {
+    : scenario_{scenario}, fabric_{fabric} {
   for (NodeId server = 0; server < fabric.network.server_count; ++server) {
-    if (fabric.devices[server].is_storage) break;
+    if (!fabric.devices[server].has_gpus()) break;
     const auto nics = std::ranges::equal_range(fabric.network.nics, server, {}, &sim::Nic::server);
     servers_.push_back(
         {.server = server,
          .domain = fabric.devices[server].domain,
-         .first_gpu = static_cast<sim::NicId>(nics.begin() - fabric.network.nics.begin()),
-         .gpus = static_cast<std::uint32_t>(nics.size())});
+         .first_nic = static_cast<sim::NicId>(nics.begin() - fabric.network.nics.begin()),
+         .nics = static_cast<std::uint32_t>(nics.size())});
   }
   usual_nic_count_ = usual_nic_count(servers_);
   has_multi_server_domains_ =
       std::ranges::adjacent_find(servers_, {}, &traffic::JobServer::domain) != servers_.end();
   for (const traffic::JobServer& server : servers_) {
-    if (server.gpus == usual_nic_count_) free_.insert(free_.end(), server.server);
+    if (server.nics == usual_nic_count_) free_.insert(free_.end(), server.server);
   }
   // Servers that a job lists are reserved first, so that no earlier job is given them.
   for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
@@ -54,8 +54,8 @@ std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::i
   const JobSpec& spec = scenario_.jobs[job];
   std::optional<std::int64_t> wanted = spec.servers;
   if (ranks && !wanted && spec.choice.listed.empty()) {
-    const std::int64_t each =
-        std::max<std::int64_t>(1, spec.gpus_per_server.value_or(usual_nic_count_));
+    const std::int64_t each = std::max<std::int64_t>(
+        1, spec.gpus_per_server.value_or(usual_nic_count_ * ranks_per_nic(job)));
     wanted = divide_up(*ranks, each);
     if (*wanted > std::ssize(servers_)) {
       scenario_.reject_job(
@@ -72,9 +72,13 @@ std::vector<traffic::Gpu> ServerPool::take(std::size_t job, std::optional<std::i
   std::vector<traffic::Gpu> gpus;
   for (const NodeId server : chosen) {
     for (std::uint32_t position = 0; position < each; ++position) {
-      gpus.push_back({.nic = servers_[server].first_gpu + position,
+      const sim::NicId nic = servers_[server].first_nic + (position / ranks_per_nic(job));
+      const auto all_nics = static_cast<sim::GpuId>(fabric_.network.nics.size());
+      gpus.push_back({.id = nic + (position % ranks_per_nic(job) * all_nics),
+                      .nic = nic,
                       .server = server,
-                      .domain = servers_[server].domain});
+                      .domain = servers_[server].domain,
+                      .rail = static_cast<std::uint32_t>(fabric_.position_of(nic))});
     }
   }
   gpus.resize(ranks.value_or(std::ssize(gpus)));
@@ -152,7 +156,7 @@ std::vector<NodeId> ServerPool::pack(const Demand& demand, std::size_t count,
 std::int64_t ServerPool::gpus_to_use(std::size_t job, std::span<const NodeId> chosen,
                                      std::optional<std::int64_t> ranks) const {
   const JobSpec& spec = scenario_.jobs[job];
-  const auto gpus_of = [&](NodeId server) { return servers_[server].gpus; };
+  const auto gpus_of = [&](NodeId server) { return servers_[server].nics * ranks_per_nic(job); };
   const auto [fewest, most] = std::ranges::minmax(chosen, {}, gpus_of);
   std::int64_t each = spec.gpus_per_server.value_or(gpus_of(fewest));
   if (each > gpus_of(fewest)) {

@@ -43,7 +43,13 @@ class ServerPool {
   [[nodiscard]] std::int64_t gpus_to_use(std::size_t job, std::span<const sim::NodeId> chosen,
                                          std::optional<std::int64_t> ranks) const;
 
+  // A job of flows has one rank on each NIC, however many GPUs share it.
+  [[nodiscard]] std::uint32_t ranks_per_nic(std::size_t job) const {
+    return is_made_of_flows(scenario_.jobs[job].kind) ? 1 : fabric_.network.gpus_per_nic;
+  }
+
   const Scenario& scenario_;
+  const topology::Fabric& fabric_;
   std::vector<traffic::JobServer> servers_;
   std::uint32_t usual_nic_count_ = 0;
   bool has_multi_server_domains_ = false;

@@ -49,12 +49,11 @@ Workload place_workload(const Scenario& scenario, const NetworkSpec& spec,
   }
 
   ServerPool pool{scenario, spec, network.fabric};
-  const bool has_pxn =
-      topology::effective_pxn(network.fabric, routes, spec.plan) != topology::Pxn::none;
+  const topology::Pxn pxn = topology::effective_pxn(network.fabric, routes, spec.plan);
   std::int64_t connections = 0;
   for (std::size_t position = 0; position < scenario.jobs.size(); ++position) {
     if (scenario.jobs[position].network != spec.name) continue;
-    workload.jobs.push_back(place_job({scenario, spec, network, pool, has_pxn}, position));
+    workload.jobs.push_back(place_job({scenario, spec, network, pool, pxn}, position));
     connections += std::ssize(workload.jobs.back().job()->connections()) * spec.plan.queue_pairs;
     if (connections > traffic::kMaxConnections) {
       scenario.reject_job(position, "",

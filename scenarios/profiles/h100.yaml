@@ -1,23 +1,32 @@
-# A server of 8 H100s, each with a 400 Gb/s NIC. Figures that name NCCL are from its graph/tuning.cc.
+#
 kind: server
 fabric:
   gpus_per_server: 8
   link: {rate: 400Gbps}
   pxn: nccl
   scale_up:
-    rate: 367GB/s     # a ring's busbw (stas00/ml-engineering)
+    rate: 367GB/s
+    reduction: 0.85
     latency: 0.6us    # NCCL's hop for LL, which is one store
-    reduction: 0.85   # NCCL's NVLS efficiency
 nccl:
+  architecture: hopper
+  cpu: intel
+  cross_nic: true   # NCCL's default
+  channel_rate: 36.7GB/s
+  forward_rate: 23GB/s
   # NCCL's hops, less the links' share of them. The network's share is 2us: two links, one switch.
   launch_latency: 8.4us
   slice_latency: 2.8us    # 3.4us over NVLink
   proxy_latency: 9.2us    # 14us over the network
-  ll128: {launch_latency: 14us, slice_latency: 1.3us, proxy_latency: 5.2us}   # 1.9us and 8.5us
+  post_time: 6.97us
+  ll128:
+    launch_latency: 14us
+    slice_latency: 1.3us    # 1.9us
+    proxy_latency: 5.2us    # 8.5us
+    post_time: 6.97us
   ll:
     launch_latency: 6.6us
-    slice_latency: 0us    # 0.6us
-    proxy_latency: 3us    # 5us
-    channel_rate: 7.05GB/s   # NCCL's ceiling for LL, 141 GB/s, over 20 channels
-  channel_rate: 36.7GB/s   # NCCL's ceiling per channel
-  cross_nic: true   # NCCL's default
+    slice_latency: 0us
+    proxy_latency: 3us
+    post_time: 1us
+    channel_rate: 7.05GB/s

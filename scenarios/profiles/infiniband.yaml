@@ -10,3 +10,4 @@ transport:
   timeout: 4.294967296s   # as NCCL asks: 4.096 us x 2^NCCL_IB_TIMEOUT, which is 20
 switch:
   flow_control: credits
+  sharp: true

@@ -64,11 +64,12 @@ Outcome execute_every_step(const Plan& plan, const RunControls& controls) {
   outcome.scenario = plan.scenario;
   outcome.input_hash = plan.input_hash;
   outcome.links = sort_links(*plan.networks);
-  outcome.hardware = hardware_of(*plan.networks);
+  outcome.hardware = plan.hardware;
   for (const BuiltNetwork& network : *plan.networks) {
     std::ranges::copy(network.idle_keys, std::back_inserter(outcome.idle_keys));
-    for (const topology::Device& device : network.fabric.devices)
+    for (const topology::Device& device : network.fabric.devices) {
       outcome.tiers.push_back(device.tier);
+    }
   }
 
   const WarmUp warm = warm_up(plan, controls);
@@ -99,7 +100,10 @@ Preview preview(const Plan& plan, bool also_alone) {
   const Extras extras{.records_causes = plan.records_causes,
                       .runs_jobs_alone = also_alone,
                       .share_of_steps_simulated = share_of_steps_simulated(plan)};
-  return {estimate(plan, extras), describe_jobs(plan), plan.no_route, hardware_of(*plan.networks)};
+  std::vector<std::vector<GroupCalls>> groups(plan.scenario->jobs.size());
+  for (const PlacedJob& job : plan.jobs) groups[job.position] = group_calls(plan, job);
+  return {estimate(plan, extras), describe_jobs(plan), plan.no_route, plan.hardware,
+          std::move(groups)};
 }
 
 }  // namespace fabricsim::scenarios

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "scenarios/plan/estimates.h"
+#include "scenarios/plan/group_calls.h"
 #include "scenarios/plan/hardware.h"
 #include "scenarios/run/job_outcome.h"
 #include "scenarios/run/utilisation.h"
@@ -58,6 +59,7 @@ struct Preview : Estimates {
   std::vector<JobOutcome> jobs;
   std::string no_route;  // Why the traffic cannot run, if so.
   Hardware hardware;
+  std::vector<std::vector<GroupCalls>> groups;  // By job.
 };
 
 // With `also_alone`, the estimates cover measure_alone() too.

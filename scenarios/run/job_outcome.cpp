@@ -15,7 +15,7 @@ namespace {
 
 void describe_collective(const traffic::ProgramJob& job, bool has_name, JobOutcome& outcome) {
   // All groups have one shape.
-  const auto [plan, ranks] = job.plan().calls.front();
+  const auto [plan, ranks, kind, member] = job.plan().calls.front();
   const traffic::Call& call = plan->call;
   outcome.groups = std::ssize(job.program().groups);
   outcome.ranks = ranks;
@@ -69,7 +69,8 @@ JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed) {
   outcome.servers = placed.servers;
   outcome.volume = placed.volume();
   outcome.bytes_per_nic =
-      Bytes{std::llround(outcome.volume.through_nics / static_cast<double>(placed.ranks))};
+      Bytes{std::llround((outcome.volume.through_nics - outcome.volume.from_switches) /
+                         static_cast<double>(placed.ranks))};
   const traffic::CustomAlgorithm* custom = spec.trace ? spec.trace->custom.get() : nullptr;
   if (spec.kind == JobKind::collective || custom != nullptr) {
     describe_collective(*placed.program, custom == nullptr || custom->collective, outcome);

@@ -163,8 +163,9 @@ std::vector<Attribute> attributes_of(const Outcome& outcome) {
     add_count(std::string{"drops_by_"} + sim::kDropCauseNames[cause], totals.drops_by_cause[cause]);
   }
   for (const auto& [name, count] : kHardwareCounts) add_count(name, outcome.hardware.*count);
-  for (const auto& [name, ratio] : kHardwareRatios)
+  for (const auto& [name, ratio] : kHardwareRatios) {
     attributes.push_back({name, outcome.hardware.*ratio});
+  }
   return attributes;
 }
 
@@ -177,8 +178,9 @@ Tables tables_of(const Outcome& outcome) {
   add_ports(tables, outcome);
   add_utilisation(tables, outcome.loads);
   add_series(tables, outcome.results);
-  if (const auto& findings = outcome.results.findings)
+  if (const auto& findings = outcome.results.findings) {
     add_findings(tables, *findings, outcome.results.job_names);
+  }
   return tables;
 }
 

@@ -10,6 +10,7 @@ namespace fabricsim::scenarios {
 namespace {
 
 std::string role_of(const topology::Device& device) {
+  if (device.is_aggregation_node) return "SHARP";
   return device.is_storage ? "storage" : tier_name(device.tier);
 }
 
@@ -61,12 +62,13 @@ LinkKinds sort_links(std::span<const BuiltNetwork> networks) {
   for (std::size_t network = 0; network < networks.size(); ++network) {
     const topology::Fabric& fabric = networks[network].fabric;
     // By the place on the way up the tiers and down again, and then by the two ends.
-    std::map<std::tuple<int, int, bool, bool>, LinkKinds::Kind> kinds;
+    std::map<std::tuple<bool, int, int, bool, bool>, LinkKinds::Kind> kinds;
     for (sim::NodeId node = 0; node < fabric.node_count(); ++node) {
       for (const sim::Link& link : fabric.node(node).ports) {
         const topology::Device& from = fabric.devices[node];
         const topology::Device& to = fabric.devices[link.peer];
-        LinkKinds::Kind& kind = kinds[{to.tier > from.tier ? from.tier : 100 - from.tier, to.tier,
+        LinkKinds::Kind& kind = kinds[{from.is_aggregation_node || to.is_aggregation_node,
+                                       to.tier > from.tier ? from.tier : 100 - from.tier, to.tier,
                                        from.is_storage, to.is_storage}];
         if (kind.ports.empty()) {
           kind = {.network = network, .name = role_of(from) + " to " + role_of(to), .ports = {}};

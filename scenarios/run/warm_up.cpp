@@ -58,8 +58,9 @@ void advance_clocks(const Plan& plan, const PlacedJob& job, const sim::StepTimes
 
 Plan one_step_of(const Plan& plan, std::span<const std::size_t> jobs) {
   Plan step = with_steps(with_only_jobs(plan, jobs), 1);
-  for (std::size_t i = 0; i < step.subnets.size(); ++i)
+  for (std::size_t i = 0; i < step.subnets.size(); ++i) {
     step.subnets[i].faults = step.lasting_faults[i];
+  }
   return step;
 }
 
@@ -73,8 +74,9 @@ WarmUp warm_up(const Plan& plan, const RunControls& controls) {
   for (std::size_t i = 0; i < plan.jobs.size() && plan.no_route.empty(); ++i) {
     const PlacedJob& job = plan.jobs[i];
     if (!job.program || !plan.subnets[job.network].config.controls_congestion() ||
-        steps_wanted(i) == 0)
+        steps_wanted(i) == 0) {
       continue;
+    }
     warming.push_back(i);
     warm.jobs[i].is_unsettled = !steps_wanted(i);
     measured[i] = describe_job(plan.spec_of(job), job);

@@ -59,7 +59,10 @@ std::uint64_t fold_value(std::uint64_t hash, const Value& value) {
     // A path is left out, because hash_of_inputs() covers the file's contents. A map under such a
     // key is no path: it is a network that happens to have that name.
     const bool is_path = text_kind_of(*child) == TextKind::path;
-    if (!is_path || child->kind == Value::Kind::map) hash = fold_value(hash, *child);
+    const bool is_profile_file = value.key == "profile" && child->text.starts_with('/');
+    if ((!is_path && !is_profile_file) || child->kind == Value::Kind::map) {
+      hash = fold_value(hash, *child);
+    }
   }
   return fold(hash, children.size());
 }

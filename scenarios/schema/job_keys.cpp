@@ -74,7 +74,7 @@ ValueParser<traffic::Collective> collective_parser() {
 
 // Gives null for `auto`, with which NCCL chooses.
 ValueParser<const traffic::Algorithm*> algorithm_parser() {
-  const std::span algorithms = traffic::allreduce_algorithms();
+  const std::span algorithms = traffic::named_algorithms();
   std::vector<std::string_view> words(algorithms.size() + 1, "auto");
   std::ranges::transform(algorithms, words.begin(), &traffic::Algorithm::key);
   const ValueParser<std::size_t> position = position_among(words);
@@ -145,7 +145,9 @@ JobTable step_keys() {
       .add("barrier_latency", "2us", duration(2_ns, 1000_ms),
            "From the last rank's finish to the next step. The barrier sends no packets.", kPace,
            &Pace::barrier_latency)
-      .add("algorithm", "auto", algorithm_parser(), "Of AllReduce; `auto` is NCCL's choice.",
+      .add("algorithm", "auto", algorithm_parser(),
+           "`auto` is NCCL's choice. `pat` is for AllGather and ReduceScatter, `ring` for all, and "
+           "the rest for AllReduce. A collective that it cannot serve takes the ring.",
            &JobSpec::algorithm)
       .add("protocol", kUnset, protocol_parser(),
            "Default: `auto` with `algorithm: auto`, and else `simple`.", &JobSpec::protocol)

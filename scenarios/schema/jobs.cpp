@@ -32,9 +32,9 @@ class JobReader {
     if (kind == JobKind::collective) check_collective();
     if (kind == JobKind::pattern) check_pattern();
     if (has("file")) load_trace();
-    if (spec_.algorithm != nullptr && spec_.algorithm->reduces_in_switch &&
+    if (spec_.algorithm != nullptr && spec_.algorithm->has_only_simple &&
         spec_.protocol.value_or(traffic::Protocol::simple) != traffic::Protocol::simple) {
-      reject("protocol", "NVLS has only the protocol simple");
+      reject("protocol", fmt::format("{} has only the protocol simple", name_of(spec_.algorithm)));
     }
     return std::move(spec_);
   }
@@ -96,11 +96,13 @@ class JobReader {
 
   void check_collective() {
     const traffic::Collective collective = spec_.request.collective;
-    if (collective != traffic::Collective::allreduce && spec_.algorithm != nullptr &&
-        spec_.algorithm->key != "ring") {
-      reject("algorithm", fmt::format("{} is for AllReduce alone; valid values for {}: ring, auto",
-                                      name_of(spec_.algorithm), name_of(collective)));
+    if (spec_.algorithm == nullptr || spec_.algorithm->serves(collective)) return;
+    std::string valid;
+    for (const traffic::Algorithm* algorithm : traffic::named_algorithms()) {
+      if (algorithm->serves(collective)) valid += fmt::format("{}, ", algorithm->key);
     }
+    reject("algorithm", fmt::format("{} cannot carry out {}; valid values: {}auto",
+                                    name_of(spec_.algorithm), name_of(collective), valid));
   }
 
   void check_pattern() {

@@ -100,7 +100,11 @@ void add_switch(Table& keys) {
           kModel, kSwitch, &SwitchConfig::credits)
       .add("switch.drop_alpha", "1", alpha(),
            "With `none`, a queue may hold this times the free shared buffer.", kModel, kSwitch,
-           &SwitchConfig::drop_alpha);
+           &SwitchConfig::drop_alpha)
+      .add(
+          "switch.sharp", "false", flag(),
+          "The switches can sum an AllReduce's data, for `algorithm: sharp`. True on `infiniband`.",
+          &NetworkSpec::has_sharp);
 }
 
 void add_pfc(Table& keys) {

@@ -60,14 +60,28 @@ void add_servers(Table& keys) {
            "Required for the main network, unless it has a `file`. Other networks default to its "
            "number.",
            kExtras, &FabricExtras::servers)
-      .add("fabric.gpus_per_server", "8", integer(1, 1024),
-           "One NIC each; also the number of rails.", kDesign, &Design::gpus_per_server)
+      .add("fabric.gpus_per_server", "8", integer(1, 1024), "They share one scale-up network.",
+           kDesign, &Design::gpus_per_server)
+      .add("fabric.nics_per_server", kUnset, integer(1, 1024),
+           "Also the number of rails. Neighbouring GPUs share a NIC. Default: one per GPU.",
+           kDesign, &Design::nics_per_server)
+      .add("fabric.dual_tor", "false", flag(),
+           "Each NIC has one link to each of a pair of leaves, under common spines. The two links "
+           "are bonded.",
+           kDesign, &Design::dual_tor)
+      .add("fabric.bonding", "round-robin",
+           one_of<topology::Bonding>({{"round-robin", topology::Bonding::round_robin},
+                                      {"hash", topology::Bonding::hash}}),
+           "With `dual_tor`, how a NIC gives each queue pair one of its two links: in turn, or at "
+           "random.",
+           kExtras, &FabricExtras::bonding)
       .add("fabric.planes", "1", integer(1, 16), "Each NIC has one link into each plane.", kDesign,
            &Design::planes)
       .add("fabric.pxn", kUnset, pxn_parser(),
-           "Whether cross-rail traffic first crosses the scale-up domain to the right rail. With "
-           "`nccl`, that of jobs in steps does, and plain flows only where no spine joins the "
-           "rails. With the profile `ideal`, the default is that last case alone.",
+           "Whether traffic first crosses the scale-up domain to the NIC that has the position of "
+           "its destination's, on any wiring. With `nccl`, that of jobs in steps does, and plain "
+           "flows only where no spine joins the rails. With the profile `ideal`, the default is "
+           "that last case alone.",
            &NetworkSpec::plan, &topology::PlanOptions::pxn)
       .add("fabric.convergence", "100us", delay(),
            "From a link's failure or repair until routes follow.", &NetworkSpec::convergence)
@@ -128,8 +142,8 @@ void add_tiers(Table& keys) {
 
 void add_links(Table& keys) {
   keys.add("fabric.link.rate", "400Gbps", rate(),
-           "Of one NIC link, so per plane; the default for other links.", kDesign,
-           &Design::nic_link, &LinkSpec::rate)
+           "Of one NIC link, so per plane, or per leaf of a pair; the default for other links.",
+           kDesign, &Design::nic_link, &LinkSpec::rate)
       .add("fabric.link.latency", "1us", link_latency(), "One way; the default for other links.",
            kDesign, &Design::nic_link, &LinkSpec::latency)
       .add("fabric.link.length", kUnset, cable_length(),
@@ -161,69 +175,16 @@ void add_links(Table& keys) {
       .either();
 }
 
-void add_nccl(Table& keys) {
-  using traffic::Latencies;
-  using traffic::NcclConfig;
-  using traffic::Protocol;
-  keys.add("nccl.channels", kUnset, integer(1, 1024),
-           "Parallel rings or trees per group. Default: two per NIC that the group has in a server "
-           "or scale-up domain, up to 64.",
-           &NetworkSpec::nccl, &NcclConfig::channels)
-      .add("nccl.buffer", "4MiB", size(4_KiB, 1024_MiB),
-           "A connection's window under the Simple protocol (NCCL_BUFFSIZE).", &NetworkSpec::nccl,
-           &NcclConfig::buffer)
-      .add("nccl.split", "false", flag(),
-           "A connection's queue pairs share each slice, and do not take slices in turn "
-           "(NCCL_IB_SPLIT_DATA_ON_QPS).",
-           &NetworkSpec::plan, &topology::PlanOptions::split)
-      .add("nccl.cross_nic", "false", flag(),
-           "Where NVLink limits a ring, it leaves a server by another NIC than it entered "
-           "(NCCL_CROSS_NIC=2).",
-           &NetworkSpec::nccl, &NcclConfig::cross_nic)
-      .add("nccl.channel_rate", kUnset, rate(),
-           "What one channel's thread block copies. If the profile gives none, there is no limit.",
-           &NetworkSpec::nccl, &NcclConfig::channel_rate);
-  const auto latency = [&](std::string_view path, std::string_view fallback, std::string_view help,
-                           Protocol protocol, Time Latencies::* field) {
-    keys.add_with(path, fallback, delay(), help, [=](NetworkSpec& network, Time value) {
-      network.nccl.latencies[static_cast<std::size_t>(protocol)].*field = value;
-    });
-  };
-  using enum Protocol;
-  latency(
-      "nccl.launch_latency", "8.4us",
-      "From a call until its channels run. The default is NCCL's figure for the Simple protocol.",
-      simple, &Latencies::launch);
-  latency("nccl.slice_latency", "2.4us", "From a slice's arrival until the GPU sends it on.",
-          simple, &Latencies::slice);
-  latency("nccl.proxy_latency", "0us",
-          "What a slice waits more before a NIC has it: the CPU's proxy thread and PCIe.", simple,
-          &Latencies::proxy);
-  latency("nccl.ll128.launch_latency", "14us", "`nccl.launch_latency` for the LL128 protocol.",
-          ll128, &Latencies::launch);
-  latency("nccl.ll128.slice_latency", "0.9us", "`nccl.slice_latency` for the LL128 protocol.",
-          ll128, &Latencies::slice);
-  latency("nccl.ll128.proxy_latency", "0us", "`nccl.proxy_latency` for the LL128 protocol.", ll128,
-          &Latencies::proxy);
-  latency("nccl.ll.launch_latency", "6.6us", "`nccl.launch_latency` for the LL protocol.", ll,
-          &Latencies::launch);
-  latency("nccl.ll.slice_latency", "0us", "`nccl.slice_latency` for the LL protocol.", ll,
-          &Latencies::slice);
-  latency("nccl.ll.proxy_latency", "0us", "`nccl.proxy_latency` for the LL protocol.", ll,
-          &Latencies::proxy);
-  keys.add("nccl.ll.channel_rate", kUnset, rate(), "`nccl.channel_rate` for the LL protocol.",
-           &NetworkSpec::nccl, &NcclConfig::ll_channel_rate);
-}
-
 }  // namespace
 
 const KeyTable<NetworkSpec>& network_keys() {
   static const Table table = [] {
     Table keys;
-    keys.add("profile", kUnset, list_of(position_among(profile_names())),
-             "Named sets of defaults: a network, a switch and a server. A later one replaces only "
+    keys.add("profile", kUnset, list_of(profile_parser()),
+             "Sets of defaults: a network, a switch and a server. A later one replaces only "
              "its own kind: see [Scenarios](../guide/scenarios.md#profiles).");
-    for (const auto add : {add_file, add_servers, add_tiers, add_links, add_model_keys, add_nccl}) {
+    for (const auto add :
+         {add_file, add_servers, add_tiers, add_links, add_model_keys, add_nccl_keys}) {
       add(keys);
     }
     return keys;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <iterator>
 #include <map>
 #include <string>
@@ -17,37 +18,49 @@ namespace {
 
 constexpr std::size_t kMostProfiles = 100;
 
-struct Profile {
-  std::string kind;
-  // A switch profile may name the network profile that applies unless the user names another.
-  std::string network;
-  Value keys;
-};
+Profile make_profile(std::string name, Value document) {
+  Profile profile{.name = std::move(name), .kind = {}, .network = {}, .keys = std::move(document)};
+  for (const auto& [key, text] :
+       {std::pair{"kind", &profile.kind}, {"network", &profile.network}}) {
+    if (const Value* value = profile.keys.find(key)) *text = boost::to_lower_copy(value->text);
+    profile.keys.erase(key);
+  }
+  return profile;
+}
 
-const Profile& profile_by_name(std::string_view name) {
+const Profile& built_in_profile(std::string_view name) {
   static const auto profiles = [] {
     std::map<std::string_view, Profile> all;
     for (const BuiltInFile& file : built_in_profiles()) {
-      Profile& profile = all[file.name];
-      profile.keys =
-          parse_yaml(std::string{file.text},
-                     Origin::of("profile " + std::string{file.name}, kFirstProfileLayer));
-      for (const auto& [key, text] :
-           {std::pair{"kind", &profile.kind}, {"network", &profile.network}}) {
-        if (const Value* value = profile.keys.find(key)) *text = value->text;
-        profile.keys.erase(key);
-      }
+      const Origin origin = Origin::of("profile " + std::string{file.name}, kFirstProfileLayer);
+      all[file.name] =
+          make_profile(std::string{file.name}, parse_yaml(std::string{file.text}, origin));
     }
     return all;
   }();
   return profiles.at(name);
 }
 
-std::string_view kind_of(std::string_view name) { return profile_by_name(name).kind; }
+bool is_path(std::string_view text) { return text.find_first_of("./") != std::string_view::npos; }
 
-std::string_view read_name(const Value& name, std::string_view path) {
-  const std::vector<std::string_view> names = profile_names();
-  return names[read_as(position_among(names), name, path)];
+Profile read_profile_file(Value name, std::string_view path, const std::filesystem::path& folder) {
+  Value document = read_yaml_file(resolve_file(name, path, folder));
+  const Value* const kind = document.find("kind");
+  const ValueParser<std::size_t> kinds = position_among({"network", "switch", "server"});
+  if (kind == nullptr) {
+    refuse(document.origin, "kind",
+           "is missing, so this is no profile; valid values: " + kinds.description);
+  }
+  read_as(kinds, *kind, "kind");
+  std::vector<std::string_view> paths = network_keys().paths();
+  std::erase(paths, "profile");
+  std::erase(paths, "fabric.file");
+  paths.emplace_back("kind");
+  check_keys(document, "", paths);
+  Profile profile = make_profile(std::filesystem::path{name.text}.lexically_normal().string(),
+                                 std::move(document));
+  profile.is_file = true;
+  return profile;
 }
 
 }  // namespace
@@ -58,43 +71,60 @@ std::vector<std::string_view> profile_names() {
   return names;
 }
 
-std::vector<std::string_view> choose_profiles(ProfileNames names, std::string_view path,
-                                              std::string_view default_network) {
+ValueParser<std::string> profile_parser() {
+  const std::vector<std::string_view> names = profile_names();
+  const ValueParser<std::size_t> position = position_among(names);
+  return {position.description + ", or the path of a .yaml file",
+          [=](const Value& value) {
+            return is_path(text_of(value)) ? value.text : std::string{names[position.read(value)]};
+          },
+          {.words = names, .is_exhaustive = false}};
+}
+
+std::vector<Profile> read_profiles(std::span<const Value> names, std::string_view path,
+                                   const std::filesystem::path& folder) {
   if (names.size() > kMostProfiles) refuse(names.back().origin, path, "more than 100 profiles");
-  std::vector<std::string_view> chosen;
+  std::vector<Profile> profiles;
   for (const Value& item : names) {
-    const std::string_view name = read_name(item, path);
-    const auto earlier = std::ranges::find(chosen, kind_of(name), kind_of);
-    (earlier == chosen.end() ? chosen.emplace_back() : *earlier) = name;
+    const std::string name = read_as(profile_parser(), item, path);
+    profiles.push_back(is_path(name) ? read_profile_file(item, path, folder)
+                                     : built_in_profile(name));
   }
-  for (const std::string_view name : chosen) {
-    if (!profile_by_name(name).network.empty()) default_network = profile_by_name(name).network;
+  return profiles;
+}
+
+std::vector<Profile> choose_profiles(std::span<const Profile> named,
+                                     std::string_view default_network) {
+  std::vector<Profile> chosen;
+  for (const Profile& profile : named) {
+    const auto earlier = std::ranges::find(chosen, profile.kind, &Profile::kind);
+    (earlier == chosen.end() ? chosen.emplace_back() : *earlier) = profile;
   }
-  for (const std::string_view usual : {kDefaultServerProfile, default_network}) {
-    if (std::ranges::count(chosen, kind_of(usual), kind_of) == 0) {
-      chosen.insert(chosen.begin(), usual);
+  std::string network{default_network};
+  for (const Profile& profile : chosen) {
+    if (!profile.network.empty()) network = profile.network;
+  }
+  for (const Profile* usual :
+       {&built_in_profile(kDefaultServerProfile), &built_in_profile(network)}) {
+    if (std::ranges::count(chosen, usual->kind, &Profile::kind) == 0) {
+      chosen.insert(chosen.begin(), *usual);
     }
   }
   return chosen;
 }
 
-Value expand_profiles(std::span<const std::string_view> chosen) {
+Value expand_profiles(std::span<const Profile> chosen) {
   // The default network profile is always the lowest layer, because the others state only how they
   // differ from it.
-  Value keys = profile_by_name(kDefaultNetworkProfile).keys;
+  Value keys = built_in_profile(kDefaultNetworkProfile).keys;
   Layer layer = kFirstProfileLayer;
-  for (const std::string_view name : chosen) {
-    if (name == kDefaultNetworkProfile) continue;
-    Value later = profile_by_name(name).keys;
+  for (const Profile& profile : chosen) {
+    if (profile.name == kDefaultNetworkProfile) continue;
+    Value later = profile.keys;
     move_to_layer(later, ++layer);
     overlay(keys, std::move(later));
   }
   return keys;
-}
-
-bool share_a_kind(ProfileNames first, ProfileNames second, std::string_view path) {
-  const auto kind = [&](const Value& name) { return kind_of(read_name(name, path)); };
-  return std::ranges::find_first_of(first, second, {}, kind, kind) != first.end();
 }
 
 void check_profiles_not_masked(std::span<const Value> expanded, const Value& section,

@@ -75,7 +75,7 @@ std::string default_of(const KeyInfo& key) {
   if (key.path == "profile") {
     return fmt::format("[{}, {}]", kDefaultNetworkProfile, kDefaultServerProfile);
   }
-  static const Value base_profile = expand_profiles(choose_profiles({}, ""));
+  static const Value base_profile = expand_profiles(choose_profiles({}));
   if (const Value* from_profile = base_profile.find(key.path)) return from_profile->text;
   return std::string{key.fallback == kRequired ? kUnset : key.fallback};
 }

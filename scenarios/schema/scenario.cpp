@@ -56,30 +56,33 @@ void derive_links(NetworkSpec& network) {
   design.nic_link.latency = cable.value_or(design.nic_link.latency);
 }
 
-// Merges the keys of a network's profiles into `section`, beneath its own. Returns the profiles'
-// keys alone.
-Value apply_profiles(Value& section, const std::string& where, std::string_view default_network) {
+// Returns the profiles that apply to a network.
+std::vector<Profile> profiles_of(const Value& section, const std::string& where,
+                                 const std::filesystem::path& folder) {
   const std::string path = join_path(where, "profile");
-  const Value* const named = section.find("profile");
-  const std::vector<Value> names = named != nullptr ? named->as_items() : std::vector<Value>{};
-  if (named != nullptr && names.empty()) refuse(named->origin, path, "the list is empty");
+  const Value* const key = section.find("profile");
+  const std::vector<Value> names = key != nullptr ? key->as_items() : std::vector<Value>{};
+  if (key != nullptr && names.empty()) refuse(key->origin, path, "the list is empty");
+  const std::vector<Profile> named = read_profiles(names, path, folder);
+  const std::string_view default_network =
+      is_wired_by_ibnetdiscover(section, folder) ? "infiniband" : kDefaultNetworkProfile;
   const auto chosen_until = [&](Layer layer) {
     const auto later =
         std::ranges::find_if(names, [&](const Value& name) { return name.origin.layer > layer; });
-    return choose_profiles({names.begin(), later}, path, default_network);
+    return choose_profiles(std::span{named}.first(later - names.begin()), default_network);
   };
-  if (chosen_until(kSetLayer) != chosen_until(kFileLayer)) {
-    check_profiles_not_masked(std::array{expand_profiles(chosen_until(kFileLayer)),
-                                         expand_profiles(chosen_until(kSetLayer))},
-                              section, where, kFileLayer);
-  }
+  check_profiles_not_masked(std::array{expand_profiles(chosen_until(kFileLayer)),
+                                       expand_profiles(chosen_until(kSetLayer))},
+                            section, where, kFileLayer);
+  return chosen_until(kVaryLayer);
+}
 
-  const std::vector<std::string_view> chosen = chosen_until(kVaryLayer);
+// Merges the keys of a network's profiles into `section`, beneath its own. Returns the profiles'
+// keys alone.
+Value apply_profiles(Value& section, std::span<const Profile> chosen) {
   Value list;
   list.kind = Value::Kind::list;
-  for (const std::string_view name : chosen) {
-    list.children.push_back(Value::scalar(std::string{name}, {}));
-  }
+  for (const Profile& profile : chosen) list.children.push_back(Value::scalar(profile.name, {}));
   section.put("profile", std::move(list));
 
   Value keys = expand_profiles(chosen);
@@ -94,15 +97,18 @@ Value apply_profiles(Value& section, const std::string& where, std::string_view 
 NetworkSpec read_network(Value& section, const std::string& name,
                          const std::filesystem::path& folder) {
   const std::string where = name.empty() ? "" : "networks." + name;
-  Value profile_keys = apply_profiles(
-      section, where,
-      is_wired_by_ibnetdiscover(section, folder) ? "infiniband" : kDefaultNetworkProfile);
+  const std::vector<Profile> profiles = profiles_of(section, where, folder);
+  Value profile_keys = apply_profiles(section, profiles);
   NetworkSpec network = network_keys().read(section, where);
   drop_xon_under_alpha(section, where);
   network.name = name;
   network.profile_keys = std::move(profile_keys);
+  for (const Profile& profile : profiles) {
+    if (profile.is_file) network.profile_files.emplace_back(profile.name);
+  }
   if (network.extras.files.empty()) {
     derive_links(network);
+    if (network.design.dual_tor) network.plan.bonding = network.extras.bonding;
   } else {
     read_wiring_files(network, section, folder);
   }
@@ -193,6 +199,7 @@ std::vector<std::filesystem::path> Scenario::input_files() const {
   std::vector<std::filesystem::path> files;
   for (const NetworkSpec& network : networks) {
     std::ranges::copy(network.extras.files, std::back_inserter(files));
+    std::ranges::copy(network.profile_files, std::back_inserter(files));
   }
   for (const JobSpec& job : jobs) std::ranges::copy(job.files, std::back_inserter(files));
   return files;
@@ -216,7 +223,7 @@ Scenario read_scenario(Value document) {
   check_top_keys(document);
   document.erase("sweep");
   Scenario scenario;
-  const auto folder = std::filesystem::path{*document.origin.source}.parent_path();
+  const auto folder = folder_of(document);
   scenario.networks.push_back(read_network(document, "", folder));
   scenario.run = run_keys().read(document, "");
   if (Value* networks = document.find("networks")) {

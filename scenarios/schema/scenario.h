@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -29,6 +30,7 @@ struct FabricExtras {
   std::optional<Time> rail_cable;
   std::optional<std::int64_t> servers_per_unit;
   std::optional<std::int64_t> spines_per_cabinet;
+  topology::Bonding bonding = topology::Bonding::round_robin;
 };
 
 // Which scheme of one sort a network uses, and the settings of them all.
@@ -60,8 +62,10 @@ struct NetworkSpec {
   ModelChoices choices;
   topology::PlanOptions plan;
   Time convergence;
+  bool has_sharp = false;  // Whether its switches can reduce.
   traffic::NcclConfig nccl;
   Value profile_keys;  // What its profiles set, whether or not the scenario overrides it.
+  std::vector<std::filesystem::path> profile_files;
 
   // Returns where the network's keys are in the scenario.
   [[nodiscard]] std::string path() const { return name.empty() ? "" : "networks." + name; }

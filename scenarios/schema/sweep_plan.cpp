@@ -72,8 +72,12 @@ bool SweepPlan::is_overridden(const Value& axis) const {
   // A later profile overrides the axis only if it is of the same kind as a varied one.
   std::vector<Value> later = document_.find(axis.key)->as_items();
   std::erase_if(later, [&](const Value& name) { return name.origin.layer <= axis.origin.layer; });
-  return std::ranges::any_of(axis.children, [&](const Value& varied) {
-    return share_a_kind(varied.as_items(), later, axis.key);
+  const std::vector<Profile> fixed = read_profiles(later, axis.key, folder_of(document_));
+  return std::ranges::any_of(axis.children, [&](const Value& names) {
+    const std::vector<Profile> varied =
+        read_profiles(names.as_items(), axis.key, folder_of(document_));
+    return std::ranges::find_first_of(varied, fixed, {}, &Profile::kind, &Profile::kind) !=
+           varied.end();
   });
 }
 
@@ -160,7 +164,8 @@ void SweepPlan::check_axis_not_masked(const Override& axis, const std::string& n
   for (const Value& varied : axis.value.children) {
     std::vector<Value> names = own != nullptr ? own->as_items() : std::vector<Value>{};
     std::ranges::move(varied.as_items(), std::back_inserter(names));
-    expanded.push_back(expand_profiles(choose_profiles(names, axis.key)));
+    expanded.push_back(
+        expand_profiles(choose_profiles(read_profiles(names, axis.key, folder_of(document_)))));
   }
   check_profiles_not_masked(expanded, *section, network, kSetLayer);
 }

@@ -70,6 +70,11 @@ std::string no_effect_note(const Value& value, std::string_view path, std::strin
 std::filesystem::path resolve_file(Value& value, std::string_view key,
                                    const std::filesystem::path& folder);
 
+// Returns the folder to which the paths in a document are relative.
+inline std::filesystem::path folder_of(const Value& document) {
+  return std::filesystem::path{*document.origin.source}.parent_path();
+}
+
 // Joins two dotted paths of keys, either of which may be empty.
 std::string join_path(std::string_view parent, std::string_view child);
 

@@ -19,26 +19,27 @@ struct Connection {
   enum class Medium : std::uint8_t {
     network,
     scale_up,
-    // The scale-up switch sums what several GPUs send, and copies what one sends to several. So of
-    // such a set of connections only one takes both GPUs' links, and the others one of the two.
-    through_switch,
+    // The scale-up switch sums what several GPUs send, and copies what one sends to several (NVLS).
+    // A connection to it takes only its source's link, and one from it only its destination's.
     into_switch,
     out_of_switch,
   };
 
-  NicId source = 0;
-  NicId destination = 0;
+  GpuId source = 0;
+  GpuId destination = 0;
   Medium medium = Medium::network;
-  // The NIC by which it enters the network: the source's own, or another in its scale-up domain.
-  NicId exit = 0;
+  // The GPU by whose NIC it enters the network: the source, or another in its scale-up domain.
+  GpuId exit = 0;
   Priority priority = 0;
+  Time message_gap{};  // For how long the NIC's port sends nothing after each message.
   // If so, several queue pairs can share its work only by splitting the message.
   bool carries_one_message = false;
   bool reports_acknowledged = false;  // See JobPart::on_acknowledged.
   // If so, what its job sends to the same NIC is part of the algorithm, and is not counted as
   // incast.
   bool serves_collective = false;
-  bool belongs_to_nccl = false;  // PXN relays NCCL's traffic, and not bare RDMA writes.
+  // PXN relays NCCL's sends, and not bare RDMA writes. A collective names its own `exit`.
+  bool is_nccl_send = false;
 };
 
 // A job's note to itself. The job alone gives meaning to the fields.
@@ -74,7 +75,7 @@ class Host {
   virtual void signal(NodeId server, Time delay, const Signal& signal) = 0;
   // Sends a signal to this part after `gpu` has computed for `duration`. A straggler's duration is
   // longer than the `usual` one.
-  virtual void compute(NicId gpu, Time duration, Time usual, const Signal& signal) = 0;
+  virtual void compute(GpuId gpu, Time duration, Time usual, const Signal& signal) = 0;
 
   // Records all that is known of a step so far, and its finish at the moment at which that happens.
   // One server reports all steps of a job. Each step starts when the one before it finishes.
@@ -152,7 +153,7 @@ class Job {
   // Returns a time that a step takes at least, on any fabric.
   [[nodiscard]] virtual Time least_step_time() const { return {}; }
   // Returns the rank on a GPU that the job has passed to Host::compute.
-  [[nodiscard]] virtual std::int64_t rank_on(NicId /*gpu*/) const { return 0; }
+  [[nodiscard]] virtual std::int64_t rank_on(GpuId /*gpu*/) const { return 0; }
 };
 
 }  // namespace fabricsim::sim

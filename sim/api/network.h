@@ -15,7 +15,10 @@ namespace fabricsim::sim {
 using NodeId = std::uint32_t;    // Servers come first, so a server's number is its NodeId.
 using SwitchId = std::uint16_t;  // The NodeId minus the number of servers.
 using PortId = std::uint16_t;
-using NicId = std::uint32_t;  // Also names the GPU beside that NIC.
+using NicId = std::uint32_t;
+// The first GPU beside a NIC has that NIC's number. Where GPUs share NICs, each further one adds
+// the number of NICs to it.
+using GpuId = std::uint32_t;
 using ConnectionId = std::uint32_t;
 using QueuePairId = std::uint32_t;
 using Priority = std::uint8_t;
@@ -83,21 +86,42 @@ struct Endpoint {
   auto operator<=>(const Endpoint&) const = default;
 };
 
+// The aggregation nodes (SHARP) of the switches that join some NICs.
+struct AggregationTree {
+  struct Member {
+    NicId nic = 0;
+    NodeId server = 0;
+  };
+  std::vector<Member> nodes;           // The root comes first.
+  std::vector<std::uint32_t> parents;  // By node. The root is its own parent.
+  std::vector<std::uint32_t> leaves;   // For each NIC that is joined, the node of its leaf.
+};
+
 struct Network {
   std::vector<Node> nodes;
   std::uint32_t server_count = 0;
+  // The last so many servers are the aggregation nodes of the switches (SHARP). Each has one NIC.
+  std::uint32_t aggregation_nodes = 0;
   std::vector<Nic> nics;
+  std::uint32_t gpus_per_nic = 1;
   Routes routes;
 
   [[nodiscard]] const Link& link_at(Endpoint end) const { return nodes[end.node].ports[end.port]; }
   [[nodiscard]] std::span<const Node> switches() const {
     return std::span{nodes}.subspan(server_count);
   }
+  [[nodiscard]] NicId nic_of(GpuId gpu) const {
+    return gpu < nics.size() ? gpu : static_cast<NicId>(gpu % nics.size());
+  }
+  [[nodiscard]] NodeId server_of(GpuId gpu) const { return nics[nic_of(gpu)].server; }
   // Returns a text such as "NIC 9 (server1)".
   [[nodiscard]] std::string describe(NicId nic) const {
     return "NIC " + std::to_string(nic) + " (" + nodes[nics[nic].server].name + ")";
   }
   [[nodiscard]] bool is_server(NodeId node) const { return node < server_count; }
+  [[nodiscard]] bool is_aggregation_node(NodeId node) const {
+    return is_server(node) && node >= server_count - aggregation_nodes;
+  }
   [[nodiscard]] SwitchId switch_id(NodeId node) const {
     return static_cast<SwitchId>(node - server_count);
   }
@@ -113,15 +137,16 @@ struct QueuePairPlan {
   std::uint16_t entropy = 0;  // The UDP source port, which ECMP hashes.
   std::uint8_t switch_hops = 0;
   Priority priority = 0;
+  Time message_gap{};  // See Connection.
 };
 
 // How a connection's bytes travel: across the scale-up domain from `source` to `relay` where those
 // differ, then from the relay's NIC to `destination`, striped over its queue pairs. A connection
 // that never leaves its domain has `relay == destination` and no queue pair.
 struct ConnectionPlan {
-  NicId source = 0;
-  NicId relay = 0;
-  NicId destination = 0;
+  GpuId source = 0;
+  GpuId relay = 0;
+  GpuId destination = 0;
   QueuePairId first_queue_pair = 0;
   std::uint32_t queue_pair_count = 0;
   // The queue pairs form this many equal sets, which take whole messages in turn.

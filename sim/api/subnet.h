@@ -18,6 +18,15 @@ struct Subnet {
   TrafficPlan plan{};  // Has the connections of each job in turn.
   FaultPlan faults{};
 
+  // Returns a connection's plan, with each GPU's NIC in the place of that GPU.
+  [[nodiscard]] ConnectionPlan nic_route(ConnectionId id) const {
+    ConnectionPlan route = plan.connections[id];
+    for (GpuId* end : {&route.source, &route.relay, &route.destination}) {
+      *end = network.nic_of(*end);
+    }
+    return route;
+  }
+
   // Returns the first time at which a packet can be lost or discarded, or kEndOfTime.
   [[nodiscard]] Time first_possible_loss() const;
   // Whether the network needs none of the features in sim/model/features.h.

@@ -45,7 +45,8 @@ enum class Purpose : std::uint8_t {
   drop,
   popularity,
   pattern,
-  sampling
+  sampling,
+  bonding
 };
 
 class RandomStream {

@@ -94,7 +94,7 @@ std::vector<Findings::Leg> Account::legs(const Recording& recording) const {
     row.kind = leg.kind;
     row.source = row.destination = leg.subject;
     if (leg.kind != WaitKind::overrun) {
-      const ConnectionPlan& route = recording.subnet.plan.connections[leg.subject];
+      const ConnectionPlan route = recording.subnet.nic_route(leg.subject);
       row.source = route.source;
       row.destination = route.destination;
       if (direction_of(leg) == Direction::replies) std::swap(row.source, row.destination);

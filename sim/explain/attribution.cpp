@@ -23,7 +23,7 @@ constexpr double kMainPart = 0.25;
 
 Path path_of(const Recording& recording, const Leg& leg, Direction direction) {
   Path path;
-  const ConnectionPlan& route = recording.subnet.plan.connections[leg.subject];
+  const ConnectionPlan route = recording.subnet.nic_route(leg.subject);
   if (route.queue_pair_count == 0) return path;
   const bool is_clear_to_send = leg.kind == WaitKind::clear_to_send;
   const QueuePairId first =
@@ -48,7 +48,7 @@ class Attribution::LegAnalysis {
         layout_{recording_.layout},
         leg_{leg},
         span_{leg.span},
-        route_{recording_.subnet.plan.connections[leg.subject]},
+        route_{recording_.subnet.nic_route(leg.subject)},
         job_{recording_.trace.connections[leg.subject].job},
         path_{path_of(recording_, leg, direction_of(leg))},
         index_{index},
@@ -379,7 +379,7 @@ class Attribution::LegAnalysis {
   const Layout& layout_;
   const Leg& leg_;
   Span span_;
-  const ConnectionPlan& route_;
+  ConnectionPlan route_;
   std::uint32_t job_;
   Path path_;
   std::size_t index_;
@@ -401,7 +401,7 @@ Attribution::Attribution(Recording& recording) : recording_{recording} {
   senders_.resize(recording.subnet.network.nics.size());
   receivers_.resize(senders_.size());
   for (ConnectionId id = 0; id < recording.trace.connections.size(); ++id) {
-    const ConnectionPlan& route = recording.subnet.plan.connections[id];
+    const ConnectionPlan route = recording.subnet.nic_route(id);
     if (route.queue_pair_count == 0) continue;
     senders_[route.relay].push_back(id);
     receivers_[route.destination].push_back(id);
@@ -437,7 +437,7 @@ std::vector<Share> Attribution::split(std::span<const Leg> legs) {
     const Leg& leg = legs[index];
     if (leg.kind == WaitKind::overrun) {
       shares.push_back({CauseKind::straggler, leg.subject, leg.span.length(), index, leg.span});
-    } else if (recording_.subnet.plan.connections[leg.subject].queue_pair_count > 0) {
+    } else if (recording_.subnet.nic_route(leg.subject).queue_pair_count > 0) {
       LegAnalysis{*this, leg, index, shares}.run();
     }
   }

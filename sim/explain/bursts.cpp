@@ -63,7 +63,7 @@ class Burst {
   [[nodiscard]] bool is_evenly_loaded(const Share& share) const {
     if (recording_.subnet.config.balancer.traits == Reordering::constant) return true;
     if (recording_.paths.are_hashed()) return false;
-    const NicId nic = recording_.subnet.plan.connections[legs_[share.leg].subject].relay;
+    const NicId nic = recording_.subnet.nic_route(legs_[share.leg].subject).relay;
     const std::vector<float>& loads = recording_.paths.loads(recording_.paths.epoch_at(span_.to));
     const auto per_rate = [&](PortIndex port) {
       return loads[port] / recording_.layout.link_of(port).rate.real();
@@ -76,8 +76,7 @@ class Burst {
     double most = 0;
     const std::size_t stride = std::max<std::size_t>(1, shares_.size() / kNicsSampled);
     for (std::size_t each = 0; each < shares_.size(); each += stride) {
-      const ConnectionPlan& route =
-          recording_.subnet.plan.connections[legs_[shares_[each].leg].subject];
+      const ConnectionPlan route = recording_.subnet.nic_route(legs_[shares_[each].leg].subject);
       const Cut& nic = recording_.layout.out_of(route.relay);
       const PortUse use = recording_.use_of(nic, span_);
       most = std::max(most, picoseconds_for(use.bytes - use.resent, nic.bits_per_second));

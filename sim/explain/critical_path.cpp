@@ -8,8 +8,8 @@ namespace {
 
 constexpr std::size_t kServersSampled = 16;
 
-const std::deque<Action>& actions_on(const Recording& recording, NicId gpu) {
-  return recording.trace.actions[recording.subnet.network.nics[gpu].server];
+const std::deque<Action>& actions_on(const Recording& recording, GpuId gpu) {
+  return recording.trace.actions[recording.subnet.network.server_of(gpu)];
 }
 
 Time time_of(const Action& action) { return action.start.at; }
@@ -17,7 +17,7 @@ Time time_of(const Action& action) { return action.start.at; }
 }  // namespace
 
 const Action* find_start(const Recording& recording, Mark end) {
-  NicId gpu = end.subject;
+  GpuId gpu = end.subject;
   if (end.kind != WaitKind::overrun) {
     const ConnectionPlan& route = recording.subnet.plan.connections[end.subject];
     gpu = end.kind == WaitKind::clear_to_send ? route.destination : route.source;
@@ -76,8 +76,8 @@ Bytes posted_beside(const Recording& recording, ConnectionId id, Span span) {
   for (auto each = std::ranges::lower_bound(actions, span.from, {}, time_of);
        each != actions.end() && each->start.at < span.to; ++each) {
     if (each->start.kind != WaitKind::data) continue;
-    const ConnectionPlan& other = recording.subnet.plan.connections[each->start.subject];
-    if (other.relay == route.relay && other.queue_pair_count > 0 &&
+    const ConnectionPlan other = recording.subnet.nic_route(each->start.subject);
+    if (other.relay == recording.subnet.network.nic_of(route.relay) && other.queue_pair_count > 0 &&
         recording.trace.connections[each->start.subject].job ==
             recording.trace.connections[id].job) {
       posted += Bytes{each->amount};

@@ -103,8 +103,8 @@ void name_exhausted_retries(const Subnet& subnet, const FinalState& state,
   if (state.retries_exhausted.empty()) return;
   const RetriesExhausted first =
       std::ranges::min(state.retries_exhausted, {}, &RetriesExhausted::time);
-  const ConnectionPlan& route =
-      subnet.plan.connections[subnet.plan.queue_pairs[first.queue_pair].connection];
+  const ConnectionPlan route =
+      subnet.nic_route(subnet.plan.queue_pairs[first.queue_pair].connection);
   const std::string ends = fmt::format("from {} to {}", subnet.network.describe(route.relay),
                                        subnet.network.describe(route.destination));
   const std::vector<Rerouting>& reroutings = subnet.faults.reroutings;

@@ -154,7 +154,7 @@ void find_victims(const Recording& recording, Span span, PauseForest& forest) {
   EvenSample<Findings::Victim> victims{kMostVictims};
   Path path;
   for (ConnectionId id = 0; id < recording.subnet.plan.connections.size(); ++id) {
-    const ConnectionPlan& route = recording.subnet.plan.connections[id];
+    const ConnectionPlan route = recording.subnet.nic_route(id);
     const Span active = recording.active_span(id).within(span);
     if (active.length() <= 0) continue;
     path.crossings.clear();

@@ -83,7 +83,7 @@ void Places::count_in(QueuePairCount& counted_pairs, const Share& share, Connect
                       Path::Crossing crossing) const {
   if (recording_.active_span(connection).within(share.span).length() <= 0) return;
   counted_pairs.queue_pairs[crossing.port] += crossing.share;
-  const NicId sender = recording_.subnet.plan.connections[connection].relay;
+  const NicId sender = recording_.subnet.nic_route(connection).relay;
   if ((crossing.port == share.place || share.kind == CauseKind::oversubscription) &&
       (counted_pairs.senders.empty() || counted_pairs.senders.back() != sender)) {
     counted_pairs.senders.push_back(sender);
@@ -141,7 +141,7 @@ std::string Places::name(const Entry& entry) const {
   if (share.kind == CauseKind::straggler) {
     return fmt::format("rank {} ({} GPU {})",
                        recording_.jobs[entry.place.job].job->rank_on(share.place),
-                       network.nodes[network.nics[share.place].server].name, share.place);
+                       network.nodes[network.server_of(share.place)].name, share.place);
   }
   if (share.kind == CauseKind::oversubscription) return layout.name_cut(share.place);
   if (share.kind != CauseKind::failure && share.kind != CauseKind::loss) {

@@ -69,7 +69,7 @@ Rounds account_for_rounds(std::vector<Leg> flows, const Recording& recording,
   for (const std::span<const Leg> round : sample) {
     double ideal = 0;
     for (const Leg& flow : round) {
-      const NicId nic = recording.subnet.plan.connections[flow.subject].relay;
+      const NicId nic = recording.subnet.nic_route(flow.subject).relay;
       ideal = std::max(
           ideal, picoseconds_for(flow.size.real(), recording.layout.out_of(nic).bits_per_second));
     }

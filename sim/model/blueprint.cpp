@@ -32,7 +32,9 @@ Blueprint::Blueprint(const Subnet& network_plan, const RunOptions& options, cons
     nodes.push_back(draw_port_order(network.nodes[node].ports.size(),
                                     RandomStream{seed, Purpose::port_order, {node}}));
   }
-  for (const Nic& nic : network.nics) gpu_slots.push_back(nodes[nic.server].gpus++);
+  for (GpuId gpu = 0; gpu < network.nics.size() * network.gpus_per_nic; ++gpu) {
+    gpu_slots.push_back(nodes[server_of(gpu)].gpus++);
+  }
 
   connections.reserve(subnet.plan.connections.size());
   for (std::uint32_t job = 0; job < subnet.jobs.size(); ++job) {
@@ -93,8 +95,8 @@ Lookahead lookahead_of(const Subnet& subnet) {
     lookahead.control_latency = std::min(lookahead.control_latency, job->signal_latency());
   }
   for (const ConnectionPlan& route : subnet.plan.connections) {
-    const NodeId source = network.nics[route.source].server;
-    const NodeId relay = network.nics[route.relay].server;
+    const NodeId source = network.server_of(route.source);
+    const NodeId relay = network.server_of(route.relay);
     if (source == relay) continue;
     lookahead.couplings.push_back(
         {.first = source, .second = relay, .least = config.scale_up.latency, .most = Time{}});

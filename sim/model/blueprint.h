@@ -25,7 +25,7 @@ struct Blueprint {
     bool reports_acknowledged = false;
 
     [[nodiscard]] bool reduces_in_switch() const {
-      return medium >= Connection::Medium::through_switch;
+      return medium >= Connection::Medium::into_switch;
     }
   };
 
@@ -46,7 +46,7 @@ struct Blueprint {
   // `network_plan` must outlive the blueprint, as must `start` unless it is null for a cold start.
   Blueprint(const Subnet& network_plan, const RunOptions& options, const WarmState* start);
 
-  [[nodiscard]] NodeId server_of(NicId gpu) const { return subnet.network.nics[gpu].server; }
+  [[nodiscard]] NodeId server_of(GpuId gpu) const { return subnet.network.server_of(gpu); }
   [[nodiscard]] Wire wire_from(Endpoint port) const;
 
   const Subnet& subnet;
@@ -56,7 +56,7 @@ struct Blueprint {
   std::vector<NodeEntry> nodes;
   std::vector<ConnectionId> first_connections;  // By job.
   std::vector<ConnectionEntry> connections;
-  std::vector<Slot> gpu_slots;       // By NicId.
+  std::vector<Slot> gpu_slots;       // By GpuId.
   std::vector<Slot> sender_slots;    // By queue pair.
   std::vector<Slot> receiver_slots;  // By queue pair.
 };

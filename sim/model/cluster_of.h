@@ -86,8 +86,9 @@ class ClusterOf final : public Cluster {
       const ConnectionPlan& route = blueprint_.subnet.plan.connections[id];
       if (auto* const server = server_with(route.source)) server->read_source(id, connections[id]);
       if (auto* const server = server_with(route.relay)) server->read_relay(id, connections[id]);
-      if (auto* const server = server_with(route.destination))
+      if (auto* const server = server_with(route.destination)) {
         server->read_destination(id, connections[id]);
+      }
     }
   }
 
@@ -108,10 +109,12 @@ class ClusterOf final : public Cluster {
     const typename Nics<Features>::Ends ends{blueprint_};
     const std::vector<QueuePairPlan>& pairs = blueprint_.subnet.plan.queue_pairs;
     for (QueuePairId id = 0; id < pairs.size(); ++id) {
-      if (auto* const server = units_[pairs[id].sender.node].server)
+      if (auto* const server = units_[pairs[id].sender.node].server) {
         server->nics().add_sender(ends, id);
-      if (auto* const server = units_[pairs[id].receiver.node].server)
+      }
+      if (auto* const server = units_[pairs[id].receiver.node].server) {
         server->nics().add_receiver(ends, id);
+      }
     }
   }
 

@@ -32,7 +32,7 @@ Layout::Layout(const Network& network) : network_{network} {
 // A node's tier is its distance from the nearest server.
 void Layout::find_tiers() {
   tiers_.assign(network_.nodes.size(), 0);
-  std::vector<NodeId> reached(network_.server_count);
+  std::vector<NodeId> reached(network_.server_count - network_.aggregation_nodes);
   std::iota(reached.begin(), reached.end(), NodeId{0});
   for (std::size_t next = 0; next < reached.size(); ++next) {
     const NodeId node = reached[next];
@@ -53,7 +53,10 @@ void Layout::add_to_cut(std::uint32_t cut, PortIndex port) {
 Layout::TierPorts Layout::ports_up_to(int tier) const {
   TierPorts ports;
   for (PortIndex port = index_of({network_.server_count - 1, 0}); port < port_count(); ++port) {
-    if (network_.is_server(node_of_[port]) || tier_of(port) > tier) continue;
+    if (network_.is_server(node_of_[port]) || tier_of(port) > tier ||
+        network_.is_aggregation_node(link_of(port).peer)) {
+      continue;
+    }
     if (tiers_[link_of(port).peer] < tier_of(port)) {
       ports.downward.push_back(port);
     } else if (tier_of(port) == tier) {

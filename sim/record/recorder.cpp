@@ -45,6 +45,7 @@ void discount_flags(const ConnectionProgress& progress, const FlowRecord& flow, 
 void add_flows(const NetworkRecord& network, const JobRecord& job, std::uint32_t number,
                Results& results) {
   const TrafficPlan& plan = network.network.subnet().plan;
+  const Network& wiring = network.network.subnet().network;
   ConnectionId id = job.first_connection;
   for (const Connection& connection : job.job->connections()) {
     const ConnectionPlan& route = plan.connections[id];
@@ -55,8 +56,8 @@ void add_flows(const NetworkRecord& network, const JobRecord& job, std::uint32_t
     const bool crosses_network = route.queue_pair_count > 0;
     results.flows.push_back(
         {.job = number,
-         .source = connection.exit,
-         .destination = connection.destination,
+         .source = wiring.nic_of(connection.exit),
+         .destination = wiring.nic_of(connection.destination),
          .bytes = progress.posted,
          .switch_hops = crosses_network ? plan.queue_pairs[route.first_queue_pair].switch_hops
                                         : std::uint8_t{0},
@@ -136,8 +137,9 @@ void Recorder::read_ports(Time now) {
   for (NetworkRecord& record : networks_) {
     const std::span readings = std::span{readings_}.subspan(record.first.port, record.port_count);
     record.network.read_ports(now, readings);
-    if (!was_still && record.recording && record.recording->history.add(now, readings))
+    if (!was_still && record.recording && record.recording->history.add(now, readings)) {
       is_still_ = false;
+    }
   }
   // A reading has only the queues' peaks since the reading before it, and a bin may span several.
   for (std::size_t port = 0; port < readings_.size(); ++port) {

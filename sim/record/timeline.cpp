@@ -39,7 +39,7 @@ void Timeline::add(const ServerLog& log) {
     if (start.kind != WaitKind::data || !trace_.connections[start.subject].is_network) continue;
     const std::uint64_t draw = draw_of(start);
     if (draw > samples_.sends.highest_draw()) continue;
-    const ConnectionPlan& route = subnet_.plan.connections[start.subject];
+    const ConnectionPlan route = subnet_.nic_route(start.subject);
     samples_.sends.offer(draw, {.job = first_.job + trace_.connections[start.subject].job,
                                 .source = route.source,
                                 .destination = route.destination,

@@ -56,10 +56,12 @@ void write_inputs(const Scratch& folder) {
                "profile: ideal\nfabric: {servers: 32}\njobs: [{group: same-rank, size: 256MiB, "
                "algorithm: ring}]");
   folder.write("stall.yaml", example("stall-2to1.yaml") + "profile: ideal\n");
-  for (const int count : {200, 2000})
+  for (const int count : {200, 2000}) {
     folder.write(fmt::format("jobs-{}.yaml", count), small_jobs(count));
-  for (const int count : {20'000, 200'000})
+  }
+  for (const int count : {20'000, 200'000}) {
     folder.write(fmt::format("any-{}.goal", count), open_receives(count));
+  }
   folder.write("trace.yaml", "fabric: {servers: 2, gpus_per_server: 1}\njobs: [{}]");
   folder.write("flows.yaml",
                "fabric: {servers: 32}\n"

@@ -255,10 +255,12 @@ TEST_P(OnSymbolicData, SoTooOnSeveralChannels) {
 // Every algorithm for an AllReduce, and every other collective.
 std::vector<Way> all_ways() {
   std::vector<Way> ways;
-  for (const Algorithm* algorithm : allreduce_algorithms())
+  for (const Algorithm* algorithm : allreduce_algorithms()) {
     ways.push_back({Collective::allreduce, algorithm});
-  for (std::size_t other = 1; other < kCollectiveNames.size(); ++other)
+  }
+  for (std::size_t other = 1; other < kCollectiveNames.size(); ++other) {
     ways.push_back({static_cast<Collective>(other)});
+  }
   return ways;
 }
 

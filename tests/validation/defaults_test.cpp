@@ -73,8 +73,9 @@ std::vector<std::vector<sim::NodeId>> servers_of_jobs(const std::string& jobs) {
   const scenarios::Scenario typed =
       scenario("profile: gb200\nfabric: {servers: 54}\njobs: " + jobs);
   std::vector<std::vector<sim::NodeId>> servers;
-  for (const scenarios::JobOutcome& job : preview(make_plan(typed)).jobs)
+  for (const scenarios::JobOutcome& job : preview(make_plan(typed)).jobs) {
     servers.push_back(job.servers);
+  }
   return servers;
 }
 

@@ -21,7 +21,7 @@ void expect_same_on_threads(const std::string& yaml, const Sets& sets = {}) {
   for (const sim::Execution execution : {sim::Execution::forced(4), sim::Execution::separate(2)}) {
     const scenarios::Outcome shared = execute(plan, {execution});
     EXPECT_EQ(digest(shared.results), digest(alone.results)) << execution.clusters << " clusters";
-    EXPECT_EQ(first_difference(shared, alone), "") << execution.clusters << " clusters";
+    EXPECT_EQ(first_difference(alone, shared), "") << execution.clusters << " clusters";
   }
 }
 

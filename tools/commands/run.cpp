@@ -111,13 +111,15 @@ Status run_command(const Arguments& arguments) {
   log_notes(*plan.networks);
   if (line.has("output")) check_output(line.text("output"), scenario);
   plan.records_causes = plan.records_causes && line.has("output");
-  if (line.has("dry-run"))
+  if (line.has("dry-run")) {
     return dry_run(scenario, preview(plan, !line.has("no-alone")), line.has("json"));
+  }
 
   const scenarios::Outcome outcome = run_plan(plan, execution, !line.has("no-alone"));
   plan = {};  // Its memory is then free for the file.
-  if (line.has("output"))
+  if (line.has("output")) {
     write_result_file(place_for(outcome.results, line.text("output")), tables_of(outcome));
+  }
   if (line.has("json")) {
     print_json(summary_json(scenario, outcome));
   } else {

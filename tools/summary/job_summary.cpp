@@ -21,11 +21,12 @@ LabelledLines collective_lines(const JobOutcome& job, const JobOutcome::Collecti
   const Time lost = (time.mean - collective.ideal) * std::ssize(job.collective_times);
   return {{"collective", time_stats_text(time)},
           {"step", time_stats_text(step)},
-          {"slowdown", collective.ideal_counts_hops
-                           ? fmt::format("{:.2f} x the ideal {}; {} lost over the run", slowdown,
-                                         readable(collective.ideal), readable(lost))
-                           : fmt::format("{:.2f} x the {} that launch and the busiest link need",
-                                         slowdown, readable(collective.ideal))},
+          {"slowdown",
+           collective.ideal_counts_hops
+               ? fmt::format("{:.2f} x the ideal {}; {} lost over the run", slowdown,
+                             readable(collective.ideal), readable(lost))
+               : fmt::format("{:.2f} x the {} that launch and the busiest link or channel need",
+                             slowdown, readable(collective.ideal))},
           {"busbw",
            fmt::format("{:.2f} GB/s per group (algbw {:.2f})", bus_bandwidth(collective, time.mean),
                        algorithm_bandwidth(collective.call.request.size, time.mean))}};

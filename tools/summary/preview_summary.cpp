@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/base/format.h"
+#include "tools/summary/group_summary.h"
 #include "tools/summary/hardware_json.h"
 #include "tools/summary/job_summary.h"
 #include "tools/summary/run_summary.h"
@@ -81,7 +82,7 @@ std::string preview_text(const scenarios::Scenario& scenario, const scenarios::P
                                    readable_bytes(job.volume.through_nics),
                                    readable_bytes(job.volume.through_scale_up),
                                    counted(scenario.jobs[i].pace.steps, "step")));
-    text += job_heading(job) + '\n' + labelled(lines) + '\n';
+    text += job_heading(job) + '\n' + labelled(lines) + groups_text(preview.groups[i]) + '\n';
   }
   if (!scenario.flows.empty()) text += fmt::format("Flows: {}\n\n", scenario.flows.size());
   text += fmt::format("Fabric as cabled: {}\n\n", fabric_line(preview.hardware));
@@ -104,7 +105,15 @@ nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,
                     {"steps", scenario.jobs[i].pace.steps},
                     {"nic_bytes", integer_json(job.volume.through_nics)},
                     {"scale_up_bytes", integer_json(job.volume.through_scale_up)},
-                    {"group_kinds", kinds_json(job)}});
+                    {"group_kinds", kinds_json(job)},
+                    {"nccl_groups", groups_json(preview.groups[i])}});
+    if (job.collective && !preview.groups[i].empty()) {
+      nlohmann::ordered_json& json = jobs.back();
+      const nlohmann::ordered_json call = json["nccl_groups"][0]["calls"][0];
+      for (const char* key : {"algorithm", "protocol", "channels", "queue_pairs"}) {
+        json[key] = call[key];
+      }
+    }
     const auto& trace = scenario.jobs[i].trace;
     if (!trace) continue;
     nlohmann::ordered_json& read = jobs.back()["read"];

@@ -124,7 +124,7 @@ Census take_census(const Fabric& fabric, const RouteMap& routes) {
   Census census;
   census.transceivers = count_transceivers(fabric);
   for (const sim::Nic& nic : fabric.network.nics) {
-    census.gpus += fabric.devices[nic.server].is_storage ? 0 : 1;
+    census.gpus += fabric.devices[nic.server].is_storage ? 0 : fabric.network.gpus_per_nic;
     census.nic_links += nic.port_count;
   }
   const std::array tiers{&census.leaves, &census.spines, &census.super_spines};

@@ -15,6 +15,8 @@ class Builder {
       : design_{design}, layout_{lay_out(design)}, prefix_{prefix} {}
 
   Fabric build() {
+    fabric_.network.gpus_per_nic =
+        static_cast<std::uint32_t>(design_.gpus_per_server / design_.nics_in_server());
     add_servers();
     for (int plane = 0; plane < design_.planes; ++plane) {
       const std::int64_t spines = layout_.spines_per_block;
@@ -67,18 +69,21 @@ class Builder {
     return first;
   }
 
+  // With dual ToR, `leaf` counts pairs of leaves.
   void add_nic(std::int64_t server, int rail, std::int64_t leaf) {
+    const std::int64_t each = design_.leaves_per_nic();
     std::vector<std::pair<NodeId, LinkSpec>> leaves;
-    leaves.reserve(planes_.size());
     for (const Plane& plane : planes_) {
-      leaves.emplace_back(plane.first_leaf + leaf, design_.nic_link);
+      for (std::int64_t side = 0; side < each; ++side) {
+        leaves.emplace_back(plane.first_leaf + (leaf * each) + side, design_.nic_link);
+      }
     }
     fabric_.add_nic(static_cast<NodeId>(server), rail, leaves);
   }
 
   // This function is the only place where the builder's rail and ToR wiring differ.
   void wire_compute_servers() {
-    const std::int64_t rails = design_.gpus_per_server;
+    const std::int64_t rails = design_.nics_in_server();
     for (std::int64_t server = 0; server < design_.servers; ++server) {
       for (int position = 0; position < rails; ++position) {
         if (design_.wiring == Wiring::tor) {
@@ -94,7 +99,7 @@ class Builder {
     const std::int64_t each = design_.nics_per_storage_server;
     for (std::int64_t nic = 0; nic < design_.storage_servers * each; ++nic) {
       add_nic(design_.servers + (nic / each), Fabric::kNoRail,
-              layout_.compute_leaves + (nic / design_.leaf_downlinks));
+              (layout_.compute_leaves / design_.leaves_per_nic()) + (nic / design_.leaf_downlinks));
     }
   }
 
@@ -103,7 +108,7 @@ class Builder {
     const std::int64_t spines = layout_.spines_per_block;
     for (std::int64_t leaf = 0; leaf < layout_.leaves; ++leaf) {
       const std::int64_t block = design_.wiring == Wiring::rail_only
-                                     ? leaf % design_.gpus_per_server
+                                     ? leaf / design_.leaves_per_nic() % design_.nics_in_server()
                                      : leaf / layout_.leaves_per_block;
       for (std::int64_t uplink = 0; uplink < layout_.leaf_uplinks; ++uplink) {
         connect(plane.first_leaf + leaf, plane.first_spine + (block * spines) + (uplink % spines),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <string_view>
+#include <vector>
 
 #include "sim/base/format.h"
 
@@ -63,11 +64,13 @@ std::int64_t divisor_at_least(std::int64_t number, std::int64_t least) {
 
 void lay_out_leaves(const Design& design, Layout& layout) {
   // ToR fills one row of leaves with all NICs, and rail wiring fills one row for each rail.
-  const std::int64_t rows = design.wiring == Wiring::tor ? 1 : design.gpus_per_server;
-  const std::int64_t nics_per_row = design.servers * design.gpus_per_server / rows;
+  const std::int64_t rows = design.wiring == Wiring::tor ? 1 : design.nics_in_server();
+  const std::int64_t nics_per_row = design.servers * design.nics_in_server() / rows;
   const std::int64_t storage_nics = design.storage_servers * design.nics_per_storage_server;
-  layout.compute_leaves = rows * divide_up(nics_per_row, design.leaf_downlinks);
-  layout.leaves = layout.compute_leaves + divide_up(storage_nics, design.leaf_downlinks);
+  layout.compute_leaves =
+      design.leaves_per_nic() * rows * divide_up(nics_per_row, design.leaf_downlinks);
+  layout.leaves = layout.compute_leaves +
+                  (design.leaves_per_nic() * divide_up(storage_nics, design.leaf_downlinks));
   layout.fullest_leaf_downlinks =
       std::min(design.leaf_downlinks, std::max(nics_per_row, storage_nics));
   layout.blocks = design.wiring == Wiring::rail_only ? rows : 1;
@@ -196,9 +199,10 @@ void check_spine_ports(const Design& design, const Layout& layout, std::int64_t 
           : suggest_wider_top_tier(layout.leaves_per_block, layout.leaf_uplinks, radix, 1,
                                    "spines");
   if (nearest.empty()) {
-    const std::int64_t share = layout.leaves_per_block * design.leaf_downlinks;
+    const std::int64_t share =
+        layout.leaves_per_block * design.leaf_downlinks / design.leaves_per_nic();
     const std::int64_t servers =
-        design.wiring == Wiring::rail_only ? share : share / design.gpus_per_server;
+        design.wiring == Wiring::rail_only ? share : share / design.nics_in_server();
     nearest = fmt::format("a third tier (leaves_per_pod: {}), or about {} servers", radix / 2,
                           servers * radix / layout.leaves_per_block);
   }
@@ -231,6 +235,30 @@ void check_limit(std::int64_t count, std::int64_t limit, std::string_view what) 
       "servers", fmt::format("the fabric would have {} {}; the limit is {}", count, what, limit)};
 }
 
+void check_nics(const Design& design) {
+  if (design.gpus_per_server % design.nics_in_server() != 0) {
+    std::vector<std::int64_t> valid;
+    for (std::int64_t nics = 1; nics <= design.gpus_per_server; ++nics) {
+      if (design.gpus_per_server % nics == 0) valid.push_back(nics);
+    }
+    throw DesignError{
+        "nics_per_server",
+        fmt::format("{} GPUs cannot share {} NICs evenly; valid values: {}", design.gpus_per_server,
+                    design.nics_in_server(), fmt::join(valid, ", "))};
+  }
+  if (design.dual_tor && design.planes > 1) {
+    throw DesignError{"dual_tor",
+                      "a NIC's links go either to a pair of leaves under common spines, or into "
+                      "separate planes; leave out dual_tor or planes"};
+  }
+  if (const std::int64_t pod = design.leaves_per_pod.value_or(0); design.dual_tor && pod % 2 == 1) {
+    throw DesignError{
+        "leaves_per_pod",
+        fmt::format("with dual_tor a pod holds whole pairs of leaves; the nearest that fits is {}",
+                    pod + 1)};
+  }
+}
+
 void check_options(const Design& design) {
   if (design.wiring == Wiring::rail_only && design.leaves_per_pod) {
     throw DesignError{"leaves_per_pod", "a rail-only fabric has no pods; use wiring: rail"};
@@ -253,10 +281,13 @@ std::string readable_ratio(double down_to_up) {
 }
 
 Layout lay_out(const Design& design) {
+  check_nics(design);
   check_options(design);
-  const std::int64_t nics = (design.servers * design.gpus_per_server) +
+  const std::int64_t nics = (design.servers * design.nics_in_server()) +
                             (design.storage_servers * design.nics_per_storage_server);
-  check_limit(nics * design.planes, kMaxNicLinks, "NIC links");
+  const std::int64_t nic_links = nics * design.leaves_per_nic();
+  check_limit(nic_links * design.planes, kMaxNicLinks, "NIC links");
+  check_limit(design.servers * design.gpus_per_server, kMaxNicLinks, "GPUs");
 
   Layout layout;
   lay_out_leaves(design, layout);
@@ -271,8 +302,8 @@ Layout lay_out(const Design& design) {
   check_limit(design.planes * (layout.leaves + spines +
                                (layout.spines_per_block * layout.super_spines_per_set)),
               sim::kMaxSwitches, "switches");
-  check_limit(design.planes *
-                  (nics + (layout.leaves * layout.leaf_uplinks) + (spines * layout.spine_uplinks)),
+  check_limit(design.planes * (nic_links + (layout.leaves * layout.leaf_uplinks) +
+                               (spines * layout.spine_uplinks)),
               kMaxCables, "cables");
   return layout;
 }

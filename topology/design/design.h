@@ -26,10 +26,12 @@ struct Design {
   Wiring wiring = Wiring::rail;
   std::int64_t servers = 0;
   std::int64_t gpus_per_server = 0;
+  std::optional<std::int64_t> nics_per_server;  // Unset: one for each GPU.
   std::int64_t servers_per_domain = 1;
   std::int64_t storage_servers = 0;
   std::int64_t nics_per_storage_server = 1;
   std::int64_t planes = 1;
+  bool dual_tor = false;  // Leaves come in pairs, and each NIC has a link to both of a pair.
   std::optional<std::int64_t> switch_ports;
 
   std::int64_t leaf_downlinks = 0;
@@ -45,6 +47,11 @@ struct Design {
   LinkSpec nic_link;
   LinkSpec uplink;
   LinkSpec pod_link;
+
+  [[nodiscard]] std::int64_t nics_in_server() const {
+    return nics_per_server.value_or(gpus_per_server);
+  }
+  [[nodiscard]] std::int64_t leaves_per_nic() const { return dual_tor ? 2 : 1; }  // In one plane.
 };
 
 // The numbers of switches and links in one plane of a design.

@@ -90,9 +90,13 @@ class Rerouter {
   [[nodiscard]] PortPair choose_ports(sim::QueuePairId id, const RouteMap& routes,
                                       const std::set<Endpoint>& down) const {
     const sim::QueuePairPlan& first = traffic_.queue_pairs[id];
+    if (const auto own = join_ports(fabric_, routes, first.sender, first.receiver, down)) {
+      return *own;
+    }
     const sim::ConnectionPlan& route = traffic_.connections[first.connection];
     const std::vector<PortPair> candidates =
-        port_pairs_between(fabric_, routes, route.relay, route.destination, down);
+        port_pairs_between(fabric_, routes, fabric_.network.nic_of(route.relay),
+                           fabric_.network.nic_of(route.destination), down);
     if (candidates.empty()) return {pairs_[id].sender, pairs_[id].receiver, 0};
     const auto own = std::ranges::find(candidates, first.sender, &PortPair::sender);
     return own != candidates.end() ? *own : candidates[first.entropy % candidates.size()];

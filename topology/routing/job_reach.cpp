@@ -2,10 +2,34 @@
 
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "topology/routing/routing.h"
 
 namespace fabricsim::topology {
+
+namespace {
+
+// Returns the leaves that a connection may use, each with whether its traffic may climb from there.
+std::vector<std::pair<NodeId, bool>> leaves_of(const Fabric& fabric, const sim::TrafficPlan& plan,
+                                               const sim::ConnectionPlan& route, bool may_reroute) {
+  std::vector<std::pair<NodeId, bool>> leaves;
+  for (const sim::QueuePairPlan& pair :
+       std::span{plan.queue_pairs}.subspan(route.first_queue_pair, route.queue_pair_count)) {
+    for (const sim::Endpoint end : {pair.sender, pair.receiver}) {
+      leaves.emplace_back(fabric.network.link_at(end).peer, pair.switch_hops > 1);
+    }
+  }
+  if (!may_reroute || leaves.empty()) return leaves;
+  for (const sim::GpuId gpu : {route.relay, route.destination}) {
+    for (const sim::Link& link : fabric.links_of(fabric.network.nic_of(gpu))) {
+      leaves.emplace_back(link.peer, true);
+    }
+  }
+  return leaves;
+}
+
+}  // namespace
 
 Reach reach_of(const Fabric& fabric, const sim::TrafficPlan& plan,
                std::span<const sim::ConnectionPlan> connections, bool may_reroute) {
@@ -17,20 +41,12 @@ Reach reach_of(const Fabric& fabric, const sim::TrafficPlan& plan,
     if (climbed.insert(node).second) to_climb.push_back(node);
   };
   for (const sim::ConnectionPlan& route : connections) {
-    for (const NicId nic : {route.source, route.relay, route.destination}) {
-      lower_ends.insert(fabric.network.nics[nic].server);
+    for (const sim::GpuId gpu : {route.source, route.relay, route.destination}) {
+      lower_ends.insert(fabric.network.server_of(gpu));
     }
-    for (const sim::QueuePairPlan& pair :
-         std::span{plan.queue_pairs}.subspan(route.first_queue_pair, route.queue_pair_count)) {
-      for (const sim::Endpoint end : {pair.sender, pair.receiver}) {
-        const NodeId leaf = fabric.network.link_at(end).peer;
-        nodes.insert(leaf);
-        if (pair.switch_hops > 1) climb_from(leaf);
-      }
-    }
-    for (const NicId nic : {route.relay, route.destination}) {
-      if (!may_reroute || route.queue_pair_count == 0) break;
-      for (const sim::Link& link : fabric.links_of(nic)) climb_from(link.peer);
+    for (const auto& [leaf, climbs] : leaves_of(fabric, plan, route, may_reroute)) {
+      nodes.insert(leaf);
+      if (climbs) climb_from(leaf);
     }
   }
   while (!to_climb.empty()) {

@@ -18,10 +18,13 @@ namespace fabricsim::topology {
 // Says how paths are fixed before the run. With `none`, the switches choose during it.
 enum class Pinning : std::uint8_t { none, even, by_destination };
 
-// Says which cross-rail traffic uses PXN, that is, first crosses the scale-up domain to the GPU on
-// the destination's rail. `nccl` covers NCCL's traffic, and all traffic if no spine joins the
-// rails.
+// Says which traffic uses PXN, that is, first crosses the scale-up domain to the GPU whose NIC has
+// the position of the destination's. `nccl` covers NCCL's traffic, and all traffic if no spine
+// joins the rails.
 enum class Pxn : std::uint8_t { none, nccl, all };
+
+// Says how a NIC whose links are bonded gives each queue pair one of them.
+enum class Bonding : std::uint8_t { round_robin, hash };
 
 struct PlanOptions {
   Pinning pinning = Pinning::none;
@@ -30,6 +33,8 @@ struct PlanOptions {
   bool split = false;
   // If unset, PXN is `all` where no spine joins the rails, and `none` elsewhere.
   std::optional<Pxn> pxn{};
+  // If unset, a connection has queue pairs on each of a NIC's links.
+  std::optional<Bonding> bonding{};
   std::uint64_t seed = 0;
 };
 
@@ -44,6 +49,11 @@ struct PortPair {
   sim::Endpoint receiver;
   std::uint8_t switch_hops = 0;
 };
+
+// Returns the two ports if both work, and routes join them in both directions.
+std::optional<PortPair> join_ports(const Fabric& fabric, const RouteMap& routes,
+                                   sim::Endpoint sender, sim::Endpoint receiver,
+                                   const std::set<sim::Endpoint>& down = {});
 
 // Returns a pair for each working port of `from` that has a route to `to`, so one per plane.
 std::vector<PortPair> port_pairs_between(const Fabric& fabric, const RouteMap& routes, NicId from,

@@ -6,6 +6,6 @@
 
 namespace fabricsim::traffic {
 
-std::span<const Algorithm* const> allreduce_algorithms() { return kAllReduceAlgorithms; }
+std::span<const Algorithm* const> named_algorithms() { return kNamedAlgorithms; }
 
 }  // namespace fabricsim::traffic

@@ -7,21 +7,13 @@
 #include <span>
 #include <string_view>
 
-#include "traffic/collectives/method.h"
+#include "traffic/collectives/channel.h"
+#include "traffic/collectives/graphs.h"
 
 namespace fabricsim::traffic {
 
-// What an algorithm is given to lay out one channel. The channel is kept, and serves every call on
-// groups of the same shape. So it may depend on `collective` only through has_parts().
-struct ChannelSetup {
-  const Shape& shape;   // It outlives the channel.
-  std::int64_t number;  // Counts the channels of a call from 0.
-  Collective collective;
-  const Method& method;
-};
-
 struct Algorithm {
-  // The value of a job's `algorithm` that chooses it for an AllReduce. Empty if there is none.
+  // The value of a job's `algorithm` that chooses it. Empty if there is none.
   std::string_view key;
   std::string_view name;  // As results show it.
   std::unique_ptr<Channel> (*make_channel)(const ChannelSetup&);
@@ -33,8 +25,14 @@ struct Algorithm {
   // With the Simple protocol it cuts a buffer as NCCL's ring does: into 2 chunks of 2 slices, and
   // not into 8 slices.
   bool has_ring_chunks = false;
-  bool reduces_in_switch = false;  // It needs a scale-up switch that can reduce.
-  bool is_point_to_point = false;  // It is only sends and receives between the ranks concerned.
+  bool has_only_simple = false;      // It has no other protocol.
+  bool reduces_in_scale_up = false;  // It needs a scale-up switch that can reduce (NVLS).
+  bool reduces_in_network = false;   // It needs network switches that can reduce (SHARP).
+  bool is_point_to_point = false;    // It is only sends and receives between the ranks concerned.
+  // Returns whether it can carry out a collective.
+  bool (*serves)(Collective) = [](Collective collective) {
+    return collective == Collective::allreduce;
+  };
 };
 
 // Makes a channel of class T, whose constructor takes a ChannelSetup.
@@ -44,7 +42,7 @@ std::unique_ptr<Channel> make_channel_of(const ChannelSetup& setup) {
 }
 
 // Returns the algorithms that have a key.
-std::span<const Algorithm* const> allreduce_algorithms();
+std::span<const Algorithm* const> named_algorithms();
 
 inline std::string_view name_of(const Algorithm* algorithm) { return algorithm->name; }
 

@@ -26,10 +26,15 @@ Step sliced_step(const Call& call, Extent data, LinkRange from, LinkRange to) {
           .slices = std::max<std::int64_t>(1, divide_up(data.size.count(), call.slice.count()))};
 }
 
-std::uint32_t Channel::add_worker(Rank rank) {
+std::uint32_t Channel::add_worker(Rank rank, Role role) {
   workers_of_[rank].push_back(static_cast<std::uint32_t>(workers_.size()));
-  workers_.push_back({.rank = rank});
+  workers_.push_back({.rank = rank, .role = role, .thread_block = workers_of_[rank].back()});
   return workers_of_[rank].back();
+}
+
+Rank Channel::exit_toward(Rank sender, Rank receiver) const {
+  const bool joins_gpus = std::max(sender, receiver) < shape_.ranks();
+  return has_pxn_ && joins_gpus ? shape_.relay_toward(sender, receiver) : sender;
 }
 
 Channel::Link& Channel::connect(std::uint32_t sender, std::uint32_t receiver) {
@@ -37,11 +42,13 @@ Channel::Link& Channel::connect(std::uint32_t sender, std::uint32_t receiver) {
   workers_[sender].outputs.push_back(id);
   workers_[receiver].inputs.push_back(id);
   const Rank from = workers_[sender].rank;
-  const bool near = shape_.same_island(from, workers_[receiver].rank);
+  const Rank to = workers_[receiver].rank;
+  const bool near = shape_.same_island(from, to);
   links_.push_back({.sender = sender,
                     .receiver = receiver,
-                    .exit = from,
-                    .medium = near ? Medium::scale_up : Medium::network});
+                    .exit = near ? from : exit_toward(from, to),
+                    .medium = near ? Medium::scale_up : Medium::network,
+                    .is_for_nic = !near});
   return links_.back();
 }
 

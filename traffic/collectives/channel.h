@@ -3,12 +3,14 @@
 // computed on demand, so a call takes no more memory when it is larger.
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "sim/api/job.h"
-#include "traffic/collectives/shape.h"
+#include "traffic/collectives/graphs.h"
 
 namespace fabricsim::traffic {
 
@@ -31,10 +33,11 @@ struct Call {
   Request request;
   const Algorithm* algorithm = nullptr;
   Protocol protocol = Protocol::simple;
-  std::int64_t channels = 0;
-  Bytes slice{};  // The payload of a full message.
+  std::int64_t channels = 0;  // For sends and receives, those that each peer has.
+  Bytes slice{};              // The payload of a full message.
   std::int64_t slices_per_chunk = 1;
   std::int64_t slices_ahead = 0;  // How many clear-to-sends a receiver may have outstanding.
+  Time post_time{};               // See Latencies::post.
   // For a skewed all-to-all: the share of a buffer that goes to the ranks before each, and then 1.
   std::span<const double> shares_before{};
 
@@ -55,7 +58,11 @@ struct Step {
   Bytes slice{};
   std::int64_t slices = 0;  // A step without slices is skipped.
   bool adds_own = false;    // What comes in is added to the rank's data, and does not replace it.
+  // Each slice stands for this many of its size, each from another rank, which travel as one
+  // message.
+  std::int64_t bundle = 1;
   // The step begins only when another worker of its rank has done this many steps.
+  static constexpr std::uint32_t kEveryGpuWorker = std::numeric_limits<std::uint32_t>::max();
   std::uint32_t awaited_worker = 0;
   std::int64_t awaited_steps = 0;
 
@@ -67,6 +74,17 @@ struct Step {
 // Returns a step that moves `data` in full slices, and in at least one.
 Step sliced_step(const Call& call, Extent data, LinkRange from, LinkRange to);
 
+// What an algorithm is given to lay out one channel. The channel is kept, and serves every call of
+// that algorithm on groups of the same shape. So only a channel of sends and receives may depend on
+// `call`, and only on its collective and its number of channels.
+struct ChannelSetup {
+  const Shape& shape;  // It outlives the channel.
+  const Graphs& graphs;
+  std::int64_t number;  // Counts the channels from 0.
+  const Call& call;
+  const Method& method;
+};
+
 class Channel {
  public:
   using Medium = sim::Connection::Medium;
@@ -76,12 +94,41 @@ class Channel {
     std::uint32_t receiver = 0;
     Rank exit = 0;  // The rank by whose NIC it enters the network.
     Medium medium = Medium::network;
+    // Its sender writes each slice for a NIC, and so is held for Call::post_time.
+    bool is_for_nic = false;
+    // Its two ends are on one GPU. Its messages only say that a slice is ready, and are empty.
+    bool is_local = false;
+    bool needs_clear_to_send = true;
+    // It carries only this one of `parts` equal shares of each slice that its sender has.
+    std::uint8_t part = 0;
+    std::uint8_t parts = 1;
+    // Each of its messages has a slice from this many ranks.
+    std::uint8_t bundle = 1;
+
+    // Returns the part of a slice of its sender that it carries.
+    [[nodiscard]] Extent extent_in(Extent slice) const {
+      return parts > 1 ? share_of(slice, parts, part) : slice;
+    }
   };
+
+  enum class Role : std::uint8_t {
+    gpu,
+    nvls_copier,  // Threads that copy between the user's buffer and the one that NVLS reads.
+    // The rest are no threads of a GPU, and take no time.
+    passive,           // A scale-up switch, or the proxy thread that sends for other GPUs.
+    aggregation_node,  // Part of a network switch. Its rank is beyond those of the group.
+  };
+
   struct Worker {
     Rank rank = 0;
+    Role role = Role::gpu;
+    // A worker of the same rank, usually itself. Those that name the same one copy in turn.
+    std::uint32_t thread_block = 0;
     std::vector<std::uint32_t> inputs{};  // This list and `outputs` hold links.
     std::vector<std::uint32_t> outputs{};
     std::vector<std::uint32_t> dependents{};  // Workers with a step that awaits this one.
+
+    [[nodiscard]] bool is_on_gpu() const { return role < Role::passive; }
   };
 
   virtual ~Channel() = default;
@@ -100,9 +147,15 @@ class Channel {
   // Returns the payload that a link carries in one call, or the mean over links that are alike.
   [[nodiscard]] virtual double load(const Call& call, std::uint32_t link) const = 0;
 
+  // Returns how many clear-to-sends a worker may have outstanding.
+  [[nodiscard]] virtual std::int64_t window(const Call& call) const { return call.slices_ahead; }
+
  protected:
-  Channel(const Shape& shape, std::int64_t number)
-      : shape_{shape}, number_{number}, workers_of_(shape.ranks()) {}
+  explicit Channel(const ChannelSetup& setup)
+      : shape_{setup.shape},
+        number_{setup.number},
+        has_pxn_{setup.method.relays != Relays::none},
+        workers_of_(shape_.ranks_and_aggregation_nodes()) {}
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] std::int64_t number() const { return number_; }
@@ -120,15 +173,22 @@ class Channel {
     return {.count = static_cast<std::uint32_t>(workers_[worker].outputs.size())};
   }
 
-  std::uint32_t add_worker(Rank rank);
-  // Links two workers: over the scale-up network within an island, and else by the sender's NIC.
+  std::uint32_t add_worker(Rank rank, Role role = Role::gpu);
+  void share_thread_block(std::uint32_t worker, std::uint32_t with) {
+    workers_[worker].thread_block = with;
+  }
+  // Returns the rank by whose NIC one rank sends to another: with PXN, the one on the other's rail.
+  [[nodiscard]] Rank exit_toward(Rank sender, Rank receiver) const;
+  // Links two workers: over the scale-up network within an island, and else by exit_toward().
   Link& connect(std::uint32_t sender, std::uint32_t receiver);
+  [[nodiscard]] Link& link_at(std::uint32_t id) { return links_[id]; }
   // Declares that a step of `dependent` awaits `awaited`, a worker of the same rank.
   void add_dependent(std::uint32_t awaited, std::uint32_t dependent);
 
  private:
   const Shape& shape_;
   std::int64_t number_;
+  bool has_pxn_;
   std::vector<Link> links_;
   std::vector<Worker> workers_;
   std::vector<std::vector<std::uint32_t>> workers_of_;

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <utility>
+
+#include "traffic/collectives/thread_block.h"
 
 namespace fabricsim::traffic {
 namespace {
@@ -83,6 +86,7 @@ void ChannelRunner::launch(sim::Host& host, Slot member_slot) {
     const Communicators::Instance& instance = plan_.instance(id);
     const std::span<const std::uint32_t> own =
         instance.channel->workers_of(plan_.member(member.current.member).rank);
+    const std::int64_t window = instance.channel->window(call);
     // All of the rank's workers are reset before any begins, because one may await another.
     for (const std::uint32_t in_channel : own) {
       const auto [slot, first_counter] = plan_.worker(instance, in_channel);
@@ -97,10 +101,17 @@ void ChannelRunner::launch(sim::Host& host, Slot member_slot) {
       move_to_step(worker, worker.done, 0);
       worker.invited = worker.begun = worker.done;
       member.unfinished_workers += worker.done.index < worker.steps ? 1 : 0;
+      Slot counter = first_counter + static_cast<Slot>(worker.layout->inputs.size());
+      for (const std::uint32_t link : worker.layout->outputs) {
+        if (!instance.channel->links()[link].needs_clear_to_send) {
+          counters_[counter] = std::numeric_limits<std::int32_t>::max();
+        }
+        ++counter;
+      }
     }
     for (const std::uint32_t in_channel : own) {
       Worker& worker = workers_[plan_.worker(instance, in_channel).slot];
-      for (std::int64_t slice = 0; slice < call.slices_ahead; ++slice) invite_slice(host, worker);
+      for (std::int64_t slice = 0; slice < window; ++slice) invite_slice(host, worker);
       begin_slices(host, worker);
     }
   }
@@ -127,9 +138,24 @@ void ChannelRunner::invite_slice(sim::Host& host, Worker& worker) {
   }
   if (next.index == worker.steps) return;
   for (const std::uint32_t link : links_in(next.step.from, worker.layout->inputs)) {
-    host.clear_to_send(worker.instance->first_connection + link);
+    if (worker.instance->channel->links()[link].needs_clear_to_send) {
+      host.clear_to_send(worker.instance->first_connection + link);
+    }
   }
   move_on(worker, next);
+}
+
+// Returns whether the worker's next step awaits others that have not come far enough.
+bool ChannelRunner::is_kept_waiting(const Worker& worker) {
+  const Step& step = worker.begun.step;
+  if (step.awaited_steps <= 0 || worker.begun.slice > 0) return false;
+  const auto is_behind = [&](std::uint32_t in_channel) {
+    return fellow(worker, in_channel).done.index < step.awaited_steps;
+  };
+  // Workers that all await each other are also each other's dependents.
+  return step.awaited_worker == Step::kEveryGpuWorker
+             ? std::ranges::any_of(worker.layout->dependents, is_behind)
+             : is_behind(step.awaited_worker);
 }
 
 // Takes all that the worker's next slice needs and returns true, or takes nothing if any is
@@ -140,10 +166,8 @@ bool ChannelRunner::take_inputs_and_room(const Worker& worker) {
   const std::span inputs = own.subspan(step.from.first, step.from.count);
   const std::span outputs =
       own.subspan(worker.layout->inputs.size() + step.to.first, step.to.count);
-  if ((step.awaited_steps > 0 &&
-       fellow(worker, step.awaited_worker).done.index < step.awaited_steps) ||
-      std::ranges::find(inputs, 0) != inputs.end() ||
-      std::ranges::find(outputs, 0) != outputs.end()) {
+  if (std::ranges::find(inputs, 0) != inputs.end() ||
+      std::ranges::find(outputs, 0) != outputs.end() || is_kept_waiting(worker)) {
     return false;
   }
   for (std::int32_t& count : inputs) --count;
@@ -151,19 +175,32 @@ bool ChannelRunner::take_inputs_and_room(const Worker& worker) {
   return true;
 }
 
+// Gives the worker's next slice to its thread block, and returns when that will have copied it.
+Time ChannelRunner::copy_slice(Time now, const Worker& worker) {
+  const Call& call = *worker.call;
+  const Step& step = worker.begun.step;
+  const std::uint32_t block = worker.layout->thread_block;
+  Time& busy_until = fellow(worker, block).busy_until;
+  const Bytes size = step.extent_of(worker.begun.slice).size * step.bundle;
+  Time copied = std::max(busy_until, now);
+  if (const std::optional<Rate> rate = copy_rate(nccl_, call.protocol, *worker.layout, step)) {
+    const Bytes left = step.from.count > 0 ? std::min(size, last_pass(call.protocol)) : size;
+    copied = std::max(busy_until + transmit_time(size, *rate), now + transmit_time(left, *rate));
+  }
+  const bool is_held = call.post_time > Time{} && size > Bytes{} &&
+                       posts_for_nic(*worker.instance->channel, *worker.layout, step);
+  busy_until = copied + (is_held ? call.post_time : Time{});
+  return copied;
+}
+
 void ChannelRunner::begin_slices(sim::Host& host, Worker& worker) {
   while (worker.begun.index < worker.steps && take_inputs_and_room(worker)) {
-    const Protocol protocol = worker.call->protocol;
-    const Time now = host.now();
-    const Time free_at = std::exchange(worker.copying_until, std::max(worker.copying_until, now));
-    if (const std::optional<Rate> rate = nccl_.channel_rate_of(protocol)) {
-      const Step& step = worker.begun.step;
-      const Bytes size = step.extent_of(worker.begun.slice).size;
-      const Bytes left = step.from.count > 0 ? std::min(size, last_pass(protocol)) : size;
-      worker.copying_until =
-          std::max(free_at + transmit_time(size, *rate), now + transmit_time(left, *rate));
+    Time delay;
+    if (worker.layout->is_on_gpu()) {
+      const Time now = host.now();
+      delay = copy_slice(now, worker) - now + nccl_.latencies_of(worker.call->protocol).slice;
     }
-    host.signal(host.server(), worker.copying_until - now + nccl_.latencies_of(protocol).slice,
+    host.signal(host.server(), delay,
                 {.kind = kSliceDone, .subject = static_cast<Slot>(&worker - workers_.data())});
     move_on(worker, worker.begun);
   }
@@ -172,25 +209,29 @@ void ChannelRunner::begin_slices(sim::Host& host, Worker& worker) {
 void ChannelRunner::finish_slice(sim::Host& host, Worker& worker) {
   const Communicators::Instance& instance = *worker.instance;
   const Step& step = worker.done.step;
-  const Bytes payload = step.extent_of(worker.done.slice).size;
-  const Bytes flags = flags_for(payload, worker.call->protocol);
+  const Extent slice = step.extent_of(worker.done.slice);
   const Time proxy = nccl_.latencies_of(worker.call->protocol).proxy;
-  for (const std::uint32_t link : links_in(step.to, worker.layout->outputs)) {
+  for (const std::uint32_t id : links_in(step.to, worker.layout->outputs)) {
+    const Channel::Link& link = instance.channel->links()[id];
+    const Bytes payload = link.is_local ? Bytes{} : link.extent_in(slice).size * step.bundle;
+    const Bytes flags = flags_for(payload, worker.call->protocol);
     sent_.add(payload);
-    if (proxy > Time{} && instance.channel->links()[link].medium == Channel::Medium::network) {
+    if (proxy > Time{} && link.medium == Channel::Medium::network) {
       host.signal(host.server(), proxy,
                   {.kind = kProxyPosts,
-                   .subject = instance.first_connection + link,
+                   .subject = instance.first_connection + id,
                    .first = payload.count(),
                    .second = flags.count()});
     } else {
-      host.send(instance.first_connection + link, payload, flags);
+      host.send(instance.first_connection + id, payload, flags);
     }
   }
   if (step.from.count > 0) invite_slice(host, worker);
   move_on(worker, worker.done);
-  for (const std::uint32_t dependent : worker.layout->dependents)
+  if (worker.done.slice > 0) return;
+  for (const std::uint32_t dependent : worker.layout->dependents) {
     begin_slices(host, fellow(worker, dependent));
+  }
 }
 
 }  // namespace fabricsim::traffic

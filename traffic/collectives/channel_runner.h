@@ -66,7 +66,7 @@ class ChannelRunner {
     Cursor invited{};
     Cursor begun{};
     Cursor done{};
-    Time copying_until{};
+    Time busy_until{};  // Kept by the worker that stands for a thread block.
   };
 
   // Returns another worker of the same rank and channel.
@@ -78,7 +78,9 @@ class ChannelRunner {
   static void move_to_step(const Worker& worker, Cursor& cursor, std::int64_t index);
   static void move_on(const Worker& worker, Cursor& cursor);
   static void invite_slice(sim::Host& host, Worker& worker);
+  bool is_kept_waiting(const Worker& worker);
   bool take_inputs_and_room(const Worker& worker);
+  Time copy_slice(Time now, const Worker& worker);
   void begin_slices(sim::Host& host, Worker& worker);
   void finish_slice(sim::Host& host, Worker& worker);
 

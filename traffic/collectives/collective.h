@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -69,29 +68,6 @@ inline double bus_factor(Collective collective, std::int64_t ranks) {
   if (collective == Collective::allreduce) return 2 * others;
   return has_parts(collective) ? others : 1;
 }
-
-struct Latencies {
-  Time launch;  // From the call until its channels run.
-  Time slice;   // From a slice's arrival until the GPU sends it on.
-  Time proxy;   // From then until the NIC has it.
-};
-
-struct NcclConfig {
-  std::optional<std::int64_t> channels;  // Per group.
-  Bytes buffer;                          // Per connection, for the Simple protocol.
-  std::array<Latencies, kProtocolNames.size()> latencies;
-  // How fast one channel's thread block copies. Unset: no limit.
-  std::optional<Rate> channel_rate;
-  std::optional<Rate> ll_channel_rate;
-  bool cross_nic = false;  // See crosses_nics().
-
-  [[nodiscard]] const Latencies& latencies_of(Protocol protocol) const {
-    return latencies[static_cast<std::size_t>(protocol)];
-  }
-  [[nodiscard]] std::optional<Rate> channel_rate_of(Protocol protocol) const {
-    return protocol == Protocol::ll ? ll_channel_rate : channel_rate;
-  }
-};
 
 // Returns what a protocol adds to `payload`: LL one flag word per word, and LL128 8 bytes per 120.
 inline Bytes flags_for(Bytes payload, Protocol protocol) {

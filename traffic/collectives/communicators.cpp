@@ -9,29 +9,54 @@
 
 namespace fabricsim::traffic {
 
-Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus) {
+Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus,
+                                                 const TreeFinder& find_trees) {
   const auto first = static_cast<MemberId>(members_.size());
   const auto id = static_cast<std::uint32_t>(groups_.size());
   Group& group = groups_.emplace_back();
-  group.shape = &planner_.keep(Shape{gpus});
+  group.gpus.assign(gpus.begin(), gpus.end());
   for (Rank rank = 0; rank < gpus.size(); ++rank) {
-    SlotCounts& server = slot_counts_[gpus[rank].server];
-    members_.push_back({.group = id, .rank = rank, .slot = server.members++});
-    group.nics.push_back(gpus[rank].nic);
-    group.servers.push_back(&server);
+    members_.push_back(
+        {.group = id, .rank = rank, .slot = slot_counts_[gpus[rank].server].members++});
   }
+
+  Shape shape{gpus};
+  for (Rank nic = 0; find_trees && shape.islands() > 1 && nic < shape.most_nics(); ++nic) {
+    std::vector<sim::NicId> joined;
+    for (Rank island = 0; island < shape.islands(); ++island) {
+      joined.push_back(gpus[shape.rank_at(island, shape.place_beside_nic(island, nic))].nic);
+    }
+    const std::vector<sim::AggregationTree> trees = find_trees(joined);
+    if (trees.empty()) {
+      throw JobError{
+          "SHARP needs a switch that is above the NICs of one position in all of a group's "
+          "servers, and this fabric has none; add spines, or use another algorithm"};
+    }
+    shape.add_switch_trees(trees);
+    for (const sim::AggregationTree& tree : trees) {
+      for (const auto& [node_nic, server] : tree.nodes) {
+        group.gpus.push_back({.id = node_nic, .nic = node_nic, .server = server});
+      }
+    }
+  }
+  group.shape = &planner_.keep(shape);
   return first;
 }
 
 const CallPlan& Communicators::prepare(MemberId member, const Request& request) {
   Group& group = groups_[members_[member].group];
   Prepared& prepared = group.prepared[request];
-  if (prepared.plan != nullptr) return *prepared.plan;
-  prepared.plan = &planner_.plan(request, *group.shape);
-  for (const Channel* channel : prepared.plan->channels) {
-    const auto [entry, is_new] = group.instance_of.try_emplace(channel);
-    if (is_new) entry->second = add_instance(group, *channel);
-    prepared.instances.push_back(entry->second);
+  if (prepared.plan == nullptr) {
+    prepared.plan = &planner_.plan(request, *group.shape);
+    for (const Channel* channel : prepared.plan->channels) {
+      const auto [entry, is_new] = group.instance_of.try_emplace(channel);
+      if (is_new) entry->second = add_instance(group, *channel);
+      prepared.instances.push_back(entry->second);
+    }
+  }
+  const Call& call = prepared.plan->call;
+  if (call.algorithm->reduces_in_network) {
+    for (const std::uint32_t id : prepared.instances) instances_[id].calls.push_back(&call);
   }
   return *prepared.plan;
 }
@@ -48,20 +73,29 @@ std::uint32_t Communicators::add_instance(const Group& group, const Channel& cha
   links_.resize(links_.size() + channel.links().size());
   const std::span links = std::span{links_}.last(channel.links().size());
   for (const Channel::Worker& worker : channel.workers()) {
-    SlotCounts& server = *group.servers[worker.rank];
+    const sim::NodeId node = group.gpus[worker.rank].server;
+    if (worker.role == Channel::Role::aggregation_node) {
+      aggregators_[node].push_back(
+          {.instance = id,
+           .in_channel = static_cast<std::uint32_t>(&worker - channel.workers().data())});
+    }
+    SlotCounts& server = slot_counts_[node];
     const Slot slot = server.workers++;
     workers_.push_back({.slot = slot, .first_counter = server.counters});
     for (const std::uint32_t link : worker.inputs) links[link].receiver = {slot, server.counters++};
     for (const std::uint32_t link : worker.outputs) links[link].sender = {slot, server.counters++};
   }
   for (const Channel::Link& link : channel.links()) {
-    connections_.push_back({.source = group.nics[channel.workers()[link.sender].rank],
-                            .destination = group.nics[channel.workers()[link.receiver].rank],
+    const Channel::Worker& sender = channel.workers()[link.sender];
+    connections_.push_back({.source = group.gpus[sender.rank].id,
+                            .destination = group.gpus[channel.workers()[link.receiver].rank].id,
                             .medium = link.medium,
-                            .exit = group.nics[link.exit],
+                            .exit = group.gpus[link.exit].id,
                             .priority = method().priority,
-                            .serves_collective = true,
-                            .belongs_to_nccl = true});
+                            .message_gap = sender.role == Channel::Role::aggregation_node
+                                               ? Time{}
+                                               : method().nccl.message_gap * link.bundle,
+                            .serves_collective = true});
   }
   return id;
 }

@@ -26,6 +26,8 @@ class Communicators {
     const Channel* channel = nullptr;
     sim::ConnectionId first_connection = 0;
     std::uint32_t first_worker = 0;
+    // If it has aggregation nodes, its calls in one step, in their order.
+    std::vector<const Call*> calls{};
   };
 
   // One request of one group.
@@ -57,6 +59,12 @@ class Communicators {
     LinkEnd receiver;
   };
 
+  // A worker on an aggregation node.
+  struct Aggregator {
+    std::uint32_t instance = 0;
+    std::uint32_t in_channel = 0;
+  };
+
   // How many slots of each kind one server has.
   struct SlotCounts {
     Slot members = 0;
@@ -66,9 +74,10 @@ class Communicators {
 
   explicit Communicators(Method method) : planner_{std::move(method)} {}
 
-  // These three build the plan. add_group() returns the group's first member, and prepare() throws
+  // These three build the plan. add_group() returns the group's first member. It may use SHARP if
+  // `find_trees` is set. prepare() is called for each of a group's calls in turn. Both throw
   // JobError.
-  MemberId add_group(std::span<const Gpu> gpus);
+  MemberId add_group(std::span<const Gpu> gpus, const TreeFinder& find_trees);
   const CallPlan& prepare(MemberId member, const Request& request);
   [[nodiscard]] std::vector<sim::Connection> take_connections() { return std::move(connections_); }
 
@@ -86,6 +95,10 @@ class Communicators {
     return slot_counts_.contains(server) ? slot_counts_.at(server) : SlotCounts{};
   }
 
+  // Returns the workers of an aggregation node, by slot.
+  [[nodiscard]] std::span<const Aggregator> aggregators_on(sim::NodeId server) const {
+    return aggregators_.at(server);
+  }
   [[nodiscard]] Time launch_latency(const CallPlan& plan) const {
     return method().nccl.latencies_of(plan.call.protocol).launch;
   }
@@ -93,8 +106,7 @@ class Communicators {
  private:
   struct Group {
     const Shape* shape = nullptr;
-    std::vector<sim::NicId> nics;
-    std::vector<SlotCounts*> servers;  // By rank.
+    std::vector<Gpu> gpus;  // By rank, and then the aggregation nodes.
     std::map<const Channel*, std::uint32_t> instance_of{};
     std::map<Request, Prepared> prepared{};
   };
@@ -109,6 +121,7 @@ class Communicators {
   std::vector<Worker> workers_;
   std::vector<Link> links_;  // By connection.
   std::map<sim::NodeId, SlotCounts> slot_counts_;
+  std::map<sim::NodeId, std::vector<Aggregator>> aggregators_;
 };
 
 }  // namespace fabricsim::traffic

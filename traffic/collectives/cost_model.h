@@ -2,12 +2,12 @@
 // chooses: no simulated time comes from it.
 #pragma once
 
-#include "traffic/collectives/method.h"
+#include "traffic/collectives/graphs.h"
 
 namespace fabricsim::traffic {
 
 // Returns microseconds.
 double nccl_estimate(const Request& request, const Algorithm* algorithm, Protocol protocol,
-                     const Shape& shape, const Method& method);
+                     const Shape& shape, const Graphs& graphs, const NcclConfig& nccl);
 
 }  // namespace fabricsim::traffic

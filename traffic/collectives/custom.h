@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "traffic/collectives/channel.h"
+#include "traffic/collectives/collective.h"
 
 namespace fabricsim::traffic {
 

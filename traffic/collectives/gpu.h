@@ -2,18 +2,17 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "sim/api/network.h"
 
 namespace fabricsim::traffic {
 
 struct Gpu {
-  sim::NicId nic = 0;
+  sim::GpuId id = 0;
+  sim::NicId nic = 0;  // Neighbouring GPUs may share one.
   sim::NodeId server = 0;
   std::uint32_t domain = 0;  // Its scale-up domain.
-  // Set where PXN is on. Traffic to it then leaves other servers by their NIC on this rail.
-  std::optional<std::uint32_t> pxn_rail{};
+  std::uint32_t rail = 0;    // Its NIC's position in the server, whatever the wiring.
 };
 
 }  // namespace fabricsim::traffic

@@ -1,48 +1,45 @@
 // How a job's collectives are carried out, and on what.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "sim/api/config.h"
 #include "traffic/collectives/custom.h"
+#include "traffic/collectives/nccl_config.h"
 
 namespace fabricsim::traffic {
 
 // What a job's hardware offers at best, whatever the wiring.
 struct BestCase {
+  Rate nic_rate;  // Of all its links, with headers.
   double nic_payload_bits_per_second = 0;
   Time nic_to_nic;  // Latency through one switch.
   sim::ScaleUpConfig scale_up;
 };
 
+// Which GPUs may send another's traffic by their NIC, so that it arrives by the NIC of the same
+// position (PXN). NCCL can use only those of the group.
+enum class Relays : std::uint8_t { none, in_group, in_server };
+
+// Returns the aggregation trees that join some NICs, one for each of a NIC's links.
+using TreeFinder = std::function<std::vector<sim::AggregationTree>(std::span<const sim::NicId>)>;
+
 struct Method {
-  // Where these two are not set, NCCL chooses. Only an AllReduce has a choice of algorithm.
+  // Where these two are not set, NCCL chooses.
   const Algorithm* algorithm = nullptr;
   std::optional<Protocol> protocol;
   std::shared_ptr<const CustomAlgorithm> custom;  // If set, it takes the algorithm's place.
   double skew = 0;         // Zipf's exponent, over an all-to-all's receivers.
   std::uint64_t seed = 0;  // Draws the receivers' order of popularity.
   sim::Priority priority = 0;
+  Relays relays = Relays::none;
   NcclConfig nccl;
   BestCase hardware;
 };
-
-// A ring that leaves an island by another NIC than it entered saves a hop over the scale-up
-// network. NCCL lays it so only if that network is the limit. Islands then take turns at the two
-// NICs, which keeps each link on a rail if the islands are equal, and even in number.
-inline bool crosses_nics(const Shape& shape, const Method& method) {
-  const Rank gpus = shape.largest_island();
-  return method.nccl.cross_nic && shape.islands() % 2 == 0 && gpus > 1 &&
-         shape.ranks() == gpus * shape.islands() &&
-         method.hardware.scale_up.rate.real() < gpus * method.hardware.nic_payload_bits_per_second;
-}
-
-// Returns the busbw that the scale-up links allow a ring, in bits per second.
-inline double scale_up_limit(const Shape& shape, const Method& method) {
-  const double gpus = shape.largest_island();
-  return method.hardware.scale_up.rate.real() *
-         (crosses_nics(shape, method) ? gpus / (gpus - 1) : 1);
-}
 
 }  // namespace fabricsim::traffic

@@ -30,15 +30,21 @@ void check_link_count(const Call& call, const ChannelSetup& setup) {
 Volume volume_of(const CallPlan& plan) {
   Volume volume;
   for (const Channel* channel : plan.channels) {
-    for (std::uint32_t link = 0; link < channel->links().size(); ++link) {
-      const double load = channel->load(plan.call, link);
-      (channel->links()[link].medium == Channel::Medium::network ? volume.through_nics
-                                                                 : volume.through_scale_up) += load;
-      const double least =
-          plan.call.algorithm == &kRing
-              ? static_cast<double>(channel->steps(plan.call, 0) * plan.call.slices_per_chunk)
-              : 0;
-      volume.messages += std::max(least, std::ceil(load / plan.call.slice.real()));
+    for (std::uint32_t id = 0; id < channel->links().size(); ++id) {
+      const Channel::Link& link = channel->links()[id];
+      const double load = channel->load(plan.call, id);
+      (link.medium == Channel::Medium::network ? volume.through_nics : volume.through_scale_up) +=
+          load;
+      if (channel->workers()[link.sender].role == Channel::Role::aggregation_node) {
+        volume.from_switches += load;
+      }
+      if (load == 0) continue;
+      const std::int64_t steps = channel->steps(plan.call, link.sender);
+      const Step first = channel->step(plan.call, link.sender, 0);
+      const Bytes largest = std::max(plan.call.slice, first.slice / link.parts) * first.bundle;
+      const std::int64_t least =
+          plan.call.algorithm == &kRing ? steps * plan.call.slices_per_chunk : 0;
+      volume.messages += std::max(static_cast<double>(least), std::ceil(load / largest.real()));
     }
   }
   return volume;
@@ -46,24 +52,34 @@ Volume volume_of(const CallPlan& plan) {
 
 }  // namespace
 
+const Shape& Planner::keep(const Shape& shape) {
+  const auto [entry, is_new] = shapes_.try_emplace(shape);
+  if (is_new) entry->second = search_graphs(shape, method_);
+  return entry->first;
+}
+
 const CallPlan& Planner::plan(const Request& request, const Shape& shape) {
   const auto [entry, is_new] = plans_.try_emplace({&shape, request});
   CallPlan& plan = entry->second;
   if (!is_new) return plan;
-  Call& call = plan.call = plan_call(request, shape, method_);
-  check_link_count(call, {shape, 0, request.collective, method_});
+  const Graphs& graphs = shapes_.at(shape);
+  plan.graphs = &graphs;
+  Call& call = plan.call = plan_call(request, shape, graphs, method_);
+  check_link_count(call, {shape, graphs, 0, call, method_});
   if (request.collective == Collective::alltoall && method_.skew > 0) {
     call.shares_before = skewed_shares(shape.ranks());
   }
-  const bool all_pairs = call.algorithm->is_point_to_point && has_parts(request.collective);
-  for (std::int64_t number = 0; number < call.channels; ++number) {
-    std::unique_ptr<Channel>& channel = channels_[{&shape, call.algorithm, all_pairs, number}];
-    if (!channel)
-      channel = call.algorithm->make_channel({shape, number, request.collective, method_});
-    plan.channels.push_back(channel.get());
+  const bool is_sends = call.algorithm->is_point_to_point;
+  for (std::int64_t number = 0; number < (is_sends ? graphs.send_channels : call.channels);
+       ++number) {
+    std::unique_ptr<Channel>& channel =
+        channels_[{&shape, call.algorithm, number, is_sends ? request.collective : Collective{},
+                   is_sends ? call.channels : 0}];
+    if (!channel) channel = call.algorithm->make_channel({shape, graphs, number, call, method_});
+    if (!channel->workers().empty()) plan.channels.push_back(channel.get());
   }
   plan.volume = volume_of(plan);
-  plan.ideal = ideal_time(call, plan.channels, shape, method_);
+  plan.ideal = ideal_time(call, plan.channels, shape, graphs, method_);
   return plan;
 }
 

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <memory>
-#include <set>
 #include <tuple>
 #include <vector>
 
@@ -14,6 +13,7 @@ namespace fabricsim::traffic {
 
 struct CallPlan {
   Call call;
+  const Graphs* graphs = nullptr;  // Those of its group.
   std::vector<const Channel*> channels;
   Volume volume;
   // No fabric finishes the call sooner (docs/model/collectives.md).
@@ -28,16 +28,18 @@ class Planner {
 
   // What these return lasts as long as the planner. plan() takes a shape that keep() returned, and
   // throws JobError.
-  const Shape& keep(const Shape& shape) { return *shapes_.insert(shape).first; }
+  const Shape& keep(const Shape& shape);
   const CallPlan& plan(const Request& request, const Shape& shape);
 
  private:
   std::span<const double> skewed_shares(Rank ranks);
 
   Method method_;
-  std::set<Shape> shapes_;
-  // By shape, algorithm, whether every pair of ranks is linked, and number.
-  std::map<std::tuple<const Shape*, const Algorithm*, bool, std::int64_t>, std::unique_ptr<Channel>>
+  std::map<Shape, Graphs> shapes_;
+  // By shape, algorithm, and number. For sends and receives also by collective and channels per
+  // peer.
+  std::map<std::tuple<const Shape*, const Algorithm*, std::int64_t, Collective, std::int64_t>,
+           std::unique_ptr<Channel>>
       channels_;
   std::map<std::pair<const Shape*, Request>, CallPlan> plans_;
   std::map<Rank, std::vector<double>> shares_;

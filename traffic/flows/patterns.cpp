@@ -70,8 +70,9 @@ class Generator {
         time += mean_gap(nic) * exponential(random);
       }
     }
-    if (flows_.empty())
+    if (flows_.empty()) {
       throw JobError{"no flow arrives within its duration; raise duration or load"};
+    }
     std::ranges::stable_sort(flows_, {}, &Flow::start);
   }
 

@@ -29,19 +29,19 @@ std::shared_ptr<const ProgramJob> ProgramJob::with_steps(std::int64_t steps) con
 
 Time ProgramJob::least_step_time() const {
   Time longest_call;
-  for (const auto& [call, ranks] : plan_->calls) longest_call = std::max(longest_call, call->ideal);
+  for (const auto& call : plan_->calls) longest_call = std::max(longest_call, call.plan->ideal);
   return pace_.compute + longest_call + pace_.barrier_latency;
 }
 
-std::int64_t ProgramJob::rank_on(sim::NicId gpu) const {
-  return std::ranges::find(plan_->gpus, gpu, &Gpu::nic) - plan_->gpus.begin();
+std::int64_t ProgramJob::rank_on(sim::GpuId gpu) const {
+  return std::ranges::find(plan_->gpus, gpu, &Gpu::id) - plan_->gpus.begin();
 }
 
 std::optional<Time> ProgramJob::quiet_start() const {
   if (pace_.jitter > Time{} || plan_->has_sends() || plan_->calls.empty()) return std::nullopt;
   Time launch = kEndOfTime;
-  for (const auto& [call, ranks] : plan_->calls) {
-    launch = std::min(launch, plan_->collectives.launch_latency(*call));
+  for (const auto& call : plan_->calls) {
+    launch = std::min(launch, plan_->collectives.launch_latency(*call.plan));
   }
   return pace_.compute + launch;
 }

@@ -35,7 +35,7 @@ class ProgramJob final : public sim::Job {
   }
   [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId server) const override;
   [[nodiscard]] Time least_step_time() const override;
-  [[nodiscard]] std::int64_t rank_on(sim::NicId gpu) const override;
+  [[nodiscard]] std::int64_t rank_on(sim::GpuId gpu) const override;
 
   [[nodiscard]] const ProgramPlan& plan() const { return *plan_; }
   [[nodiscard]] const Program& program() const { return *plan_->program; }

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "traffic/collectives/aggregation_node.h"
 #include "traffic/collectives/channel_runner.h"
 #include "traffic/programs/program_job.h"
 #include "traffic/programs/progress.h"
@@ -138,7 +139,7 @@ class ProgramPart final : public sim::JobPart {
     first_call_ = kEndOfTime;
     unfinished_ranks_ = ranks_.size();
     for (Rank rank = first_rank_; rank < first_rank_ + ranks_.size(); ++rank) {
-      host.compute(plan_.gpus[rank].nic, pace.start_delay(rank, step_), pace.compute,
+      host.compute(plan_.gpus[rank].id, pace.start_delay(rank, step_), pace.compute,
                    {.kind = kBeginScript, .subject = rank});
     }
   }
@@ -154,7 +155,7 @@ class ProgramPart final : public sim::JobPart {
     while (const std::optional<TaskId> task = state.progress.begin_next()) {
       const auto& action = job_.program().script_of(rank).tasks()[*task].action;
       if (const auto* compute = std::get_if<Compute>(&action)) {
-        host.compute(plan_.gpus[rank].nic, job_.pace().compute_time(compute->duration, rank),
+        host.compute(plan_.gpus[rank].id, job_.pace().compute_time(compute->duration, rank),
                      compute->duration, {.kind = kComputed, .subject = rank, .first = *task});
       } else if (const auto* call = std::get_if<CollectiveCall>(&action)) {
         begin_collective(host, rank, *task, *call);
@@ -179,8 +180,9 @@ class ProgramPart final : public sim::JobPart {
     const auto [group, place] = job_.program().rank_setups[rank].memberships[call.membership];
     const Communicators::MemberId id = plan_.first_members[group] + place;
     const ProgramPlan::Member& member = plan_.members[id];
-    if (call.request.collective != Collective::send || member.is_first)
+    if (call.request.collective != Collective::send || member.is_first) {
       note_call(host, member.kind);
+    }
     collectives_.call(host, id, call.request, task);
   }
 
@@ -261,6 +263,9 @@ class ProgramPart final : public sim::JobPart {
 }  // namespace
 
 std::unique_ptr<sim::JobPart> ProgramJob::make_part(sim::NodeId server) const {
+  if (!plan_->ranks_on.contains(server)) {
+    return std::make_unique<AggregationNode>(plan_->collectives, server);
+  }
   return std::make_unique<ProgramPart>(*this, server);
 }
 

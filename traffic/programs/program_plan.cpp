@@ -11,9 +11,9 @@
 namespace fabricsim::traffic {
 
 ProgramPlan::ProgramPlan(std::shared_ptr<const Program> source, std::vector<Gpu> gpus_by_rank,
-                         const Method& method)
+                         const Method& method, const TreeFinder& find_trees)
     : program{std::move(source)}, gpus{std::move(gpus_by_rank)}, collectives{method} {
-  prepare_collectives();
+  prepare_collectives(find_trees);
   prepare_sends(method.priority);
   for (Rank rank = 0; rank < gpus.size(); ++rank) {
     RankRange& range = ranks_on[gpus[rank].server];
@@ -29,8 +29,8 @@ std::uint32_t ProgramPlan::kind_called(const std::string& name) {
                                     kinds.begin());
 }
 
-void ProgramPlan::prepare_collectives() {
-  std::set<const CallPlan*> known;
+void ProgramPlan::prepare_collectives(const TreeFinder& find_trees) {
+  std::set<std::pair<const CallPlan*, std::uint32_t>> known;
   for (const auto& [kind_name, ranks] : program->groups) {
     const std::uint32_t kind = kind_called(kind_name);
     std::vector<Gpu> own;
@@ -43,12 +43,14 @@ void ProgramPlan::prepare_collectives() {
     const auto membership =
         std::ranges::find(memberships, first_members.size(), &Program::GroupMembership::group) -
         memberships.begin();
-    first_members.push_back(collectives.add_group(own));
+    first_members.push_back(collectives.add_group(own, find_trees));
     const Script& script = program->script_of(ranks.front());
     for (const TaskId task : script.collectives_of(static_cast<std::uint32_t>(membership))) {
       const Request& request = script.collective_call(task).request;
       const CallPlan& plan = collectives.prepare(first_members.back(), request);
-      if (known.insert(&plan).second) calls.emplace_back(&plan, static_cast<Rank>(ranks.size()));
+      if (known.emplace(&plan, kind).second) {
+        calls.push_back({&plan, static_cast<Rank>(ranks.size()), kind, first_members.back()});
+      }
       volume.add(plan.volume, 1);
       const double callers =
           request.collective == Collective::send ? 1 : static_cast<double>(ranks.size());
@@ -80,13 +82,13 @@ void ProgramPlan::prepare_sends(sim::Priority priority) {
       if (!send_connections.try_emplace({rank, to}, connections.size()).second) continue;
       send_pairs.emplace_back(rank, to);
       connections.push_back(
-          {.source = gpus[rank].nic,
-           .destination = gpus[to].nic,
+          {.source = gpus[rank].id,
+           .destination = gpus[to].id,
            .medium = near ? sim::Connection::Medium::scale_up : sim::Connection::Medium::network,
-           .exit = gpus[rank].nic,
+           .exit = gpus[rank].id,
            .priority = priority,
            .reports_acknowledged = true,
-           .belongs_to_nccl = true});
+           .is_nccl_send = true});
     }
   }
 }

@@ -31,14 +31,23 @@ struct ProgramPlan {
     bool is_first = false;
   };
 
+  // One request that the groups of one kind and shape make.
+  struct DistinctCall {
+    const CallPlan* plan = nullptr;
+    Rank ranks = 0;                      // In each group.
+    std::uint32_t kind = 0;              // An index into `kinds`.
+    Communicators::MemberId member = 0;  // Of the first such group.
+  };
+
   struct RankRange {
     Rank first = 0;
     Rank count = 0;
   };
 
-  // `gpus_by_rank` has the GPUs of each server together. Throws JobError.
+  // `gpus_by_rank` has the GPUs of each server together. `find_trees` is set if the job may use
+  // SHARP. Throws JobError.
   ProgramPlan(std::shared_ptr<const Program> source, std::vector<Gpu> gpus_by_rank,
-              const Method& method);
+              const Method& method, const TreeFinder& find_trees = {});
   ProgramPlan(const ProgramPlan&) = delete;  // `collectives` points into itself.
   ProgramPlan& operator=(const ProgramPlan&) = delete;
 
@@ -49,8 +58,7 @@ struct ProgramPlan {
   std::vector<sim::NodeId> servers;  // In the order of their ranks.
   std::unordered_map<sim::NodeId, RankRange> ranks_on;
   Volume volume;  // The traffic of one step.
-  // Each distinct call, with the number of ranks in its group.
-  std::vector<std::pair<const CallPlan*, Rank>> calls;
+  std::vector<DistinctCall> calls;
   std::vector<KindTotals> kinds;  // Summed over all ranks, and without times.
 
   Communicators collectives;
@@ -66,7 +74,7 @@ struct ProgramPlan {
 
  private:
   std::uint32_t kind_called(const std::string& name);
-  void prepare_collectives();
+  void prepare_collectives(const TreeFinder& find_trees);
   void prepare_sends(sim::Priority priority);
 };
 

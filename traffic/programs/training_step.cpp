@@ -255,8 +255,9 @@ Program training_step(const TrainingSetup& setup, Rank ranks) {
   for (std::int64_t stage = 0; stage < setup.pipeline; ++stage) {
     program.scripts.push_back(StageWriter{setup, data, stage, kMaxTasks / setup.pipeline}.write());
   }
-  for (Rank rank = 0; rank < ranks; ++rank)
+  for (Rank rank = 0; rank < ranks; ++rank) {
     program.rank_setups.push_back({.script = rank / per_stage});
+  }
   program.add_strided_groups("tensor", tensor, 1);
   program.add_strided_groups("data", data, tensor);
   program.add_strided_groups("expert", expert, tensor);

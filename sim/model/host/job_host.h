@@ -34,7 +34,7 @@ class JobHost final : public Host {
     post(server, delay, signal, released_by_);
   }
 
-  void compute(NicId gpu, Time duration, Time usual, const Signal& signal) override {
+  void compute(GpuId gpu, Time duration, Time usual, const Signal& signal) override {
     if (duration <= usual) return post(server_.id(), duration, signal, released_by_);
     const std::int64_t number = server_.count_overrun();
     log(WaitKind::overrun, gpu, number, (duration - usual).count());

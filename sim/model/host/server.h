@@ -134,7 +134,7 @@ class alignas(kCacheLine) Server {
   SourceEnd& source(ConnectionId id) { return sources_[entry_of(id).source]; }
   RelayEnd& relay(ConnectionId id) { return relays_[entry_of(id).relay]; }
   DestinationEnd& destination(ConnectionId id) { return destinations_[entry_of(id).destination]; }
-  ScaleUpPort& gpu(NicId id) { return gpus_[blueprint_->gpu_slots[id]]; }
+  ScaleUpPort& gpu(GpuId id) { return gpus_[blueprint_->gpu_slots[id]]; }
 
   // Jobs.
 

@@ -24,8 +24,9 @@ class ClassScheduler {
     TrafficClass best = highest(ready);
     if (!weighted_) return best;
     for (TrafficClass traffic_class = best; traffic_class-- > 0;) {
-      if ((ready & mask_of(traffic_class)) != 0 && start_of(traffic_class) < start_of(best))
+      if ((ready & mask_of(traffic_class)) != 0 && start_of(traffic_class) < start_of(best)) {
         best = traffic_class;
+      }
     }
     return best;
   }

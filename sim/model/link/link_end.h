@@ -148,8 +148,9 @@ class LinkEnd {
         return std::nullopt;
       }
       if (flags_.down) return DropCause::failure;
-      if (details_->loss > 0 && details_->random.chance(details_->loss))
+      if (details_->loss > 0 && details_->random.chance(details_->loss)) {
         return DropCause::corruption;
+      }
     }
     return std::nullopt;
   }

@@ -124,8 +124,9 @@ class Nics {
             change.stuck_pausing && subnet_->config.switches.flow_control != FlowControl::none;
         ports_[change.port.port].change(outbox, now, change, is_stuck, ledgers_[change.port.port]);
       } else {
-        for (const Move& move : subnet_->faults.reroutings[subject].moves)
+        for (const Move& move : subnet_->faults.reroutings[subject].moves) {
           follow(outbox, now, move);
+        }
         await_rerouting(outbox, id_, subnet_->faults, subject + 1);
       }
     }
@@ -183,8 +184,9 @@ class Nics {
     if constexpr (kRecovery) {
       activity.add(activity_);
       for (const Port& port : ports_) port.add_to(activity);
-      for (const ReceivingEnd& end : receivers_)
+      for (const ReceivingEnd& end : receivers_) {
         activity.pending += end.deadline() != kEndOfTime ? 1 : 0;
+      }
     }
   }
 
@@ -248,6 +250,9 @@ class Nics {
           ledgers_[id].counters.resent += packet.size() + transport_.framing;
         }
         ports_[id].transmit(outbox, now, packet, Whole{packet});
+        if (packet.label.ends_message()) [[unlikely]] {
+          add_message_gap(id, packet.queue_pair);
+        }
       }
       reschedule(outbox, now, slot);
     } else {
@@ -255,7 +260,14 @@ class Nics {
       if (sender.unsent.has_data()) ports_[id].give_turn(slot, 0);
       totals_.sent += segment.size - transport_.header;
       ports_[id].transmit(outbox, now, sender.header, segment);
+      if (segment.label.ends_message()) [[unlikely]] {
+        add_message_gap(id, sender.header.queue_pair);
+      }
     }
+  }
+
+  [[gnu::noinline]] void add_message_gap(PortId port, QueuePairId id) {
+    ports_[port].link.transmitter.add_gap(subnet_->plan.queue_pairs[id].message_gap);
   }
 
   // Sets a sender's alarm and its next turn, after anything has happened to it.

@@ -78,8 +78,9 @@ class alignas(kCacheLine) NicPort {
   }
 
   void await_if_needed(auto& outbox, Time now) {
-    if (link.ready_among(waiting()) != 0 || has_overtaker())
+    if (link.ready_among(waiting()) != 0 || has_overtaker()) {
       link.transmitter.await(outbox, now, id_);
+    }
   }
 
   // Applies a failure or a repair. A NIC that is stuck sends PAUSE for all traffic classes.

@@ -62,6 +62,7 @@ class alignas(kCacheLine) Switch {
 
   void on_arrival(auto& outbox, Time now, Inlet inlet, const Packet& packet) {
     if constexpr (Features::kRecovery) activity_.on_arrival(now);
+    // NOLINTNEXTLINE(misc-const-correctness): only some instantiations change it.
     Ingress ingress{.port = port_at_[inlet / 2], .traffic_class = class_of<Features>(packet)};
     if (packet.is_flow_control()) [[unlikely]] {
       return obey(outbox, now, ingress.port, packet);
@@ -130,7 +131,8 @@ class alignas(kCacheLine) Switch {
     admission_.prefetch_accounts();
     for (const Port& port : ports_) {
       prefetch(&port);
-      for (TrafficClass each = 0; each < (Features::kClasses ? classes_ : 1); ++each) {
+      for (TrafficClass each = 0; each < (Features::kClasses ? classes_ : TrafficClass{1});
+           ++each) {
         port.queue(each).packets.prefetch_ends();
       }
     }
@@ -268,8 +270,9 @@ class alignas(kCacheLine) Switch {
         if (marks_ && packet.is_data() && !packet.marked) mark(sent, out, traffic_class);
       }
       if constexpr (Features::kTelemetry) {
-        if (packet.is_data())
+        if (packet.is_data()) {
           sent.hops[sent.hop_count++] = hop_record(now, out, traffic_class, sent_before);
+        }
       }
     });
     port.link.count_in_class(now, traffic_class, packet.size());
@@ -342,8 +345,9 @@ class alignas(kCacheLine) Switch {
     if (releases_at_start_) return;  // They are always exact.
     if (admission_.couples_ports(size)) return release_all_sent(now, ports_.size());
     for (Port& port : ports_) {
-      if (port.unreleased.port == in && port.link.transmitter.free_at() <= now)
+      if (port.unreleased.port == in && port.link.transmitter.free_at() <= now) {
         release_unpaused(port);
+      }
     }
   }
 
@@ -362,8 +366,9 @@ class alignas(kCacheLine) Switch {
 
   [[gnu::noinline]] void obey(auto& outbox, Time now, PortId id, const Packet& frame) {
     ports_[id].link.obey(now, frame);
-    for (TrafficClass each = 0; has_watchdog() && each < classes_; ++each)
+    for (TrafficClass each = 0; has_watchdog() && each < classes_; ++each) {
       watch(outbox, now, id, each);
+    }
     await_if_needed(outbox, now, id);
   }
 
@@ -419,8 +424,9 @@ class alignas(kCacheLine) Switch {
       throw std::logic_error{"a packet overflowed headroom that covers the worst case"};
     }
     count_drop(now, drop, packet);
-    if (!overtakes<Features>(packet.label, ack_class_))
+    if (!overtakes<Features>(packet.label, ack_class_)) {
       return_credits(outbox, now, ingress, packet.size());
+    }
   }
 
   void drop_queue(auto& outbox, Time now, PortId id, TrafficClass traffic_class, DropCause cause) {

@@ -4,10 +4,12 @@ add_library(validation_table
   headroom.cpp
   htsim.cpp
   losses.cpp
+  nccl_choices.cpp
   nccl_tests.cpp
   ns3.cpp
   row.cpp)
 fabricsim_settings(validation_table)
+target_compile_definitions(validation_table PRIVATE FABRICSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(validation_table PUBLIC test_support)
 
 add_executable(fabricsim_validation main.cpp)

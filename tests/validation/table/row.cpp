@@ -40,7 +40,8 @@ Row known_miss(Row row) {
 std::span<const Group> groups() {
   using enum Group::Check;
   static constexpr auto kGroups = std::to_array<Group>(
-      {{"nccl_small", "nccl-tests on one or two servers: busbw (GB/s)", nccl_small_clusters},
+      {{"nccl_choices", "NCCL's planner: how many are equal", nccl_choices},
+       {"nccl_small", "nccl-tests on one or two servers: busbw (GB/s)", nccl_small_clusters},
        {"nccl_ten", "nccl-tests on ten servers, rings: busbw (GB/s)", nccl_ten_servers, slow},
        {"nccl_128_small", "nccl-tests on 128 servers: busbw (GB/s)", nccl_128_servers_below_8_gib,
         thorough},

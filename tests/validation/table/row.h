@@ -55,6 +55,7 @@ Rows dcqcn_paper();
 Rows headroom();
 Rows balancing();
 Rows losses();
+Rows nccl_choices();
 Rows nccl_small_clusters();
 Rows nccl_ten_servers();
 Rows nccl_128_servers_below_8_gib();

@@ -7,7 +7,7 @@
 
 namespace fabricsim::traffic {
 
-inline constexpr std::array kAllReduceAlgorithms{&kRing, &kTree, &kHalvingDoubling, &kHierarchical,
-                                                 &kNvls};
+inline constexpr std::array kNamedAlgorithms{
+    &kRing, &kTree, &kHalvingDoubling, &kHierarchical, &kNvls, &kPat, &kSharp};
 
 }  // namespace fabricsim::traffic

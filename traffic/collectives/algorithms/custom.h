@@ -13,9 +13,7 @@ namespace fabricsim::traffic {
 class Custom final : public Channel {
  public:
   explicit Custom(const ChannelSetup& setup)
-      : Channel{setup.shape, 0},
-        algorithm_{*setup.method.custom},
-        widest_{algorithm_.widest_instruction()} {
+      : Channel{setup}, algorithm_{*setup.method.custom}, widest_{algorithm_.widest_instruction()} {
     for (const CustomAlgorithm::Block& block : algorithm_.blocks) add_worker(block.rank);
     for (std::uint32_t id = 0; id < algorithm_.blocks.size(); ++id) {
       const CustomAlgorithm::Block& block = algorithm_.blocks[id];

@@ -18,7 +18,7 @@ namespace fabricsim::traffic {
 class HalvingDoubling final : public Channel {
  public:
   explicit HalvingDoubling(const ChannelSetup& setup)
-      : Channel{setup.shape, setup.number},
+      : Channel{setup},
         rounds_{static_cast<Rank>(std::bit_width(shape().ranks()) - 1)},
         spare_{shape().ranks() - std::bit_floor(shape().ranks())} {
     for (Rank rank = 0; rank < shape().ranks(); ++rank) {

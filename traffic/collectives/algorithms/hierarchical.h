@@ -13,16 +13,18 @@ namespace fabricsim::traffic {
 // different heads, this is a ReduceScatter, a same-rank AllReduce and an AllGather.
 class Hierarchy final : public Channel {
  public:
-  explicit Hierarchy(const ChannelSetup& setup) : Channel{setup.shape, setup.number} {
+  explicit Hierarchy(const ChannelSetup& setup) : Channel{setup} {
     const Shape& shape = setup.shape;
-    const std::int64_t number = setup.number;
+    const auto rank_at = [&](Rank island, Rank turn) {
+      return shape.rank_at(island, shape.place_beside_nic(island, setup.number) + turn);
+    };
     const Rank islands = shape.islands();
-    for (Rank island = 0; island < islands; ++island) add_worker(shape.rank_at(island, number));
+    for (Rank island = 0; island < islands; ++island) add_worker(rank_at(island, 0));
     for (Rank island = 0; island < islands; ++island) {
-      if (islands > 1) connect(island, (island + 1) % islands);
+      if (islands > 1) connect(island, (island + 1) % islands).exit = rank_at(island, 0);
       for (Rank turn = 0; turn < shape.size_of(island); ++turn) {
-        const std::uint32_t sums = add_worker(shape.rank_at(island, number + turn));
-        const std::uint32_t spreads = add_worker(shape.rank_at(island, number + turn));
+        const std::uint32_t sums = add_worker(rank_at(island, turn));
+        const std::uint32_t spreads = add_worker(rank_at(island, turn));
         if (turn == 0) {
           head_summer_.push_back(sums);
           add_dependent(sums, island);

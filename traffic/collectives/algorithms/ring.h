@@ -51,25 +51,28 @@ struct RingAllReduce {
   }
 };
 
-// The ring enters an island at one GPU's NIC, visits every GPU over the scale-up network, and
-// leaves by the same NIC, or by the last GPU's if it crosses NICs. A worker's number is its place
-// in the ring.
+// The ring enters an island by one NIC, visits every GPU over the scale-up network, and leaves by
+// the same NIC, or by its neighbour if it crosses NICs. A worker's number is its place in the ring.
 class Ring final : public Channel {
  public:
-  explicit Ring(const ChannelSetup& setup) : Channel{setup.shape, setup.number} {
+  explicit Ring(const ChannelSetup& setup) : Channel{setup} {
     const Shape& shape = setup.shape;
-    const std::int64_t number = setup.number;
-    const bool crosses = crosses_nics(shape, setup.method);
+    const std::int64_t nic = setup.number % setup.graphs.channels_per_run;
     std::vector<Rank> exits;
     for (Rank island = 0; island < shape.islands(); ++island) {
       const Rank gpus = shape.size_of(island);
-      // Going round backwards, an island is entered where the one before it was left.
-      const bool backwards = crosses && island % 2 == 1;
+      // Rings that cross NICs enter an island where they left the one before it. They go round it
+      // in the direction that ends at the other NIC of the pair.
+      const bool crosses = setup.graphs.crosses_nics;
+      const Rank entry = shape.place_beside_nic(island, crosses ? nic ^ (island % 2) : nic);
+      const bool backwards = crosses && entry % 2 == 0;
       for (Rank turn = 0; turn < gpus; ++turn) {
-        add_worker(shape.rank_at(island, number + (backwards ? gpus - 1 - turn : turn)));
+        add_worker(shape.rank_at(island, entry + (backwards ? gpus - turn : turn)));
       }
-      exits.insert(exits.end(), gpus,
-                   crosses ? workers().back().rank : shape.rank_at(island, number));
+      const Rank first = shape.rank_at(island, entry);
+      const Rank last = workers().back().rank;
+      const bool has_that_nic = shape.position_of(last).nic == shape.position_of(first).nic;
+      exits.insert(exits.end(), gpus, crosses || has_that_nic ? last : first);
     }
     for (Rank place = 0; place < shape.ranks(); ++place) {
       connect(place, (place + 1) % shape.ranks()).exit = exits[place];
@@ -138,6 +141,7 @@ inline constexpr Algorithm kRing{
     .name = "ring",
     .make_channel = make_channel_of<Ring>,
     .links_per_rank = [](const ChannelSetup&) -> std::int64_t { return 1; },
-    .has_ring_chunks = true};
+    .has_ring_chunks = true,
+    .serves = [](Collective) { return true; }};
 
 }  // namespace fabricsim::traffic

@@ -1,0 +1,31 @@
+// For how long a slice keeps a GPU's thread block busy.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "traffic/collectives/channel.h"
+
+namespace fabricsim::traffic {
+
+// Returns how fast a worker on a GPU gets through a step, or nothing if there is no limit.
+inline std::optional<Rate> copy_rate(const NcclConfig& nccl, Protocol protocol,
+                                     const Channel::Worker& worker, const Step& step) {
+  if (protocol == Protocol::ll) return nccl.ll_channel_rate;
+  std::optional<Rate> lower;
+  if (worker.role == Channel::Role::nvls_copier) {
+    lower = nccl.nvls_rate;
+  } else if (protocol == Protocol::simple && step.from.count > 0 && step.to.count > 0) {
+    lower = nccl.forward_rate;
+  }
+  return lower ? std::min(*lower, nccl.channel_rate.value_or(*lower)) : nccl.channel_rate;
+}
+
+// Returns whether a worker is held for Call::post_time after each slice of a step that has data.
+inline bool posts_for_nic(const Channel& channel, const Channel::Worker& worker, const Step& step) {
+  return std::ranges::any_of(std::span{worker.outputs}.subspan(step.to.first, step.to.count),
+                             [&](std::uint32_t link) { return channel.links()[link].is_for_nic; });
+}
+
+}  // namespace fabricsim::traffic
