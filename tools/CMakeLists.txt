@@ -9,6 +9,7 @@ add_library(fabricsim_tools
   commands/init.cpp
   commands/keys.cpp
   commands/nccl_tests.cpp
+  commands/nccl_tests_scenario.cpp
   commands/report.cpp
   commands/run.cpp
   commands/schema.cpp
@@ -40,8 +41,10 @@ add_library(fabricsim_tools
   store/result_writer.cpp
   store/run_metrics.cpp
   study/batch.cpp
+  study/least_squares.cpp
   study/process_pool.cpp
   study/search_plan.cpp
+  study/server_fit.cpp
   study/slurm.cpp
   study/stored_runs.cpp
   study/study_file.cpp

@@ -1,24 +1,27 @@
-#
+# A server of 8 H100s, each with a 400 Gb/s NIC.
+# Figures that name NCCL are from its src/graph/. docs/model/validation.md names the curve on which
+# each of the others is calibrated.
 kind: server
 fabric:
   gpus_per_server: 8
   link: {rate: 400Gbps}
   pxn: nccl
   scale_up:
-    rate: 367GB/s
-    reduction: 0.85
+    rate: 367GB/s    # a ring's busbw (stas00/ml-engineering)
+    reduction: 0.85    # NCCL's NVLS efficiency
     latency: 0.6us    # NCCL's hop for LL, which is one store
 nccl:
   architecture: hopper
   cpu: intel
-  cross_nic: true   # NCCL's default
-  channel_rate: 36.7GB/s
-  forward_rate: 23GB/s
+  cross_nic: true    # NCCL's default
+  channel_rate: 36.7GB/s    # NCCL's ceiling per channel
+  forward_rate: 23.4GB/s    # calibrated
+  nvls_head_rate: 2.3GB/s    # calibrated
+  launch_latency: 8.4us    # NCCL's, as are the other two
   # NCCL's hops, less the links' share of them. The network's share is 2us: two links, one switch.
-  launch_latency: 8.4us
   slice_latency: 2.8us    # 3.4us over NVLink
   proxy_latency: 9.2us    # 14us over the network
-  post_time: 6.97us
+  post_time: 6.97us    # calibrated
   ll128:
     launch_latency: 14us
     slice_latency: 1.3us    # 1.9us
@@ -26,7 +29,7 @@ nccl:
     post_time: 6.97us
   ll:
     launch_latency: 6.6us
-    slice_latency: 0us
-    proxy_latency: 3us
-    post_time: 1us
-    channel_rate: 7.05GB/s
+    slice_latency: 0us    # 0.6us
+    proxy_latency: 3us    # 5us
+    post_time: 1us    # NCCL's time for the CPU in each step
+    channel_rate: 7.05GB/s    # NCCL's ceiling for LL, 141 GB/s, over 20 channels

@@ -58,6 +58,10 @@ void add_rates(Table& keys) {
            "A tighter limit, for the threads that copy a GPU's data to and from the buffers of "
            "NVLS.",
            kNccl, &NcclConfig::nvls_rate)
+      .add("nccl.nvls_head_rate", kUnset, rate(),
+           "A tighter limit, for the few threads with which a head of NVLS reads sums from the "
+           "scale-up switch, or writes results to it.",
+           kNccl, &NcclConfig::nvls_head_rate)
       .add("nccl.ll.channel_rate", kUnset, rate(), "`nccl.channel_rate` for the LL protocol.",
            kNccl, &NcclConfig::ll_channel_rate);
 }
@@ -106,9 +110,9 @@ void add_latencies(Table& keys) {
 void add_nccl_keys(Table& keys) {
   add_settings(keys);
   add_rates(keys);
-  keys.add("nccl.message_gap", "0us", delay(),
-           "For how long a NIC's link stays idle for each slice that NCCL posts to it.", kNccl,
-           &NcclConfig::message_gap);
+  keys.add("nccl.nvls_latency", "0us", delay(),
+           "What a copy to or from the buffers of NVLS takes for each head, beside its bytes.",
+           kNccl, &NcclConfig::nvls_latency);
   add_latencies(keys);
 }
 

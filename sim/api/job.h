@@ -31,7 +31,6 @@ struct Connection {
   // The GPU by whose NIC it enters the network: the source, or another in its scale-up domain.
   GpuId exit = 0;
   Priority priority = 0;
-  Time message_gap{};  // For how long the NIC's port sends nothing after each message.
   // If so, several queue pairs can share its work only by splitting the message.
   bool carries_one_message = false;
   bool reports_acknowledged = false;  // See JobPart::on_acknowledged.

@@ -137,7 +137,6 @@ struct QueuePairPlan {
   std::uint16_t entropy = 0;  // The UDP source port, which ECMP hashes.
   std::uint8_t switch_hops = 0;
   Priority priority = 0;
-  Time message_gap{};  // See Connection.
 };
 
 // How a connection's bytes travel: across the scale-up domain from `source` to `relay` where those

@@ -8,9 +8,12 @@
 
 #include "scenarios/run/execute.h"
 #include "scenarios/schema/keys.h"
-#include "scenarios/yaml/layers.h"
 #include "sim/base/input_error.h"
 #include "tools/commands/command.h"
+#include "tools/commands/nccl_tests_scenario.h"
+#include "tools/store/atomic_file.h"
+#include "tools/store/file_kinds.h"
+#include "tools/study/server_fit.h"
 #include "tools/summary/nccl_table.h"
 #include "traffic/traces/nccl_log.h"
 
@@ -35,98 +38,10 @@ scenarios::ValueParser<Bytes> test_size() {
           }};
 }
 
-void set_job_key(Value& document, const std::string& key, std::string text, std::string source) {
-  apply(document,
-        {.key = "jobs.0." + key,
-         .value = Value::scalar(std::move(text),
-                                scenarios::Origin::of(std::move(source), scenarios::kSetLayer))});
-}
-
-bool job_has(const Value& document, std::string_view key) {
-  return document.find(scenarios::join_path("jobs.0", key)) != nullptr;
-}
-
-bool job_is_msccl(const Value& document) {
-  if (job_has(document, "format")) {
-    return boost::iequals(document.find("jobs.0.format")->text, "msccl");
-  }
-  return job_has(document, "file") &&
-         traffic::guess_trace_format(document.find("jobs.0.file")->text) ==
-             traffic::TraceFormat::msccl;
-}
-
-// Leaves one job of one step with no compute: a collective, where the scenario's first job stands.
-void keep_one_collective(Value& document) {
-  document.erase("flows");
-  Value* const job = document.find("jobs.0");
-  if (job == nullptr) return;
-  document.find("jobs")->children.resize(1);
-  for (const char* key : {"steps", "start", "compute", "jitter", "straggler"}) job->erase(key);
-  if (job_is_msccl(document) ||
-      !(job_has(document, "model") || job_has(document, "pattern") || job_has(document, "file"))) {
-    return;
-  }
-  constexpr std::array kOfPlacement{"network",   "servers",    "gpus_per_server",
-                                    "placement", "rank_order", "priority"};
-  std::erase_if(job->children,
-                [&](const Value& key) { return std::ranges::count(kOfPlacement, key.key) == 0; });
-}
-
-void choose_collective(Value& document, const CommandLine& line,
-                       const std::optional<NcclLog>& log) {
-  if (line.has("collective")) {
-    return set_job_key(document, "collective", line.text("collective"), "--collective");
-  }
-  if (!log || job_is_msccl(document)) return;
-  std::vector<std::string> names;
-  for (const Collective collective : log->collectives) {
-    names.push_back(boost::to_lower_copy(std::string{name_of(collective)}));
-  }
-  if (names.size() > 1) {
-    throw InputError{
-        fmt::format("{}: does not say which test it is; give --collective, with one of: {}",
-                    line.text("log"), fmt::join(names, ", "))};
-  }
-  set_job_key(document, "collective", names.front(), line.text("log"));
-}
-
-// The scenario's own placement stands. If it has none, the log's is taken.
-void place_as_in(const NcclLog& log, const std::string& name, Value& document) {
-  if (!log.ranks || !log.hosts || *log.ranks % *log.hosts != 0) return;
-  const auto fill_in = [&](const std::string& key, const std::string& text) {
-    if (!job_has(document, key)) set_job_key(document, key, text, name);
-  };
-  if (!job_has(document, "placement") ||
-      document.find("jobs.0.placement")->kind != Value::Kind::list) {
-    fill_in("servers", std::to_string(*log.hosts));
-  }
-  fill_in("gpus_per_server", std::to_string(*log.ranks / *log.hosts));
-  if (log.groups > 1 && !job_is_msccl(document)) fill_in("group", "same-rank");
-}
-
-void check_fit(const NcclLog& log, const std::string& name, Collective collective,
-               const scenarios::JobOutcome& job) {
-  if (std::ranges::count(log.collectives, collective) == 0) {
-    const std::string tests =
-        fmt::format("{}, and not {}", name_of(log.collectives.front()), name_of(collective));
-    if (log.names_its_test) throw InputError{fmt::format("{}: is a run of {}", name, tests)};
-    spdlog::warn("{}: its columns are those of {}", name, tests);
-  }
-  if (log.fits(collective, job.groups, job.ranks)) return;
-  const std::string found = log.ranks && log.ranks != job.groups * job.ranks
-                                ? fmt::format("it lists {} ranks", *log.ranks)
-                                : fmt::format("its busbw is {:.4f} times its algbw, and not {:.4f}",
-                                              log.bus_ratio, bus_factor(collective, job.ranks));
-  throw InputError{
-      fmt::format("{}: is no run of {} among the scenario's {} ranks{}: {}; set jobs.0.servers and "
-                  "jobs.0.gpus_per_server, or --collective",
-                  name, name_of(collective), job.ranks,
-                  job.groups > 1 ? fmt::format(" in each of {} groups", job.groups) : "", found)};
-}
-
 struct TestSize {
   Bytes size;
-  std::optional<Time> measured;
+  std::optional<Time> measured{};
+  bool is_fitted = false;
 };
 
 std::vector<TestSize> sizes_to_run(const CommandLine& line, const std::optional<NcclLog>& log,
@@ -156,15 +71,88 @@ std::vector<TestSize> sizes_to_run(const CommandLine& line, const std::optional<
   return sizes;
 }
 
-Value test_document(const CommandLine& line, const std::optional<NcclLog>& log) {
-  Value document = line.scenario_document();
-  keep_one_collective(document);
-  choose_collective(document, line, log);
-  for (const std::string key : {"algorithm", "protocol"}) {
-    if (line.has(key)) set_job_key(document, key, line.text(key), "--" + key);
+struct TrafficUnfinished : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+SizeResult simulate(const Value& document, const TestSize& test, const sim::Execution& execution) {
+  scenarios::Plan plan = make_plan(scenarios::read_scenario(with_size(document, test.size)));
+  plan.records_causes = false;
+  const scenarios::Outcome outcome = execute(plan, {execution});
+  const scenarios::JobOutcome& done = outcome.jobs.front();
+  if (!outcome.results.completed() || !done.collective) {
+    throw TrafficUnfinished{fmt::format("at {} B, the traffic cannot finish: {}", test.size.count(),
+                                        outcome.results.failure)};
   }
-  if (log) place_as_in(*log, line.text("log"), document);
-  return document;
+  return {.collective = *done.collective,
+          .time = done.collective_times.front(),
+          .measured = test.measured};
+}
+
+// Prints each row as soon as it is known, unless the command is to print JSON.
+std::vector<SizeResult> run_sizes(const CommandLine& line, const Value& document,
+                                  const scenarios::JobOutcome& job,
+                                  std::span<const TestSize> sizes) {
+  const auto show = [&](const std::string& text) {
+    if (!line.has("json")) print(text);
+  };
+  show(nccl_table_head(job, line.has("log")));
+  std::vector<SizeResult> results;
+  for (const TestSize& test : sizes) {
+    results.push_back(simulate(document, test, line.execution()));
+    results.back().is_fitted = test.is_fitted;
+    show(nccl_table_row(results.back(), job.ranks));
+  }
+  show(nccl_table_foot(results));
+  return results;
+}
+
+void fit_profile(const CommandLine& line, const Value& document, const scenarios::JobOutcome& job,
+                 std::vector<TestSize> sizes) {
+  const std::string file = line.text("fit");
+  check_replaceable(file, FileKind::fitted_profile);
+  std::vector<Measurement> all;
+  for (const TestSize& test : sizes) all.push_back({test.size, test.measured.value_or(Time{})});
+  const std::vector<Measurement> fitted = choose_sizes_to_fit(all, line.text("log"));
+  spdlog::info("fitting {} of the {} sizes, in some tens of runs of each", fitted.size(),
+               all.size());
+
+  const sim::Execution execution = line.execution();
+  FitReport report{.fit = fit_server(with_size(document, 1_MiB), fitted,
+                                     [&](const Value& trial, Bytes size) {
+                                       return simulate(trial, {.size = size}, execution).time;
+                                     }),
+                   .file = file};
+  for (TestSize& test : sizes) {
+    test.is_fitted = std::ranges::count(fitted, test.size, &Measurement::size) > 0;
+    if (!test.is_fitted) report.unfitted_before.push_back(simulate(document, test, execution));
+  }
+  const std::vector<SizeResult> results = run_sizes(line, report.fit.document, job, sizes);
+  // Only now, since the file may be the profile that the scenario names.
+  write_atomically(file, fmt::format("{}\n{}\n", kFittedProfileTitle, to_yaml(report.fit.profile)));
+  if (!line.has("json")) return print(fit_text(report, results));
+  nlohmann::ordered_json json = nccl_table_json(results, job.ranks);
+  json["fit"] = fit_json(report, results);
+  print_json(json);
+}
+
+void run_tests(const CommandLine& line) {
+  const std::optional<NcclLog> log =
+      line.has("log") ? std::optional{traffic::read_nccl_log(line.text("log"))} : std::nullopt;
+  const Value document = test_document(line, log);
+  const scenarios::Plan sample = make_plan(scenarios::read_scenario(with_size(document, 1024_MiB)));
+  for (const std::string& note : sample.notes()) {
+    // Other sizes take other protocols.
+    if (note.find("takes the protocol") == std::string::npos) spdlog::warn("{}", note);
+  }
+  const scenarios::JobOutcome job = preview(sample).jobs.front();
+  const Collective collective =
+      job.collective.value_or(scenarios::JobOutcome::Collective{}).call.request.collective;
+  if (log) check_log_matches(*log, line.text("log"), collective, job);
+  const std::vector<TestSize> sizes = sizes_to_run(line, log, collective, job.ranks);
+  if (line.has("fit")) return fit_profile(line, document, job, sizes);
+  const std::vector<SizeResult> results = run_sizes(line, document, job, sizes);
+  if (line.has("json")) print_json(nccl_table_json(results, job.ranks));
 }
 
 }  // namespace
@@ -184,52 +172,24 @@ Status nccl_tests_command(const Arguments& arguments) {
       .option("stepfactor,f", "N", "Between sizes. Default: 2.")
       .option("log", "FILE",
               "The output of a real run: simulate its sizes, and show both with the error.")
+      .option("fit", "FILE",
+              "With --log: calibrate the server's profile to that run, and write it here.")
       .scenario_options()
       .engine_options()
       .flag("json", "Print the table as JSON.");
   if (!line.parse(arguments)) return Status::done;
 
-  const sim::Execution execution = line.execution();
-  const std::optional<NcclLog> log =
-      line.has("log") ? std::optional{traffic::read_nccl_log(line.text("log"))} : std::nullopt;
-  Value document = test_document(line, log);
-  const auto scenario_for = [&](Bytes size) {
-    set_job_key(document, "size", fmt::format("{}B", size.count()), "nccl-tests");
-    return scenarios::read_scenario(document);
-  };
-  const scenarios::Plan sample = make_plan(scenario_for(1024_MiB));
-  for (const std::string& note : sample.notes()) {
-    // Other sizes take other protocols.
-    if (note.find("takes the protocol") == std::string::npos) spdlog::warn("{}", note);
+  if (line.has("fit") && !line.has("log")) line.refuse("--fit needs --log, the run to fit to");
+  if (line.has("fit") && !boost::iends_with(line.text("fit"), ".yaml") &&
+      !boost::iends_with(line.text("fit"), ".yml")) {
+    line.refuse("--fit writes a profile, whose name must end in .yaml");
   }
-  const scenarios::JobOutcome job = preview(sample).jobs.front();
-  const Collective collective =
-      job.collective.value_or(scenarios::JobOutcome::Collective{}).call.request.collective;
-  if (log) check_fit(*log, line.text("log"), collective, job);
-  const std::vector<TestSize> sizes = sizes_to_run(line, log, collective, job.ranks);
-
-  const auto show = [&](const std::string& text) {
-    if (!line.has("json")) print(text);
-  };
-  show(nccl_table_head(job, log.has_value()));
-  std::vector<SizeResult> results;
-  for (const auto& [size, measured] : sizes) {
-    scenarios::Plan plan = make_plan(scenario_for(size));
-    plan.records_causes = false;
-    const scenarios::Outcome outcome = execute(plan, {execution});
-    const scenarios::JobOutcome& done = outcome.jobs.front();
-    if (!outcome.results.completed() || !done.collective) {
-      spdlog::error("at {} B, the traffic cannot finish: {}", size.count(),
-                    outcome.results.failure);
-      return Status::traffic_unfinished;
-    }
-    results.push_back({.collective = *done.collective,
-                       .time = done.collective_times.front(),
-                       .measured = measured});
-    show(nccl_table_row(results.back(), job.ranks));
+  try {
+    run_tests(line);
+  } catch (const TrafficUnfinished& failure) {
+    spdlog::error("{}", failure.what());
+    return Status::traffic_unfinished;
   }
-  show(nccl_table_foot(results));
-  if (line.has("json")) print_json(nccl_table_json(results, job.ranks));
   return Status::done;
 }
 

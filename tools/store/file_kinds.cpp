@@ -15,8 +15,9 @@ namespace fabricsim::tools {
 namespace {
 
 // The names are in the order of FileKind.
-constexpr std::array kFileKindNames{"a run's results", "a study's results",
-                                    "a study's list of runs", "a report", "a scenario"};
+constexpr std::array kFileKindNames{
+    "a run's results", "a study's results", "a study's list of runs",
+    "a report",        "a scenario",        "a fitted profile"};
 
 std::optional<FileKind> kind_of_hdf5_file(const std::filesystem::path& path) {
   try {
@@ -49,6 +50,7 @@ std::optional<FileKind> kind_of_file(const std::filesystem::path& path) {
   if (head.starts_with("file,") && head.find(",seed,digest,cause") < head.find('\n')) {
     return FileKind::run_index;
   }
+  if (head.starts_with(kFittedProfileTitle)) return FileKind::fitted_profile;
   return is_scenario(path) ? std::optional{FileKind::scenario} : std::nullopt;
 }
 

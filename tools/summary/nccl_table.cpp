@@ -37,6 +37,12 @@ double mean_absolute_error(std::span<const SizeResult> results) {
   return sum / static_cast<double>(results.size());
 }
 
+double unfitted_error(std::span<const SizeResult> results) {
+  std::vector<SizeResult> unfitted{results.begin(), results.end()};
+  std::erase_if(unfitted, [](const SizeResult& result) { return result.is_fitted; });
+  return mean_absolute_error(unfitted);
+}
+
 }  // namespace
 
 std::string nccl_table_head(const scenarios::JobOutcome& job, bool beside_log) {
@@ -66,10 +72,11 @@ std::string nccl_table_row(const SizeResult& result, std::int64_t ranks) {
     return fixed_width(bus_bandwidth(result.collective, time), 6);
   };
   if (result.measured) {
-    return fmt::format("{:12}  {}  {}  {}  {}  {:+6.1f}%  {}, {}\n", size.count(),
+    return fmt::format("{:12}  {}  {}  {}  {}  {:+6.1f}%  {}, {}{}\n", size.count(),
                        fixed_width(in_microseconds(*result.measured), 9), busbw(*result.measured),
                        fixed_width(in_microseconds(result.time), 9), busbw(result.time),
-                       100 * busbw_error(result), name_of(call.algorithm), name_of(call.protocol));
+                       100 * busbw_error(result), name_of(call.algorithm), name_of(call.protocol),
+                       result.is_fitted ? " (fitted)" : "");
   }
   using enum Collective;
   const bool reduces = collective == allreduce || collective == reducescatter ||
@@ -111,10 +118,38 @@ nlohmann::ordered_json nccl_table_json(std::span<const SizeResult> results, std:
       row["measured_ps"] = result.measured->count();
       row["measured_busbw_GBps"] = bus_bandwidth(result.collective, *result.measured);
       row["error"] = busbw_error(result);
+      row["fitted"] = result.is_fitted;
     }
     json["rows"].push_back(row);
   }
   if (results.front().measured) json["mean_absolute_error"] = mean_absolute_error(results);
+  return json;
+}
+
+std::string fit_text(const FitReport& report, std::span<const SizeResult> results) {
+  std::string text = fmt::format("Factors on the profile {}:\n", report.fit.base);
+  for (const auto& [name, factor, is_given] : report.fit.parameters) {
+    const char* const why_kept =
+        is_given ? "kept: the scenario sets it" : "kept: this test does not bear on it";
+    text +=
+        fmt::format("  {:32}{}\n", name, factor == 1 ? why_kept : fmt::format("{:.2f}", factor));
+  }
+  return text +
+         fmt::format(
+             "Mean error on the {} sizes that were not fitted: {:.1f}% before, {:.1f}% after.\n"
+             "Wrote {}. Name it under `profile` in place of {}.\n",
+             report.unfitted_before.size(), 100 * unfitted_error(report.unfitted_before),
+             100 * unfitted_error(results), report.file, report.fit.base);
+}
+
+nlohmann::ordered_json fit_json(const FitReport& report, std::span<const SizeResult> results) {
+  nlohmann::ordered_json json{{"file", report.file},
+                              {"base", report.fit.base},
+                              {"unfitted_error_before", unfitted_error(report.unfitted_before)},
+                              {"unfitted_error", unfitted_error(results)}};
+  for (const ServerFit::Parameter& parameter : report.fit.parameters) {
+    json["factors"][std::string{parameter.name}] = parameter.factor;
+  }
   return json;
 }
 

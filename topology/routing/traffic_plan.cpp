@@ -99,8 +99,7 @@ class Planner {
            .receiver = ports.receiver,
            .entropy = entropy,
            .switch_hops = ports.switch_hops,
-           .priority = connection.priority,
-           .message_gap = connection.message_gap});
+           .priority = connection.priority});
     }
   }
 

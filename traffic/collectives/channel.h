@@ -61,6 +61,7 @@ struct Step {
   // Each slice stands for this many of its size, each from another rank, which travel as one
   // message.
   std::int64_t bundle = 1;
+  std::int64_t heads = 1;  // Among which each slice is shared.
   // The step begins only when another worker of its rank has done this many steps.
   static constexpr std::uint32_t kEveryGpuWorker = std::numeric_limits<std::uint32_t>::max();
   std::uint32_t awaited_worker = 0;
@@ -114,6 +115,7 @@ class Channel {
   enum class Role : std::uint8_t {
     gpu,
     nvls_copier,  // Threads that copy between the user's buffer and the one that NVLS reads.
+    nvls_head,    // Threads that read sums from the scale-up switch, or write results to it.
     // The rest are no threads of a GPU, and take no time.
     passive,           // A scale-up switch, or the proxy thread that sends for other GPUs.
     aggregation_node,  // Part of a network switch. Its rank is beyond those of the group.

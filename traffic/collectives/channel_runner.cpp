@@ -187,6 +187,7 @@ Time ChannelRunner::copy_slice(Time now, const Worker& worker) {
     const Bytes left = step.from.count > 0 ? std::min(size, last_pass(call.protocol)) : size;
     copied = std::max(busy_until + transmit_time(size, *rate), now + transmit_time(left, *rate));
   }
+  copied += copy_overhead(nccl_, *worker.layout, step);
   const bool is_held = call.post_time > Time{} && size > Bytes{} &&
                        posts_for_nic(*worker.instance->channel, *worker.layout, step);
   busy_until = copied + (is_held ? call.post_time : Time{});

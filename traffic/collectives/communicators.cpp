@@ -92,9 +92,6 @@ std::uint32_t Communicators::add_instance(const Group& group, const Channel& cha
                             .medium = link.medium,
                             .exit = group.gpus[link.exit].id,
                             .priority = method().priority,
-                            .message_gap = sender.role == Channel::Role::aggregation_node
-                                               ? Time{}
-                                               : method().nccl.message_gap * link.bundle,
                             .serves_collective = true});
   }
   return id;

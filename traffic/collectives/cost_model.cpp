@@ -22,6 +22,8 @@ constexpr Delays kRingDelays{
 constexpr Delays kTreeDelays{
     .base = {6.8, 14, 8.4}, .scale_up_hop = {0.6, 1.25, 4}, .network_hop = {5, 8.5, 14}};
 constexpr double kNvlsDelay = 25;
+// From this size of island, NCCL's search ends with rings in several orders.
+constexpr double kRanksInSeveralOrders = 32;
 
 // The percentage of its bandwidth that a tree reaches, by Protocol, at 64 B, 128 B and so on.
 constexpr std::array<std::array<int, 24>, kProtocolNames.size()> kTreePercent{
@@ -148,7 +150,12 @@ class Estimate {
   // an island's GPUs in different orders.
   [[nodiscard]] double chain() const {
     const double base = kRingDelays.base[index_];
-    if (islands_ == 1) return base + kRingDelays.scale_up_hop[index_];
+    if (islands_ == 1 && ranks_ < kRanksInSeveralOrders)
+      return base + kRingDelays.scale_up_hop[index_];
+    if (islands_ == 1) {
+      const Delays& delays = protocol_ == Protocol::simple ? kTreeDelays : kRingDelays;
+      return base + (ranks_ * delays.scale_up_hop[index_]);
+    }
     const bool is_one_order = graphs_.channels_per_run == 1 || ranks_ == islands_;
     return base + ((is_one_order ? 1 : ranks_) * kRingDelays.network_hop[index_]);
   }

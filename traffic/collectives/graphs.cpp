@@ -18,7 +18,7 @@ constexpr double kBitsPerGigabyte = 8e9;
 // By Architecture, in GB/s: what NCCL counts for one NVLink (graph/topo.h), and the payload that
 // the profiles' scale-up rates come to.
 constexpr std::array kNvlinkBandwidth{20.0, 20.6, 40.1};
-constexpr std::array kNvlinkPayload{19.6, 20.4, 37.1};
+constexpr std::array kNvlinkPayload{19.6, 20.4, 36.4};
 
 // Returns the bandwidths per channel that NCCL tries in turn.
 std::span<const double> speeds_to_try(Architecture architecture, bool between_islands) {

@@ -35,8 +35,8 @@ struct NcclConfig {
   std::optional<Rate> ll_channel_rate;
   std::optional<Rate> forward_rate;
   std::optional<Rate> nvls_rate;
-
-  Time message_gap;  // What a NIC loses for each slice that NCCL posts to it.
+  std::optional<Rate> nvls_head_rate;
+  Time nvls_latency;  // What each head adds to a slice that is copied for NVLS.
 
   bool cross_nic = false;  // See Graphs::crosses_nics.
   bool collnet = false;    // Whether `algorithm: auto` may reduce in the network's switches.

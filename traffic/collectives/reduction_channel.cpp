@@ -41,6 +41,7 @@ Step ReductionChannel::step(const Call& call, std::uint32_t worker, std::int64_t
           .slice = loop,
           .slices = std::max<std::int64_t>(1, divide_up(data.size.count(), loop.count())),
           .adds_own = stage.adds_own,
+          .heads = stage.share ? 1 : heads_,
           .awaited_worker = stage.paced_by.value_or(0),
           .awaited_steps = stage.paced_by ? index + 1 - call.slices_ahead : 0};
 }
@@ -106,8 +107,8 @@ std::vector<std::vector<ReductionChannel::Pair>> ReductionChannel::add_nvls(
     }
     for (std::int64_t share = 0; share < heads_; ++share) {
       const Rank place = shape().islands() > 1 ? shape().place_beside_nic(island, share) : share;
-      heads[share].push_back(
-          add_pair(shape().rank_at(island, place), Role::gpu, {.share = share}, island == root));
+      heads[share].push_back(add_pair(shape().rank_at(island, place), Role::nvls_head,
+                                      {.share = share}, island == root));
       join(in_switch, heads[share].back(), [&](Link& link, bool is_upward) {
         link.medium = is_upward ? Medium::out_of_switch : Medium::into_switch;
         if (!is_upward) return;

@@ -16,10 +16,18 @@ inline std::optional<Rate> copy_rate(const NcclConfig& nccl, Protocol protocol,
   std::optional<Rate> lower;
   if (worker.role == Channel::Role::nvls_copier) {
     lower = nccl.nvls_rate;
+  } else if (worker.role == Channel::Role::nvls_head) {
+    lower = nccl.nvls_head_rate;
   } else if (protocol == Protocol::simple && step.from.count > 0 && step.to.count > 0) {
     lower = nccl.forward_rate;
   }
   return lower ? std::min(*lower, nccl.channel_rate.value_or(*lower)) : nccl.channel_rate;
+}
+
+// Returns what a slice costs beside its bytes. NVLS copies each head's share in turn, and waits for
+// memory at the end of each.
+inline Time copy_overhead(const NcclConfig& nccl, const Channel::Worker& worker, const Step& step) {
+  return worker.role == Channel::Role::nvls_copier ? nccl.nvls_latency * step.heads : Time{};
 }
 
 // Returns whether a worker is held for Call::post_time after each slice of a step that has data.

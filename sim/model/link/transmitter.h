@@ -70,9 +70,6 @@ class Transmitter {
     tx_bytes_ += on_wire;
   }
 
-  // Leaves the link idle for a while after the frame that it is sending.
-  void add_gap(Time gap) { free_at_ += gap; }
-
   void set_rate(Rate rate) { wire_.clock = ByteClock{rate}; }
 
   // Sets the port's one timer for when it is free. Its handler calls on_free().

@@ -250,9 +250,6 @@ class Nics {
           ledgers_[id].counters.resent += packet.size() + transport_.framing;
         }
         ports_[id].transmit(outbox, now, packet, Whole{packet});
-        if (packet.label.ends_message()) [[unlikely]] {
-          add_message_gap(id, packet.queue_pair);
-        }
       }
       reschedule(outbox, now, slot);
     } else {
@@ -260,14 +257,7 @@ class Nics {
       if (sender.unsent.has_data()) ports_[id].give_turn(slot, 0);
       totals_.sent += segment.size - transport_.header;
       ports_[id].transmit(outbox, now, sender.header, segment);
-      if (segment.label.ends_message()) [[unlikely]] {
-        add_message_gap(id, sender.header.queue_pair);
-      }
     }
-  }
-
-  [[gnu::noinline]] void add_message_gap(PortId port, QueuePairId id) {
-    ports_[port].link.transmitter.add_gap(subnet_->plan.queue_pairs[id].message_gap);
   }
 
   // Sets a sender's alarm and its next turn, after anything has happened to it.

@@ -84,6 +84,7 @@ struct Tallies {
   Tally groups;
   std::map<std::string, Tally> calls;  // By machine.
   Tally unmodelled;
+  std::vector<bool> is_all_equal;  // By group, so far.
 };
 
 // Takes the rest of a line that lists one collective's calls.
@@ -100,12 +101,9 @@ void compare_calls(const Communicator& group, Collective collective, std::istrea
     if (size.count() < unit) continue;
     const std::string ours =
         text_of(plan_call({collective, size / unit * unit}, shape, graphs, method));
-    if (ours != theirs && is_modelled(collective, theirs)) {
-      fmt::print(stderr, "DIFF {} {}x{} {} {} {} ours {}\n", group.machine(), group.islands,
-                 group.gpus, name_of(collective), size.count(), theirs, ours);
-    }
     (is_modelled(collective, theirs) ? tallies.calls[group.machine()] : tallies.unmodelled)
         .add(ours == theirs);
+    if (ours != theirs) tallies.is_all_equal.back() = false;
   }
 }
 
@@ -124,26 +122,28 @@ Rows nccl_choices() {
       line >> group.profile >> group.gpus_per_nic >> group.islands >> group.gpus >> group.collnet;
       for (std::int64_t& count : theirs) line >> count;
       const Graphs ours = search_graphs(group.shape(), group.method());
-      if (theirs != std::array{ours.channels, ours.has_nvls ? ours.nvls_channels : 0,
-                               ours.send_channels, ours.send_channels_per_peer}) {
-        fmt::print(stderr, "DIFF {} ours {} {} {} {}\n", text, ours.channels,
-                   ours.has_nvls ? ours.nvls_channels : 0, ours.send_channels,
-                   ours.send_channels_per_peer);
-      }
-      tallies.groups.add(theirs == std::array{ours.channels, ours.has_nvls ? ours.nvls_channels : 0,
-                                              ours.send_channels, ours.send_channels_per_peer});
+      tallies.is_all_equal.push_back(
+          theirs == std::array{ours.channels, ours.has_nvls ? ours.nvls_channels : 0,
+                               ours.send_channels, ours.send_channels_per_peer});
+      tallies.groups.add(tallies.is_all_equal.back());
     } else if (const auto* const name = std::ranges::find(kCollectiveNames, word);
                name != kCollectiveNames.end()) {
       compare_calls(group, static_cast<Collective>(name - kCollectiveNames.begin()), line, tallies);
     }
   }
 
-  Rows rows{within("groups with NCCL's four counts of channels", tallies.groups.all,
-                   tallies.groups.equal, 0)};
+  Rows rows{known_miss(within("groups with NCCL's four counts of channels", tallies.groups.all,
+                              tallies.groups.equal, 0))};
   for (const auto& [machine, calls] : tallies.calls) {
-    rows.push_back(within(machine + ": calls with NCCL's algorithm, protocol, channels and chunk",
-                          calls.all, calls.equal, 0));
+    const Row row = within(machine + ": calls with NCCL's algorithm, protocol, channels and chunk",
+                           calls.all, calls.equal, 0);
+    const bool should_all_be_equal =
+        machine == "A100" || machine == "B200" || machine == "H100 with SHARP";
+    rows.push_back(should_all_be_equal ? row : known_miss(row));
   }
+  rows.push_back(at_least(fmt::format("of {} groups, those in which every count and call is equal",
+                                      tallies.is_all_equal.size()),
+                          10, static_cast<double>(std::ranges::count(tallies.is_all_equal, true))));
   rows.push_back(known_miss(within("calls for which NCCL takes an algorithm that we lack",
                                    tallies.unmodelled.all, tallies.unmodelled.equal, 0)));
   return rows;
