@@ -57,6 +57,7 @@ fabricsim_tests(quick
   tools/compare_test.cpp
   tools/init_test.cpp
   tools/kept_work_test.cpp
+  tools/nccl_fit_test.cpp
   tools/run_test.cpp
   tools/stated_test.cpp
   tools/stored_results_test.cpp
@@ -81,6 +82,7 @@ fabricsim_tests(quick
   validation/designs_test.cpp
   validation/flow_formulas_test.cpp
   validation/model_properties_test.cpp
+  validation/nccl_connections_test.cpp
   validation/properties_test.cpp
   validation/step_reuse_test.cpp
   validation/threads_test.cpp

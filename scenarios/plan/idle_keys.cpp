@@ -175,8 +175,8 @@ void check_nccl(const CallsMade& calls, IdleKeyFinder& keys) {
              "nccl.cross_nic"},
             "without a collective");
   keys.need(calls.collectives.contains(traffic::Collective::allreduce),
-            {"fabric.scale_up.reduction", "nccl.nvls_rate", "nccl.nvls_head_rate",
-             "nccl.nvls_latency", "nccl.collnet"},
+            {"fabric.scale_up.reduction", "nccl.nvls_chunk", "nccl.nvls_rate",
+             "nccl.nvls_head_rate", "nccl.nvls_latency", "nccl.collnet"},
             "without an AllReduce");
   keys.need(calls.protocols.contains(simple),
             {"nccl.buffer", "nccl.launch_latency", "nccl.slice_latency", "nccl.proxy_latency",

@@ -7,7 +7,7 @@ fabric:
   link: {rate: 400Gbps}
   pxn: nccl
   scale_up:
-    rate: 655GB/s    # calibrated
+    rate: 660GB/s    # calibrated
     reduction: 0.82    # calibrated
     latency: 0.6us    # NCCL's hop for LL, which is one store
 nccl:

@@ -8,7 +8,7 @@ fabric:
   pxn: nccl
   scale_up:
     servers: 18
-    rate: 655GB/s    # calibrated
+    rate: 660GB/s    # calibrated
     reduction: 0.82    # calibrated
     latency: 0.6us    # NCCL's hop for LL, which is one store
 nccl:

@@ -33,6 +33,10 @@ void add_settings(Table& keys) {
       .add("nccl.buffer", "4MiB", size(4_KiB, 1024_MiB),
            "A connection's window under the Simple protocol (NCCL_BUFFSIZE).", kNccl,
            &NcclConfig::buffer)
+      .add("nccl.nvls_chunk", kUnset, size(16_KiB, 128_MiB),
+           "The longest slice under NVLS (NCCL_NVLS_CHUNKSIZE and NCCL_NVLSTREE_MAX_CHUNKSIZE). "
+           "Default: NCCL's choice.",
+           kNccl, &NcclConfig::nvls_chunk)
       .add("nccl.split", "false", flag(),
            "A connection's queue pairs share each slice, and do not take slices in turn "
            "(NCCL_IB_SPLIT_DATA_ON_QPS).",

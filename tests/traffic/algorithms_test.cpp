@@ -7,7 +7,7 @@
 #include <numeric>
 #include <set>
 
-#include "sim/base/random.h"
+#include "tests/traffic/replay.h"
 #include "traffic/collectives/algorithms/all.h"
 #include "traffic/collectives/planner.h"
 
@@ -15,131 +15,40 @@ namespace fabricsim::traffic {
 namespace {
 
 using Medium = Channel::Medium;
-using Data = std::vector<std::uint64_t>;
-
-// A byte stands for a random 64-bit number. So a sum is right only if it has each rank's byte of
-// that place exactly once.
-std::uint64_t original(Rank rank, std::int64_t place) { return fold(rank, place); }
-
 Method method_with(const Algorithm* algorithm, std::optional<Protocol> protocol) {
   Method method;
   method.algorithm = algorithm;
   method.protocol = protocol;
   method.nccl.buffer = 4_KiB;  // So that small sizes already take several loops.
-  method.hardware = {.nic_payload_bits_per_second = 392e9,
+  method.relays = Relays::in_group;
+  method.hardware = {.nic_rate = 400_Gbps,
+                     .nic_payload_bits_per_second = 392e9,
                      .nic_to_nic = 2_us,
                      .scale_up = {.rate = 2936_Gbps, .latency = 1_us, .reduction = 0.85}};
   return method;
 }
 
-Shape islands_of(const std::vector<int>& sizes) {
-  std::vector<std::uint32_t> domains;
-  for (std::uint32_t island = 0; island < sizes.size(); ++island) {
-    domains.insert(domains.end(), sizes[island], island);
-  }
+// Each island is a server with a NIC per GPU. For SHARP, two servers share a leaf under one spine.
+Shape islands_of(const std::vector<int>& sizes, bool has_sharp = false) {
   std::vector<Gpu> gpus;
-  gpus.reserve(domains.size());
-  for (const std::uint32_t domain : domains) gpus.push_back({.domain = domain});
-  return Shape{gpus};
+  sim::AggregationTree tree{.nodes = {{}}, .parents = {0}, .leaves = {}};
+  for (std::uint32_t island = 0; island < sizes.size(); ++island) {
+    for (std::uint32_t rail = 0; std::cmp_less(rail, sizes[island]); ++rail) {
+      const auto id = static_cast<std::uint32_t>(gpus.size());
+      gpus.push_back({.id = id, .nic = id, .server = island, .domain = island, .rail = rail});
+    }
+    if (island % 2 == 0) {
+      tree.nodes.emplace_back();
+      tree.parents.push_back(0);
+    }
+    tree.leaves.push_back(1 + (island / 2));
+  }
+  Shape shape{gpus};
+  for (Rank nic = 0; has_sharp && sizes.size() > 1 && nic < shape.most_nics(); ++nic) {
+    shape.add_switch_trees({&tree, 1});
+  }
+  return shape;
 }
-
-// Runs a plan's scripts on such data. A link holds one window of slices, and the workers move in a
-// random order.
-class Replay {
- public:
-  Replay(const CallPlan& plan, Rank ranks) : call_{plan.call}, data_(ranks), received_(ranks) {
-    for (Rank rank = 0; rank < ranks; ++rank) {
-      for (std::int64_t place = 0; place < call_.request.size.count(); ++place) {
-        data_[rank].push_back(original(rank, place));
-      }
-    }
-    for (const Channel* channel : plan.channels) run(*channel);
-  }
-
-  [[nodiscard]] const Data& data_of(Rank rank) const { return data_[rank]; }
-  // For sends and receives, which have a buffer of their own to receive into.
-  [[nodiscard]] const std::multiset<std::uint64_t>& received_by(Rank rank) const {
-    return received_[rank];
-  }
-  [[nodiscard]] double bytes_sent() const { return sent_.real(); }
-
- private:
-  struct Place {
-    std::int64_t step = 0;
-    std::int64_t slice = 0;
-  };
-  struct Slice {
-    Bytes offset;
-    Data data;
-  };
-
-  void run(const Channel& channel) {
-    places_.assign(channel.workers().size(), {});
-    links_.assign(channel.links().size(), {});
-    std::vector<std::uint32_t> order(places_.size());
-    std::iota(order.begin(), order.end(), 0);
-    for (bool moved = true; std::exchange(moved, false);) {
-      random_.shuffle(order);
-      for (const std::uint32_t worker : order) moved = advance(channel, worker) || moved;
-    }
-    for (const std::uint32_t worker : order) {
-      ASSERT_EQ(places_[worker].step, channel.steps(call_, worker)) << "stuck";
-    }
-    for (const auto& link : links_) ASSERT_TRUE(link.empty());
-  }
-
-  bool advance(const Channel& channel, std::uint32_t id) {
-    Place& place = places_[id];
-    if (place.step == channel.steps(call_, id)) return false;
-    const Step step = channel.step(call_, id, place.step);
-    const Channel::Worker& worker = channel.workers()[id];
-    const auto inputs = std::span{worker.inputs}.subspan(step.from.first, step.from.count);
-    const auto outputs = std::span{worker.outputs}.subspan(step.to.first, step.to.count);
-    if (places_[step.awaited_worker].step < step.awaited_steps ||
-        std::ranges::any_of(
-            inputs, [&](auto link) { return links_[link].empty(); }) ||
-        std::ranges::any_of(
-            outputs, [&](auto link) { return std::ssize(links_[link]) == call_.slices_ahead; })) {
-      return false;
-    }
-    if (step.slices > 0) {
-      move(worker.rank, step.extent_of(place.slice), step.adds_own, inputs, outputs);
-    }
-    if (++place.slice >= step.slices) place = {.step = place.step + 1};
-    return true;
-  }
-
-  void move(Rank rank, Extent extent, bool adds_own, std::span<const std::uint32_t> inputs,
-            std::span<const std::uint32_t> outputs) {
-    ASSERT_LE(extent.offset + extent.size, call_.request.size);
-    const auto own = std::span{data_[rank]}.subspan(extent.offset.count(), extent.size.count());
-    const bool is_direct = call_.algorithm == &kDirect;
-    if (!inputs.empty() && !adds_own && !is_direct) std::ranges::fill(own, 0);
-    for (const std::uint32_t link : inputs) {
-      const Slice slice = std::move(links_[link].front());
-      links_[link].pop_front();
-      ASSERT_EQ(slice.offset, extent.offset);
-      ASSERT_EQ(slice.data.size(), own.size());
-      if (is_direct) {
-        received_[rank].insert(slice.data.begin(), slice.data.end());
-      } else {
-        std::ranges::transform(own, slice.data, own.begin(), std::plus{});
-      }
-    }
-    for (const std::uint32_t link : outputs) {
-      links_[link].push_back({.offset = extent.offset, .data = {own.begin(), own.end()}});
-      sent_ += extent.size;
-    }
-  }
-
-  const Call& call_;
-  std::vector<Data> data_;
-  std::vector<std::multiset<std::uint64_t>> received_;
-  std::vector<Place> places_;
-  std::vector<std::deque<Slice>> links_;
-  RandomStream random_{1, Purpose::pattern, {}};
-  Bytes sent_;
-};
 
 // The first ranks' parts are a byte longer if the size does not divide.
 Rank owner_of(std::int64_t place, std::int64_t size, Rank ranks) {
@@ -200,15 +109,9 @@ struct Way {
 using OnSymbolicData = ::testing::TestWithParam<Way>;
 
 TEST_P(OnSymbolicData, EveryRankEndsWithWhatItShould) {
-  const std::vector<std::vector<int>> shapes{{1},
-                                             {2},
-                                             {1, 1},
-                                             {1, 1, 1},
-                                             {7},
-                                             {2, 2, 2},
-                                             {3, 1, 2, 4, 1},
-                                             std::vector(13, 1),
-                                             std::vector(8, 1)};
+  const std::vector<std::vector<int>> shapes{
+      {1},       {2},       {1, 1},          {1, 1, 1},          {7},
+      {2, 2, 2}, {4, 4, 4}, {3, 1, 2, 4, 1}, std::vector(13, 1), std::vector(8, 1)};
   for (const std::vector<int>& sizes : shapes) {
     for (const auto& [size, protocol] : {std::pair{1_B, Protocol::simple},
                                          {17_B, Protocol::ll},
@@ -223,7 +126,7 @@ TEST_P(OnSymbolicData, EveryRankEndsWithWhatItShould) {
       const Request request{.collective = GetParam().collective,
                             .size = is_direct ? std::min(size, 3001_B) : size};
       Planner planner{method_with(GetParam().algorithm, protocol)};
-      const Shape& shape = planner.keep(islands_of(sizes));
+      const Shape& shape = planner.keep(islands_of(sizes, GetParam().algorithm == &kSharp));
       expect_right(request, planner.plan(request, shape), shape.ranks());
     }
   }
@@ -235,7 +138,7 @@ TEST_P(OnSymbolicData, SoTooOnRingsThatCrossNics) {
   method.hardware.scale_up.rate = 100_Gbps;
   Planner planner{method};
   const Request request{.collective = GetParam().collective, .size = 1001_B};
-  const Shape& shape = planner.keep(islands_of({3, 3}));
+  const Shape& shape = planner.keep(islands_of({4, 4}));
   expect_right(request, planner.plan(request, shape), shape.ranks());
 }
 
@@ -252,14 +155,14 @@ TEST_P(OnSymbolicData, SoTooOnSeveralChannels) {
   expect_right(request, plan, shape.ranks());
 }
 
-// Every algorithm for an AllReduce, and every other collective.
+// Every algorithm, for each collective that it serves.
 std::vector<Way> all_ways() {
   std::vector<Way> ways;
-  for (const Algorithm* algorithm : allreduce_algorithms()) {
-    ways.push_back({Collective::allreduce, algorithm});
-  }
-  for (std::size_t other = 1; other < kCollectiveNames.size(); ++other) {
-    ways.push_back({static_cast<Collective>(other)});
+  for (const Algorithm* algorithm : named_algorithms()) {
+    for (std::size_t number = 0; number < kCollectiveNames.size(); ++number) {
+      const auto collective = static_cast<Collective>(number);
+      if (algorithm->serves(collective)) ways.push_back({collective, algorithm});
+    }
   }
   return ways;
 }
@@ -284,7 +187,7 @@ class Layout : public ::testing::Test {
 };
 
 TEST_F(Layout, RingsAndTreesLeaveEachServerOnceAndStayOnOneRail) {
-  for (const Algorithm* const algorithm : {&kRing, &kTree, &kHierarchical, &kNvls}) {
+  for (const Algorithm* const algorithm : {&kRing, &kTree, &kHierarchical}) {
     const CallPlan& made = plan(method_with(algorithm, Protocol::simple), {8, 8, 8}, 1024_MiB);
     ASSERT_EQ(made.channels.size(), 16);
     std::vector<int> channels_on_rail(8);
@@ -331,16 +234,15 @@ TEST_F(Layout, SlicesAndChannelsAreNccls) {
   EXPECT_EQ(plan(method_with({}, {}), {8, 8}, 64_MiB, Collective::alltoall).call.slice, 128_KiB);
 }
 
-TEST_F(Layout, AutoTakesATreeForSmallSizesOnManyServersAndARingOrNvlsForLargeOnes) {
-  const auto choice = [&](const std::vector<int>& islands, Bytes size) {
-    const Call& call = plan(method_with({}, {}), islands, size).call;
-    return fmt::format("{} {}", name_of(call.algorithm), name_of(call.protocol));
-  };
-  EXPECT_EQ(choice({8}, 1_KiB), "ring LL");
-  EXPECT_EQ(choice({8}, 1024_MiB), "NVLS Simple");
-  EXPECT_EQ(choice({4}, 1024_MiB), "ring Simple");
-  EXPECT_EQ(choice(std::vector(64, 8), 1_KiB), "tree LL");
-  EXPECT_EQ(choice(std::vector(10, 1), 1024_MiB), "ring Simple");
+TEST_F(Layout, EveryHeadOfNvlsRunsAllSixteenChannels) {
+  const CallPlan& made = plan(method_with(&kNvls, {}), {8, 8, 8, 8}, 1024_MiB);
+  EXPECT_EQ(made.call.slice, 64_KiB);
+  ASSERT_EQ(made.channels.size(), 16);
+  for (const Channel* channel : made.channels) {
+    // Eight trees of three edges, both ways.
+    EXPECT_EQ(std::ranges::count(channel->links(), Medium::network, &Channel::Link::medium),
+              8 * 3 * 2);
+  }
 }
 
 TEST_F(Layout, ASkewedAllToAllFollowsZipfsLaw) {

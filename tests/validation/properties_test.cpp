@@ -105,7 +105,9 @@ RC_GTEST_PROP(AnyScenario, IsNoFasterThanItsLinks, ()) {
             : design.nic_link.rate;
     const Time round_trip =
         (design.nic_link.latency * 4) + (design.uplink.latency * 2 * (flow.switch_hops - 1));
-    RC_ASSERT(flow_time(flow) > transmit_time(flow.bytes, narrowest * design.planes) + round_trip);
+    RC_ASSERT(flow_time(flow) >
+              transmit_time(flow.bytes, narrowest * design.planes * (design.dual_tor ? 2 : 1)) +
+                  round_trip);
   }
   for (const sim::PortRecord& port : outcome.results.ports) {
     RC_ASSERT(transmit_time(port.counters.tx_bytes, port.rate) <= outcome.results.end);

@@ -14,12 +14,17 @@ inline std::string any_of(const std::vector<std::string>& choices) {
   return choices[between(0, static_cast<int>(choices.size()) - 1)];
 }
 
-// Puts a job's keys for each AllReduce algorithm before the other choices.
+// Puts a job's keys for each algorithm before the other choices.
 inline std::vector<std::string> with_each_algorithm(const std::vector<std::string>& others) {
   std::vector<std::string> all;
-  for (const traffic::Algorithm* algorithm : traffic::allreduce_algorithms()) {
-    all.push_back(fmt::format("{{algorithm: {}{}}}", algorithm->key,
-                              algorithm->reduces_in_switch ? ", protocol: simple" : ""));
+  for (const traffic::Algorithm* algorithm : traffic::named_algorithms()) {
+    for (const auto& [collective, name] : {std::pair{traffic::Collective::allreduce, "allreduce"},
+                                           {traffic::Collective::allgather, "allgather"},
+                                           {traffic::Collective::reducescatter, "reducescatter"}}) {
+      if (!algorithm->serves(collective)) continue;
+      all.push_back(fmt::format("{{collective: {}, algorithm: {}{}}}", name, algorithm->key,
+                                algorithm->has_only_simple ? ", protocol: simple" : ""));
+    }
   }
   all.insert(all.end(), others.begin(), others.end());
   return all;
@@ -29,7 +34,8 @@ struct Draw {
   std::string yaml;
   Sets sets;
   int servers = between(2, 7);
-  int gpus = between(1, 3);
+  int gpus = between(1, 4);
+  int nics_per_server = gpus % 2 == 0 && between(0, 2) == 2 ? gpus / 2 : gpus;
   std::shared_ptr<Scratch> folder = std::make_shared<Scratch>();
 
   void set(const std::string& key, const std::vector<std::string>& choices) {
@@ -41,16 +47,23 @@ struct Draw {
     yaml = fmt::format("seed: {}\nfabric: {{servers: {}, gpus_per_server: {}, rail_spines: true",
                        between(0, 1000), servers, gpus);
     yaml += fmt::format(", leaf_downlinks: {}, leaf_uplinks: {}}}\n", between(1, 5), uplinks);
-    yaml += "profile: " + any_of({"ideal", "h100"}) + "\n";
+    yaml += "profile: " + any_of({"ideal", "h100", "b200"}) + "\n";
+    set("fabric.nics_per_server", {std::to_string(nics_per_server)});
     set("fabric.wiring", {"rail", "tor", "rail-only"});
     const bool rail_only = sets.back().ends_with("only");
+    bool may_bond = false;
     if (!rail_only && between(0, 2) == 2) {
       set("fabric", {"{leaves_per_pod: 2}", "{leaves_per_pod: 2, pod_oversubscription: 2}"});
     } else {
       set("fabric.spines", {std::to_string(between(1, uplinks))});
+      may_bond = !rail_only;
     }
     if (!rail_only) set("fabric.pxn", {"false", "true", "nccl"});
-    set("fabric.planes", {"1", "1", "2"});
+    if (may_bond && between(0, 3) == 3) {
+      set("fabric", {"{dual_tor: true}", "{dual_tor: true, bonding: hash}"});
+    } else {
+      set("fabric.planes", {"1", "1", "2"});
+    }
     set("fabric.scale_up",
         {"{servers: 1}", "{servers: 2, latency: 30ns}", "{servers: 3, rate: 20GB/s}"});
     set("fabric.link",
@@ -67,6 +80,7 @@ struct Draw {
     set("switch.release", {"end", "start"});
     set("switch.ack_class", {"data", "priority"});
     set("switch.buffer", {"2GiB"});
+    set("switch.sharp", {"true"});
     set("transport.mtu", {"4096", "1000"});
     set("transport.queue_pairs", {"1", "1", "3"});
     set("nccl.split", {"false", "true"});
@@ -100,7 +114,7 @@ struct Draw {
 
   // Each message waits for an earlier one, on whichever rank that was sent or received.
   void draw_trace(const std::string& at) {
-    const int nics = servers * gpus;
+    const int nics = servers * nics_per_server;
     const int count = between(1, 8);
     std::vector<std::string> blocks(nics);
     std::string matrix = fmt::format("Nodes {}\nConnections {}\nTriggers {}\n", nics, count, count);
@@ -132,7 +146,7 @@ struct Draw {
   }
 
   void draw_traffic() {
-    const int nics = servers * gpus;
+    const int nics = servers * nics_per_server;
     const int flows = between(0, 8);
     for (int flow = 0; flow < flows; ++flow) {
       const int destination = between(0, 1) * between(0, nics - 1);

@@ -17,8 +17,6 @@ TEST_P(ValidationTable, MeetsItsTargetsAndStandsInTheManual) {
   for (const Row& row : rows) {
     EXPECT_NE(row.met, row.is_known_miss)
         << (row.met ? "is now met, so take its known_miss away: " : "") << row.markdown();
-    EXPECT_TRUE(row.is_known_miss || group.check != Group::Check::thorough)
-        << "CI must hold a target that is met, so move it to a slow group: " << row.markdown();
     EXPECT_TRUE(page.find(row.markdown()) != std::string::npos)
         << "not in docs/model/validation.md: " << row.markdown();
   }
@@ -41,7 +39,7 @@ INSTANTIATE_TEST_SUITE_P(Groups, ValidationTable,
                          ::testing::ValuesIn(groups_for(Group::Check::quick)), name_of_group);
 INSTANTIATE_TEST_SUITE_P(SlowGroups, ValidationTable,
                          ::testing::ValuesIn(groups_for(Group::Check::slow)), name_of_group);
-INSTANTIATE_TEST_SUITE_P(MissedGroups, ValidationTable,
+INSTANTIATE_TEST_SUITE_P(LongGroups, ValidationTable,
                          ::testing::ValuesIn(groups_for(Group::Check::thorough)), name_of_group);
 
 }  // namespace

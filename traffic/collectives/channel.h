@@ -114,9 +114,10 @@ class Channel {
 
   enum class Role : std::uint8_t {
     gpu,
-    nvls_copier,  // Threads that copy between the user's buffer and the one that NVLS reads.
-    nvls_head,    // Threads that read sums from the scale-up switch, or write results to it.
-    // The rest are no threads of a GPU, and take no time.
+    nvls_copier,       // Threads that copy between the user's buffer and the one that NVLS reads.
+    nvls_tree_copier,  // The same, where a tree between islands takes some of their warps.
+    nvls_head,         // Threads that read sums from the scale-up switch, or write results to it.
+                       // The rest are no threads of a GPU, and take no time.
     passive,           // A scale-up switch, or the proxy thread that sends for other GPUs.
     aggregation_node,  // Part of a network switch. Its rank is beyond those of the group.
   };

@@ -18,7 +18,7 @@ constexpr double kBitsPerGigabyte = 8e9;
 // By Architecture, in GB/s: what NCCL counts for one NVLink (graph/topo.h), and the payload that
 // the profiles' scale-up rates come to.
 constexpr std::array kNvlinkBandwidth{20.0, 20.6, 40.1};
-constexpr std::array kNvlinkPayload{19.6, 20.4, 36.4};
+constexpr std::array kNvlinkPayload{19.6, 20.4, 36.7};
 
 // Returns the bandwidths per channel that NCCL tries in turn.
 std::span<const double> speeds_to_try(Architecture architecture, bool between_islands) {
@@ -194,6 +194,7 @@ class Search {
     graphs_.nvls_tree_chunk = shape_.islands() >= 4 ? 64_KiB : 128_KiB;
     if (is_blackwell && is_wide_) size_blackwell_nvls_tree();
     graphs_.nvls_channels = nccl_.channels.value_or(graphs_.nvls_channels);
+    if (nccl_.nvls_chunk) graphs_.nvls_chunk = graphs_.nvls_tree_chunk = *nccl_.nvls_chunk;
   }
 
   void size_blackwell_nvls_tree() {

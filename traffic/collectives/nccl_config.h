@@ -28,6 +28,7 @@ struct NcclConfig {
   std::optional<std::int64_t> nvlinks;   // Per GPU. Unset: as many as give the scale-up rate.
   std::optional<std::int64_t> channels;  // Per group.
   Bytes buffer;                          // Per connection, for the Simple protocol.
+  std::optional<Bytes> nvls_chunk;       // The longest slice under NVLS. Unset: NCCL's choice.
   std::array<Latencies, kProtocolNames.size()> latencies;
 
   // How fast one channel's thread block works. Unset: no limit. thread_block.h says which applies.

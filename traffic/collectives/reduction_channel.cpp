@@ -91,6 +91,7 @@ std::vector<ReductionChannel::Pair> ReductionChannel::add_chains(std::int64_t ni
 std::vector<std::vector<ReductionChannel::Pair>> ReductionChannel::add_nvls(
     std::optional<Rank> root) {
   std::vector<std::vector<Pair>> heads(heads_);
+  const Role copier = shape().islands() > 1 ? Role::nvls_tree_copier : Role::nvls_copier;
   for (Rank island = 0; island < shape().islands(); ++island) {
     if (shape().size_of(island) == 1) {
       heads.front().push_back(add_pair(shape().rank_at(island, 0), Role::gpu,
@@ -100,7 +101,7 @@ std::vector<std::vector<ReductionChannel::Pair>> ReductionChannel::add_nvls(
     // Any rank's server can run the switch. The channels take turns, which spreads that work.
     const Pair in_switch = add_pair(shape().rank_at(island, number()), Role::passive, {}, false);
     for (Rank place = 0; place < shape().size_of(island); ++place) {
-      join(add_pair(shape().rank_at(island, place), Role::nvls_copier, {}, false), in_switch,
+      join(add_pair(shape().rank_at(island, place), copier, {}, false), in_switch,
            [](Link& link, bool is_upward) {
              link.medium = is_upward ? Medium::into_switch : Medium::out_of_switch;
            });

@@ -16,6 +16,9 @@ inline std::optional<Rate> copy_rate(const NcclConfig& nccl, Protocol protocol,
   std::optional<Rate> lower;
   if (worker.role == Channel::Role::nvls_copier) {
     lower = nccl.nvls_rate;
+  } else if (worker.role == Channel::Role::nvls_tree_copier) {
+    // Five warps gather in place of seven (NCCL's src/device/all_reduce.h).
+    if (nccl.nvls_rate) lower = Rate{nccl.nvls_rate->count() * 5 / 7};
   } else if (worker.role == Channel::Role::nvls_head) {
     lower = nccl.nvls_head_rate;
   } else if (protocol == Protocol::simple && step.from.count > 0 && step.to.count > 0) {
@@ -27,7 +30,9 @@ inline std::optional<Rate> copy_rate(const NcclConfig& nccl, Protocol protocol,
 // Returns what a slice costs beside its bytes. NVLS copies each head's share in turn, and waits for
 // memory at the end of each.
 inline Time copy_overhead(const NcclConfig& nccl, const Channel::Worker& worker, const Step& step) {
-  return worker.role == Channel::Role::nvls_copier ? nccl.nvls_latency * step.heads : Time{};
+  const bool copies =
+      worker.role == Channel::Role::nvls_copier || worker.role == Channel::Role::nvls_tree_copier;
+  return copies ? nccl.nvls_latency * step.heads : Time{};
 }
 
 // Returns whether a worker is held for Call::post_time after each slice of a step that has data.

@@ -175,6 +175,7 @@ class Tuner {
       cap_nvls_slice(share, 2, 16_KiB);
     } else if (is(kNvlsTree)) {
       call_.slice = std::min(call_.slice, graphs_.nvls_tree_chunk);
+      cap_nvls_slice(share, 32, 256_KiB);
       cap_nvls_slice(share, 16, 128_KiB);
       cap_nvls_slice(share, 4, 64_KiB);
       cap_nvls_slice(share, 1, 32_KiB);

@@ -1,7 +1,9 @@
 add_library(validation_table
   balancing.cpp
+  curve.cpp
   dcqcn_paper.cpp
   headroom.cpp
+  hpn.cpp
   htsim.cpp
   losses.cpp
   nccl_choices.cpp

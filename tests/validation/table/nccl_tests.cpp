@@ -1,218 +1,125 @@
-// Against public runs of nccl-tests. No parameter of a profile comes from them.
-#include <fmt/format.h>
-
+// Against public runs of nccl-tests. A curve from which a profile takes a figure is marked as
+// calibration.
 #include <algorithm>
-#include <cmath>
 
-#include "sim/base/format.h"
-#include "tests/support/scenario_text.h"
-#include "tests/validation/table/row.h"
+#include "tests/validation/table/curve.h"
 
 namespace fabricsim::validation {
 namespace {
 
 constexpr Bytes kGibibyte = 1024_MiB;
-// In place of a time that is far from its neighbours and from the same size in place.
-constexpr double kOutlier = 0;
+constexpr Bytes kLargest = kGibibyte * 16;
+constexpr double kUsualPercent = 5;
+// For the racks, whose sources give a few sizes and little of the set-up.
+constexpr double kRackPercent = 10;
 
-// Out-of-place times in us, for sizes that double from `first`.
-struct Curve {
-  std::string name;
-  std::string scenario;
-  std::string collective;
-  Bytes first;
-  std::vector<double> microseconds;
-};
+Curve of_ten_servers(int gpus, const std::string& collective) {
+  const Curve curve = measured_curve("h100", 10, gpus, collective);
+  const bool calibrates =
+      gpus == 1 ? collective == "sendrecv"
+                : gpus == 8 && (collective == "reducescatter" || collective == "allreduce");
+  return calibrates ? curve.for_calibration() : curve;
+}
 
-struct Reading {
-  Bytes size;
-  double measured_busbw = 0;
-  double simulated_busbw = 0;
-
-  [[nodiscard]] double error() const { return std::abs((simulated_busbw / measured_busbw) - 1); }
-};
-
-// Those from `least` up to, and without, `beyond`.
-std::vector<Reading> readings(const Curve& curve, Bytes least, Bytes beyond) {
-  std::vector<Reading> result;
-  for (std::size_t i = 0; i < curve.microseconds.size(); ++i) {
-    const Bytes size = curve.first * (std::int64_t{1} << i);
-    if (size < least || size >= beyond || curve.microseconds[i] == kOutlier) continue;
-    const scenarios::JobOutcome job =
-        testing::run(curve.scenario, {fmt::format("jobs.0={{collective: {}, size: {}B}}",
-                                                  curve.collective, size.count())})
-            .jobs.at(0);
-    const double on_bus = size.real() / 1000 * testing::collective_of(job).bus_factor;
-    result.push_back(
-        {.size = size,
-         .measured_busbw = on_bus / curve.microseconds[i],
-         .simulated_busbw = on_bus / testing::microseconds(job.collective_times.at(0))});
+// Returns rows for each of the five collectives on ten servers. measure(curve) gives them.
+Rows for_each_collective(int gpus, const auto& measure) {
+  Rows rows;
+  for (const std::string collective :
+       {"allreduce", "allgather", "reducescatter", "alltoall", "sendrecv"}) {
+    const bool is_missed = gpus == 8 && (collective == "alltoall" || collective == "sendrecv");
+    for (Row row : measure(of_ten_servers(gpus, collective))) {
+      // The all-to-all's mean is within its target.
+      row.is_known_miss = is_missed && !(collective == "alltoall" && row.reference_is_bound);
+      rows.push_back(std::move(row));
+    }
   }
-  return result;
-}
-
-Row worst_of(const Curve& curve, std::string_view range, const std::vector<Reading>& all,
-             double percent) {
-  const Reading worst = std::ranges::max(all, {}, &Reading::error);
-  const auto inside = std::ranges::count_if(
-      all, [&](const Reading& each) { return 100 * each.error() <= percent; });
-  return within(fmt::format("{}, {}: {} of {} sizes within; the worst, {}", curve.name, range,
-                            inside, all.size(), readable(worst.size)),
-                worst.measured_busbw, worst.simulated_busbw, percent);
-}
-
-Row large_sizes(const Curve& curve, Bytes least, double percent) {
-  return worst_of(curve, "from " + readable(least),
-                  readings(curve, least, traffic::kLargestMessage), percent);
-}
-
-Row mean_of_small_sizes(const Curve& curve) {
-  const std::vector<Reading> all = readings(curve, {}, kGibibyte);
-  double sum = 0;
-  for (const Reading& each : all) sum += each.error();
-  return at_most(
-      fmt::format("{}, below 1 GiB: mean error of {} sizes, in %", curve.name, all.size()), 15,
-      100 * sum / static_cast<double>(all.size()));
-}
-
-// For a set whose source suggests no tolerance of its own.
-void add_usual(const Curve& curve, Rows& rows) {
-  rows.push_back(large_sizes(curve, kGibibyte, 5));
-  rows.push_back(mean_of_small_sizes(curve));
-}
-
-void add_ring_plateau(const Curve& curve, Rows& rows) {
-  rows.push_back(large_sizes(curve, kGibibyte, 6));
-  rows.push_back(worst_of(curve, "below 1 GiB", readings(curve, {}, kGibibyte), 15));
-}
-
-// No source describes its switches, so each cluster gets the default: rails at 1:1.
-std::string cluster(std::string_view profile, int servers, int gpus) {
-  return fmt::format(
-      "profile: [infiniband, {}]\nfabric: {{servers: {}}}\njobs: [{{gpus_per_server: {}}}]",
-      profile, servers, gpus);
-}
-
-// xxrjun/nccl-tests-cluster at 455de4f8de.
-Curve of_ten_servers(int gpus, const std::string& collective, std::vector<double> microseconds) {
-  return {fmt::format("10 x {} H100, {}", gpus, collective), cluster("h100", 10, gpus), collective,
-          32_MiB, std::move(microseconds)};
-}
-
-// NVIDIA/nccl-tests, issue 322.
-Row of_128_servers(std::int64_t gibibytes) {
-  const Curve curve{"128 x 8 H100, ring with LL128",
-                    "profile: h100\nfabric: {servers: 128}\ntransport: {queue_pairs: 2}\nnccl: "
-                    "{channels: 32}\njobs: [{algorithm: ring, protocol: ll128}]",
-                    "allreduce",
-                    kGibibyte,
-                    {19355, 20218, 25377, 47078, 93457}};
-  const Bytes size = kGibibyte * gibibytes;
-  const Reading reading = readings(curve, size, size * 2).at(0);
-  return within(fmt::format("{}, {}", curve.name, readable(size)), reading.measured_busbw,
-                reading.simulated_busbw, 5);
-}
-
-Rows all_missed(Rows rows) {
-  std::ranges::transform(rows, rows.begin(), known_miss);
   return rows;
+}
+
+Rows up_to_a_gibibyte(const Curve& curve) {
+  return {curve.mean_of_small_sizes(), curve.worst(kGibibyte, kGibibyte, kUsualPercent)};
+}
+
+Rows beyond_a_gibibyte(const Curve& curve) {
+  return {curve.worst(kGibibyte * 2, kLargest, kUsualPercent)};
+}
+
+// Its source names the settings.
+Curve of_128_servers() {
+  Curve curve = measured_curve("h100", 128, 8, "allreduce");
+  curve.name += ", ring with LL128";
+  curve.scenario =
+      "fabric: {servers: 128}\ntransport: {queue_pairs: 2}\nnccl: {channels: 32}\n"
+      "jobs: [{algorithm: ring, protocol: ll128}]";
+  return curve;
 }
 
 }  // namespace
 
 Rows nccl_small_clusters() {
   Rows rows;
-  // As the ten servers below.
-  add_usual(
-      {"1 x 8 H100, allgather",
-       cluster("h100", 1, 8),
-       "allgather",
-       32_MiB,
-       {123.44, 205.21, 382.20, 721.26, 1389.46, 2719.60, 5355.86, 10562.9, 20928.4, 41542.0}},
-      rows);
-  // NVIDIA/dgxc-benchmarking at 841f546. It has 68.14 us at 32 B and 23.59 at 4 KiB; in
-  // place, 13.52 and 16.46.
-  add_usual({"1 x 8 H100, allreduce",
-             cluster("h100", 1, 8),
-             "allreduce",
-             8_B,
-             {13.67, 13.00, kOutlier, 14.92,  15.87,  16.10,  16.70,  16.94, 17.14, kOutlier, 17.40,
-              17.93, 19.33, 19.54,    19.89,  20.43,  20.66,  27.37,  42.21, 54.19, 83.04,    123.8,
-              199.3, 324.7, 586.4,    1112.5, 2151.0, 4029.4, 7939.1, 15749, 31307, 62648}},
-            rows);
-  // JingchaoZhang/JingchaoZhang.github.io at 13ee2f2739.
-  const Curve a100{"2 x 8 A100, allreduce",
-                   cluster("a100", 2, 8),
-                   "allreduce",
-                   8_B,
-                   {37.30, 36.03, 36.50,  36.33,  37.62,  38.28, 38.20, 40.92, 42.87, 41.82, 46.31,
-                    58.10, 58.73, 60.01,  63.71,  68.25,  80.23, 96.39, 128.6, 148.1, 211.1, 333.4,
-                    615.6, 932.6, 1672.7, 3013.5, 5702.0, 11063, 21637, 42758, 85129}};
-  rows.push_back(large_sizes(a100, kGibibyte * 2, 6));
-  rows.push_back(known_miss(mean_of_small_sizes(a100)));
+  for (const Curve& curve :
+       {measured_curve("h100", 1, 8, "allgather"), measured_curve("h100", 1, 8, "allreduce"),
+        measured_curve("a100_sophia", 2, 8, "allreduce").for_calibration(),
+        measured_curve("a100_sophia", 2, 8, "alltoall"), measured_curve("a100", 2, 8, "allreduce"),
+        measured_curve("gb200_gcp", 2, 4, "allgather").for_calibration(),
+        measured_curve("b200_gcp", 2, 8, "allgather").for_calibration()}) {
+    rows.push_back(curve.mean_of_small_sizes());
+    rows.push_back(curve.worst(kGibibyte, kLargest, kUsualPercent));
+  }
   return rows;
 }
 
-Rows nccl_ten_servers() {
+Rows nccl_ten_servers_of_one_gpu() { return for_each_collective(1, up_to_a_gibibyte); }
+Rows nccl_ten_servers_of_two_gpus() { return for_each_collective(2, up_to_a_gibibyte); }
+Rows nccl_ten_full_servers() { return for_each_collective(8, up_to_a_gibibyte); }
+
+Rows nccl_ten_servers_large() {
   Rows rows;
-  add_ring_plateau(of_ten_servers(1, "allreduce",
-                                  {1405.25, 2542.43, 5031.02, 10061.7, 19936.5, 39744.4, 79277.6,
-                                   158724, 316930, 632480}),
-                   rows);
-  add_ring_plateau(of_ten_servers(1, "allgather",
-                                  {721.94, 1329.46, 2607.15, 5217.67, 10310.5, 20609.1, 40966.8,
-                                   81539.4, 161737, 321112}),
-                   rows);
-  add_ring_plateau(of_ten_servers(2, "allreduce",
-                                  {787.43, 1451.19, 2832.27, 5270.40, 10454.1, 20875.4, 41602.8,
-                                   83034.0, 166421, 333590}),
-                   rows);
-  add_ring_plateau(of_ten_servers(2, "allgather",
-                                  {417.29, 752.33, 1378.80, 2693.54, 5292.75, 10500.9, 20852.2,
-                                   41567.3, 83441.8, 167723}),
-                   rows);
+  for (const int gpus : {1, 2, 8}) {
+    std::ranges::move(for_each_collective(gpus, beyond_a_gibibyte), std::back_inserter(rows));
+  }
   return rows;
 }
 
-Rows nccl_128_servers_below_8_gib() {
-  return all_missed({of_128_servers(1), of_128_servers(2), of_128_servers(4)});
+Rows nccl_one_rack() {
+  const auto whole = [](const Curve& curve) { return curve.worst({}, kLargest, kRackPercent); };
+  return {whole(measured_curve("gb200_coreweave", 18, 4, "allreduce").for_calibration()),
+          whole(measured_curve("gb300_oci", 2, 4, "allreduce").for_calibration()),
+          whole(measured_curve("gb300_oci", 16, 4, "allreduce").for_calibration()),
+          whole(measured_curve("gb200_oci", 16, 4, "allreduce")),
+          whole(measured_curve("gb300_oci", 2, 4, "alltoall")),
+          whole(measured_curve("gb300_oci", 16, 4, "alltoall")),
+          known_miss(whole(measured_curve("gb200_oci", 16, 4, "alltoall")))};
 }
 
-// Each takes minutes, so they are apart, and can run side by side.
-Rows nccl_128_servers_at_8_gib() { return {of_128_servers(8)}; }
-Rows nccl_128_servers_at_16_gib() { return {of_128_servers(16)}; }
+Rows nccl_several_racks() {
+  const auto whole = [](const Curve& curve) { return curve.worst({}, kLargest, kRackPercent); };
+  return {whole(measured_curve("gb200_coreweave", 36, 4, "allreduce")),
+          whole(measured_curve("gb200_oci", 48, 4, "allreduce")),
+          whole(measured_curve("gb200_oci", 48, 4, "alltoall"))};
+}
 
-Rows nccl_alltoall() {
+Rows nccl_128_servers() { return {of_128_servers().worst(kGibibyte * 8, kLargest, kUsualPercent)}; }
+
+Rows nccl_trends() {
   Rows rows;
-  add_usual(of_ten_servers(1, "alltoall",
-                           {792.60, 1441.35, 2795.45, 5482.62, 10863.4, 21624.7, 43176.9, 86308.9,
-                            172538, 346210}),
-            rows);
-  add_usual(of_ten_servers(2, "alltoall",
-                           {811.34, 1434.53, 2798.17, 5485.89, 10836.4, 21499.9, 42962.0, 86026.4,
-                            171558, 341262}),
-            rows);
-  add_usual(of_ten_servers(8, "alltoall",
-                           {970.33, 1662.12, 2944.85, 5334.88, 10656.0, 21159.9, 42267.6, 84157.5,
-                            167847, 336737}),
-            rows);
-  return all_missed(rows);
-}
-
-Rows nccl_nvlink() {
-  // coreweave/nccl-tests at cb86553328.
-  const Curve rack{"18 x 4 GB200, allreduce",
-                   cluster("gb200", 18, 4),
-                   "allreduce",
-                   512_MiB,
-                   {1806.7, 3108.8, 5589.1, 10094, 20299}};
-  Rows rows{worst_of(rack, "below 4 GiB", readings(rack, {}, kGibibyte * 4), 10),
-            large_sizes(rack, kGibibyte * 4, 10)};
-  add_usual(of_ten_servers(8, "allreduce",
-                           {798.52, 939.84, 1250.59, 1888.93, 3327.27, 6149.19, 12586.1, 27023.1,
-                            53632.3, 105854}),
-            rows);
-  return all_missed(rows);
+  const auto add = [&](const Curve& curve, Bytes size) {
+    const Row row = curve.worst(size, size, 0);
+    rows.push_back(trend(row.what, row.reference, row.ours));
+  };
+  add(of_128_servers(), kGibibyte);
+  add(of_128_servers(), kGibibyte * 4);
+  add(measured_curve("h100_coreweave", 12, 8, "allreduce"), kGibibyte * 2);
+  add(measured_curve("gb200_coreweave", 360, 4, "allreduce"), kGibibyte);
+  for (const int servers : {2, 8, 32, 128}) {
+    const Curve curve = measured_curve("gh200_alps", servers, 4, "allreduce");
+    const Reading smallest = curve.readings({}, 8_B).at(0);
+    const double measured = curve.microseconds.front();
+    rows.push_back(trend(curve.name + ", 8 B: time in us", measured,
+                         measured * smallest.measured / smallest.simulated));
+  }
+  return rows;
 }
 
 }  // namespace fabricsim::validation

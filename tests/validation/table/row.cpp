@@ -13,9 +13,11 @@ std::string Row::markdown() const {
   };
   // Adding zero turns -0.0 into 0.0.
   const double percent = (std::round(1e4 * (ours / reference - 1)) / 100) + 0.0;
+  std::string_view verdict = met ? "met" : "**missed**";
+  if (target.empty()) verdict = "trend";
   return fmt::format("| {} | {} | {} | {} | {} | {} |\n", what, figure(reference), figure(ours),
                      reference == 0 || reference_is_bound ? "" : fmt::format("{:+.2f}%", percent),
-                     target, met ? "met" : "**missed**");
+                     target, verdict);
 }
 
 Row within(std::string what, double reference, double ours, double percent) {
@@ -32,6 +34,10 @@ Row at_most(std::string what, double most, double ours) {
   return {std::move(what), most, ours, "at most", ours <= most, true};
 }
 
+Row trend(std::string what, double reference, double ours) {
+  return {std::move(what), reference, ours, "", true};
+}
+
 Row known_miss(Row row) {
   row.is_known_miss = true;
   return row;
@@ -42,14 +48,18 @@ std::span<const Group> groups() {
   static constexpr auto kGroups = std::to_array<Group>(
       {{"nccl_choices", "NCCL's planner: how many are equal", nccl_choices},
        {"nccl_small", "nccl-tests on one or two servers: busbw (GB/s)", nccl_small_clusters},
-       {"nccl_ten", "nccl-tests on ten servers, rings: busbw (GB/s)", nccl_ten_servers, slow},
-       {"nccl_128_small", "nccl-tests on 128 servers: busbw (GB/s)", nccl_128_servers_below_8_gib,
+       {"nccl_ten_1", "nccl-tests on ten servers: busbw (GB/s)", nccl_ten_servers_of_one_gpu, slow},
+       {"nccl_ten_2", "", nccl_ten_servers_of_two_gpus, slow},
+       {"nccl_ten_8", "", nccl_ten_full_servers, slow},
+       {"nccl_ten_large", "", nccl_ten_servers_large, thorough},
+       {"nccl_rack", "nccl-tests on Blackwell racks: busbw (GB/s)", nccl_one_rack, slow},
+       {"nccl_racks", "", nccl_several_racks, thorough},
+       {"nccl_128", "nccl-tests on 128 servers, and trends: busbw (GB/s)", nccl_128_servers,
         thorough},
-       {"nccl_128_8gib", "", nccl_128_servers_at_8_gib, slow},
-       {"nccl_128_16gib", "", nccl_128_servers_at_16_gib, slow},
-       {"nccl_alltoall", "nccl-tests, all-to-all: busbw (GB/s)", nccl_alltoall, thorough},
-       {"nccl_nvlink", "nccl-tests, AllReduce on a rack and on 80 GPUs: busbw (GB/s)", nccl_nvlink,
-        thorough},
+       {"nccl_trends", "", nccl_trends, thorough},
+       {"hpn_rails", "Rails against ToR on 448 H800s: busbw (GB/s)", hpn_rails_at_256_mib, slow},
+       {"hpn_rails_large", "", hpn_rails_large, thorough},
+       {"hpn_tor", "", hpn_tor, thorough},
        {"htsim", "htsim, small cases (us)", htsim_small_cases},
        {"htsim_permutations", "htsim, 1,024-host permutations: mean flow time (us)",
         htsim_permutations},

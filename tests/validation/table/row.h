@@ -29,6 +29,9 @@ Row within(std::string what, double reference, double ours, double percent);
 Row at_least(std::string what, double least, double ours);
 Row at_most(std::string what, double most, double ours);
 
+// For a reference whose source says too little to hold us to it.
+Row trend(std::string what, double reference, double ours);
+
 Row known_miss(Row row);
 
 using Rows = std::vector<Row>;
@@ -40,7 +43,7 @@ struct Group {
   enum class Check : std::uint8_t {
     quick,
     slow,      // Left out of `tools/check --quick`.
-    thorough,  // Only in `tools/check --thorough`, and so only for known misses.
+    thorough,  // Only in `tools/check --thorough`.
   };
   Check check = Check::quick;
 };
@@ -57,11 +60,16 @@ Rows balancing();
 Rows losses();
 Rows nccl_choices();
 Rows nccl_small_clusters();
-Rows nccl_ten_servers();
-Rows nccl_128_servers_below_8_gib();
-Rows nccl_128_servers_at_8_gib();
-Rows nccl_128_servers_at_16_gib();
-Rows nccl_alltoall();
-Rows nccl_nvlink();
+Rows nccl_ten_servers_of_one_gpu();
+Rows nccl_ten_servers_of_two_gpus();
+Rows nccl_ten_full_servers();
+Rows nccl_ten_servers_large();
+Rows nccl_one_rack();
+Rows nccl_several_racks();
+Rows nccl_128_servers();
+Rows nccl_trends();
+Rows hpn_rails_at_256_mib();
+Rows hpn_rails_large();
+Rows hpn_tor();
 
 }  // namespace fabricsim::validation

@@ -1,0 +1,57 @@
+// `nccl-tests --fit`, profiles by path, and the groups that a dry run shows.
+#include "tests/tools/program.h"
+
+namespace fabricsim::testing {
+namespace {
+
+const std::string kTwoServers = "profile: infiniband\nfabric: {servers: 2, gpus_per_server: 2}\n";
+
+TEST_F(Program, AFitFindsTheLatencyThatWasPlantedAndItsProfileRuns) {
+  write("two.yaml", kTwoServers);
+  // Twice the H100's launch latencies.
+  write("slow.yaml", kTwoServers +
+                         "nccl: {launch_latency: 16.8us, ll128: {launch_latency: 28us}, ll: "
+                         "{launch_latency: 13.2us}}");
+  (void)output("fabricsim nccl-tests slow.yaml -b 1K -e 1M > slow.log");
+  const nlohmann::json fit =
+      json("fabricsim nccl-tests two.yaml --log slow.log --fit mine.yaml")["fit"];
+  EXPECT_GT(fit["unfitted_error_before"], 0.2);
+  EXPECT_LT(fit["unfitted_error"], 0.03);
+  EXPECT_NEAR(fit["factors"]["launch latency"].get<double>(), 2, 0.3);
+  EXPECT_LT(json("fabricsim nccl-tests two.yaml --log slow.log --set profile=mine.yaml")
+                ["mean_absolute_error"],
+            0.03);
+}
+
+TEST_F(Program, AFitOverwritesNoOtherFileAndNeedsSizesToCheckItBy) {
+  write("two.yaml", kTwoServers);
+  (void)output("fabricsim nccl-tests two.yaml -b 1K -e 4K > short.log");
+  expect_failure("fabricsim nccl-tests two.yaml --log short.log --fit two.yaml", 2,
+                 "holds a scenario");
+  expect_failure("fabricsim nccl-tests two.yaml --log short.log --fit mine.yaml", 2,
+                 "at least 5 sizes");
+  expect_failure("fabricsim nccl-tests two.yaml --fit mine.yaml", 2, "--fit needs --log");
+  EXPECT_EQ(read("two.yaml"), kTwoServers);
+  EXPECT_FALSE(exists(path() / "mine.yaml"));
+}
+
+TEST_F(Program, AProfileFileMustHaveAKindAndKnownKeys) {
+  write("two.yaml", "profile: mine.yaml\nfabric: {servers: 2}\njobs: [{size: 1KiB}]");
+  write("mine.yaml", "nccl: {post_time: 1us}");
+  expect_failure("fabricsim run two.yaml", 2, "kind: is missing");
+  write("mine.yaml", "kind: server\nnccl: {post_tme: 1us}");
+  expect_failure("fabricsim run two.yaml", 2, "mine.yaml:2");
+}
+
+TEST_F(Program, ADryRunShowsAGroupsChannelsAsNcclPrintsThem) {
+  write("big.yaml", "fabric: {servers: 16}\njobs: [{size: 256MiB}]");
+  const std::string text = output("fabricsim run big.yaml --dry-run");
+  EXPECT_THAT(
+      text,
+      HasSubstr("16 coll channels, 16 nvls channels, 16 p2p channels, 1 p2p channels per peer"));
+  // 16 channels of 8 trees, each with 15 edges in both directions.
+  EXPECT_THAT(text, ::testing::ContainsRegex("NVLS tree +Simple +16 +3840"));
+}
+
+}  // namespace
+}  // namespace fabricsim::testing
