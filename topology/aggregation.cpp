@@ -11,11 +11,16 @@ namespace {
 
 constexpr Time kLatencyWithinSwitch = 100_ns;
 
-Rate downlink_rate(const Fabric& fabric, NodeId id) {
+bool has_downlinks(const Fabric& fabric, NodeId id) {
+  return std::ranges::any_of(fabric.node(id).ports, [&](const sim::Link& link) {
+    return fabric.tier(link.peer) < fabric.tier(id);
+  });
+}
+
+// An aggregation node keeps up with all ports of its switch at once.
+Rate rate_of_all_ports(const Fabric& fabric, NodeId id) {
   Rate rate;
-  for (const sim::Link& link : fabric.node(id).ports) {
-    if (fabric.tier(link.peer) < fabric.tier(id)) rate += link.rate;
-  }
+  for (const sim::Link& link : fabric.node(id).ports) rate += link.rate;
   return rate;
 }
 
@@ -77,7 +82,7 @@ Fabric with_aggregation_nodes(const Fabric& fabric) {
   const NodeId servers = fabric.network.server_count;
   std::vector<NodeId> switches;
   for (NodeId id = servers; id < fabric.node_count(); ++id) {
-    if (downlink_rate(fabric, id) > Rate{}) switches.push_back(id);
+    if (has_downlinks(fabric, id)) switches.push_back(id);
   }
   const auto added = static_cast<NodeId>(switches.size());
 
@@ -96,7 +101,7 @@ Fabric with_aggregation_nodes(const Fabric& fabric) {
   for (const NodeId id : switches) {
     network.nodes[node].name = fabric.node(id).name + "-sharp";
     result.devices[node].is_aggregation_node = true;
-    const std::pair link{id + added, LinkSpec{downlink_rate(fabric, id), kLatencyWithinSwitch}};
+    const std::pair link{id + added, LinkSpec{rate_of_all_ports(fabric, id), kLatencyWithinSwitch}};
     result.add_nic(node++, Fabric::kNoRail, {&link, 1});
     std::vector<std::string>& labels = result.devices[id + added].port_labels;
     if (!labels.empty()) labels.emplace_back("sharp");

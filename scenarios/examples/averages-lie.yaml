@@ -1,5 +1,5 @@
-# The same mean load on the same 2:1 fabric, twice. On both networks payload takes 45% of the NICs'
-# rate (46% with headers), and goes evenly to all other servers. Compare the utilisation tables.
+# The same mean load on the same 2:1 fabric, twice. On both networks payload takes 34% of the NICs'
+# rate (35% with headers), and goes evenly to all other servers. Compare the utilisation tables.
 #
 #   fabricsim run scenarios/examples/averages-lie.yaml
 #
@@ -9,5 +9,5 @@ fabric: &fabric {wiring: tor, servers: 16, oversubscription: "2:1"}
 networks:
   twin: {fabric: *fabric}
 jobs:
-  - {name: synchronized, collective: alltoall, size: 16MiB, steps: 4, compute: 63us}
-  - {name: independent, network: twin, pattern: poisson, load: 45%, size: 64KiB, duration: 2.8ms}
+  - {name: synchronized, collective: alltoall, size: 16MiB, steps: 4, compute: 75us}
+  - {name: independent, network: twin, pattern: poisson, load: 34%, size: 64KiB, duration: 3.7ms}

@@ -20,9 +20,9 @@ jobs:
      storage: [0, 1, 2, 3], start: 1ms}
 
   # A checkpoint on the same fabric slows training: see the line "sharing".
-  - {name: train-shared, group: same-rank, size: 8MiB, start: 4ms}
+  - {name: train-shared, algorithm: ring, group: same-rank, size: 8MiB, start: 4ms}
   - {name: checkpoint-shared, pattern: checkpoint, gpus_per_server: 1, size: 64MiB, stripes: 16, start: 4ms}
 
   # On a network of its own, it does not.
-  - {name: train-apart, group: same-rank, size: 8MiB, start: 10ms}
+  - {name: train-apart, algorithm: ring, group: same-rank, size: 8MiB, start: 10ms}
   - {name: checkpoint-apart, pattern: checkpoint, network: storage, size: 64MiB, stripes: 16, start: 10ms}

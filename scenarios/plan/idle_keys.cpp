@@ -157,10 +157,12 @@ void check_transport(const sim::ModelConfig& model, bool can_lose, IdleKeyFinder
 struct CallsMade {
   std::set<traffic::Collective> collectives;  // Without those of an MSCCL file.
   std::set<traffic::Protocol> protocols;
+  bool has_sends = false;
 
   void add(const traffic::ProgramJob& job) {
     for (const auto& [plan, ranks, kind, member] : job.plan().calls) {
       protocols.insert(plan->call.protocol);
+      has_sends = has_sends || plan->call.algorithm->is_point_to_point;
       if (!job.plan().collectives.method().custom) {
         collectives.insert(plan->call.request.collective);
       }
@@ -172,15 +174,17 @@ void check_nccl(const CallsMade& calls, IdleKeyFinder& keys) {
   using enum traffic::Protocol;
   keys.need(!calls.protocols.empty(),
             {"nccl.architecture", "nccl.cpu", "nccl.nvlinks", "nccl.channels", "nccl.channel_rate",
-             "nccl.cross_nic"},
+             "nccl.cross_nic", "nccl.collnet"},
             "without a collective");
   keys.need(calls.collectives.contains(traffic::Collective::allreduce),
             {"fabric.scale_up.reduction", "nccl.nvls_chunk", "nccl.nvls_rate",
-             "nccl.nvls_head_rate", "nccl.nvls_latency", "nccl.collnet"},
+             "nccl.nvls_head_rate", "nccl.nvls_latency"},
             "without an AllReduce");
+  keys.need(calls.protocols.contains(simple) || calls.has_sends, {"nccl.buffer"},
+            "where no collective sends directly, or takes the protocol simple");
   keys.need(calls.protocols.contains(simple),
-            {"nccl.buffer", "nccl.launch_latency", "nccl.slice_latency", "nccl.proxy_latency",
-             "nccl.post_time", "nccl.forward_rate"},
+            {"nccl.launch_latency", "nccl.slice_latency", "nccl.proxy_latency", "nccl.post_time",
+             "nccl.forward_rate"},
             "where no collective takes the protocol simple");
   keys.need(calls.protocols.contains(ll128), {"nccl.ll128"},
             "where no collective takes the protocol ll128");

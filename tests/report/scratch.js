@@ -67,5 +67,5 @@ fabric: {wiring: tor, servers: 8, gpus_per_server: 2, leaf_downlinks: 4, oversub
 switch: {pfc: {xoff: 20KiB}}
 series_cells: 4000
 jobs: [{name: train, group: same-rank, size: 1MiB, steps: 3, compute: 100us, jitter: 20us,
-        rank_order: shuffled}]
+        rank_order: shuffled, algorithm: ring}]
 `;

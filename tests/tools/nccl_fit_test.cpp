@@ -6,26 +6,25 @@ namespace {
 
 const std::string kTwoServers = "profile: infiniband\nfabric: {servers: 2, gpus_per_server: 2}\n";
 
-TEST_F(Program, AFitFindsTheLatencyThatWasPlantedAndItsProfileRuns) {
-  write("two.yaml", kTwoServers);
-  // Twice the H100's launch latencies.
-  write("slow.yaml", kTwoServers +
-                         "nccl: {launch_latency: 16.8us, ll128: {launch_latency: 28us}, ll: "
-                         "{launch_latency: 13.2us}}");
-  (void)output("fabricsim nccl-tests slow.yaml -b 1K -e 1M > slow.log");
-  const nlohmann::json fit =
-      json("fabricsim nccl-tests two.yaml --log slow.log --fit mine.yaml")["fit"];
+TEST_F(Program, AFitFindsTheRateThatWasPlantedAndItsProfileRuns) {
+  const std::string server =
+      "jobs: [{collective: allgather}]\nfabric: {servers: 1, gpus_per_server: 4";
+  write("one.yaml", server + "}");
+  write("slow.yaml",
+        server + ", scale_up: {rate: 250GB/s}}\nnccl: {nvlinks: 18, launch_latency: 15us}");
+  std::ignore = output("fabricsim nccl-tests slow.yaml -b 4M -e 256M --protocol simple > slow.log");
+  const std::string test = "fabricsim nccl-tests one.yaml --protocol simple --log slow.log ";
+  const nlohmann::json fit = json(test + "--fit mine.yaml")["fit"];
   EXPECT_GT(fit["unfitted_error_before"], 0.2);
   EXPECT_LT(fit["unfitted_error"], 0.03);
-  EXPECT_NEAR(fit["factors"]["launch latency"].get<double>(), 2, 0.3);
-  EXPECT_LT(json("fabricsim nccl-tests two.yaml --log slow.log --set profile=mine.yaml")
-                ["mean_absolute_error"],
-            0.03);
+  EXPECT_NEAR(fit["factors"]["NVLink's rate"].get<double>(), 250.0 / 367, 0.03);
+  EXPECT_EQ(fit["factors"]["latency from a GPU to its NIC"], 1);
+  EXPECT_LT(json(test + "--set profile=mine.yaml")["mean_absolute_error"], 0.03);
 }
 
 TEST_F(Program, AFitOverwritesNoOtherFileAndNeedsSizesToCheckItBy) {
   write("two.yaml", kTwoServers);
-  (void)output("fabricsim nccl-tests two.yaml -b 1K -e 4K > short.log");
+  std::ignore = output("fabricsim nccl-tests two.yaml -b 1K -e 4K > short.log");
   expect_failure("fabricsim nccl-tests two.yaml --log short.log --fit two.yaml", 2,
                  "holds a scenario");
   expect_failure("fabricsim nccl-tests two.yaml --log short.log --fit mine.yaml", 2,

@@ -146,9 +146,9 @@ TEST(Channels, CopyNoFasterThanTheirRate) {
 }
 
 TEST(Nvls, EachGpuSendsTheDataOnceAndItsOwnPartAgain) {
-  const scenarios::Outcome outcome =
-      run_ideal(kJob, {"fabric={servers: 1, scale_up: {reduction: 0.5}}",
-                       "jobs.0={size: 256MiB, algorithm: nvls}"});
+  const scenarios::Outcome outcome = run_ideal(
+      kJob,
+      {"fabric={servers: 1, scale_up: {reduction: 0.5}}", "jobs.0={size: 1GiB, algorithm: nvls}"});
   EXPECT_NEAR(busbw(outcome) / (2.0 * 7 / 8 * 367 * 0.5 / (1 + (1.0 / 8))), 0.98, 0.02);
   EXPECT_THAT(refusal(kJob, {"profile=a100", "jobs.0.algorithm=nvls"}),
               ::testing::HasSubstr("needs a scale-up switch that reduces"));

@@ -11,7 +11,8 @@ namespace {
 
 TEST(Defaults, APartFilledFabricPaysForTheRatioThatItAskedFor) {
   const scenarios::Outcome outcome = run(R"(
-fabric: {servers: 8, oversubscription: "4:1", pxn: false}
+profile: ideal
+fabric: {servers: 8, oversubscription: "4:1"}
 routing: spray
 jobs: [{collective: alltoall, size: 16MiB}]
 )");
@@ -111,7 +112,8 @@ TEST(Defaults, PlacementKeepsGroupsWithinARackWhereTheyFit) {
 
 TEST(Defaults, TheBoundOfAScatterKnowsOfPxn) {
   const scenarios::Outcome outcome =
-      run("fabric: {servers: 4}\njobs: [{collective: scatter, size: 256MiB}]");
+      run("profile: ideal\nfabric: {servers: 4, pxn: nccl}\njobs: [{collective: scatter, size: "
+          "256MiB}]");
   // Of the 31 parts that the root sends, only the 3 for its own rail do not take its NVLink.
   const Time bound = collective_of(outcome.jobs[0]).ideal;
   EXPECT_NEAR(microseconds(bound), 8.4 + (28 * (8_MiB).real() / 367e3), 0.01);
@@ -121,7 +123,7 @@ TEST(Defaults, TheBoundOfAScatterKnowsOfPxn) {
 constexpr const char* kPauseStorm = R"(
 fabric: {wiring: tor, servers: 16, oversubscription: "2:1"}
 switch: {pfc: {xoff: 60KiB}}
-jobs: [{group: same-rank, size: 8MiB, rank_order: shuffled, compute: 10us}]
+jobs: [{algorithm: ring, group: same-rank, size: 8MiB, rank_order: shuffled, compute: 10us}]
 )";
 
 // Each fifth of the sample begins where that of all rows does.

@@ -101,7 +101,7 @@ const scenarios::LinkLoad& load_on(const scenarios::NetworkLoad& network, std::s
 TEST(AveragesLie, AtOneMeanLoadOnlyTheSynchronizedTrafficPauses) {
   const scenarios::Outcome outcome = run(example("averages-lie.yaml"));
   for (const scenarios::JobOutcome& job : outcome.jobs) {
-    EXPECT_NEAR(job.bytes_per_nic.real() / bytes_in(job.step_times.at(0), 400_Gbps).real(), 0.45,
+    EXPECT_NEAR(job.bytes_per_nic.real() / bytes_in(job.step_times.at(0), 400_Gbps).real(), 0.34,
                 0.01)
         << job.name;
   }
@@ -109,10 +109,10 @@ TEST(AveragesLie, AtOneMeanLoadOnlyTheSynchronizedTrafficPauses) {
     EXPECT_EQ(step.pfc_pauses > 0, step.job == 0);
   }
   for (const scenarios::NetworkLoad& network : outcome.loads) {
-    EXPECT_NEAR(load_on(network, "NIC to leaf").mean, 0.45 * 4178 / 4096, 0.01);
+    EXPECT_NEAR(load_on(network, "NIC to leaf").mean, 0.34 * 4178 / 4096, 0.01);
   }
   EXPECT_GT(load_on(outcome.loads.at(0), "NIC to leaf").peak, 0.99);
-  EXPECT_LT(load_on(outcome.loads.at(1), "NIC to leaf").peak, 0.55);
+  EXPECT_LT(load_on(outcome.loads.at(1), "NIC to leaf").peak, 0.44);
 }
 
 TEST(StorageConvergence, TheRatioCostsOnlyWhereReadsConvergeAndACheckpointOnlyOnASharedFabric) {
@@ -127,7 +127,8 @@ TEST(StorageConvergence, TheRatioCostsOnlyWhereReadsConvergeAndACheckpointOnlyOn
 }
 
 TEST(AllToAllExample, RailPaysForTheRatioAsTorDoesUnlessPxnKeepsItUnderTheLeaves) {
-  const auto time = [](const Sets& sets) {
+  const auto time = [](Sets sets) {
+    sets.insert(sets.begin(), {"profile=ideal", "fabric.pxn=nccl"});
     return collective_time(run(example("alltoall.yaml"), sets)).real();
   };
   // A NIC sends 248 of 256 parts. Seven eighths of them leave the leaf, over half the uplinks.

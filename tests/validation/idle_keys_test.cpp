@@ -84,7 +84,7 @@ TEST(IdleKeyNotes, NameTheKeysThatDoNothing) {
            {kPressedFabric, {"jobs.0.warmup=2"}},
            {kPressedFabric, {"jobs.0.placement=random"}},
            {kPressedFabric, {"transport.timeout=1s"}},
-           {kPressedFabric, {"jobs.0.protocol=ll", "nccl.buffer=1MiB"}},
+           {kPressedFabric, {"jobs.0={collective: allgather, protocol: ll}", "nccl.buffer=1MiB"}},
            {dense, {"jobs.0.skew=1"}}}) {
     const std::string key = sets.back().substr(0, sets.back().find('='));
     EXPECT_THAT(notes(yaml, sets), ElementsAre(HasSubstr(key + " has no effect")));

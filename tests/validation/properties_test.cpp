@@ -98,7 +98,10 @@ RC_GTEST_PROP(AnyScenario, IsNoFasterThanItsLinks, ()) {
   const topology::Design& design = network.design;
   const scenarios::Outcome outcome = draw.run();
   for (const sim::FlowRecord& flow : outcome.results.flows) {
-    if (flow.switch_hops == 0) continue;
+    // An aggregation node is inside a switch, so its flows have fewer links.
+    const bool joins_servers =
+        std::cmp_less(std::max(flow.source, flow.destination), draw.servers * draw.nics_per_server);
+    if (flow.switch_hops == 0 || !joins_servers) continue;
     const Rate narrowest =
         flow.switch_hops > 1
             ? std::min(design.nic_link.rate, design.uplink.rate * network.plan.queue_pairs)

@@ -114,7 +114,9 @@ struct Draw {
 
   // Each message waits for an earlier one, on whichever rank that was sent or received.
   void draw_trace(const std::string& at) {
-    const int nics = servers * nics_per_server;
+    const bool as_goal = between(0, 1) == 0;
+    // A GOAL file counts GPUs, and a list of flows counts NICs.
+    const int nics = servers * (as_goal ? gpus : nics_per_server);
     const int count = between(1, 8);
     std::vector<std::string> blocks(nics);
     std::string matrix = fmt::format("Nodes {}\nConnections {}\nTriggers {}\n", nics, count, count);
@@ -137,7 +139,6 @@ struct Draw {
     for (int rank = 0; rank < nics; ++rank) {
       goal += fmt::format("rank {} {{\n{}}}\n", rank, blocks[rank]);
     }
-    const bool as_goal = between(0, 1) == 0;
     const std::string name = at + (as_goal ? ".goal" : ".cm");
     folder->write(name, as_goal ? goal : matrix);
     RC_LOG() << folder->read(name);

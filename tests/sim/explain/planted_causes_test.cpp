@@ -88,7 +88,7 @@ Planted plant_oversubscription(Dice& dice) {
 Planted plant_collision(Dice& dice) {
   return {
       any_switch(dice) + (dice.below(2) == 0 ? clos(9, 8, 8) + flows(exodus(dice.below(9), 8, 9))
-                                             : ring_job(dice, "ecmp")),
+                                             : ring_job(dice, "ecmp", "algorithm: ring")),
       {}};
 }
 
@@ -278,8 +278,8 @@ TEST(Planted, AHealthyRunHasNoCauses) {
 TEST(Planted, TheRatioAndTheHashEachTakeWhatTheirTwinsShow) {
   for (int seed = 0; seed < 6; ++seed) {
     Dice dice{seed};
-    const std::string yaml =
-        fmt::format("seed: {}\n", seed) + ring_job(dice, "ecmp", "compute: 100us", "4");
+    const std::string yaml = fmt::format("seed: {}\n", seed) +
+                             ring_job(dice, "ecmp", "algorithm: ring, compute: 100us", "4");
     SCOPED_TRACE(yaml);
     const double even = run(yaml, {"routing=spray"}).results.end.real();
     const double ideal =

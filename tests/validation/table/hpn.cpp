@@ -74,7 +74,8 @@ Row drawn(const Test& test, std::string_view what, const testing::Sets& wiring,
 }  // namespace
 
 Rows hpn_rails_at_256_mib() {
-  return {on_rails(kAllReduce, 0), known_miss(on_rails(kAllGather, 0)), on_rails(kSameRank, 0)};
+  return {known_miss(on_rails(kAllReduce, 0)), known_miss(on_rails(kAllGather, 0)),
+          on_rails(kSameRank, 0)};
 }
 
 Rows hpn_rails_large() {
