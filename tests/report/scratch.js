@@ -66,6 +66,7 @@ export const CONGESTED = `
 fabric: {wiring: tor, servers: 8, gpus_per_server: 2, leaf_downlinks: 4, oversubscription: 2}
 switch: {pfc: {xoff: 20KiB}}
 series_cells: 4000
+sample_rows: 8192
 jobs: [{name: train, group: same-rank, size: 1MiB, steps: 3, compute: 100us, jitter: 20us,
-        rank_order: shuffled, algorithm: ring}]
+        rank_order: shuffled}]
 `;

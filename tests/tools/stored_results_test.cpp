@@ -71,7 +71,7 @@ TEST_F(StoredResults, APartFilledFabricOfTheFirstReleaseShowsItsRatioAsCabled) {
   std::ignore = output("fabricsim export --format scenario part-filled.h5 > s.yaml");
   // With the uplinks that it had, its scenario builds that fabric again.
   EXPECT_THAT(output("fabricsim run s.yaml --set fabric.leaf_uplinks=4"),
-              HasSubstr("as cabled: 1:2,"));
+              ::testing::ContainsRegex("as cabled +1:2,"));
 }
 
 TEST_F(StoredResults, AStudyOpensWholeAndEveryCommandTakesIt) {

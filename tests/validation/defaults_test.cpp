@@ -123,7 +123,7 @@ TEST(Defaults, TheBoundOfAScatterKnowsOfPxn) {
 constexpr const char* kPauseStorm = R"(
 fabric: {wiring: tor, servers: 16, oversubscription: "2:1"}
 switch: {pfc: {xoff: 60KiB}}
-jobs: [{algorithm: ring, group: same-rank, size: 8MiB, rank_order: shuffled, compute: 10us}]
+jobs: [{algorithm: ring, group: same-rank, size: 12MiB, rank_order: shuffled, compute: 10us}]
 )";
 
 // Each fifth of the sample begins where that of all rows does.

@@ -62,6 +62,7 @@ void choose_collective(Value& document, const CommandLine& line,
   for (const Collective collective : log->collectives) {
     names.push_back(boost::to_lower_copy(std::string{name_of(collective)}));
   }
+  if (names.size() > 1 && job_has(document, "collective")) return;
   if (names.size() > 1) {
     throw InputError{
         fmt::format("{}: does not say which test it is; give --collective, with one of: {}",

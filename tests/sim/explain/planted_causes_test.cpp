@@ -86,10 +86,10 @@ Planted plant_oversubscription(Dice& dice) {
 
 // The hash picks the place: the links between switches that carried most.
 Planted plant_collision(Dice& dice) {
-  return {
-      any_switch(dice) + (dice.below(2) == 0 ? clos(9, 8, 8) + flows(exodus(dice.below(9), 8, 9))
-                                             : ring_job(dice, "ecmp", "algorithm: ring")),
-      {}};
+  return {any_switch(dice) + (dice.below(2) == 0 ? "routing: ecmp\n" + clos(9, 8, 8) +
+                                                       flows(exodus(dice.below(9), 8, 9))
+                                                 : ring_job(dice, "ecmp", "algorithm: ring")),
+          {}};
 }
 
 std::vector<std::string> busiest_links(const sim::Results& results) {
