@@ -98,7 +98,6 @@ void check_design(const topology::Design& design, const topology::Fabric& fabric
              "fabric.super_spines"},
             design.leaves_per_pod ? "where all leaves are in one pod" : "without leaves_per_pod");
   keys.need(design.storage_servers > 0, {"fabric.storage.nics"}, "without storage.servers");
-  keys.need(design.dual_tor, {"fabric.bonding"}, "without dual_tor");
 }
 
 // Under credits the buffer only has to hold them, so a larger one serves only if they need it.
@@ -260,6 +259,7 @@ void find_idle_network_keys(const Scenario& scenario, const NetworkSpec& spec,
   keys.need(std::ranges::adjacent_find(fabric.network.nics, {}, &sim::Nic::server) !=
                 fabric.network.nics.end(),
             {"fabric.pxn"}, "on servers of one NIC");
+  keys.need(spec.design.dual_tor, {"fabric.bonding"}, "without dual_tor");
   keys.need(spec.has_sharp, {"nccl.collnet"}, "without switch.sharp");
   keys.need(fails, {"fabric.convergence"}, "without failures");
   keys.need(fails || spec.wiring, {"fabric.detours"}, "without failures");

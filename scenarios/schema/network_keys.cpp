@@ -67,7 +67,7 @@ void add_servers(Table& keys) {
            kDesign, &Design::nics_per_server)
       .add("fabric.dual_tor", "false", flag(),
            "Each NIC has one link to each of a pair of leaves, under common spines. The two links "
-           "are bonded.",
+           "are bonded. With `file`, it bonds the links that the file gives each NIC.",
            kDesign, &Design::dual_tor)
       .add("fabric.bonding", "round-robin",
            one_of<topology::Bonding>({{"round-robin", topology::Bonding::round_robin},

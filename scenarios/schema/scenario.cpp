@@ -106,9 +106,9 @@ NetworkSpec read_network(Value& section, const std::string& name,
   for (const Profile& profile : profiles) {
     if (profile.is_file) network.profile_files.emplace_back(profile.name);
   }
+  if (network.design.dual_tor) network.plan.bonding = network.extras.bonding;
   if (network.extras.files.empty()) {
     derive_links(network);
-    if (network.design.dual_tor) network.plan.bonding = network.extras.bonding;
   } else {
     read_wiring_files(network, section, folder);
   }

@@ -14,12 +14,12 @@ namespace fabricsim::scenarios {
 namespace {
 
 // These keys under `fabric` describe a design, and have no effect with a wiring file.
-constexpr std::array kDesignKeys{
-    "wiring",          "servers",        "gpus_per_server",  "planes",
-    "storage",         "leaf_downlinks", "oversubscription", "leaf_uplinks",
-    "spines",          "rail_spines",    "leaves_per_pod",   "pod_oversubscription",
-    "super_spines",    "nic_cables",     "uplink",           "pod_link",
-    "nics_per_server", "dual_tor",       "bonding"};
+constexpr std::array kDesignKeys{"wiring",           "servers",        "gpus_per_server",
+                                 "planes",           "storage",        "leaf_downlinks",
+                                 "oversubscription", "leaf_uplinks",   "spines",
+                                 "rail_spines",      "leaves_per_pod", "pod_oversubscription",
+                                 "super_spines",     "nic_cables",     "uplink",
+                                 "pod_link",         "nics_per_server"};
 
 // Takes a setting that the wiring file states. It overrides defaults and profiles, but not a value
 // that the user gave.

@@ -42,6 +42,18 @@ TEST_F(Program, AProfileFileMustHaveAKindAndKnownKeys) {
   expect_failure("fabricsim run two.yaml", 2, "mine.yaml:2");
 }
 
+TEST_F(Program, ACablingSheetOfBondedNicsRunsAsItsDesignDoes) {
+  const std::string job = "\nrouting: static\njobs: [{size: 4MiB, algorithm: ring}]";
+  write("design.yaml",
+        "fabric: {servers: 4, gpus_per_server: 2, dual_tor: true, leaf_downlinks: 2}" + job);
+  write("sheet.yaml", "fabric: {file: sheet.csv, dual_tor: true}" + job);
+  std::ignore = output("fabricsim topo design.yaml --format csv > sheet.csv");
+  const nlohmann::json sheet = json("fabricsim run sheet.yaml");
+  EXPECT_EQ(sheet["jobs"][0]["step_ps"], json("fabricsim run design.yaml")["jobs"][0]["step_ps"]);
+  EXPECT_NE(sheet["digest"],
+            json("fabricsim run sheet.yaml --set fabric.dual_tor=false")["digest"]);
+}
+
 TEST_F(Program, ADryRunShowsAGroupsChannelsAsNcclPrintsThem) {
   write("big.yaml", "fabric: {servers: 16}\njobs: [{size: 256MiB}]");
   const std::string text = output("fabricsim run big.yaml --dry-run");

@@ -18,7 +18,9 @@ namespace {
 using scenarios::Value;
 
 constexpr std::size_t kFewestFittedSizes = 3;
-constexpr Bytes kLargestFittedSize = 512_MiB;
+constexpr Bytes kLargestFittedSize = 1024_MiB;
+// The largest size counts for more, since most of a job's bytes move at its rate.
+constexpr double kWeightOfLargest = 4;
 
 struct Quantity {
   std::string_view name;
@@ -133,6 +135,7 @@ ServerFit fit_server(const Value& document, std::span<const Measurement> measure
         for (const auto& [size, time] : measurements) {
           errors.push_back(std::log(simulate(changed, size).real() / time.real()));
         }
+        errors.back() *= kWeightOfLargest;
         return errors;
       });
 

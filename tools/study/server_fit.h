@@ -38,6 +38,7 @@ struct ServerFit {
 std::vector<Measurement> choose_sizes_to_fit(std::span<const Measurement> all,
                                              const std::string& log);
 
+// `measurements` are in the order of their sizes.
 ServerFit fit_server(const scenarios::Value& document, std::span<const Measurement> measurements,
                      const Simulator& simulate);
 
