@@ -15,8 +15,8 @@ constexpr double kStride = 0.2;
 constexpr double kLongestStep = 0.7;
 constexpr double kLeastSlope = 0.01;
 constexpr double kHuberKnee = 0.05;
-// Moving an unknown by 1 costs as much as one error of about 3%.
-constexpr double kPullToZero = 0.001;
+// Moving an unknown by 1 costs as much as one error of about 6%.
+constexpr double kPullToZero = 0.004;
 
 double loss(const Vector& errors, const Vector& unknowns) {
   double sum =
