@@ -1,4 +1,4 @@
-foreach(folder profiles examples)
+foreach(folder profiles models examples)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.yaml ${folder}/*.csv)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(${folder} "")
@@ -11,7 +11,8 @@ foreach(folder profiles examples)
 endforeach()
 configure_file(schema/built_in_files.cpp.in built_in_files.cpp @ONLY)
 
-set(model_patterns ${PROJECT_SOURCE_DIR}/scenarios/profiles/*.yaml)
+set(model_patterns ${PROJECT_SOURCE_DIR}/scenarios/profiles/*.yaml
+                   ${PROJECT_SOURCE_DIR}/scenarios/models/*.yaml)
 foreach(folder sim topology traffic scenarios)
   list(APPEND model_patterns ${PROJECT_SOURCE_DIR}/${folder}/*.h ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
 endforeach()
@@ -45,13 +46,16 @@ add_library(fabricsim_scenarios
   run/memory_limit.cpp
   run/step_reuse.cpp
   run/tables.cpp
+  run/training_outcome.cpp
   run/utilisation.cpp
   run/warm_up.cpp
+  schema/hugging_face.cpp
   schema/identity.cpp
   schema/job_keys.cpp
   schema/jobs.cpp
   schema/key_table.cpp
   schema/model_keys.cpp
+  schema/named_models.cpp
   schema/nccl_keys.cpp
   schema/network_keys.cpp
   schema/profiles.cpp
@@ -59,6 +63,7 @@ add_library(fabricsim_scenarios
   schema/scenario.cpp
   schema/sweep_plan.cpp
   schema/traffic_keys.cpp
+  schema/training_keys.cpp
   schema/value_parsers.cpp
   schema/wiring_files.cpp
   yaml/document.cpp

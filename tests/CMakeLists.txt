@@ -48,6 +48,7 @@ fabricsim_tests(quick
   sim/model/recovery_test.cpp
   sim/model/switch_test.cpp
   scenarios/library_test.cpp
+  scenarios/models_test.cpp
   scenarios/profiles_test.cpp
   scenarios/reading_test.cpp
   scenarios/refusals_test.cpp
@@ -76,6 +77,7 @@ fabricsim_tests(quick
   traffic/patterns_test.cpp
   traffic/placement_test.cpp
   traffic/text_traces_test.cpp
+  traffic/training_program_test.cpp
   traffic/training_test.cpp
   validation/alone_test.cpp
   validation/collective_formulas_test.cpp

@@ -60,6 +60,7 @@ add_library(fabricsim_tools
   summary/nccl_table.cpp
   summary/preview_summary.cpp
   summary/run_summary.cpp
+  summary/training_summary.cpp
   summary/statistics.cpp
   terminal/progress_bar.cpp
   terminal/text_table.cpp)

@@ -12,6 +12,7 @@ add_library(fabricsim_traffic
   collectives/reduction_channel.cpp
   collectives/send_schedule.cpp
   collectives/shape.cpp
+  collectives/token_routing.cpp
   collectives/tuning.cpp
   flows/flow_job.cpp
   flows/patterns.cpp
@@ -24,7 +25,6 @@ add_library(fabricsim_traffic
   programs/program_plan.cpp
   programs/progress.cpp
   programs/rehearsal.cpp
-  programs/training_step.cpp
   traces/chakra.cpp
   traces/chakra_file.cpp
   traces/chakra_groups.cpp
@@ -34,7 +34,16 @@ add_library(fabricsim_traffic
   traces/msccl.cpp
   traces/nccl_log.cpp
   traces/simai.cpp
-  traces/trace.cpp)
+  traces/trace.cpp
+  training/buckets.cpp
+  training/layer_work.cpp
+  training/layout_check.cpp
+  training/model_shape.cpp
+  training/rank_groups.cpp
+  training/schedule.cpp
+  training/stage_plan.cpp
+  training/stage_script.cpp
+  training/training_step.cpp)
 fabricsim_settings(fabricsim_traffic)
 fabricsim_include_all(collectives/algorithms)
 target_link_libraries(fabricsim_traffic

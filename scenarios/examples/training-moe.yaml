@@ -3,6 +3,7 @@
 #
 #   fabricsim run scenarios/examples/training-moe.yaml
 #   fabricsim run scenarios/examples/training-moe.yaml --set fabric.pxn=true
+#   fabricsim run scenarios/examples/training-moe.yaml --set jobs.0.expert_traffic=deepep
 #   fabricsim run scenarios/examples/training-moe.yaml --set jobs.0.skew=0.5   # some experts are popular
 profile: h100
 fabric: {servers: 8, leaf_downlinks: 8, oversubscription: "2:1", pxn: false}

@@ -202,8 +202,9 @@ void check_steps(const JobSpec& spec, const traffic::ProgramJob& job, bool keeps
                  IdleKeyFinder& keys) {
   CallsMade calls;
   calls.add(job);
-  keys.need(calls.collectives.contains(traffic::Collective::alltoall), {"skew"},
-            "without an all-to-all");
+  keys.need(calls.collectives.contains(traffic::Collective::alltoall) ||
+                calls.collectives.contains(traffic::Collective::dispatch),
+            {"skew"}, "without an all-to-all");
   keys.need(!calls.protocols.empty(), {"protocol"}, "without a collective");
   // An algorithm keeps `auto` from choosing PAT, and also makes `simple` the default protocol.
   const bool has_choice =
@@ -222,11 +223,39 @@ void check_steps(const JobSpec& spec, const traffic::ProgramJob& job, bool keeps
             "without straggler.delay or straggler.factor");
 }
 
-void check_model(const traffic::TrainingSetup& model, std::int64_t ranks, IdleKeyFinder& keys) {
+void check_shape(const traffic::ModelShape& model, IdleKeyFinder& keys) {
   keys.need(model.vocabulary > 0, {"model.tied_embeddings"}, "without model.vocabulary");
-  keys.need(model.tensor > 1, {"parallel.sequence"}, "without parallel.tensor");
-  keys.need(ranks > model.tensor * model.pipeline,
-            {"bucket", "overlap", "model.gradient_size", "parallel.sharded_optimizer"},
+  keys.need(!model.latent_kv, {"model.kv_heads"}, "with model.latent.kv");
+  keys.need(model.experts > 1,
+            {"model.dense_ffn", "model.dense_layers", "model.expert_interval",
+             "model.shared_experts", "model.route_limit"},
+            "without model.experts");
+  keys.need(model.expert_layers() < model.layers, {"model.dense_ffn"},
+            "if every layer has experts");
+}
+
+void check_model(const traffic::TrainingSetup& setup, std::int64_t ranks, IdleKeyFinder& keys) {
+  check_shape(setup.model, keys);
+  keys.need(setup.tensor > 1, {"parallel.sequence"}, "without parallel.tensor");
+  keys.need(setup.has_experts(), {"parallel.expert_tensor"}, "without model.experts");
+  keys.need(setup.expert > 1,
+            {"model.dispatch_size", "model.combine_size", "model.route_limit", "expert_traffic",
+             "expert_overlap"},
+            "without parallel.expert");
+  keys.need(setup.uses_deepep() || !setup.model.route_limit, {"model.route_limit"},
+            "with expert_traffic: alltoall");
+  keys.need(setup.is_sharded(), {"parallel.shard_group"},
+            "without parallel.sharded_optimizer or parallel.sharded_weights");
+  keys.need(!setup.sharded_weights, {"parallel.sharded_optimizer", "bucket"},
+            "with parallel.sharded_weights");
+  const bool has_copies =
+      ranks > setup.tensor * setup.pipeline ||
+      (setup.has_experts() && ranks > setup.expert * setup.expert_tensor_size() * setup.pipeline);
+  keys.need(has_copies, {"bucket", "overlap", "parallel.sharded_optimizer"},
+            "with one replica, which exchanges no gradients");
+  const bool shares_embedding =
+      setup.pipeline > 1 && setup.model.tied_embeddings && setup.model.vocabulary > 0;
+  keys.need(has_copies || shares_embedding, {"model.gradient_size"},
             "with one replica, which exchanges no gradients");
 }
 

@@ -5,6 +5,7 @@
 
 #include "scenarios/plan/placed_job.h"
 #include "topology/aggregation.h"
+#include "traffic/training/training_step.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -55,11 +56,15 @@ class ProgramPlacer {
     pace.seed = scenario_.run.seed;
     pace.job = position_;
     check_pace(pace, *program);
+    const traffic::ModelShape& model = spec_.model.model;
     const traffic::Method method{.algorithm = spec_.algorithm,
                                  .protocol = spec_.protocol,
                                  .custom = spec_.trace ? spec_.trace->custom : nullptr,
                                  .skew = spec_.skew,
-                                 .seed = fold(pace.seed, position_),
+                                 .seed = seed(),
+                                 .routing = {.experts = model.experts,
+                                             .top_k = model.top_k,
+                                             .route_limit = model.route_limit},
                                  .priority = spec_.priority.value_or(0),
                                  .relays = relays_,
                                  .nccl = network_spec_.nccl,
@@ -89,6 +94,14 @@ class ProgramPlacer {
   }
 
  private:
+  [[nodiscard]] std::uint64_t seed() const { return fold(scenario_.run.seed, position_); }
+
+  [[nodiscard]] std::vector<double> expert_shares() const {
+    if (spec_.skew == 0 || spec_.model.expert == 1) return {};
+    return traffic::popularity_of_ranks(static_cast<traffic::Rank>(spec_.model.expert), spec_.skew,
+                                        seed());
+  }
+
   void check_algorithm() const {
     const traffic::Algorithm* const algorithm = spec_.algorithm;
     if (algorithm == nullptr) return;
@@ -107,7 +120,7 @@ class ProgramPlacer {
   [[nodiscard]] std::optional<std::int64_t> ranks_needed() const {
     const traffic::TrainingSetup& model = spec_.model;
     if (spec_.kind == JobKind::model && model.data) {
-      return model.tensor * model.pipeline * *model.data;
+      return model.ranks_per_replica() * *model.data;
     }
     return spec_.trace ? std::optional<std::int64_t>{spec_.trace->ranks} : std::nullopt;
   }
@@ -118,7 +131,7 @@ class ProgramPlacer {
     if (spec_.trace) return program_ = spec_.trace->program(count);
     return program_ = std::make_shared<traffic::Program>(
                spec_.kind == JobKind::model
-                   ? traffic::training_step(spec_.model, count)
+                   ? traffic::training_step(spec_.model, count, expert_shares())
                    : traffic::single_collective(spec_.request, count,
                                                 spec_.grouping == Grouping::all
                                                     ? 1
@@ -131,12 +144,15 @@ class ProgramPlacer {
                            fmt::format("there is no rank {}; valid ranks: 0 to {}",
                                        pace.straggler_rank, program.ranks() - 1));
     }
+    const double most_load =
+        std::ranges::max_element(program.rank_setups, {}, &traffic::Program::RankSetup::expert_load)
+            ->expert_load;
     double longest = 0;
     for (const traffic::Script& script : program.scripts) {
       double sum = 0;
       for (const traffic::Task& task : script.tasks()) {
         if (const auto* compute = std::get_if<traffic::Compute>(&task.action)) {
-          sum += compute->duration.real();
+          sum += compute->duration.real() * (compute->is_for_experts ? most_load : 1);
         }
       }
       longest = std::max(longest, sum);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "sim/base/format.h"
 #include "traffic/collectives/ideal_time.h"
@@ -32,16 +33,10 @@ void describe_collective(const traffic::ProgramJob& job, bool has_name, JobOutco
                                                  : fmt::format(" with {}", name_of(call.protocol)));
 }
 
-std::string describe_split(const traffic::TrainingSetup& model, std::int64_t ranks) {
-  return fmt::format("training, split tensor {} x pipeline {} x data {}{}", model.tensor,
-                     model.pipeline, ranks / model.tensor / model.pipeline,
-                     model.expert > 1 ? fmt::format(" (expert {})", model.expert) : "");
-}
-
 void add_step_times(const traffic::ProgramJob& job, std::span<const sim::StepRecord> steps,
                     JobOutcome& outcome) {
   const traffic::Pace& pace = job.pace();
-  Time compute_only;
+  std::vector<traffic::Rehearsal> rehearsals;
   for (const sim::StepRecord& record : steps) {
     const sim::StepTimes& step = record.times;
     if (step.finish == kNotReached) break;
@@ -49,13 +44,20 @@ void add_step_times(const traffic::ProgramJob& job, std::span<const sim::StepRec
     if (!outcome.collective) {
       const std::int64_t number = std::ssize(outcome.step_times);
       if (number == 0 || pace.jitter > Time{}) {
-        compute_only = traffic::time_without_communication(job.program(), pace, number);
+        if (!outcome.training) rehearsals.clear();
+        rehearsals.push_back(traffic::rehearse(job.program(), pace, number));
       }
-      collective = std::max(Time{}, step.finish - pace.barrier_latency - step.start - compute_only);
+      collective = std::max(
+          Time{}, step.finish - pace.barrier_latency - step.start - rehearsals.back().length);
     }
     outcome.collective_times.push_back(collective);
     outcome.step_times.push_back(step.finish - step.start);
   }
+  if (!outcome.training || std::ssize(outcome.step_times) < pace.steps) return;
+  const Time exposed =
+      std::accumulate(outcome.collective_times.begin(), outcome.collective_times.end(), Time{}) /
+      pace.steps;
+  outcome.training->step = step_table(rehearsals, outcome.kinds, exposed);
 }
 
 }  // namespace
@@ -75,7 +77,9 @@ JobOutcome describe_job(const JobSpec& spec, const PlacedJob& placed) {
   if (spec.kind == JobKind::collective || custom != nullptr) {
     describe_collective(*placed.program, custom == nullptr || custom->collective, outcome);
   } else if (spec.kind == JobKind::model) {
-    outcome.what = describe_split(spec.model, placed.ranks);
+    outcome.what = fmt::format("training{}, split {}", spec.preset.empty() ? "" : " " + spec.preset,
+                               describe_split(spec.model, placed.ranks));
+    outcome.training = describe_training(spec.model, placed.ranks);
   } else if (spec.trace) {
     outcome.what = fmt::format(
         "{} trace",

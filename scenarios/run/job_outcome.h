@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scenarios/plan/workload.h"
+#include "scenarios/run/training_outcome.h"
 #include "sim/api/results.h"
 
 namespace fabricsim::scenarios {
@@ -30,6 +31,7 @@ struct JobOutcome {
     bool ideal_counts_hops = false;
   };
   std::optional<Collective> collective;
+  std::optional<TrainingOutcome> training;  // Only for a model.
 
   // These two lists have each finished step. For a model or a trace, the collective time is the
   // exposed communication: how much longer the step took than it would if communication took no

@@ -78,6 +78,22 @@ void add_group_kinds(Tables& tables, const std::vector<JobOutcome>& jobs) {
       .column("time_ps", "ps", [](auto& row) { return row.second.time; });
 }
 
+void add_step_parts(Tables& tables, const std::vector<JobOutcome>& jobs) {
+  std::vector<std::pair<std::string, StepTable::Communication>> rows;
+  for (const JobOutcome& job : jobs) {
+    if (!job.training || !job.training->step) continue;
+    const StepTable& step = *job.training->step;
+    rows.push_back({job.name, {"compute", step.compute, {}}});
+    rows.push_back({job.name, {"bubble", step.bubble, {}}});
+    for (const StepTable::Communication& kind : step.kinds) rows.emplace_back(job.name, kind);
+  }
+  TableBuilder{tables, "step_parts", rows}
+      .column("job", "name", [](auto& row) { return row.first; })
+      .column("part", "name", [](auto& row) { return row.second.kind; })
+      .column("exposed_ps", "ps", [](auto& row) { return row.second.exposed; })
+      .column("hidden_ps", "ps", [](auto& row) { return row.second.hidden; });
+}
+
 std::string on_network(const std::string& network, const std::string& links) {
   return network.empty() ? links : network + "/" + links;
 }
@@ -175,6 +191,7 @@ Tables tables_of(const Outcome& outcome) {
   Tables tables{.attributes = attributes_of(outcome), .tables = {}};
   add_traffic(tables, outcome);
   add_group_kinds(tables, outcome.jobs);
+  add_step_parts(tables, outcome.jobs);
   add_ports(tables, outcome);
   add_utilisation(tables, outcome.loads);
   add_series(tables, outcome.results);

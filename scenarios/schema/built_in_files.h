@@ -1,4 +1,4 @@
-// The files under profiles/ and examples/, which the build puts into the program.
+// The files under profiles/, models/ and examples/, which the build puts into the program.
 #pragma once
 
 #include <span>
@@ -13,6 +13,7 @@ struct BuiltInFile {
 };
 
 std::span<const BuiltInFile> built_in_profiles();
+std::span<const BuiltInFile> built_in_models();
 std::span<const BuiltInFile> built_in_examples();
 
 }  // namespace fabricsim::scenarios

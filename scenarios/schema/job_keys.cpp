@@ -49,8 +49,6 @@ ValueParser<std::optional<std::int64_t>> count_or(const std::string& word, std::
           }};
 }
 
-ValueParser<std::int64_t> positive_integer() { return integer(1, 1 << 24); }
-
 // Accepts one of `names`, which must be in the order of Enum's values.
 template <class Enum>
 ValueParser<Enum> named(std::span<const std::string_view> names) {
@@ -60,7 +58,7 @@ ValueParser<Enum> named(std::span<const std::string_view> names) {
           position.choices};
 }
 
-// Accepts every collective but the last, `send`, which is for pipeline stages and is no job.
+// Accepts the collectives that can be a job.
 ValueParser<traffic::Collective> collective_parser() {
   // The parser keeps only views of these words.
   static const auto words = [] {
@@ -152,7 +150,8 @@ JobTable step_keys() {
       .add("protocol", kUnset, protocol_parser(),
            "Default: `auto` with `algorithm: auto`, and else `simple`.", &JobSpec::protocol)
       .add("skew", "0", real(0, 10),
-           "In an all-to-all, the k-th most popular rank receives in proportion to k^-skew.",
+           "In an all-to-all, or among experts, the k-th most popular rank receives in proportion "
+           "to k^-skew.",
            &JobSpec::skew);
   return keys;
 }
@@ -172,57 +171,8 @@ JobTable collective_keys() {
 }
 
 JobTable training_keys() {
-  using Setup = traffic::TrainingSetup;
-  constexpr auto kSetup = &JobSpec::model;
-  const ValueParser<std::int64_t> degree = integer(1, traffic::kMaxRanks);
   JobTable keys = step_keys();
-  keys.begin_group(KeyGroup::model_jobs);
-  keys.add("model.layers", kRequired, positive_integer(),
-           "Each is attention and a feed-forward part.", kSetup, &Setup::layers)
-      .add("model.hidden", kRequired, positive_integer(), "The width of the activations.", kSetup,
-           &Setup::hidden)
-      .add("model.ffn", kUnset, positive_integer(),
-           "The feed-forward width, per expert. Default: 4 x `hidden`.", kSetup, &Setup::ffn)
-      .add("model.gated", "false", flag(),
-           "The feed-forward part has three matrices, as in SwiGLU, and not two.", kSetup,
-           &Setup::gated)
-      .add("model.sequence", kRequired, positive_integer(), "Tokens.", kSetup, &Setup::sequence)
-      .add("model.vocabulary", "0", integer(0, 1 << 24), "With 0, the embeddings are left out.",
-           kSetup, &Setup::vocabulary)
-      .add("model.tied_embeddings", "true", flag(),
-           "Input and output share one matrix, as in GPT-3. Llama has two.", kSetup,
-           &Setup::tied_embeddings)
-      .add("model.experts", "1", degree, "Per layer. With 1, the model is dense.", kSetup,
-           &Setup::experts)
-      .add("model.top_k", "1", degree, "Experts per token.", kSetup, &Setup::top_k)
-      .add("model.activation_size", "2B", size(1_B, 8_B), "Of one activation or weight.", kSetup,
-           &Setup::activation_size)
-      .add("model.gradient_size", "2B", size(1_B, 8_B), "Of one gradient, as it is reduced.",
-           kSetup, &Setup::gradient_size)
-      .add("parallel.tensor", "1", degree, "Consecutive ranks that share each layer.", kSetup,
-           &Setup::tensor)
-      .add("parallel.pipeline", "1", degree, "Stages.", kSetup, &Setup::pipeline)
-      .add("parallel.data", kUnset, degree, "Replicas. Default: as many as the job's GPUs make.",
-           kSetup, &Setup::data)
-      .add("parallel.expert", "1", degree, "Replicas among which the experts are shared out.",
-           kSetup, &Setup::expert)
-      .add("parallel.sequence", "false", flag(),
-           "A tensor group also splits the tokens, and gathers and scatters in place of AllReduce.",
-           kSetup, &Setup::sequence_parallel)
-      .add("parallel.sharded_optimizer", "false", flag(),
-           "Gradients take ReduceScatter, and then weights AllGather (ZeRO-1).", kSetup,
-           &Setup::sharded_optimizer)
-      .add("microbatch_size", "1", positive_integer(), "Sequences.", kSetup,
-           &Setup::microbatch_size)
-      .add("microbatches", "1", positive_integer(), "Per step and replica.", kSetup,
-           &Setup::microbatches)
-      .add("bucket", "25MiB", size(1_KiB, traffic::kLargestMessage),
-           "Gradients per collective. The default is PyTorch's.", kSetup, &Setup::bucket)
-      .add("overlap", "true", flag(), "A full bucket is reduced while the backward pass goes on.",
-           kSetup, &Setup::overlap)
-      .add("teraflops", kRequired, real(0.001, 1e9),
-           "What one GPU reaches while it computes. It sets all compute times.", kSetup,
-           &Setup::teraflops);
+  add_training_keys(keys);
   return keys;
 }
 

@@ -11,8 +11,8 @@
 #include "traffic/flows/patterns.h"
 #include "traffic/placement.h"
 #include "traffic/programs/pace.h"
-#include "traffic/programs/training_step.h"
 #include "traffic/traces/trace.h"
+#include "traffic/training/setup.h"
 
 namespace fabricsim::scenarios {
 
@@ -53,6 +53,7 @@ struct JobSpec {
   Grouping grouping = Grouping::all;
 
   traffic::TrainingSetup model;
+  std::string preset;  // The name of its model, if that is built in.
 
   traffic::PatternConfig pattern;
   std::vector<std::int64_t> storage;  // Servers, counted among the storage servers. Empty: all.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "scenarios/schema/keys.h"
+#include "scenarios/schema/named_models.h"
 #include "scenarios/schema/traffic_parsers.h"
 
 namespace fabricsim::scenarios {
@@ -25,9 +26,15 @@ class JobReader {
     // These keys select the other kinds of job. Listing them as valid points a user who misspelt
     // one to the right key.
     if (kind == JobKind::collective) paths.insert(paths.end(), {"model", "pattern", "file"});
+    ModelSource source;
+    if (kind == JobKind::model && has("model"))
+      source = expand_model(*item_.find("model"), join_path(where_, "model"), folder_);
     check_keys(item_, where_, paths);
     spec_ = job_keys(kind).read(item_, where_);
     spec_.kind = kind;
+    if (source.file) spec_.files.push_back(*source.file);
+    spec_.notes = std::move(source.notes);
+    if (kind == JobKind::model) check_model();
     if (!has("protocol") && spec_.algorithm != nullptr) spec_.protocol = traffic::Protocol::simple;
     if (kind == JobKind::collective) check_collective();
     if (kind == JobKind::pattern) check_pattern();
@@ -103,6 +110,23 @@ class JobReader {
     }
     reject("algorithm", fmt::format("{} cannot carry out {}; valid values: {}auto",
                                     name_of(spec_.algorithm), name_of(collective), valid));
+  }
+
+  void check_model() const {
+    const traffic::ModelShape& model = spec_.model.model;
+    if (model.top_k > model.experts)
+      reject("model.top_k",
+             fmt::format("({}) must be at most model.experts ({})", model.top_k, model.experts));
+    if (model.kv_heads || model.head_size || model.latent_kv)
+      require("model.heads", "model.kv_heads, model.head_size and model.latent need it");
+    if (model.latent_query || model.latent_rope > 0)
+      require("model.latent.kv", "latent attention needs it");
+    if (!model.heads) return;
+    if (*model.heads % model.kv_heads.value_or(1) != 0) {
+      reject("model.kv_heads", fmt::format("must divide model.heads ({})", *model.heads));
+    }
+    if (model.hidden % *model.heads != 0)
+      require("model.head_size", "model.heads does not divide model.hidden");
   }
 
   void check_pattern() {

@@ -28,6 +28,8 @@ ValueParser<traffic::TraceFormat> trace_format_parser();
 // Adds the keys under `switch`, `routing` and `transport` to the table of network_keys().
 void add_model_keys(KeyTable<NetworkSpec>& keys);
 void add_nccl_keys(KeyTable<NetworkSpec>& keys);
+// Adds the keys that only a model job has.
+void add_training_keys(KeyTable<JobSpec>& keys);
 
 // Returns a key's default under the default profiles, or an empty string if it has none.
 std::string default_of(const KeyInfo& key);

@@ -92,9 +92,11 @@ std::string reference_page() {
   page += section("Failures",
                   "Each item of `failures` has one target: see [Failures](../model/failures.md).",
                   failure_keys().keys());
-  page += "\n## Profiles\n";
-  for (const BuiltInFile& profile : built_in_profiles()) {
-    page += fmt::format("\n### {}\n\n```yaml\n{}```\n", profile.name, profile.text);
+  for (const auto& [title, files] :
+       {std::pair{"Profiles", built_in_profiles()}, {"Models", built_in_models()}}) {
+    page += fmt::format("\n## {}\n", title);
+    for (const BuiltInFile& file : files)
+      page += fmt::format("\n### {}\n\n```yaml\n{}```\n", file.name, file.text);
   }
   return page;
 }

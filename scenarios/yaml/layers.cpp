@@ -25,6 +25,11 @@ Override parse_assignment(std::string_view option, std::string_view assignment, 
           .value = parse_yaml(text, origin)};
 }
 
+bool is_model_of_job(std::string_view path) {
+  return path.starts_with("jobs.") && path.ends_with(".model") &&
+         std::ranges::count(path, '.') == 2;
+}
+
 bool is_position(const std::string& part) { return boost::all(part, boost::is_digit()); }
 
 // Returns the child that `part` names. Creates it if it is a new key, or the next item of a list.
@@ -33,6 +38,7 @@ Value& descend(Value& parent, const std::string& part, std::string_view where,
   if (parent.kind == Value::Kind::empty) {
     parent.kind = is_position(part) ? Value::Kind::list : Value::Kind::map;
   }
+  if (is_model_of_job(where)) spell_out_model(parent);
   if (Value* child = parent.find(part)) return *child;
   if (parent.kind == Value::Kind::scalar) {
     refuse(origin, where, "is a single value, with no keys below it");
@@ -65,9 +71,18 @@ std::optional<std::string> network_of_profile_key(std::string_view path) {
   return std::string{path.substr(0, path.rfind('.'))};
 }
 
+void spell_out_model(Value& model) {
+  if (model.kind != Value::Kind::scalar) return;
+  const bool is_path = model.text.find_first_of("./") != std::string::npos;
+  model.kind = Value::Kind::map;
+  model.put(is_path ? "file" : "preset",
+            Value::scalar(std::exchange(model.text, {}), model.origin));
+}
+
 void overlay(Value& base, Value later, const std::string& path) {
   // A section with all of its keys commented out changes nothing.
   if (base.kind == Value::Kind::map && later.kind == Value::Kind::empty) return;
+  if (is_model_of_job(path) && later.kind == Value::Kind::map) spell_out_model(base);
   if (network_of_profile_key(path) && base.kind != Value::Kind::empty &&
       !later.as_items().empty()) {
     Value names{.kind = Value::Kind::list,

@@ -33,4 +33,7 @@ Override parse_vary_option(std::string_view assignment);
 // Merges the override's value into the document at its key, creating any missing parents.
 void apply(Value& document, const Override& change);
 
+// Turns `model: NAME` into `model: {preset: NAME}`, and a path likewise into `file`.
+void spell_out_model(Value& model);
+
 }  // namespace fabricsim::scenarios

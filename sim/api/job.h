@@ -99,6 +99,8 @@ struct JobTotals {
   MessageCount sent;
   // The picoseconds spent in communication, for each kind of it that the job distinguishes.
   std::vector<Int128> ps_by_kind;
+  // Likewise, the picoseconds for which ranks did nothing but wait for it.
+  std::vector<Int128> waited_ps_by_kind;
   // The lowest rank that still waits for a message, and a description of that wait.
   std::optional<std::pair<std::int64_t, std::string>> first_wait;
 };

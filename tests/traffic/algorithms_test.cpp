@@ -159,7 +159,7 @@ TEST_P(OnSymbolicData, SoTooOnSeveralChannels) {
 std::vector<Way> all_ways() {
   std::vector<Way> ways;
   for (const Algorithm* algorithm : named_algorithms()) {
-    for (std::size_t number = 0; number < kCollectiveNames.size(); ++number) {
+    for (std::size_t number = 0; number <= kPublicCollectiveNames.size(); ++number) {
       const auto collective = static_cast<Collective>(number);
       if (algorithm->serves(collective)) ways.push_back({collective, algorithm});
     }

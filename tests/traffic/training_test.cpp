@@ -11,17 +11,26 @@ namespace {
 
 using ::testing::HasSubstr;
 
-// A layer has 12 x 256^2 weights, and 128 tokens take 24 x 128 x 256^2 + 4 x 128^2 x 256 FLOPs in
-// it.
+// A layer has 12 x 256^2 weights. Without a mask, 128 tokens take 24 x 128 x 256^2 + 4 x 128^2 x
+// 256 FLOPs in it.
 const std::string kModelJob = R"(
 fabric: {servers: 4, gpus_per_server: 1}
-jobs: [{model: {layers: 4, hidden: 256, sequence: 128}, teraflops: 1, algorithm: ring}])";
+jobs:
+  - model: {layers: 4, hidden: 256, sequence: 128, causal: false, gradient_size: 2B}
+    teraflops: 1
+    algorithm: ring)";
 constexpr Time kLayerForward{218'103'808};
 constexpr double kLayerGradients = 12 * 256 * 256 * 2;
 constexpr double kActivations = 128 * 256 * 2;
 
 Time without_communication(const scenarios::Outcome& outcome) {
   return outcome.jobs.at(0).step_times.at(0) - collective_time(outcome) - 2_us;
+}
+
+scenarios::StepTable step_table_of(const scenarios::Outcome& outcome) {
+  return outcome.jobs.at(0)
+      .training.value_or(scenarios::TrainingOutcome{})
+      .step.value_or(scenarios::StepTable{});
 }
 
 std::map<std::string, std::pair<double, double>> calls_and_bytes(
@@ -49,16 +58,22 @@ TEST(Training, DataParallelismReducesEveryGradientOnceAndHidesAllButTheLastBucke
       12, 0.01);
 }
 
-TEST(Training, TensorParallelismHasFourAllReducesInEachLayerAndAllAreExposed) {
-  const scenarios::Outcome outcome = run_ideal(kModelJob, {"jobs.0.parallel.tensor=4"});
-  EXPECT_EQ(without_communication(outcome), kLayerForward * 3);
+// In the backward pass, a weight's gradient is computed while the input's gradient is summed.
+TEST(Training, TensorParallelismHasFourAllReducesInEachLayerAndHidesTwo) {
+  const scenarios::Outcome outcome =
+      run_ideal(kModelJob, {"jobs.0.parallel.tensor=4", "jobs.0.teraflops=0.1"});
+  EXPECT_EQ(without_communication(outcome), kLayerForward * 30);
   EXPECT_EQ(calls_and_bytes(outcome).at("tensor"), std::pair(16.0, 16 * kActivations));
-  EXPECT_NEAR(outcome.jobs[0].kinds.at(0).time.real() / collective_time(outcome).real(), 1, 0.01);
-  // Gathering and scattering move the same bytes in twice the calls.
+  const scenarios::StepTable table = step_table_of(outcome);
+  EXPECT_EQ(table.kinds.at(0).exposed, collective_time(outcome));
+  EXPECT_NEAR(table.kinds.at(0).hidden.real() / collective_time(outcome).real(), 1, 0.01);
+  // With split sequences there are ten calls of half the cost, and six block.
   const scenarios::Outcome split =
-      run_ideal(kModelJob, {"jobs.0.parallel={tensor: 4, sequence: true}"});
-  EXPECT_EQ(split.results.totals.delivered, outcome.results.totals.delivered);
-  EXPECT_EQ(calls_and_bytes(split).at("tensor").first, 32);
+      run_ideal(kModelJob, {"jobs.0.parallel={tensor: 4, sequence: true}", "jobs.0.teraflops=0.1"});
+  EXPECT_EQ(split.results.totals.delivered * 8, outcome.results.totals.delivered * 10);
+  EXPECT_EQ(calls_and_bytes(split).at("tensor").first, 40);
+  EXPECT_NEAR(step_table_of(split).kinds.at(0).hidden.real() / collective_time(split).real(),
+              4.0 / 6, 0.01);
 }
 
 TEST(Training, APipelineHasTheBubbleOfOneForwardOneBackward) {
@@ -68,19 +83,66 @@ TEST(Training, APipelineHasTheBubbleOfOneForwardOneBackward) {
         {"jobs.0.parallel.pipeline=4", fmt::format("jobs.0.microbatches={}", microbatches)});
     EXPECT_EQ(without_communication(outcome), kLayerForward * 3 * (microbatches + 4 - 1));
     EXPECT_EQ(outcome.results.totals.delivered.real(), 2 * 3 * microbatches * kActivations);
-    // Launch, a slice latency at each end, two links, and 16 packets of which one is stored once
-    // more.
-    EXPECT_EQ(outcome.jobs[0].kinds.at(0).time,
-              (8400_ns + 4800_ns + 2_us + (kPacket * 17)) * 6 * microbatches / 4);
+    const scenarios::StepTable table = step_table_of(outcome);
+    EXPECT_EQ(table.compute, kLayerForward * 3 * microbatches);
+    EXPECT_EQ(table.bubble, kLayerForward * 3 * (4 - 1));
+    EXPECT_EQ(table.kinds.at(0).exposed, collective_time(outcome));
   }
+  // Launch, a slice latency at each end, two links, and 16 packets of which one is stored once
+  // more.
+  EXPECT_EQ(run_ideal(kModelJob, {"jobs.0.parallel.pipeline=4"}).jobs[0].kinds.at(0).time,
+            (8400_ns + 4800_ns + 2_us + (kPacket * 17)) * 6 / 4);
 }
 
 TEST(Training, ExpertsTakeFourAllToAllsInEachLayerAndTheirGradientsStayAmongTheirReplicas) {
   const auto kinds = calls_and_bytes(
       run_ideal(kModelJob, {"jobs.0.model={experts: 6, top_k: 2}", "jobs.0.parallel.expert=2"}));
   EXPECT_EQ(kinds.at("expert"), std::pair(16.0, 16 * 2 * kActivations));
-  EXPECT_EQ(kinds.at("data").second, 4 * kLayerGradients / 3);
+  EXPECT_EQ(kinds.at("data").second, 4 * ((kLayerGradients / 3) + (6 * 256 * 2)));
   EXPECT_EQ(kinds.at("expert data").second, 4 * 3 * kLayerGradients * 2 / 3);
+}
+
+TEST(Training, ExpertTrafficHidesBehindAnotherMicrobatch) {
+  const auto expert_times = [](bool overlaps) {
+    return step_table_of(run_ideal(kModelJob, {"jobs.0.model={experts: 4, top_k: 2}",
+                                               "jobs.0.parallel.expert=4", "jobs.0.microbatches=8",
+                                               "jobs.0.teraflops=0.1",
+                                               fmt::format("jobs.0.expert_overlap={}", overlaps)}))
+        .kinds.back();
+  };
+  const auto blocking = expert_times(false);
+  ASSERT_EQ(blocking.kind, "expert");
+  EXPECT_EQ(blocking.hidden, Time{});
+  // The first forward pass and the last backward pass run alone. In each of the other seven turns,
+  // one call of the 16 ends the turn.
+  EXPECT_NEAR(expert_times(true).exposed.real() / blocking.exposed.real(), (16 + 7) / 128.0, 0.06);
+}
+
+TEST(Training, PopularExpertsComputeForLonger) {
+  Sets sets{"jobs.0.model={experts: 4, top_k: 1}", "jobs.0.parallel.expert=4"};
+  const Time even = without_communication(run_ideal(kModelJob, sets));
+  sets.emplace_back("jobs.0.skew=1");
+  // The most popular rank gets 1 / (1 + 1/2 + 1/3 + 1/4) of the tokens, in place of a quarter.
+  const double experts_ps = 4 * 3 * 2 * 128 * 8.0 * 256 * 256;
+  EXPECT_NEAR((without_communication(run_ideal(kModelJob, sets)) - even).real(),
+              experts_ps * ((4 * 12 / 25.0) - 1), 100);
+}
+
+// Each token picks two of eight experts. It misses a server of four of them in 4/8 x 3/7 of the
+// cases.
+TEST(Training, DeepEpSendsATokenOnceToEachServerWhereAnAllToAllSendsItToEachExpert) {
+  const auto through_nics = [](const std::string& set) {
+    return run_ideal(kModelJob, {"fabric={servers: 2, gpus_per_server: 4}",
+                                 "jobs.0.model={experts: 8, top_k: 2}", "jobs.0.parallel.expert=8",
+                                 "jobs.0.parallel.tensor=1", set})
+        .results.totals.delivered.real();
+  };
+  const double each_copy = 8 * 16 * kActivations;
+  const double alltoall = through_nics("jobs.0.expert_traffic=alltoall");
+  const double gradients = alltoall - (each_copy * 2 / 2);
+  EXPECT_NEAR((through_nics("jobs.0.expert_traffic=deepep") - gradients) / each_copy,
+              1 - (4.0 / 8 * 3 / 7), 1e-3);
+  EXPECT_NEAR((through_nics("jobs.0.model.route_limit=1") - gradients) / each_copy, 0.5, 1e-3);
 }
 
 TEST(Training, RanksCountThroughTensorThenDataThenPipeline) {
@@ -121,6 +183,14 @@ TEST(Training, ASplitThatDoesNotFitIsRefused) {
   for (const auto& [set, message] : std::vector<std::pair<std::string, std::string>>{
            {"parallel.tensor=3",
             "the job's GPUs (4) must be a multiple of parallel.tensor x parallel.pipeline (3)"},
+           {"parallel.tensor=3", "; the nearest layout that works has parallel.tensor: 4"},
+           {"parallel={pipeline: 2, virtual_stages: 2}",
+            "microbatches (1) must be a multiple of parallel.pipeline (2); the nearest layout that "
+            "works has microbatches: 2"},
+           {"parallel={pipeline: 2, stage_layers: [1, 2]}", "has 2 numbers that add up to 3"},
+           {"parallel.order=[data, tensor]", "expected each of tensor, context, data and pipeline"},
+           {"model={heads: 4, kv_heads: 3}", "model.kv_heads: must divide model.heads (4)"},
+           {"model.kv_heads=2", "model.heads: is missing"},
            {"parallel.data=8", "its 8 ranks need 8 servers"},
            {"parallel.expert=2", "model.experts (1) must be a multiple of parallel.expert (2)"},
            {"model.top_k=2", "must be at most model.experts"},

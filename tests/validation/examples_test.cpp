@@ -6,7 +6,9 @@
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
+#include "tests/support/process.h"
 #include "tests/support/scenario_text.h"
 
 namespace fabricsim::testing {
@@ -145,15 +147,32 @@ TEST(AllToAllExample, RailPaysForTheRatioAsTorDoesUnlessPxnKeepsItUnderTheLeaves
 // These come from our own output, so they only detect change. Before updating one, be sure that
 // the change is meant, and that the tests against formulas and htsim still pass.
 const std::map<std::string, std::string> kPinnedDigests{
-#include "tests/support/process.h"
 #include "tests/validation/pinned_digests.inc"
 };
+
+// These take hours.
+const std::set<std::string> kWholeModels{"llama3-70b", "llama3-405b", "deepseek-v3"};
+
+TEST(Examples, ThoseOfWholeModelsHaveTheirPublishedBatches) {
+  const Scratch folder;
+  for (const auto& [name, ranks, tokens] : {std::tuple{"llama3-70b", 1024, 2048 * 8192},
+                                            {"llama3-405b", 16384, 2048 * 8192},
+                                            {"deepseek-v3", 2048, 15360 * 4096}}) {
+    const Finished finished =
+        folder.shell(fmt::format("fabricsim run $EXAMPLES/{}.yaml --dry-run --json", name));
+    EXPECT_EQ(finished.err.find("no effect"), std::string::npos) << finished.err;
+    const nlohmann::json job = nlohmann::json::parse(finished.out)["jobs"][0];
+    EXPECT_EQ(job["ranks"], ranks);
+    EXPECT_EQ(job["tokens_per_step"], tokens);
+  }
+}
 
 TEST(Examples, AllRunToTheirPinnedDigestsInTheMemoryThatADryRunGives) {
   const Scratch folder;
   for (const auto& entry : std::filesystem::directory_iterator{FABRICSIM_EXAMPLES}) {
     if (entry.path().extension() != ".yaml") continue;
     const std::string name = entry.path().stem();
+    if (kWholeModels.contains(name)) continue;
     const std::string line = fmt::format("fabricsim run $EXAMPLES/{}.yaml -o r.h5 --json", name);
     const Finished finished = folder.shell(line);
     EXPECT_EQ(finished.status, name == "deadlock" ? 3 : 0) << name << ' ' << finished.err;

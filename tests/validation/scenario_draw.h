@@ -99,11 +99,20 @@ struct Draw {
   }
 
   void draw_model(const std::string& at) {
-    set(at, {fmt::format("{{model: {{layers: {0}, hidden: 24, sequence: 50, experts: {0}}}, "
-                         "teraflops: 1, bucket: 30kB}}",
-                         servers)});
-    set(at + ".parallel", {fmt::format("{{tensor: {}, pipeline: {}}}", gpus, servers),
-                           fmt::format("{{expert: {}, sharded_optimizer: true}}", servers)});
+    set(at,
+        {fmt::format("{{model: {{layers: {0}, hidden: 24, sequence: 24, experts: {1}, top_k: 2}}, "
+                     "teraflops: 1, microbatches: {0}}}",
+                     servers, 2 * servers * gpus)});
+    set(at + ".parallel",
+        {fmt::format("{{tensor: {}, pipeline: {}}}", gpus, servers),
+         fmt::format("{{context: {}, pipeline: {}, virtual_stages: {}}}", gpus, servers,
+                     servers == 2 ? 2 : 1),
+         fmt::format("{{expert: {}, sharded_optimizer: true}}", servers),
+         fmt::format("{{expert: {}, sharded_weights: true}}", servers * gpus),
+         fmt::format("{{tensor: {}, expert: {}, expert_tensor: 1}}", gpus, servers * gpus)});
+    set(at,
+        {"{bucket: 30kB}", "{expert_traffic: deepep}", "{expert_overlap: true, recompute: full}",
+         "{model: {route_limit: 1}, overlap: false}"});
   }
 
   void draw_pattern(const std::string& at) {

@@ -61,6 +61,7 @@ ordered_json scenario_schema() {
   for (const JobKind kind : kJobKinds) {
     add_to_schema(job, job_keys(kind).keys());
   }
+  job["properties"]["model"]["type"].push_back("string");  // A name or a path.
   ordered_json sweep = section_schema();
   sweep["properties"] = {
       {"vary", {{"description", "Dotted keys, each with a list of its values."}}},

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/base/format.h"
+#include "tools/summary/training_summary.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
@@ -39,6 +40,10 @@ LabelledLines program_lines(const JobOutcome& job, const TimeStats& exposed,
       {"exposed",
        fmt::format("{}: {:.1f}% of the step is spent waiting for communication",
                    time_stats_text(exposed), 100 * exposed.mean.real() / step.mean.real())}};
+  if (job.training) {
+    lines.emplace_back("model", model_text(*job.training));
+    lines.emplace_back("speed", throughput_text(*job.training, step.mean));
+  }
   std::ranges::move(kind_lines(job), std::back_inserter(lines));
   return lines;
 }
@@ -61,6 +66,10 @@ std::string readable_bytes(double bytes) {
   constexpr double kPebibyte = 0x1p50;
   return bytes < kPebibyte ? readable(Bytes{std::llround(bytes)})
                            : fmt::format("{:.4g} PiB", bytes / kPebibyte);
+}
+
+ordered_json integer_json(double number) {
+  return number < 0x1p62 ? ordered_json(std::llround(number)) : ordered_json(number);
 }
 
 std::string job_heading(const JobOutcome& job) {
@@ -132,7 +141,9 @@ std::string job_text(const JobOutcome& job) {
         "sharing", fmt::format("{:.2f} x the {} that {} alone", shared_time.real() / alone->real(),
                                readable(*alone), of_flows ? "a round takes" : "a step takes"));
   }
-  return heading + labelled(lines) + '\n';
+  const bool has_table = job.training && job.training->step;
+  return heading + labelled(lines) + '\n' +
+         (has_table ? step_table_text(*job.training->step, step->mean) + '\n' : "");
 }
 
 ordered_json job_json(const JobOutcome& job) {
@@ -164,6 +175,10 @@ ordered_json job_json(const JobOutcome& job) {
   } else if (!job.collective) {
     json["exposed_ps"] = as_json(time);
     json["group_kinds"] = kinds_json(job);
+    if (job.training) {
+      json.update(model_json(*job.training));
+      json.update(throughput_json(*job.training, step ? std::optional{step->mean} : std::nullopt));
+    }
   } else {
     const traffic::Call& call = job.collective->call;
     json["algorithm"] = name_of(call.algorithm);

@@ -16,6 +16,8 @@ double bus_bandwidth(const scenarios::JobOutcome::Collective& collective, Time t
 std::string time_stats_text(const TimeStats& stats);
 // Formats a number of bytes that may be too large for the type Bytes.
 std::string readable_bytes(double bytes);
+// Rounds to a JSON integer, unless the number is too large for one.
+nlohmann::ordered_json integer_json(double number);
 
 // Returns a heading such as "Job train: ring AllReduce of 32 MiB, 8 groups of 32 ranks".
 std::string job_heading(const scenarios::JobOutcome& job);

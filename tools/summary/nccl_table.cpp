@@ -67,7 +67,8 @@ std::string nccl_table_head(const scenarios::JobOutcome& job, bool beside_log) {
 
 std::string nccl_table_row(const SizeResult& result, std::int64_t ranks) {
   const traffic::Call& call = result.collective.call;
-  const auto [collective, size] = call.request;
+  const traffic::Collective collective = call.request.collective;
+  const Bytes size = call.request.size;
   const auto busbw = [&](Time time) {
     return fixed_width(bus_bandwidth(result.collective, time), 6);
   };

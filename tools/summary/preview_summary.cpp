@@ -11,17 +11,12 @@
 #include "tools/summary/hardware_json.h"
 #include "tools/summary/job_summary.h"
 #include "tools/summary/run_summary.h"
+#include "tools/summary/training_summary.h"
 #include "tools/terminal/number_ranges.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
 namespace {
-
-// Rounds to a JSON integer, unless the number is too large for one.
-nlohmann::ordered_json integer_json(double number) {
-  return number < 0x1p62 ? nlohmann::ordered_json(std::llround(number))
-                         : nlohmann::ordered_json(number);
-}
 
 std::string counts_text(const traffic::Trace::Counts& counts) {
   std::string text = fmt::format("{} of {:.0f} B ({})", counted(counts.operations, "operation"),
@@ -76,6 +71,7 @@ std::string preview_text(const scenarios::Scenario& scenario, const scenarios::P
       lines.emplace_back("read", counts_text(trace->counts));
       if (!details.empty()) lines.emplace_back("", fmt::format("{}", fmt::join(details, ", ")));
     }
+    if (job.training) lines.emplace_back("model", model_text(*job.training));
     std::ranges::move(kind_lines(job), std::back_inserter(lines));
     lines.emplace_back("traffic",
                        fmt::format("{} through NICs and {} within scale-up domains, in each of {}",
@@ -107,6 +103,7 @@ nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,
                     {"scale_up_bytes", integer_json(job.volume.through_scale_up)},
                     {"group_kinds", kinds_json(job)},
                     {"nccl_groups", groups_json(preview.groups[i])}});
+    if (job.training) jobs.back().update(model_json(*job.training));
     if (job.collective && !preview.groups[i].empty()) {
       nlohmann::ordered_json& json = jobs.back();
       const nlohmann::ordered_json call = json["nccl_groups"][0]["calls"][0];

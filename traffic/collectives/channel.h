@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <optional>
 #include <span>
@@ -38,6 +39,7 @@ struct Call {
   std::int64_t slices_per_chunk = 1;
   std::int64_t slices_ahead = 0;  // How many clear-to-sends a receiver may have outstanding.
   Time post_time{};               // See Latencies::post.
+  Time proxy_time{};              // See Latencies::proxy.
   // For a skewed all-to-all: the share of a buffer that goes to the ranks before each, and then 1.
   std::span<const double> shares_before{};
 
@@ -105,9 +107,12 @@ class Channel {
     std::uint8_t parts = 1;
     // Each of its messages has a slice from this many ranks.
     std::uint8_t bundle = 1;
+    // It carries this many bytes for each byte of a slice: the tokens that are for its receiver.
+    float weight = 1;
 
     // Returns the part of a slice of its sender that it carries.
     [[nodiscard]] Extent extent_in(Extent slice) const {
+      if (weight != 1) slice.size = Bytes{std::llround(slice.size.real() * weight)};
       return parts > 1 ? share_of(slice, parts, part) : slice;
     }
   };
@@ -117,6 +122,7 @@ class Channel {
     nvls_copier,       // Threads that copy between the user's buffer and the one that NVLS reads.
     nvls_tree_copier,  // The same, where a tree between islands takes some of their warps.
     nvls_head,         // Threads that read sums from the scale-up switch, or write results to it.
+    deepep,            // Warps of DeepEP, to which the rates of NCCL do not apply.
                        // The rest are no threads of a GPU, and take no time.
     passive,           // A scale-up switch, or the proxy thread that sends for other GPUs.
     aggregation_node,  // Part of a network switch. Its rank is beyond those of the group.
@@ -127,6 +133,7 @@ class Channel {
     Role role = Role::gpu;
     // A worker of the same rank, usually itself. Those that name the same one copy in turn.
     std::uint32_t thread_block = 0;
+    std::optional<Rate> deepep_rate{};    // How fast it copies, in that role. Unset: no limit.
     std::vector<std::uint32_t> inputs{};  // This list and `outputs` hold links.
     std::vector<std::uint32_t> outputs{};
     std::vector<std::uint32_t> dependents{};  // Workers with a step that awaits this one.
@@ -180,6 +187,7 @@ class Channel {
   void share_thread_block(std::uint32_t worker, std::uint32_t with) {
     workers_[worker].thread_block = with;
   }
+  void set_deepep_rate(std::uint32_t worker, Rate rate) { workers_[worker].deepep_rate = rate; }
   // Returns the rank by whose NIC one rank sends to another: with PXN, the one on the other's rail.
   [[nodiscard]] Rank exit_toward(Rank sender, Rank receiver) const;
   // Links two workers: over the scale-up network within an island, and else by exit_toward().

@@ -211,7 +211,7 @@ void ChannelRunner::finish_slice(sim::Host& host, Worker& worker) {
   const Communicators::Instance& instance = *worker.instance;
   const Step& step = worker.done.step;
   const Extent slice = step.extent_of(worker.done.slice);
-  const Time proxy = nccl_.latencies_of(worker.call->protocol).proxy;
+  const Time proxy = worker.call->proxy_time;
   for (const std::uint32_t id : links_in(step.to, worker.layout->outputs)) {
     const Channel::Link& link = instance.channel->links()[id];
     const Bytes payload = link.is_local ? Bytes{} : link.extent_in(slice).size * step.bundle;

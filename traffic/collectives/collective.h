@@ -25,15 +25,17 @@ enum class Collective : std::uint8_t {
   reduce,
   gather,
   scatter,
-  send,  // From the first rank to the second.
+  send,      // From the first rank to the second.
+  dispatch,  // DeepEP takes each token to the ranks of its experts,
+  combine,   // and brings back the sum of their outputs.
 };
 inline constexpr auto kCollectiveNames = std::to_array<std::string_view>(
     {"AllReduce", "AllGather", "ReduceScatter", "AllToAll", "Broadcast", "SendRecv", "Reduce",
-     "Gather", "Scatter", "Send"});
+     "Gather", "Scatter", "Send", "Dispatch", "Combine"});
 
-// The collectives that a user's file can name: all but `send`, which only programs use.
+// The collectives that a user's file can name. The rest are for programs alone.
 inline constexpr std::span kPublicCollectiveNames =
-    std::span{kCollectiveNames}.first<kCollectiveNames.size() - 1>();
+    std::span{kCollectiveNames}.first<static_cast<std::size_t>(Collective::send)>();
 
 struct Algorithm;  // See algorithm.h.
 
@@ -51,7 +53,10 @@ inline constexpr Bytes kLargestMessage = 1_MiB * 1024 * 1024;
 
 struct Request {
   Collective collective = Collective::allreduce;
-  Bytes size;  // As nccl-tests counts it: the whole buffer.
+  // As nccl-tests counts it: the whole buffer. For DeepEP, one copy of each of a rank's tokens.
+  Bytes size;
+  // An all-to-all that answers another: if that one is skewed, the popular ranks now send the most.
+  bool is_return = false;
   auto operator<=>(const Request&) const = default;
 };
 
@@ -60,6 +65,10 @@ inline bool has_parts(Collective collective) {
   using enum Collective;
   return collective == allgather || collective == reducescatter || collective == alltoall ||
          collective == gather || collective == scatter;
+}
+
+inline bool is_deepep(Collective collective) {
+  return collective == Collective::dispatch || collective == Collective::combine;
 }
 
 // The ratio of busbw to algbw in nccl-tests.

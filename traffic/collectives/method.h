@@ -11,6 +11,7 @@
 #include "sim/api/config.h"
 #include "traffic/collectives/custom.h"
 #include "traffic/collectives/nccl_config.h"
+#include "traffic/collectives/token_routing.h"
 
 namespace fabricsim::traffic {
 
@@ -34,8 +35,9 @@ struct Method {
   const Algorithm* algorithm = nullptr;
   std::optional<Protocol> protocol;
   std::shared_ptr<const CustomAlgorithm> custom;  // If set, it takes the algorithm's place.
-  double skew = 0;         // Zipf's exponent, over an all-to-all's receivers.
+  double skew = 0;         // Zipf's exponent, over the receivers of an all-to-all or a dispatch.
   std::uint64_t seed = 0;  // Draws the receivers' order of popularity.
+  TokenRouting routing;
   sim::Priority priority = 0;
   Relays relays = Relays::none;
   NcclConfig nccl;

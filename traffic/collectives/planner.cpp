@@ -6,7 +6,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "sim/base/random.h"
 #include "traffic/collectives/algorithms/ring.h"
 #include "traffic/collectives/ideal_time.h"
 #include "traffic/collectives/tuning.h"
@@ -41,10 +40,11 @@ Volume volume_of(const CallPlan& plan) {
       if (load == 0) continue;
       const std::int64_t steps = channel->steps(plan.call, link.sender);
       const Step first = channel->step(plan.call, link.sender, 0);
-      const Bytes largest = std::max(plan.call.slice, first.slice / link.parts) * first.bundle;
+      const double largest =
+          (std::max(plan.call.slice, first.slice / link.parts) * first.bundle).real() * link.weight;
       const std::int64_t least =
           plan.call.algorithm == &kRing ? steps * plan.call.slices_per_chunk : 0;
-      volume.messages += std::max(static_cast<double>(least), std::ceil(load / largest.real()));
+      volume.messages += std::max(static_cast<double>(least), std::ceil(load / largest));
     }
   }
   return volume;
@@ -86,17 +86,10 @@ const CallPlan& Planner::plan(const Request& request, const Shape& shape) {
 std::span<const double> Planner::skewed_shares(Rank ranks) {
   std::vector<double>& shares = shares_[ranks];
   if (!shares.empty()) return shares;
-  // The weights are whole numbers, so that the last bits of std::pow, which differ between
-  // libraries, do not count.
-  std::vector<double> weights(ranks);
-  for (Rank rank = 0; rank < ranks; ++rank) {
-    weights[rank] = std::round(0x1p30 * std::pow(rank + 1, -method_.skew));
-  }
-  RandomStream{method_.seed, Purpose::popularity, {}}.shuffle(weights);
+  const std::vector<double> each = popularity_of_ranks(ranks, method_.skew, method_.seed);
   shares.resize(ranks + 1);
-  std::partial_sum(weights.begin(), weights.end(), shares.begin() + 1);
-  const double total = shares.back();
-  for (double& share : shares) share /= total;
+  std::partial_sum(each.begin(), each.end(), shares.begin() + 1);
+  shares.back() = 1;
   return shares;
 }
 

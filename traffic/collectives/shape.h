@@ -46,6 +46,9 @@ class Shape {
   [[nodiscard]] Rank rank_at(Rank island, std::int64_t place) const {
     return starts_[island] + static_cast<Rank>(place % size_of(island));
   }
+  [[nodiscard]] Rank island_of(Rank rank) const {
+    return static_cast<Rank>(std::ranges::upper_bound(starts_, rank) - starts_.begin() - 1);
+  }
   [[nodiscard]] bool same_island(Rank first, Rank second) const {
     return first < ranks() &&
            std::ranges::upper_bound(starts_, first) == std::ranges::upper_bound(starts_, second);

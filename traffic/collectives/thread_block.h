@@ -12,6 +12,7 @@ namespace fabricsim::traffic {
 // Returns how fast a worker on a GPU gets through a step, or nothing if there is no limit.
 inline std::optional<Rate> copy_rate(const NcclConfig& nccl, Protocol protocol,
                                      const Channel::Worker& worker, const Step& step) {
+  if (worker.role == Channel::Role::deepep) return worker.deepep_rate;
   if (protocol == Protocol::ll) return nccl.ll_channel_rate;
   std::optional<Rate> lower;
   if (worker.role == Channel::Role::nvls_copier) {

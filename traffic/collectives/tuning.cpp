@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "traffic/collectives/algorithms/all.h"
+#include "traffic/collectives/algorithms/deep_ep.h"
 #include "traffic/collectives/cost_model.h"
 
 namespace fabricsim::traffic {
@@ -41,6 +42,8 @@ class Tuner {
       plan_custom(*method_.custom);
     } else if (shape_.ranks() == 1 || size() == Bytes{}) {
       take(&kRing, method_.protocol.value_or(Protocol::ll));
+    } else if (is_deepep(collective())) {
+      call_ = DeepEp::call_for(call_.request, shape_);
     } else if (is_made_of_sends(collective())) {
       plan_sends();
     } else {
@@ -61,10 +64,11 @@ class Tuner {
     call_.algorithm = algorithm;
     call_.protocol = protocol;
     call_.post_time = nccl.latencies_of(protocol).post;
+    call_.proxy_time = nccl.latencies_of(protocol).proxy;
     const bool is_chain =
         collective() == Collective::broadcast || collective() == Collective::reduce;
     const bool has_ring_chunks =
-        algorithm->has_ring_chunks && protocol == Protocol::simple && !(is(kRing) && is_chain);
+        algorithm->has_ring_chunks && protocol == Protocol::simple && (!is(kRing) || !is_chain);
     call_.slices_per_chunk = has_ring_chunks ? 2 : 1;
     call_.slices_ahead = kStepsPerBuffer / call_.slices_per_chunk;
     call_.slice = std::array{kLlSlice, kLl128Slice,

@@ -2,6 +2,7 @@
 // A single collective, a model's training step and a trace all become one of these.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <set>
@@ -29,6 +30,7 @@ inline constexpr std::int64_t kAnyTag = -1;
 struct Compute {
   Time duration;
   std::uint32_t stream = 0;
+  bool is_for_experts = false;  // It is multiplied by RankSetup::expert_load.
 };
 // A rank's call of a collective.
 struct CollectiveCall {
@@ -113,13 +115,16 @@ struct Program {
   };
   // A rank's membership of a group: the group's index, and the rank's position within it.
   struct GroupMembership {
-    std::uint32_t group = 0;
-    Rank place = 0;
+    std::uint32_t group;
+    Rank place;
   };
+  // Fills a place among the memberships that the rank's script never uses.
+  static constexpr GroupMembership kNoGroup{std::numeric_limits<std::uint32_t>::max(), 0};
   // The script that one rank runs, and the groups that it belongs to.
   struct RankSetup {
     std::uint32_t script = 0;
     std::vector<GroupMembership> memberships{};
+    double expert_load = 1;  // The tokens that its experts get, over the mean.
   };
 
   std::vector<Script> scripts;
@@ -129,6 +134,11 @@ struct Program {
   [[nodiscard]] Rank ranks() const { return static_cast<Rank>(rank_setups.size()); }
   [[nodiscard]] const Script& script_of(Rank rank) const {
     return scripts[rank_setups[rank].script];
+  }
+
+  [[nodiscard]] Time duration_on(Rank rank, const Compute& compute) const {
+    if (!compute.is_for_experts) return compute.duration;
+    return Time{std::llround(compute.duration.real() * rank_setups[rank].expert_load)};
   }
 
   // Adds a group, and appends it to each member's RankSetup::memberships.

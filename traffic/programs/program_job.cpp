@@ -54,8 +54,12 @@ std::vector<KindTotals> ProgramJob::kinds(const sim::JobTotals* totals) const {
     if (sum.calls == 0) continue;
     means.push_back({sum.kind, sum.calls / ranks, sum.bytes / ranks, kNotReached});
     if (totals == nullptr) continue;
-    const auto picoseconds = static_cast<double>(totals->ps_by_kind[kind]);
-    means.back().time = Time{std::llround(picoseconds / ranks / static_cast<double>(pace_.steps))};
+    const auto mean = [&](Int128 picoseconds) {
+      return Time{std::llround(static_cast<double>(picoseconds) / ranks /
+                               static_cast<double>(pace_.steps))};
+    };
+    means.back().time = mean(totals->ps_by_kind[kind]);
+    means.back().waited = mean(totals->waited_ps_by_kind[kind]);
   }
   return means;
 }

@@ -17,6 +17,7 @@
 #include "traffic/programs/program_job.h"
 #include "traffic/programs/progress.h"
 #include "traffic/programs/rehearsal.h"
+#include "traffic/programs/wait_ledger.h"
 
 namespace fabricsim::traffic {
 namespace {
@@ -28,7 +29,8 @@ class ProgramPart final : public sim::JobPart {
         plan_{job.plan()},
         first_rank_{plan_.ranks_on.at(server).first},
         collectives_{plan_.collectives, server},
-        ps_by_kind_(plan_.kinds.size()) {
+        ps_by_kind_(plan_.kinds.size()),
+        waited_ps_by_kind_(plan_.kinds.size()) {
     const Rank count = plan_.ranks_on.at(server).count;
     ranks_.reserve(count);
     for (Rank rank = first_rank_; rank < first_rank_ + count; ++rank) {
@@ -47,8 +49,10 @@ class ProgramPart final : public sim::JobPart {
       case kBeginScript:
         state_of(signal.subject).progress.restart();
         state_of(signal.subject).is_running = true;
+        state_of(signal.subject).waits.restart(host.now());
         return advance(host, signal.subject);
       case kComputed:
+        state_of(signal.subject).waits.on_computed(host.now());
         return finish_task(host, signal.subject, static_cast<TaskId>(signal.first));
       case kTag:
         incoming_[signal.subject].tags.push(signal.first);
@@ -78,8 +82,12 @@ class ProgramPart final : public sim::JobPart {
   void add_to(sim::JobTotals& totals) const override {
     totals.sent.messages += sent_.messages + collectives_.sent().messages;
     totals.sent.payload += sent_.payload + collectives_.sent().payload;
-    totals.ps_by_kind.resize(ps_by_kind_.size());
-    std::ranges::transform(totals.ps_by_kind, ps_by_kind_, totals.ps_by_kind.begin(), std::plus{});
+    const auto add = [](std::vector<Int128>& sums, const std::vector<Int128>& own) {
+      sums.resize(own.size());
+      std::ranges::transform(sums, own, sums.begin(), std::plus{});
+    };
+    add(totals.ps_by_kind, ps_by_kind_);
+    add(totals.waited_ps_by_kind, waited_ps_by_kind_);
     for (Rank rank = first_rank_; rank < first_rank_ + ranks_.size(); ++rank) {
       if (totals.first_wait && totals.first_wait->first < rank) return;
       if (const auto receive = ranks_[rank - first_rank_].progress.any_waiting_receive()) {
@@ -101,6 +109,7 @@ class ProgramPart final : public sim::JobPart {
   struct RankState {
     Progress progress;
     bool is_running = false;
+    WaitLedger waits{};
   };
 
   // The receiving end of a connection that carries one rank's sends to another.
@@ -153,10 +162,13 @@ class ProgramPart final : public sim::JobPart {
   void advance(sim::Host& host, Rank rank) {
     RankState& state = state_of(rank);
     while (const std::optional<TaskId> task = state.progress.begin_next()) {
-      const auto& action = job_.program().script_of(rank).tasks()[*task].action;
+      const Task& begun = job_.program().script_of(rank).tasks()[*task];
+      const auto& action = begun.action;
+      state.waits.on_begun(begun, host.now(), waited_ps_by_kind_);
       if (const auto* compute = std::get_if<Compute>(&action)) {
-        host.compute(plan_.gpus[rank].id, job_.pace().compute_time(compute->duration, rank),
-                     compute->duration, {.kind = kComputed, .subject = rank, .first = *task});
+        const Time duration = job_.program().duration_on(rank, *compute);
+        host.compute(plan_.gpus[rank].id, job_.pace().compute_time(duration, rank), duration,
+                     {.kind = kComputed, .subject = rank, .first = *task});
       } else if (const auto* call = std::get_if<CollectiveCall>(&action)) {
         begin_collective(host, rank, *task, *call);
       } else {
@@ -164,6 +176,7 @@ class ProgramPart final : public sim::JobPart {
       }
     }
     if (!state.progress.done() || !std::exchange(state.is_running, false)) return;
+    state.waits.on_script_done(host.now(), waited_ps_by_kind_);
     if (--unfinished_ranks_ > 0) return;
     host.signal(plan_.servers.front(), job_.signal_latency(),
                 {.kind = kReachBarrier, .first = first_call_.count(), .second = last_end_.count()});
@@ -188,9 +201,9 @@ class ProgramPart final : public sim::JobPart {
 
   void finish_collective(sim::Host& host, ChannelRunner::FinishedCall call) {
     const ProgramPlan::Member& member = plan_.members[call.member];
-    const Request& request =
-        job_.program().script_of(member.rank).collective_call(call.token).request;
-    note_end(host, member.kind, request.collective != Collective::send || !member.is_first);
+    const CollectiveCall& made = job_.program().script_of(member.rank).collective_call(call.token);
+    note_end(host, member.kind, made.request.collective != Collective::send || !member.is_first);
+    state_of(member.rank).waits.on_call_finished(made, member.kind);
     finish_task(host, member.rank, call.token);
   }
 
@@ -257,6 +270,7 @@ class ProgramPart final : public sim::JobPart {
   Time last_end_;    // The last end of any communication in this step.
   Barrier barrier_;
   std::vector<Int128> ps_by_kind_;
+  std::vector<Int128> waited_ps_by_kind_;
   sim::MessageCount sent_;  // Counts sends, and not collectives.
 };
 

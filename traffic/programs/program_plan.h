@@ -21,6 +21,7 @@ struct KindTotals {
   double calls = 0;
   double bytes = 0;  // The sum of the calls' sizes.
   Time time{};       // From each call until its end, including the wait for other ranks.
+  Time waited{};     // For how long ranks did nothing but wait for it (see WaitLedger).
 };
 
 struct ProgramPlan {

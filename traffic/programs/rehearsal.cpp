@@ -15,12 +15,13 @@
 #include <vector>
 
 #include "traffic/programs/progress.h"
+#include "traffic/programs/wait_ledger.h"
 
 namespace fabricsim::traffic {
 namespace {
 
 struct DryRunResult {
-  Time length;
+  Rehearsal rehearsal;
   std::string deadlock;
 };
 
@@ -28,7 +29,11 @@ struct DryRunResult {
 class DryRun {
  public:
   DryRun(const Program& program, const Pace& pace, bool skips_wildcard_receives)
-      : program_{program}, pace_{pace}, arrived_(program.groups.size()) {
+      : program_{program},
+        pace_{pace},
+        ledgers_(program.ranks()),
+        arrived_(program.groups.size()),
+        waits_(program.groups.size()) {
     ranks_.reserve(program.ranks());
     for (Rank rank = 0; rank < program.ranks(); ++rank) {
       ranks_.emplace_back(program.script_of(rank), skips_wildcard_receives);
@@ -37,21 +42,23 @@ class DryRun {
 
   DryRunResult run(std::int64_t step) {
     for (Rank rank = 0; rank < program_.ranks(); ++rank) {
-      schedule(pace_.start_delay(rank, step), rank, kStart);
+      compute(pace_.start_delay(rank, step), rank, kStart);
     }
     while (!events_.empty()) {
       const auto [time, sequence, rank, task] = events_.top();
       events_.pop();
       now_ = time;
       task == kStart ? ranks_[rank].restart() : ranks_[rank].finish(task);
+      task == kStart ? ledgers_[rank].restart(now_) : ledgers_[rank].on_computed(now_);
       for (runnable_ = {rank}; !runnable_.empty();) {
         const Rank next = runnable_.back();
         runnable_.pop_back();
         while (const std::optional<TaskId> begun = ranks_[next].begin_next()) begin(next, *begun);
+        if (ranks_[next].done()) ledgers_[next].on_script_done(now_, waits_);
       }
     }
     const auto stuck = std::ranges::find(ranks_, false, &Progress::done);
-    return {.length = now_,
+    return {.rehearsal = rehearsal(),
             .deadlock = stuck == ranks_.end()
                             ? ""
                             : trace_waits(static_cast<Rank>(stuck - ranks_.begin()))};
@@ -62,14 +69,29 @@ class DryRun {
   using Event = std::tuple<Time, std::uint64_t, Rank, TaskId>;
   using Caller = std::pair<Rank, TaskId>;
 
-  void schedule(Time delay, Rank rank, TaskId task) {
+  [[nodiscard]] Rehearsal rehearsal() const {
+    const auto mean = [&](Int128 sum) {
+      return Time{static_cast<std::int64_t>(sum / program_.ranks())};
+    };
+    std::map<std::string, Int128> by_kind;
+    for (std::size_t group = 0; group < waits_.size(); ++group)
+      by_kind[program_.groups[group].kind] += waits_[group];
+    Rehearsal result{.length = now_, .compute = mean(computed_), .waits = {}};
+    for (const auto& [kind, sum] : by_kind) result.waits[kind] = mean(sum);
+    return result;
+  }
+
+  void compute(Time delay, Rank rank, TaskId task) {
+    computed_ += delay.count();
     events_.emplace(std::min(now_ + delay, kEndOfTime), next_sequence_++, rank, task);
   }
 
   void begin(Rank rank, TaskId task) {
-    const auto& action = program_.script_of(rank).tasks()[task].action;
-    if (const auto* compute = std::get_if<Compute>(&action)) {
-      return schedule(pace_.compute_time(compute->duration, rank), rank, task);
+    const Task& begun = program_.script_of(rank).tasks()[task];
+    const auto& action = begun.action;
+    ledgers_[rank].on_begun(begun, now_, waits_);
+    if (const auto* span = std::get_if<Compute>(&action)) {
+      return compute(pace_.compute_time(program_.duration_on(rank, *span), rank), rank, task);
     }
     if (const auto* send = std::get_if<Send>(&action)) {
       ranks_[send->to].deliver(rank, send->tag);
@@ -82,6 +104,7 @@ class DryRun {
     if (arrived_[group].size() < program_.groups[group].ranks.size()) return;
     for (const auto& [member, join] : arrived_[group]) {
       ranks_[member].finish(join);
+      ledgers_[member].on_call_finished(program_.script_of(member).collective_call(join), group);
       runnable_.push_back(member);
     }
     arrived_[group].clear();
@@ -92,6 +115,7 @@ class DryRun {
   Rank note_wait(Rank rank, std::vector<std::string>& waits) const {
     const Script& script = program_.script_of(rank);
     for (const Program::GroupMembership& membership : program_.rank_setups[rank].memberships) {
+      if (membership.group == Program::kNoGroup.group) continue;
       const std::map<Rank, TaskId> present{arrived_[membership.group].begin(),
                                            arrived_[membership.group].end()};
       if (!present.contains(rank)) continue;
@@ -120,8 +144,11 @@ class DryRun {
   const Program& program_;
   const Pace& pace_;
   std::vector<Progress> ranks_;
+  std::vector<WaitLedger> ledgers_;
   std::vector<std::vector<Caller>> arrived_;  // By group.
-  std::vector<Rank> runnable_;                // Ranks that may have a task ready.
+  std::vector<Int128> waits_;                 // By group, in picoseconds.
+  Int128 computed_ = 0;
+  std::vector<Rank> runnable_;  // Ranks that may have a task ready.
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::uint64_t next_sequence_ = 0;
   Time now_;
@@ -134,11 +161,11 @@ std::string find_deadlock(const Program& program) {
   return DryRun{program, {}, true}.run(0).deadlock;
 }
 
-Time time_without_communication(const Program& program, const Pace& pace, std::int64_t step) {
+Rehearsal rehearse(const Program& program, const Pace& pace, std::int64_t step) {
   const DryRunResult exact = DryRun{program, pace, false}.run(step);
   // With instant communication, a wildcard receive may take a message that another receive needs.
   // If that deadlocks, the step runs again with wildcard receives skipped.
-  return exact.deadlock.empty() ? exact.length : DryRun{program, pace, true}.run(step).length;
+  return exact.deadlock.empty() ? exact.rehearsal : DryRun{program, pace, true}.run(step).rehearsal;
 }
 
 std::string describe_wait(const Program& program, Rank rank, TaskId receive) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "traffic/programs/pace.h"
@@ -12,8 +13,16 @@ namespace fabricsim::traffic {
 // empty string if they do not.
 std::string find_deadlock(const Program& program);
 
-// Returns how long a step takes if communication is instant. The program must have no deadlock.
-Time time_without_communication(const Program& program, const Pace& pace, std::int64_t step);
+// A step in which communication is instant.
+struct Rehearsal {
+  Time length;
+  // These are means over the ranks.
+  Time compute;
+  std::map<std::string, Time> waits;  // For other ranks, by the kind of group.
+};
+
+// The program must have no deadlock.
+Rehearsal rehearse(const Program& program, const Pace& pace, std::int64_t step);
 
 // Returns text such as "rank 0 waits at ring.goal:5 for a message from rank 7 with tag 1".
 std::string describe_wait(const Program& program, Rank rank, TaskId receive);

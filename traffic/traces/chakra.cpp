@@ -187,7 +187,8 @@ class ChakraReader {
   // one rank's part, but a Request holds the whole buffer.
   static void scale_gather_sizes(Script& script, std::uint32_t membership, std::int64_t members) {
     for (const TaskId task : script.collectives_of(membership)) {
-      const auto [collective, size] = script.collective_call(task).request;
+      const Collective collective = script.collective_call(task).request.collective;
+      const Bytes size = script.collective_call(task).request.size;
       if (collective != Collective::allgather && collective != Collective::gather) continue;
       if (size * members > kLargestMessage) {
         throw InputError{script.place_of(task) + ": gathers more than 1 TiB"};

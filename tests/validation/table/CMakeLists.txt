@@ -2,6 +2,7 @@ add_library(validation_table
   balancing.cpp
   curve.cpp
   dcqcn_paper.cpp
+  deep_ep.cpp
   headroom.cpp
   hpn.cpp
   htsim.cpp

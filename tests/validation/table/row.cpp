@@ -60,6 +60,7 @@ std::span<const Group> groups() {
        {"hpn_rails", "Rails against ToR on 448 H800s: busbw (GB/s)", hpn_rails_at_256_mib, slow},
        {"hpn_rails_large", "", hpn_rails_large, thorough},
        {"hpn_tor", "", hpn_tor, thorough},
+       {"deep_ep", "DeepEP on H800s (GB/s)", deep_ep},
        {"htsim", "htsim, small cases (us)", htsim_small_cases},
        {"htsim_permutations", "htsim, 1,024-host permutations: mean flow time (us)",
         htsim_permutations},

@@ -71,5 +71,6 @@ Rows nccl_trends();
 Rows hpn_rails_at_256_mib();
 Rows hpn_rails_large();
 Rows hpn_tor();
+Rows deep_ep();
 
 }  // namespace fabricsim::validation

@@ -38,11 +38,15 @@ class Direct final : public Channel {
       if (std::exchange(batch, round / SendSchedule::kRoundsPerBatch) != batch || batches_ == 0) {
         ++batches_;
       }
-      const Route route{.sender = from, .receiver = to, .part = part, .batch = batches_ - 1};
-      const std::uint32_t sender = next_worker(senders[from], from);
       const bool is_far = !shape().same_island(from, to);
+      const Route route{.sender = from,
+                        .receiver = to,
+                        .part = part,
+                        .batch = batches_ - 1,
+                        .is_bundled = is_far && shares_connections};
+      const std::uint32_t sender = next_worker(senders[from], from);
       if (is_far) most_far_peers_ = std::max(most_far_peers_, ++senders[from].far_peers);
-      if (!is_far || !shares_connections) {
+      if (!route.is_bundled) {
         add_link(sender, next_worker(receivers[to], to), route);
         continue;
       }
@@ -100,6 +104,7 @@ class Direct final : public Channel {
     Rank receiver = 0;
     std::int64_t part = 0;
     std::int64_t batch = 0;
+    bool is_bundled = false;
   };
 
   // A rank's workers for one direction, and what they have been given in the latest batch.
@@ -148,12 +153,26 @@ class Direct final : public Channel {
 
   // Returns the part of the sender's buffer that goes by a route.
   [[nodiscard]] Extent data_on(const Call& call, const Route& route) const {
+    if (call.request.is_return && !call.shares_before.empty()) {
+      return share_of(returned_on(call, route), call.channels, route.part);
+    }
     const Collective collective = call.request.collective;
     const Extent for_peer =
         has_parts(collective)
             ? part_of(call, collective == Collective::gather ? route.sender : route.receiver)
             : Extent{.offset = {}, .size = call.request.size};
     return share_of(for_peer, call.channels, route.part);
+  }
+
+  // Returns what a sender gives back after a skewed all-to-all: as much as it got from each rank.
+  // The slices of a bundle are equal, so its senders each give the mean of their island.
+  [[nodiscard]] Extent returned_on(const Call& call, const Route& route) const {
+    if (!route.is_bundled) return part_of(call, route.sender);
+    const Rank island = shape().island_of(route.sender);
+    const Rank first = shape().rank_at(island, 0);
+    const Rank size = shape().size_of(island);
+    const double share = (call.shares_before[first + size] - call.shares_before[first]) / size;
+    return {.offset = {}, .size = Bytes{std::llround(call.request.size.real() * share)}};
   }
 
   [[nodiscard]] Extent part_of(const Call& call, Rank rank) const {

@@ -1,0 +1,173 @@
+// The dispatch and combine of DeepEP's normal kernels (its csrc/kernels/internode.cu).
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "traffic/collectives/algorithm.h"
+#include "traffic/collectives/channel.h"
+#include "traffic/job_error.h"
+
+namespace fabricsim::traffic {
+
+// A token crosses the network once for each server that has one of its experts, to the GPU in the
+// same place as its sender. That GPU forwards it over NVLink to each rank that has one. A combine
+// goes the other way, and the forwarder adds up its server's outputs.
+//
+// So each rank has three workers: for its own tokens, for forwarding, and for its experts. They
+// work through the tokens in step. A link carries the mean share of them that is routed over it.
+class DeepEp final : public Channel {
+ public:
+  // Returns how DeepEP carries out a request. Throws JobError if it cannot.
+  static Call call_for(const Request& request, const Shape& shape);
+
+  DeepEp(const ChannelSetup& setup, bool is_dispatch) : Channel{setup}, is_dispatch_{is_dispatch} {
+    for (Rank rank = 0; rank < shape().ranks(); ++rank) {
+      for (std::uint32_t task = 0; task < kTasks; ++task) add_worker(rank, Role::deepep);
+    }
+    copies_.assign(workers().size(), 1);
+    const Method& method = setup.method;
+    const std::vector<double> shares =
+        popularity_of_ranks(shape().ranks(), method.skew, method.seed);
+    link_within_islands(method, shares);
+    link_between_islands(method.routing, shares);
+  }
+
+  [[nodiscard]] std::int64_t steps(const Call& /*call*/, std::uint32_t /*worker*/) const override {
+    return 1;
+  }
+
+  [[nodiscard]] Step step(const Call& call, std::uint32_t worker,
+                          std::int64_t /*index*/) const override {
+    Step step = sliced_step(call, portion(call), all_inputs(worker), all_outputs(worker));
+    const auto scaled = [&](Bytes bytes) {
+      return Bytes{std::llround(bytes.real() * copies_[worker])};
+    };
+    step.slice = std::max(scaled(step.slice), 1_B);
+    step.data.size = std::min(scaled(step.data.size), step.slice * step.slices);
+    return step;
+  }
+
+  [[nodiscard]] double load(const Call& call, std::uint32_t id) const override {
+    const Link& link = links()[id];
+    if (link.is_local) return 0;
+    const Step only = step(call, link.sender, 0);
+    const Bytes full = link.extent_in(only.extent_of(0)).size;
+    return ((full * (only.slices - 1)) + link.extent_in(only.extent_of(only.slices - 1)).size)
+        .real();
+  }
+
+ private:
+  enum Task : std::uint8_t { kTokens, kForwarder, kExperts, kTasks };
+
+  // DeepEP's 20 SMs work in pairs, and each pair has a queue pair to each other server.
+  static constexpr std::int64_t kChannels = 10;
+  // It sends about 16 tokens of 7 KB at once, and a receiver has room for 128.
+  static constexpr Bytes kSlice = 128_KiB;
+  static constexpr std::int64_t kSlicesAhead = 8;
+  // The share of the scale-up rate at which its warps write tokens, those for their own GPU
+  // included. Calibrated on one server of H800s (docs/model/validation.md).
+  static constexpr double kWriteEfficiency = 0.94;
+
+  static std::uint32_t worker_of(Rank rank, Task task) { return (rank * kTasks) + task; }
+
+  // Returns `chance` for a rank or an island that is `popularity` times as popular as the mean.
+  // It is rounded, so that the last bits of std::pow do not count.
+  static double skewed(double chance, double popularity) {
+    return std::round(0x1p20 * (1 - std::pow(std::max(0.0, 1 - chance), popularity))) / 0x1p20;
+  }
+
+  // Links two workers in the direction of the call. `copies` is of each of one rank's tokens.
+  void join(std::uint32_t nearer_tokens, std::uint32_t nearer_experts, double copies) {
+    const std::uint32_t sender = is_dispatch_ ? nearer_tokens : nearer_experts;
+    const std::uint32_t receiver = is_dispatch_ ? nearer_experts : nearer_tokens;
+    Link& link = connect(sender, receiver);
+    link.exit = workers()[sender].rank;
+    link.is_for_nic = false;
+    link.is_local = link.exit == workers()[receiver].rank;
+    link.weight = copies > 0 ? static_cast<float>(copies / copies_[sender]) : 0;
+  }
+
+  void link_within_islands(const Method& method, std::span<const double> shares) {
+    const Rank ranks = shape().ranks();
+    const Rank width = shape().largest_island();
+    const double chance =
+        method.routing.chance_of_rank(ranks, shape().position_of(ranks - 1).server + 1);
+    // A forwarder has the tokens of one rank of each island.
+    const auto copies_for = [&](Rank expert) {
+      return shape().islands() * skewed(chance, shares[expert] * ranks);
+    };
+    for (Rank rank = 0; rank < ranks; ++rank) {
+      const Rank first = rank - (rank % width);
+      const std::uint32_t writer = worker_of(rank, is_dispatch_ ? kForwarder : kExperts);
+      copies_[writer] = 0;
+      for (Rank peer = first; peer < first + width; ++peer) {
+        copies_[writer] += copies_for(is_dispatch_ ? peer : rank);
+      }
+      for (Rank peer = first; peer < first + width; ++peer) {
+        const Rank expert = is_dispatch_ ? peer : rank;
+        join(worker_of(is_dispatch_ ? rank : peer, kForwarder), worker_of(expert, kExperts),
+             copies_for(expert));
+      }
+      if (method.nccl.channel_rate) {
+        set_deepep_rate(writer, Rate{std::llround(method.hardware.scale_up.rate.real() *
+                                                  kWriteEfficiency / kChannels)});
+      }
+    }
+  }
+
+  void link_between_islands(const TokenRouting& routing, std::span<const double> shares) {
+    const Rank islands = shape().islands();
+    const Rank width = shape().largest_island();
+    const double chance = routing.chance_of_server(islands);
+    std::vector<double> copies(islands);
+    for (Rank island = 0; island < islands; ++island) {
+      const std::span own = shares.subspan(std::size_t{island} * width, width);
+      copies[island] = skewed(chance, std::accumulate(own.begin(), own.end(), 0.0) * islands);
+    }
+    // Each island begins with another, so that not all send to the same one first.
+    for (Rank distance = 0; distance < islands; ++distance) {
+      for (Rank rank = 0; rank < shape().ranks(); ++rank) {
+        const Rank island = ((rank / width) + distance) % islands;
+        join(worker_of(rank, kTokens), worker_of(shape().rank_at(island, rank), kForwarder),
+             copies[island]);
+      }
+    }
+  }
+
+  bool is_dispatch_;
+  std::vector<double> copies_;  // By worker, how many bytes it copies for each of a rank's tokens.
+};
+
+template <bool kIsDispatch>
+inline constexpr Algorithm kDeepEp{
+    .key = "",
+    .name = "DeepEP",
+    .make_channel = [](const ChannelSetup& setup) -> std::unique_ptr<Channel> {
+      return std::make_unique<DeepEp>(setup, kIsDispatch);
+    },
+    .links_per_rank = [](const ChannelSetup& setup) -> std::int64_t {
+      return setup.shape.islands() + setup.shape.largest_island();
+    },
+    .has_only_simple = true,
+    .serves = is_deepep};
+
+// The GPU writes to its NIC's queues itself (IBGDA), so no proxy thread takes any time.
+inline Call DeepEp::call_for(const Request& request, const Shape& shape) {
+  if (shape.smallest_island() != shape.largest_island()) {
+    throw JobError{fmt::format(
+        "DeepEP needs as many ranks of an expert group in each server, but one has {} and another "
+        "{}; place the job on whole servers, or set expert_traffic: alltoall",
+        shape.largest_island(), shape.smallest_island())};
+  }
+  return {
+      .request = request,
+      .algorithm = request.collective == Collective::dispatch ? &kDeepEp<true> : &kDeepEp<false>,
+      .channels = kChannels,
+      .slice = kSlice,
+      .slices_ahead = kSlicesAhead};
+}
+
+}  // namespace fabricsim::traffic
