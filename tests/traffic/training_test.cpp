@@ -113,9 +113,8 @@ TEST(Training, ExpertTrafficHidesBehindAnotherMicrobatch) {
   const auto blocking = expert_times(false);
   ASSERT_EQ(blocking.kind, "expert");
   EXPECT_EQ(blocking.hidden, Time{});
-  // The first forward pass and the last backward pass run alone. In each of the other seven turns,
-  // one call of the 16 ends the turn.
-  EXPECT_NEAR(expert_times(true).exposed.real() / blocking.exposed.real(), (16 + 7) / 128.0, 0.06);
+  // Of the 128 calls, only those of the first forward pass and the last backward pass are exposed.
+  EXPECT_NEAR(expert_times(true).exposed.real() / blocking.exposed.real(), 16 / 128.0, 0.001);
 }
 
 TEST(Training, PopularExpertsComputeForLonger) {

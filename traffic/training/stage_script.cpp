@@ -115,15 +115,19 @@ class ScriptWriter {
   }
 
   void add_work(const Work& work, Lane& lane) {
-    const Tasks after = lane.all();
+    Tasks after = lane.all();
     lane = {};
     if (work.call) lane.done.push_back(add_call(*work.call, work.group, after));
     if (work.flops == 0) return;
     const double picoseconds = work.flops / setup_.teraflops;
     if (picoseconds > kDay.real()) throw JobError{"one layer would compute for more than a day"};
+    // The two lanes share one stream, which keeps the order in which its kernels were issued.
+    if (latest_compute_ && std::ranges::count(after, *latest_compute_) == 0)
+      after.push_back(*latest_compute_);
     lane.done.push_back(add({.action = Compute{.duration = Time{std::llround(picoseconds)},
                                                .is_for_experts = work.is_for_experts}},
                             after));
+    latest_compute_ = lane.done.back();
   }
 
   // Returns the buckets that an action is the first of its pass to need.
@@ -219,6 +223,7 @@ class ScriptWriter {
   std::vector<std::vector<Bucket>> by_last_block_;
   Script script_;
   std::array<Lane, 2> lanes_;
+  std::optional<TaskId> latest_compute_;
   Tasks gathers_;  // Those that have been begun for the next use of weights.
   Tasks reductions_;
 };
