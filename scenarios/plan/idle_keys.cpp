@@ -285,9 +285,10 @@ void find_idle_network_keys(const Scenario& scenario, const NetworkSpec& spec,
   const topology::Fabric& fabric = network.fabric;
   const bool fails = has_failures(scenario, spec);
   if (!spec.wiring) check_design(spec.design, fabric, keys);
-  keys.need(std::ranges::adjacent_find(fabric.network.nics, {}, &sim::Nic::server) !=
-                fabric.network.nics.end(),
-            {"fabric.pxn"}, "on servers of one NIC");
+  keys.need(fabric.network.gpus_per_nic > 1 ||
+                std::ranges::adjacent_find(fabric.network.nics, {}, &sim::Nic::server) !=
+                    fabric.network.nics.end(),
+            {"fabric.pxn"}, "on servers of one GPU");
   keys.need(spec.design.dual_tor, {"fabric.bonding"}, "without dual_tor");
   keys.need(spec.has_sharp, {"nccl.collnet"}, "without switch.sharp");
   keys.need(fails, {"fabric.convergence"}, "without failures");

@@ -56,8 +56,9 @@ TEST_F(Program, ExportPrintsEachTable) {
   EXPECT_EQ(sum("ports", 5), summary["pfc_pauses"]);
   EXPECT_EQ(sum("series", 5), sum("ports", 4));
   EXPECT_EQ(sum("series", 6), sum("ports", 6));
-  expect_failure("fabricsim export r.h5 --table links", 2,
-                 "valid tables: flows, steps, jobs, group_kinds, ports, utilisation, series");
+  expect_failure(
+      "fabricsim export r.h5 --table links", 2,
+      "valid tables: flows, steps, jobs, group_kinds, step_parts, ports, utilisation, series");
 }
 
 TEST_F(Program, HdfsOwnToolsReadTheFileAndSeriesStayBounded) {

@@ -45,6 +45,10 @@ TEST_F(Program, AModelsTimesByKindOfGroupAreStored) {
               HasSubstr("job0,tensor,4096," + job["group_kinds"][0]["time_ps"].dump()));
   EXPECT_THAT(output("fabricsim export m.h5 --table steps"),
               HasSubstr("," + job["exposed_ps"]["mean"].dump()));
+  EXPECT_THAT(output("fabricsim export m.h5 --table step_parts"),
+              HasSubstr("job0,tensor," + job["exposed_ps"]["mean"].dump()));
+  EXPECT_EQ(job["parameters"], (12 * 64 * 64) + (3 * 64));
+  EXPECT_DOUBLE_EQ(job["tokens_per_s"].get<double>(), 8e12 / job["step_ps"]["mean"].get<double>());
 }
 
 TEST_F(Program, NcclTestsPrintsATableThatItReadsBackAsALog) {

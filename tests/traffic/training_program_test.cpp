@@ -65,11 +65,11 @@ TEST(TrainingProgram, EveryMicrobatchPassesEveryLayerOnceEachWayInOrder) {
                                                              {126, 16, 8, 16},
                                                              {80, 6, 5, 18}}) {
     for (const bool pairs : {false, true}) {
-      const traffic::TrainingSetup setup =
-          setup_of(fmt::format("model: {{layers: {}, hidden: 8, sequence: 8, experts: 2}}, "
-                               "microbatches: {}, expert_overlap: {}, "
-                               "parallel: {{pipeline: {}, virtual_stages: {}, expert: 2}}",
-                               layers, microbatches, pairs, stages, chunks));
+      const traffic::TrainingSetup setup = setup_of(
+          fmt::format("model: {{layers: {}, hidden: 8, sequence: 8, experts: 2, dense_layers: 3}}, "
+                      "microbatches: {}, expert_overlap: {}, "
+                      "parallel: {{pipeline: {}, virtual_stages: {}, expert: 2}}",
+                      layers, microbatches, pairs, stages, chunks));
       std::vector<std::int64_t> expected(std::size_t{2} * layers);
       std::iota(expected.begin(), expected.begin() + layers, 0);
       std::iota(expected.begin() + layers, expected.end(), -layers);

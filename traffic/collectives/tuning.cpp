@@ -43,7 +43,7 @@ class Tuner {
     } else if (shape_.ranks() == 1 || size() == Bytes{}) {
       take(&kRing, method_.protocol.value_or(Protocol::ll));
     } else if (is_deepep(collective())) {
-      call_ = DeepEp::call_for(call_.request, shape_);
+      call_ = DeepEp::call_for(call_.request);
     } else if (is_made_of_sends(collective())) {
       plan_sends();
     } else {

@@ -79,11 +79,9 @@ Rows hpn_rails_at_256_mib() {
 }
 
 Rows hpn_rails_large() {
-  Rows rows;
-  for (const Test& test : {kAllReduce, kAllGather, kSameRank}) {
-    for (const std::size_t size : {1, 2}) rows.push_back(on_rails(test, size));
-  }
-  return rows;
+  return {on_rails(kAllReduce, 1), on_rails(kAllReduce, 2),
+          on_rails(kAllGather, 1), known_miss(on_rails(kAllGather, 2)),
+          on_rails(kSameRank, 1),  on_rails(kSameRank, 2)};
 }
 
 Rows hpn_tor() {

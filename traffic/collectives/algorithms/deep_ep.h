@@ -1,14 +1,11 @@
 // The dispatch and combine of DeepEP's normal kernels (its csrc/kernels/internode.cu).
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <numeric>
 
 #include "traffic/collectives/algorithm.h"
 #include "traffic/collectives/channel.h"
-#include "traffic/job_error.h"
 
 namespace fabricsim::traffic {
 
@@ -20,8 +17,7 @@ namespace fabricsim::traffic {
 // work through the tokens in step. A link carries the mean share of them that is routed over it.
 class DeepEp final : public Channel {
  public:
-  // Returns how DeepEP carries out a request. Throws JobError if it cannot.
-  static Call call_for(const Request& request, const Shape& shape);
+  static Call call_for(const Request& request);
 
   DeepEp(const ChannelSetup& setup, bool is_dispatch) : Channel{setup}, is_dispatch_{is_dispatch} {
     for (Rank rank = 0; rank < shape().ranks(); ++rank) {
@@ -90,48 +86,57 @@ class DeepEp final : public Channel {
     link.weight = copies > 0 ? static_cast<float>(copies / copies_[sender]) : 0;
   }
 
+  // Where islands differ in size, places count round the smaller one.
+  [[nodiscard]] Rank forwarder_for(Rank rank, Rank island) const {
+    return shape().rank_at(island, rank - shape().rank_at(shape().island_of(rank), 0));
+  }
+
   void link_within_islands(const Method& method, std::span<const double> shares) {
     const Rank ranks = shape().ranks();
-    const Rank width = shape().largest_island();
     const double chance =
         method.routing.chance_of_rank(ranks, shape().position_of(ranks - 1).server + 1);
-    // A forwarder has the tokens of one rank of each island.
-    const auto copies_for = [&](Rank expert) {
-      return shape().islands() * skewed(chance, shares[expert] * ranks);
-    };
+    std::vector<double> sources(ranks);  // For how many ranks each forwards.
     for (Rank rank = 0; rank < ranks; ++rank) {
-      const Rank first = rank - (rank % width);
+      for (Rank island = 0; island < shape().islands(); ++island)
+        ++sources[forwarder_for(rank, island)];
+    }
+    for (Rank rank = 0; rank < ranks; ++rank) {
+      // Each entry is a forwarder and an expert's rank, of which this rank is the one that sends.
+      std::vector<std::pair<Rank, Rank>> pairs;
+      const Rank island = shape().island_of(rank);
+      for (Rank place = 0; place < shape().size_of(island); ++place) {
+        const Rank peer = shape().rank_at(island, place);
+        pairs.emplace_back(is_dispatch_ ? rank : peer, is_dispatch_ ? peer : rank);
+      }
+      const auto copies = [&](Rank forwarder, Rank expert) {
+        return sources[forwarder] * skewed(chance, shares[expert] * ranks);
+      };
       const std::uint32_t writer = worker_of(rank, is_dispatch_ ? kForwarder : kExperts);
       copies_[writer] = 0;
-      for (Rank peer = first; peer < first + width; ++peer) {
-        copies_[writer] += copies_for(is_dispatch_ ? peer : rank);
+      for (const auto& [forwarder, expert] : pairs) copies_[writer] += copies(forwarder, expert);
+      for (const auto& [forwarder, expert] : pairs) {
+        join(worker_of(forwarder, kForwarder), worker_of(expert, kExperts),
+             copies(forwarder, expert));
       }
-      for (Rank peer = first; peer < first + width; ++peer) {
-        const Rank expert = is_dispatch_ ? peer : rank;
-        join(worker_of(is_dispatch_ ? rank : peer, kForwarder), worker_of(expert, kExperts),
-             copies_for(expert));
-      }
-      if (method.nccl.channel_rate) {
-        set_deepep_rate(writer, Rate{std::llround(method.hardware.scale_up.rate.real() *
-                                                  kWriteEfficiency / kChannels)});
-      }
+      if (!method.nccl.channel_rate) continue;  // The GPU takes no time.
+      set_deepep_rate(writer, Rate{std::llround(method.hardware.scale_up.rate.real() *
+                                                kWriteEfficiency / kChannels)});
     }
   }
 
   void link_between_islands(const TokenRouting& routing, std::span<const double> shares) {
     const Rank islands = shape().islands();
-    const Rank width = shape().largest_island();
     const double chance = routing.chance_of_server(islands);
     std::vector<double> copies(islands);
     for (Rank island = 0; island < islands; ++island) {
-      const std::span own = shares.subspan(std::size_t{island} * width, width);
+      const std::span own = shares.subspan(shape().rank_at(island, 0), shape().size_of(island));
       copies[island] = skewed(chance, std::accumulate(own.begin(), own.end(), 0.0) * islands);
     }
     // Each island begins with another, so that not all send to the same one first.
     for (Rank distance = 0; distance < islands; ++distance) {
       for (Rank rank = 0; rank < shape().ranks(); ++rank) {
-        const Rank island = ((rank / width) + distance) % islands;
-        join(worker_of(rank, kTokens), worker_of(shape().rank_at(island, rank), kForwarder),
+        const Rank island = (shape().island_of(rank) + distance) % islands;
+        join(worker_of(rank, kTokens), worker_of(forwarder_for(rank, island), kForwarder),
              copies[island]);
       }
     }
@@ -155,13 +160,7 @@ inline constexpr Algorithm kDeepEp{
     .serves = is_deepep};
 
 // The GPU writes to its NIC's queues itself (IBGDA), so no proxy thread takes any time.
-inline Call DeepEp::call_for(const Request& request, const Shape& shape) {
-  if (shape.smallest_island() != shape.largest_island()) {
-    throw JobError{fmt::format(
-        "DeepEP needs as many ranks of an expert group in each server, but one has {} and another "
-        "{}; place the job on whole servers, or set expert_traffic: alltoall",
-        shape.largest_island(), shape.smallest_island())};
-  }
+inline Call DeepEp::call_for(const Request& request) {
   return {
       .request = request,
       .algorithm = request.collective == Collective::dispatch ? &kDeepEp<true> : &kDeepEp<false>,
