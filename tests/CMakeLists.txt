@@ -77,6 +77,7 @@ fabricsim_tests(quick
   traffic/patterns_test.cpp
   traffic/placement_test.cpp
   traffic/text_traces_test.cpp
+  traffic/token_routing_test.cpp
   traffic/training_program_test.cpp
   traffic/training_test.cpp
   validation/alone_test.cpp

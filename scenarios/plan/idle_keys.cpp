@@ -244,6 +244,11 @@ void check_model(const traffic::TrainingSetup& setup, std::int64_t ranks, IdleKe
             "without parallel.expert");
   keys.need(setup.uses_deepep() || !setup.model.route_limit, {"model.route_limit"},
             "with expert_traffic: alltoall");
+  keys.need(setup.microbatches > 1 || setup.pipeline > 1, {"expert_overlap"},
+            "with one microbatch");
+  keys.need(std::max({setup.tensor, setup.context, setup.pipeline,
+                      ranks / setup.ranks_per_replica()}) < ranks,
+            {"parallel.order"}, "with one kind of parallelism");
   keys.need(setup.is_sharded(), {"parallel.shard_group"},
             "without parallel.sharded_optimizer or parallel.sharded_weights");
   keys.need(!setup.sharded_weights, {"parallel.sharded_optimizer", "bucket"},
@@ -251,7 +256,9 @@ void check_model(const traffic::TrainingSetup& setup, std::int64_t ranks, IdleKe
   const bool has_copies =
       ranks > setup.tensor * setup.pipeline ||
       (setup.has_experts() && ranks > setup.expert * setup.expert_tensor_size() * setup.pipeline);
-  keys.need(has_copies, {"bucket", "overlap", "parallel.sharded_optimizer"},
+  keys.need(has_copies,
+            {"bucket", "overlap", "parallel.sharded_optimizer", "parallel.sharded_weights",
+             "parallel.shard_group"},
             "with one replica, which exchanges no gradients");
   const bool shares_embedding =
       setup.pipeline > 1 && setup.model.tied_embeddings && setup.model.vocabulary > 0;

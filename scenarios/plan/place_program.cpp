@@ -64,7 +64,8 @@ class ProgramPlacer {
                                  .seed = seed(),
                                  .routing = {.experts = model.experts,
                                              .top_k = model.top_k,
-                                             .route_limit = model.route_limit},
+                                             .route_limit = model.route_limit,
+                                             .ranks_per_expert = spec_.model.ranks_per_expert()},
                                  .priority = spec_.priority.value_or(0),
                                  .relays = relays_,
                                  .nccl = network_spec_.nccl,
@@ -87,6 +88,7 @@ class ProgramPlacer {
         least_latency);
 
     note_split_tensor_groups(*program, gpus);
+    note_impossible_skew();
     return {.position = position_,
             .ranks = std::ssize(gpus),
             .servers = {job->servers().begin(), job->servers().end()},
@@ -164,6 +166,20 @@ class ProgramPlacer {
           position_, "steps",
           "their compute adds up to more than the 26 days that the clock can count");
     }
+  }
+
+  // A token picks each expert at most once.
+  void note_impossible_skew() {
+    const std::vector<double> shares = expert_shares();
+    if (shares.empty()) return;
+    const traffic::ModelShape& model = spec_.model.model;
+    const double most =
+        static_cast<double>(model.experts) / static_cast<double>(spec_.model.expert * model.top_k);
+    if (std::ranges::max(shares) <= most) return;
+    network_.notes.push_back(
+        fmt::format("job {} has a skew that gives one rank {:.0f}% of the routed tokens, where no "
+                    "router could give it over {:.0f}%",
+                    spec_.name, 100 * std::ranges::max(shares), 100 * most));
   }
 
   void note_split_tensor_groups(const traffic::Program& program, std::span<const Gpu> gpus) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "sim/base/format.h"
 #include "traffic/collectives/ideal_time.h"
@@ -33,31 +32,33 @@ void describe_collective(const traffic::ProgramJob& job, bool has_name, JobOutco
                                                  : fmt::format(" with {}", name_of(call.protocol)));
 }
 
+// Appends to the outcome's times, which may have those of earlier runs.
 void add_step_times(const traffic::ProgramJob& job, std::span<const sim::StepRecord> steps,
                     JobOutcome& outcome) {
   const traffic::Pace& pace = job.pace();
   std::vector<traffic::Rehearsal> rehearsals;
+  std::int64_t finished = 0;
+  Time sum;
   for (const sim::StepRecord& record : steps) {
     const sim::StepTimes& step = record.times;
     if (step.finish == kNotReached) break;
     Time collective = step.collective_finish - step.collective_start;
     if (!outcome.collective) {
-      const std::int64_t number = std::ssize(outcome.step_times);
-      if (number == 0 || pace.jitter > Time{}) {
+      if (finished == 0 || pace.jitter > Time{}) {
         if (!outcome.training) rehearsals.clear();
-        rehearsals.push_back(traffic::rehearse(job.program(), pace, number));
+        rehearsals.push_back(traffic::rehearse(job.program(), pace, finished));
       }
       collective = std::max(
           Time{}, step.finish - pace.barrier_latency - step.start - rehearsals.back().length);
     }
     outcome.collective_times.push_back(collective);
     outcome.step_times.push_back(step.finish - step.start);
+    sum += collective;
+    ++finished;
   }
-  if (!outcome.training || std::ssize(outcome.step_times) < pace.steps) return;
-  const Time exposed =
-      std::accumulate(outcome.collective_times.begin(), outcome.collective_times.end(), Time{}) /
-      pace.steps;
-  outcome.training->step = step_table(rehearsals, outcome.kinds, exposed);
+  if (!outcome.training || finished < pace.steps) return;
+  outcome.training->step =
+      step_table(rehearsals, outcome.kinds, sum / finished, outcome.training->overlaps_exchanges);
 }
 
 }  // namespace

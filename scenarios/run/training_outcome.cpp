@@ -6,6 +6,8 @@
 #include <cmath>
 #include <functional>
 
+#include "traffic/training/schedule.h"
+
 namespace fabricsim::scenarios {
 namespace {
 
@@ -16,24 +18,17 @@ Time mean_of(std::span<const traffic::Rehearsal> rehearsals, Part part) {
   return Time{static_cast<std::int64_t>(sum / std::ssize(rehearsals))};
 }
 
-// Makes the exposed times add up to `total`. What their own waits leave is spent waiting for other
-// ranks: for other stages if there are any, and else for the slowest group of the costliest kind.
-void share_out(Time total, std::vector<StepTable::Communication>& kinds) {
-  using Communication = StepTable::Communication;
-  auto rest = std::ranges::find(kinds, "pipeline", &Communication::kind);
-  if (rest == kinds.end()) rest = std::ranges::max_element(kinds, {}, &Communication::exposed);
-  if (rest == kinds.end()) return;
-  rest->exposed = {};
-  Time others;
-  for (const Communication& kind : kinds) others += kind.exposed;
+// Makes the exposed times add up to `total`, and returns what is left for no kind.
+Time fit_into(Time total, std::vector<StepTable::Communication>& kinds) {
+  Time sum;
+  for (const StepTable::Communication& kind : kinds) sum += kind.exposed;
   // A wait within a stage's bubble does not lengthen the step.
-  const double scale = others > total ? total.real() / others.real() : 1;
-  Time left = total;
-  for (Communication& kind : kinds) {
-    kind.exposed = std::min(left, Time{std::llround(kind.exposed.real() * scale)});
-    left -= kind.exposed;
+  const double scale = sum > total ? total.real() / sum.real() : 1;
+  for (StepTable::Communication& kind : kinds) {
+    kind.exposed = std::min(total, Time{std::llround(kind.exposed.real() * scale)});
+    total -= kind.exposed;
   }
-  rest->exposed = left;
+  return total;
 }
 
 }  // namespace
@@ -46,6 +41,7 @@ TrainingOutcome describe_training(const traffic::TrainingSetup& setup, std::int6
           .active_parameters = setup.model.active_parameters(),
           .tokens = tokens,
           .flops_per_gpu = tokens * setup.model.flops_per_token() / static_cast<double>(ranks),
+          .overlaps_exchanges = overlaps_exchanges(setup),
           .step = {}};
 }
 
@@ -57,7 +53,8 @@ std::string describe_split(const traffic::TrainingSetup& setup, std::int64_t ran
 }
 
 StepTable step_table(std::span<const traffic::Rehearsal> rehearsals,
-                     std::span<const traffic::KindTotals> kinds, Time exposed) {
+                     std::span<const traffic::KindTotals> kinds, Time exposed,
+                     bool overlaps_exchanges) {
   using traffic::Rehearsal;
   StepTable table;
   table.compute = mean_of(rehearsals, &Rehearsal::compute);
@@ -65,15 +62,15 @@ StepTable step_table(std::span<const traffic::Rehearsal> rehearsals,
   for (const traffic::KindTotals& kind : kinds) {
     const Time in_any_case =
         mean_of(rehearsals, [&](const Rehearsal& each) { return each.waits.at(kind.kind); });
-    table.kinds.push_back(
-        {.kind = kind.kind, .exposed = std::max(Time{}, kind.waited - in_any_case), .hidden = {}});
-  }
-  share_out(exposed, table.kinds);
-  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    const Time further = std::max(Time{}, kind.waited - in_any_case);
+    Time hidden = kind.time - kind.waited;
     // A stage's wait for a message begins long before the message's own time does.
-    const Time unhidden = kinds[i].kind == "pipeline" ? table.kinds[i].exposed : kinds[i].waited;
-    table.kinds[i].hidden = std::max(Time{}, kinds[i].time - unhidden);
+    if (kind.kind == "pipeline") hidden = overlaps_exchanges ? kind.time - further : Time{};
+    table.kinds.push_back(
+        {.kind = kind.kind, .exposed = further, .hidden = std::max(Time{}, hidden)});
   }
+  const Time rest = fit_into(exposed, table.kinds);
+  table.kinds.push_back({.kind = "elsewhere", .exposed = rest, .hidden = {}});
   return table;
 }
 

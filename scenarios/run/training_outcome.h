@@ -22,15 +22,17 @@ struct StepTable {
   };
   Time compute;
   Time bubble;  // The time that a rank would be idle even if communication were instant.
+  // The last is "elsewhere": the wait at the end of the step for other ranks' communication.
   std::vector<Communication> kinds;
 };
 
 struct TrainingOutcome {
   double parameters = 0;
   double active_parameters = 0;
-  double tokens = 0;              // In one step, over all replicas.
-  double flops_per_gpu = 0;       // The model's in one step, without recomputation.
-  std::optional<StepTable> step;  // Only if all steps finished.
+  double tokens = 0;                // In one step, over all replicas.
+  double flops_per_gpu = 0;         // The model's in one step, without recomputation.
+  bool overlaps_exchanges = false;  // Whether its stages compute while their messages travel.
+  std::optional<StepTable> step;    // Only if all steps finished.
 
   [[nodiscard]] double tokens_per_second(Time step_time) const {
     return tokens / step_time.real() * 1e12;
@@ -48,6 +50,7 @@ std::string describe_split(const traffic::TrainingSetup& setup, std::int64_t ran
 // `rehearsals` has one for each step, or one for all. `exposed` is how much longer the mean step
 // took than they do.
 StepTable step_table(std::span<const traffic::Rehearsal> rehearsals,
-                     std::span<const traffic::KindTotals> kinds, Time exposed);
+                     std::span<const traffic::KindTotals> kinds, Time exposed,
+                     bool overlaps_exchanges);
 
 }  // namespace fabricsim::scenarios

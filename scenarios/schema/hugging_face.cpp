@@ -190,7 +190,8 @@ class ConfigReader {
         "first_k_dense_replace");
     copy_if_given("shared_experts", "n_shared_experts");
     copy_if_given("expert_interval", "moe_layer_freq");
-    if (count_or("topk_group", 1) < count_or("n_group", 1)) {
+    const bool is_greedy = has("topk_method") && config_.find("topk_method")->text == "greedy";
+    if (!is_greedy && count_or("topk_group", 1) < count_or("n_group", 1)) {
       copy("route_limit", "topk_group");
       if (own_keys_.find("dispatch_size") == nullptr)
         note(

@@ -46,7 +46,7 @@ TEST_F(Program, AModelsTimesByKindOfGroupAreStored) {
   EXPECT_THAT(output("fabricsim export m.h5 --table steps"),
               HasSubstr("," + job["exposed_ps"]["mean"].dump()));
   EXPECT_THAT(output("fabricsim export m.h5 --table step_parts"),
-              HasSubstr("job0,tensor," + job["exposed_ps"]["mean"].dump()));
+              HasSubstr("job0,tensor," + job["step_parts"]["exposed_ps"]["tensor"].dump()));
   EXPECT_EQ(job["parameters"], (12 * 64 * 64) + (3 * 64));
   EXPECT_DOUBLE_EQ(job["tokens_per_s"].get<double>(), 8e12 / job["step_ps"]["mean"].get<double>());
 }

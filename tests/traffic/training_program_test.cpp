@@ -143,6 +143,17 @@ TEST(TrainingProgram, TensorGroupsCarryWhatMegatronsLinearMapsDo) {
             (BytesByCall{{"tensor AllReduce", 6 * kEach}}));
 }
 
+// core/transformer/multi_latent_attention.py compresses each rank's own tokens, and gathers the
+// result.
+TEST(TrainingProgram, LatentAttentionGathersOnlyWhatItHasCompressed) {
+  constexpr double kEach = 2 * 4 * kHiddenBytes;
+  constexpr double kCompressed = kEach * (8 + 4 + 4) / 64;
+  EXPECT_EQ(
+      calls_of(", latent: {kv: 8, query: 4, rope: 4}", "parallel: {tensor: 2, sequence: true}", 2),
+      (BytesByCall{{"tensor AllGather", (4 * kEach) + (2 * kCompressed)},
+                   {"tensor ReduceScatter", (3 * kEach) + kCompressed}}));
+}
+
 // Megatron-LM's core/distributed/param_and_grad_buffer.py reduces fp32 gradients and gathers bf16
 // weights, once in a step. PyTorch's FSDP gathers before each forward and each backward pass, and
 // reduces after each backward pass. With replica groups, it then sums each shard among them.

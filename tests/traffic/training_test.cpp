@@ -65,7 +65,7 @@ TEST(Training, TensorParallelismHasFourAllReducesInEachLayerAndHidesTwo) {
   EXPECT_EQ(without_communication(outcome), kLayerForward * 30);
   EXPECT_EQ(calls_and_bytes(outcome).at("tensor"), std::pair(16.0, 16 * kActivations));
   const scenarios::StepTable table = step_table_of(outcome);
-  EXPECT_EQ(table.kinds.at(0).exposed, collective_time(outcome));
+  EXPECT_NEAR(table.kinds.at(0).exposed.real() / collective_time(outcome).real(), 1, 0.001);
   EXPECT_NEAR(table.kinds.at(0).hidden.real() / collective_time(outcome).real(), 1, 0.01);
   // With split sequences there are ten calls of half the cost, and six block.
   const scenarios::Outcome split =
@@ -86,7 +86,8 @@ TEST(Training, APipelineHasTheBubbleOfOneForwardOneBackward) {
     const scenarios::StepTable table = step_table_of(outcome);
     EXPECT_EQ(table.compute, kLayerForward * 3 * microbatches);
     EXPECT_EQ(table.bubble, kLayerForward * 3 * (4 - 1));
-    EXPECT_EQ(table.kinds.at(0).exposed, collective_time(outcome));
+    EXPECT_EQ(table.kinds.at(0).exposed + table.kinds.at(1).exposed, collective_time(outcome));
+    EXPECT_EQ(table.kinds.at(0).hidden, Time{});
   }
   // Launch, a slice latency at each end, two links, and 16 packets of which one is stored once
   // more.
@@ -108,7 +109,7 @@ TEST(Training, ExpertTrafficHidesBehindAnotherMicrobatch) {
                                                "jobs.0.parallel.expert=4", "jobs.0.microbatches=8",
                                                "jobs.0.teraflops=0.1",
                                                fmt::format("jobs.0.expert_overlap={}", overlaps)}))
-        .kinds.back();
+        .kinds.at(1);
   };
   const auto blocking = expert_times(false);
   ASSERT_EQ(blocking.kind, "expert");
@@ -144,6 +145,19 @@ TEST(Training, DeepEpSendsATokenOnceToEachServerWhereAnAllToAllSendsItToEachExpe
   EXPECT_NEAR((through_nics("jobs.0.model.route_limit=1") - gradients) / each_copy, 0.5, 1e-3);
 }
 
+// Both servers' four ranks share their experts, so a token that reaches one of them reaches all.
+TEST(Training, DeepEpTakesATokenToEveryRankOfAnExpertTensorGroup) {
+  const scenarios::Outcome outcome = run_ideal(
+      kModelJob,
+      {"fabric={servers: 2, gpus_per_server: 4}", "jobs.0.model={experts: 8, top_k: 2, layers: 1}",
+       "jobs.0.parallel={tensor: 4, expert: 2}", "jobs.0.expert_traffic=deepep"});
+  const auto kinds = calls_and_bytes(outcome);
+  EXPECT_FALSE(kinds.contains("expert tensor"));
+  // The data groups have two ranks, so each sends its whole buffer.
+  const double tokens = outcome.results.totals.delivered.real() - (8 * kinds.at("data").second);
+  EXPECT_NEAR(tokens / (8 * 4 * kActivations / 4), 1 - (4.0 / 8 * 3 / 7), 1e-3);
+}
+
 TEST(Training, RanksCountThroughTensorThenDataThenPipeline) {
   std::map<sim::NicId, double> from_first;
   const Sets sets{"fabric.servers=9",
@@ -161,6 +175,10 @@ TEST(Training, TiedEmbeddingsCountOnce) {
         kModelJob, {fmt::format("jobs.0.model={{vocabulary: 1000, tied_embeddings: {}}}", tied)}));
     EXPECT_EQ(kinds.at("data").second, (4 * kLayerGradients) + (matrices * 1000 * 256 * 2));
   }
+}
+
+TEST(Training, AWarmUpEndsOnceTwoStepsAreEqual) {
+  EXPECT_EQ(run(kModelJob, {"transport.congestion_control=dcqcn"}).jobs.at(0).warm_up.steps, 2);
 }
 
 TEST(Training, NamingTheServersThatItFillsChangesNothing) {

@@ -10,7 +10,9 @@ namespace fabricsim::traffic {
 
 // A router with a limit keeps the servers that have a token's best experts. So the token reaches
 // as many as it would without the limit, or else the limit.
-double TokenRouting::chance_of_server(std::int64_t servers) const {
+double TokenRouting::chance_of_server(std::int64_t ranks, std::int64_t servers) const {
+  // Servers that share their experts count as one.
+  servers = std::min(servers, ranks / ranks_per_expert);
   const double per_server = static_cast<double>(experts) / static_cast<double>(servers);
   // The chance that the experts drawn so far are in this many servers.
   std::vector<double> chances(top_k + 1);
@@ -32,6 +34,8 @@ double TokenRouting::chance_of_server(std::int64_t servers) const {
 }
 
 double TokenRouting::chance_of_rank(std::int64_t ranks, std::int64_t servers) const {
+  ranks /= ranks_per_expert;
+  servers = std::min(servers, ranks);
   const double kept = static_cast<double>(std::min(servers, route_limit.value_or(servers))) /
                       static_cast<double>(servers);
   const double open = std::max(kept * static_cast<double>(experts), static_cast<double>(top_k));

@@ -35,8 +35,8 @@ class BlockMaker {
   [[nodiscard]] Block embedding() const {
     Block block;
     if (model_.vocabulary == 0) return block;
-    block.forward = {sum_over_tensor_group()};
-    block.backward = {gather_tokens()};
+    block.forward = {sum_over_tensor_group(hidden_)};
+    block.backward = {gather_tokens(hidden_)};
     block.weights = {model_.embedding() / tensor_};
     return block;
   }
@@ -45,7 +45,7 @@ class BlockMaker {
     Block block;
     if (model_.vocabulary == 0) return block;
     const Matrices matrices{.in = model_.embedding()};
-    block.forward = {gather_tokens(), {.flops = flops_of(matrices.in)}};
+    block.forward = {gather_tokens(hidden_), {.flops = flops_of(matrices.in)}};
     block.backward = backward_through_input(matrices);
     if (!model_.tied_embeddings || setup_.pipeline > 1) block.weights = {matrices.in / tensor_};
     return block;
@@ -71,7 +71,7 @@ class BlockMaker {
     const auto split = static_cast<double>(setup_.expert_tensor_size());
     const double routed = own_tokens_ * static_cast<double>(model_.top_k);
     const auto among_expert_tensor = [&](Collective collective) -> Work {
-      if (split == 1) return {};
+      if (split == 1 || setup_.uses_deepep()) return {};
       return {
           .group = GroupRole::expert_tensor,
           .call = request_of(collective, split * routed * hidden_ * model_.activation_size.real())};
@@ -94,24 +94,35 @@ class BlockMaker {
   // Returns a rank's FLOPs for one product with matrices that its tensor group shares.
   [[nodiscard]] double flops_of(double weights) const { return 2 * tokens_ * weights / tensor_; }
 
-  [[nodiscard]] Work among_tensor_group(Collective collective, double flops_beside) const {
+  // `width` is the number of values that a token has.
+  [[nodiscard]] Work among_tensor_group(Collective collective, double width,
+                                        double flops_beside) const {
     if (setup_.tensor == 1) return {.flops = flops_beside};
     return {.flops = flops_beside,
-            .call = request_of(collective, tokens_ * hidden_ * model_.activation_size.real())};
+            .call = request_of(collective, tokens_ * width * model_.activation_size.real())};
   }
-  [[nodiscard]] Work gather_tokens(double flops_beside = 0) const {
-    return setup_.splits_sequence() ? among_tensor_group(Collective::allgather, flops_beside)
+
+  [[nodiscard]] Work gather_tokens(double width, double flops_beside = 0) const {
+    return setup_.splits_sequence() ? among_tensor_group(Collective::allgather, width, flops_beside)
                                     : Work{.flops = flops_beside};
   }
-  [[nodiscard]] Work sum_over_tensor_group(double flops_beside = 0) const {
+
+  [[nodiscard]] Work sum_over_tensor_group(double width, double flops_beside = 0) const {
     return among_tensor_group(
-        setup_.splits_sequence() ? Collective::reducescatter : Collective::allreduce, flops_beside);
+        setup_.splits_sequence() ? Collective::reducescatter : Collective::allreduce, width,
+        flops_beside);
+  }
+
+  [[nodiscard]] double input_width(const Matrices& matrices) const {
+    return matrices.compressed_width.value_or(hidden_);
   }
 
   // The input is gathered again while its gradient is computed, and that is summed while the
   // weights' gradient is (Megatron-LM's core/tensor_parallel/layers.py).
   [[nodiscard]] Works backward_through_input(const Matrices& matrices) const {
-    return {gather_tokens(flops_of(matrices.in)), sum_over_tensor_group(flops_of(matrices.in))};
+    const double width = input_width(matrices);
+    return {gather_tokens(width, flops_of(matrices.in)),
+            sum_over_tensor_group(width, flops_of(matrices.in))};
   }
 
   // Returns a block whose two sets of matrices have some other work between them.
@@ -119,10 +130,11 @@ class BlockMaker {
                                       const Works& backward) const {
     const double unsplit = 2 * own_tokens_ * matrices.unsplit;
     Block block;
-    block.forward = {gather_tokens(), {.flops = unsplit + flops_of(matrices.in)}};
+    block.forward = {
+        {.flops = unsplit}, gather_tokens(input_width(matrices)), {.flops = flops_of(matrices.in)}};
     append(block.forward, forward);
-    append(block.forward, {{.flops = flops_of(matrices.out)}, sum_over_tensor_group()});
-    block.backward = {gather_tokens(), {.flops = 2 * flops_of(matrices.out)}};
+    append(block.forward, {{.flops = flops_of(matrices.out)}, sum_over_tensor_group(hidden_)});
+    block.backward = {gather_tokens(hidden_), {.flops = 2 * flops_of(matrices.out)}};
     append(block.backward, backward);
     append(block.backward, backward_through_input(matrices));
     block.backward.push_back({.flops = 2 * unsplit});

@@ -48,6 +48,8 @@ std::string problem_with(const TrainingSetup& setup, std::int64_t ranks) {
   const std::int64_t expert_ranks = setup.expert * setup.expert_tensor_size();
   const std::int64_t shard = setup.is_sharded() ? setup.shard_group.value_or(copies) : copies;
   const std::int64_t kv_heads = model.kv_heads.value_or(setup.tensor);
+  const std::int64_t ffn = model.ffn.value_or(4 * model.hidden);
+  const std::int64_t dense_ffn = model.experts > 1 ? model.dense_ffn.value_or(ffn) : ffn;
   const std::initializer_list<Multiple> rules{
       {ranks, "the job's GPUs", setup.ranks_per_replica(),
        setup.context > 1 ? "parallel.tensor x parallel.context x parallel.pipeline"
@@ -59,7 +61,13 @@ std::string problem_with(const TrainingSetup& setup, std::int64_t ranks) {
        "parallel.tensor"},
       {setup.context > 1 ? model.sequence : 0, "model.sequence", 2 * setup.context,
        "2 x parallel.context"},
-      {setup.has_experts() ? model.experts : 1, "model.experts", setup.expert, "parallel.expert"},
+      {setup.splits_sequence() ? model.sequence : 0, "with parallel.sequence, model.sequence",
+       setup.tensor * setup.context, "parallel.tensor x parallel.context"},
+      {model.expert_layers() < model.layers ? dense_ffn : 0, "the feed-forward width", setup.tensor,
+       "parallel.tensor"},
+      {setup.has_experts() ? ffn : 0, "model.ffn", setup.expert_tensor_size(),
+       "parallel.expert_tensor"},
+      {model.experts, "model.experts", setup.expert, "parallel.expert"},
       {ranks / setup.pipeline, "the GPUs of a stage", expert_ranks,
        "parallel.expert x parallel.expert_tensor"},
       {setup.virtual_stages > 1 ? setup.microbatches : 0,
@@ -71,6 +79,12 @@ std::string problem_with(const TrainingSetup& setup, std::int64_t ranks) {
     if (whole % part != 0)
       return fmt::format("{} ({}) must be a multiple of {} ({})", whole_name, whole, part_name,
                          part);
+  }
+  if (setup.expert > 1 && !setup.has_experts()) {
+    return fmt::format(
+        "parallel.expert needs a layer with experts, and model.dense_layers ({}) and "
+        "model.expert_interval ({}) leave none of the {}",
+        model.dense_layers, model.expert_interval, model.layers);
   }
   if (setup.has_experts() && setup.tensor > 1 && !setup.splits_sequence()) {
     return "experts with parallel.tensor need parallel.sequence, as in Megatron-LM";
@@ -119,6 +133,7 @@ std::vector<Change> possible_changes(const TrainingSetup& setup, std::int64_t ra
   }
   add("parallel.expert_tensor", &Setup::expert_tensor, setup.expert_tensor_size(),
       near(setup.expert_tensor_size()));
+  if (setup.data) add("parallel.data", &Setup::data, *setup.data, near(*setup.data));
   if (setup.shard_group)
     add("parallel.shard_group", &Setup::shard_group, *setup.shard_group, near(*setup.shard_group));
   changes.push_back(
@@ -136,7 +151,7 @@ std::string nearest_layout(const TrainingSetup& setup, std::int64_t ranks) {
     first.apply(changed);
     second.apply(changed);
     // A job that names its replicas takes as many ranks as they need, up to those that it has.
-    const std::int64_t needed = setup.data ? *setup.data * changed.ranks_per_replica() : ranks;
+    const std::int64_t needed = changed.data ? *changed.data * changed.ranks_per_replica() : ranks;
     return needed <= ranks && problem_with(changed, needed).empty();
   };
   const std::vector<Change> changes = possible_changes(setup, ranks);

@@ -50,10 +50,11 @@ Matrices ModelShape::attention() const {
   const double width = as_real(hidden);
   const double out = value_width(*this) * width;
   if (!latent_kv) return {.in = width * (query_width(*this) + kv_width()), .out = out};
-  return {.in = (as_real(latent_query.value_or(hidden)) * query_width(*this)) +
-                (as_real(*latent_kv) * 2 * value_width(*this)),
+  const double for_queries = as_real(latent_query.value_or(hidden));
+  return {.in = (for_queries * query_width(*this)) + (as_real(*latent_kv) * 2 * value_width(*this)),
           .out = out,
-          .unsplit = width * as_real(latent_query.value_or(0) + *latent_kv + latent_rope)};
+          .unsplit = width * as_real(latent_query.value_or(0) + *latent_kv + latent_rope),
+          .compressed_width = for_queries + as_real(*latent_kv + latent_rope)};
 }
 
 Matrices ModelShape::dense_feed_forward() const {

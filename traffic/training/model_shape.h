@@ -14,6 +14,7 @@ struct Matrices {
   double in = 0;
   double out = 0;
   double unsplit = 0;  // Latent attention's compression, which each rank of a tensor group holds.
+  std::optional<double> compressed_width{};  // Of what that passes on to the matrices that lead in.
 
   [[nodiscard]] double total() const { return in + out + unsplit; }
 };

@@ -97,8 +97,9 @@ RankGroups::RankGroups(const TrainingSetup& setup, Rank ranks, Program& program)
   const std::int64_t per_shard = shard * setup.tensor;
   add(expert_tensor, "expert tensor",
       [&](const Place& at) { return std::pair{at.in_stage / narrow, 0}; });
-  add(expert, "expert",
-      [&](const Place& at) { return std::pair{at.in_stage / wide, at.in_stage % narrow}; });
+  add(expert, "expert", [&](const Place& at) {
+    return std::pair{at.in_stage / wide, setup.uses_deepep() ? 0 : at.in_stage % narrow};
+  });
   add(expert_data, "expert data",
       [&](const Place& at) { return std::pair{at.in_stage / per_shard, at.in_stage % wide}; });
   add(expert_replica, "replica",

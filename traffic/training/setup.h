@@ -51,7 +51,13 @@ struct TrainingSetup {
   }
   [[nodiscard]] bool is_sharded() const { return sharded_optimizer || sharded_weights; }
   [[nodiscard]] bool uses_deepep() const {
-    return expert_traffic ? expert_traffic == ExpertTraffic::deepep : model.route_limit.has_value();
+    return expert > 1 && (expert_traffic ? expert_traffic == ExpertTraffic::deepep
+                                         : model.route_limit.has_value());
+  }
+  // Returns how many ranks of an expert group hold each expert. DeepEP takes a token to all ranks
+  // of an expert tensor group itself, where an all-to-all leaves that to an AllGather.
+  [[nodiscard]] std::int64_t ranks_per_expert() const {
+    return uses_deepep() ? expert_tensor_size() : 1;
   }
   // Whether a forward pass runs together with another microbatch's backward pass.
   [[nodiscard]] bool pairs_passes() const {

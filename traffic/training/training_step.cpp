@@ -26,7 +26,8 @@ Program training_step(const TrainingSetup& setup, Rank ranks,
   for (Program::RankSetup& rank : program.rank_setups) {
     if (expert_shares.empty()) break;
     const Rank place = rank.memberships[static_cast<std::size_t>(GroupRole::expert)].place;
-    rank.expert_load = expert_shares[place] * static_cast<double>(setup.expert);
+    rank.expert_load =
+        expert_shares[place / setup.ranks_per_expert()] * static_cast<double>(setup.expert);
   }
   return program;
 }

@@ -15,7 +15,7 @@ double copies_per_token(int ranks) {
   const traffic::TokenRouting routing{.experts = 256, .top_k = 8, .route_limit = 4};
   const int servers = ranks / 8;
   return servers == 1 ? ranks * routing.chance_of_rank(ranks, 1)
-                      : servers * routing.chance_of_server(servers);
+                      : servers * routing.chance_of_server(ranks, servers);
 }
 
 double gigabytes_per_second(traffic::Collective collective, int ranks) {
@@ -43,7 +43,7 @@ Rows deep_ep() {
   for (const auto& [ranks, out, back] :
        {std::array{8, 153, 158}, {16, 43, 43}, {32, 58, 57}, {64, 51, 50}}) {
     rows.push_back(
-        within(fmt::format("dispatch among {} ranks{}", ranks, ranks == 8 ? " (calibrated)" : ""),
+        within(fmt::format("{}dispatch among {} ranks", ranks == 8 ? "*Calibration:* " : "", ranks),
                out, gigabytes_per_second(dispatch, ranks), 15));
     rows.push_back(within(fmt::format("combine among {} ranks", ranks), back,
                           gigabytes_per_second(combine, ranks), 15));

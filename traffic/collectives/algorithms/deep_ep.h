@@ -25,8 +25,12 @@ class DeepEp final : public Channel {
     }
     copies_.assign(workers().size(), 1);
     const Method& method = setup.method;
-    const std::vector<double> shares =
-        popularity_of_ranks(shape().ranks(), method.skew, method.seed);
+    const auto together = static_cast<Rank>(method.routing.ranks_per_expert);
+    std::vector<double> shares;
+    for (const double share :
+         popularity_of_ranks(shape().ranks() / together, method.skew, method.seed)) {
+      shares.insert(shares.end(), together, share / together);
+    }
     link_within_islands(method, shares);
     link_between_islands(method.routing, shares);
   }
@@ -93,8 +97,7 @@ class DeepEp final : public Channel {
 
   void link_within_islands(const Method& method, std::span<const double> shares) {
     const Rank ranks = shape().ranks();
-    const double chance =
-        method.routing.chance_of_rank(ranks, shape().position_of(ranks - 1).server + 1);
+    const double chance = method.routing.chance_of_rank(ranks, shape().islands());
     std::vector<double> sources(ranks);  // For how many ranks each forwards.
     for (Rank rank = 0; rank < ranks; ++rank) {
       for (Rank island = 0; island < shape().islands(); ++island)
@@ -126,7 +129,7 @@ class DeepEp final : public Channel {
 
   void link_between_islands(const TokenRouting& routing, std::span<const double> shares) {
     const Rank islands = shape().islands();
-    const double chance = routing.chance_of_server(islands);
+    const double chance = routing.chance_of_server(shape().ranks(), islands);
     std::vector<double> copies(islands);
     for (Rank island = 0; island < islands; ++island) {
       const std::span own = shares.subspan(shape().rank_at(island, 0), shape().size_of(island));
