@@ -121,13 +121,15 @@ class ConfigReader {
       copy_if_given("latent.query", "q_lora_rank");
       copy("latent.rope", "qk_rope_head_dim");
       copy("head_size", "v_head_dim");
-      if (count("qk_nope_head_dim") != count("v_head_dim"))
+      if (count("qk_nope_head_dim") != count("v_head_dim")) {
         reject("qk_nope_head_dim", "cannot be mapped unless it equals v_head_dim");
+      }
       return;
     }
     // Where these are missing, the other families take the figures of one of their models.
-    if (has("num_key_value_heads") || (family != Family::llama && family != Family::deepseek))
+    if (has("num_key_value_heads") || (family != Family::llama && family != Family::deepseek)) {
       copy("kv_heads", "num_key_value_heads");
+    }
     if (has("head_dim") || family == Family::qwen3) copy("head_size", "head_dim");
   }
 
@@ -162,22 +164,25 @@ class ConfigReader {
     copy("experts", has("num_local_experts") ? "num_local_experts" : "num_experts");
     copy("top_k", "num_experts_per_tok");
     copy("ffn", "moe_intermediate_size");
-    if (count_or("decoder_sparse_step", 1) != 1)
+    if (count_or("decoder_sparse_step", 1) != 1) {
       reject("decoder_sparse_step", "cannot be mapped unless it is 1");
+    }
     if (has("mlp_only_layers") && !config_.find("mlp_only_layers")->children.empty()) {
       const std::vector<std::int64_t> dense =
           required("mlp_only_layers", list_of(integer(0, 1 << 24)));
       for (std::int64_t layer = 0; layer < std::ssize(dense); ++layer) {
-        if (dense[layer] != layer)
+        if (dense[layer] != layer) {
           reject("mlp_only_layers", "cannot be mapped unless it lists the first layers, in order");
+        }
       }
       put("dense_layers", dense.size(), "mlp_only_layers");
       copy("dense_ffn", "intermediate_size");
     }
     constexpr std::string_view kShared = "shared_expert_intermediate_size";
     const std::int64_t shared = count_or(kShared, 0);
-    if (shared % count("moe_intermediate_size") != 0)
+    if (shared % count("moe_intermediate_size") != 0) {
       reject(kShared, "cannot be mapped unless it is a multiple of moe_intermediate_size");
+    }
     if (shared > 0) put("shared_experts", shared / count("moe_intermediate_size"), kShared);
   }
 
@@ -193,13 +198,15 @@ class ConfigReader {
     const bool is_greedy = has("topk_method") && config_.find("topk_method")->text == "greedy";
     if (!is_greedy && count_or("topk_group", 1) < count_or("n_group", 1)) {
       copy("route_limit", "topk_group");
-      if (own_keys_.find("dispatch_size") == nullptr)
+      if (own_keys_.find("dispatch_size") == nullptr) {
         note(
             "tokens are dispatched with model.activation_size; for FP8, give model.dispatch_size: "
             "1B");
+      }
     }
-    if (count_or("num_nextn_predict_layers", 0) > 0)
+    if (count_or("num_nextn_predict_layers", 0) > 0) {
       note("the layers for multi-token prediction are left out");
+    }
   }
 
   const Value& config_;

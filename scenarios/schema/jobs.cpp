@@ -27,8 +27,9 @@ class JobReader {
     // one to the right key.
     if (kind == JobKind::collective) paths.insert(paths.end(), {"model", "pattern", "file"});
     ModelSource source;
-    if (kind == JobKind::model && has("model"))
+    if (kind == JobKind::model && has("model")) {
       source = expand_model(*item_.find("model"), join_path(where_, "model"), folder_);
+    }
     check_keys(item_, where_, paths);
     spec_ = job_keys(kind).read(item_, where_);
     spec_.kind = kind;
@@ -114,19 +115,23 @@ class JobReader {
 
   void check_model() const {
     const traffic::ModelShape& model = spec_.model.model;
-    if (model.top_k > model.experts)
+    if (model.top_k > model.experts) {
       reject("model.top_k",
              fmt::format("({}) must be at most model.experts ({})", model.top_k, model.experts));
-    if (model.kv_heads || model.head_size || model.latent_kv)
+    }
+    if (model.kv_heads || model.head_size || model.latent_kv) {
       require("model.heads", "model.kv_heads, model.head_size and model.latent need it");
-    if (model.latent_query || model.latent_rope > 0)
+    }
+    if (model.latent_query || model.latent_rope > 0) {
       require("model.latent.kv", "latent attention needs it");
+    }
     if (!model.heads) return;
     if (*model.heads % model.kv_heads.value_or(1) != 0) {
       reject("model.kv_heads", fmt::format("must divide model.heads ({})", *model.heads));
     }
-    if (model.hidden % *model.heads != 0)
+    if (model.hidden % *model.heads != 0) {
       require("model.head_size", "model.heads does not divide model.hidden");
+    }
   }
 
   void check_pattern() {

@@ -28,8 +28,9 @@ Value file_keys(const std::filesystem::path& path, const Value& own_keys,
     constexpr std::string_view kPrefix = "model.";
     std::vector<std::string_view> paths;
     for (const std::string_view key : job_keys(JobKind::model).paths()) {
-      if (key.starts_with(kPrefix) && key != "model.preset" && key != "model.file")
+      if (key.starts_with(kPrefix) && key != "model.preset" && key != "model.file") {
         paths.push_back(key.substr(kPrefix.size()));
+      }
     }
     check_keys(document, "", paths);
   }
@@ -56,8 +57,9 @@ ModelSource expand_model(Value& model, const std::string& where,
   if (preset == nullptr && file == nullptr) return {};
   const Value& named = file != nullptr ? *file : *preset;
   const std::string path = join_path(where, named.key);
-  if (preset != nullptr && file != nullptr)
+  if (preset != nullptr && file != nullptr) {
     refuse(named.origin, path, "give either preset or file");
+  }
   if (const Value* hidden = model.find("hidden");
       given(hidden) && hidden->origin.layer < named.origin.layer) {
     refuse(named.origin, path,
@@ -66,8 +68,9 @@ ModelSource expand_model(Value& model, const std::string& where,
   }
   ModelSource source;
   if (file != nullptr) {
-    if (file->kind != Value::Kind::scalar || file->text.empty())
+    if (file->kind != Value::Kind::scalar || file->text.empty()) {
       refuse(file->origin, path, "expected one path");
+    }
     source.file = resolve_file(*file, path, folder);
   }
   Value keys =

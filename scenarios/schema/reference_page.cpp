@@ -95,8 +95,9 @@ std::string reference_page() {
   for (const auto& [title, files] :
        {std::pair{"Profiles", built_in_profiles()}, {"Models", built_in_models()}}) {
     page += fmt::format("\n## {}\n", title);
-    for (const BuiltInFile& file : files)
+    for (const BuiltInFile& file : files) {
       page += fmt::format("\n### {}\n\n```yaml\n{}```\n", file.name, file.text);
+    }
   }
   return page;
 }

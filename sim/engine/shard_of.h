@@ -163,8 +163,9 @@ class ShardOf final : public Shard {
     }
     void post(Time time, UnitId unit, const ControlEvent& control) {
       const std::uint64_t stamp = shard.stamp_of(self);
-      if (time >= shard.end_)
+      if (time >= shard.end_) {
         return shard.dispatch(unit, Dated<ControlEvent>{time, stamp, control});
+      }
       assert(shard.plan_.group_of[unit] == shard.plan_.group_of[self]);
       events.push(Event<Model>::posted(time, unit, stamp, control));
     }

@@ -106,8 +106,9 @@ class Replay {
   }
 
   std::span<std::uint64_t> buffer(Rank rank, Extent extent) {
-    if (extent.offset + extent.size > call_.request.size)
+    if (extent.offset + extent.size > call_.request.size) {
       throw std::out_of_range{"beyond the buffer"};
+    }
     return std::span{data_.at(rank)}.subspan(extent.offset.count(), extent.size.count());
   }
 
@@ -117,8 +118,9 @@ class Replay {
     const std::span own = buffer(worker.rank, extent);
     if (inputs.empty()) return {own.begin(), own.end()};
     Data all;
-    for (const std::uint32_t link : inputs)
+    for (const std::uint32_t link : inputs) {
       std::ranges::copy(take(link).data, std::back_inserter(all));
+    }
     if (worker.is_on_gpu()) received_[worker.rank].insert(all.begin(), all.end());
     return all;
   }

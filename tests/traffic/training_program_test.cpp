@@ -19,43 +19,53 @@ traffic::TrainingSetup setup_of(const std::string& job) {
       .model;
 }
 
-// Runs the stages' schedules on symbolic data, and returns the layers that each microbatch passed.
-// A backward pass through layer n counts as -1 - n.
-std::vector<std::vector<std::int64_t>> ways_of_microbatches(const traffic::TrainingSetup& setup) {
-  const std::vector<std::int64_t> starts = chunk_starts(setup);
-  std::vector<std::vector<std::int64_t>> ways(setup.microbatches);
-  std::vector<std::int64_t> chunks_passed(setup.microbatches);
-  const auto tries = [&](std::optional<traffic::Pass>& pass, bool is_backward) {
-    if (!pass) return false;
-    const auto [microbatch, chunk] = *pass;
-    // Its input has not come yet.
-    if (chunks_passed[microbatch] != (is_backward ? (2 * setup.chunks()) - 1 - chunk : chunk))
-      return false;
-    for (std::int64_t layer = 0; layer < starts[chunk + 1] - starts[chunk]; ++layer) {
-      ways[microbatch].push_back(is_backward ? layer - starts[chunk + 1] : starts[chunk] + layer);
+// Runs the stages' schedules on symbolic data.
+class SymbolicPipeline {
+ public:
+  explicit SymbolicPipeline(const traffic::TrainingSetup& setup)
+      : chunks_{setup.chunks()},
+        starts_{chunk_starts(setup)},
+        ways_(setup.microbatches),
+        chunks_passed_(setup.microbatches) {
+    for (std::int64_t stage = 0; stage < setup.pipeline; ++stage) {
+      stages_.push_back(schedule_of(setup, stage));
     }
-    ++chunks_passed[microbatch];
-    pass.reset();
+  }
+
+  // Returns the layers that each microbatch passed. A backward pass through layer n counts as -1 -
+  // n.
+  std::vector<std::vector<std::int64_t>> run() && {
+    while (std::ranges::any_of(stages_, [&](auto& turns) { return takes_next_pass(turns); })) {
+    }
+    EXPECT_THAT(stages_, ::testing::Each(::testing::IsEmpty()));
+    return std::move(ways_);
+  }
+
+ private:
+  bool takes_next_pass(std::vector<traffic::Turn>& turns) {
+    if (turns.empty()) return false;
+    auto& [forward, backward] = turns.front();
+    const bool is_backward = !forward;
+    const auto [microbatch, chunk] = forward.value_or(backward.value_or(traffic::Pass{}));
+    const bool has_input =
+        chunks_passed_[microbatch] == (is_backward ? (2 * chunks_) - 1 - chunk : chunk);
+    if (!has_input) return false;
+    for (std::int64_t layer = 0; layer < starts_[chunk + 1] - starts_[chunk]; ++layer) {
+      ways_[microbatch].push_back(is_backward ? layer - starts_[chunk + 1]
+                                              : starts_[chunk] + layer);
+    }
+    ++chunks_passed_[microbatch];
+    (is_backward ? backward : forward).reset();
+    if (!backward) turns.erase(turns.begin());
     return true;
-  };
-  std::vector<std::vector<traffic::Turn>> stages(setup.pipeline);
-  for (std::int64_t stage = 0; stage < setup.pipeline; ++stage)
-    stages[stage] = schedule_of(setup, stage);
-  for (bool has_moved = true; std::exchange(has_moved, false);) {
-    for (std::vector<traffic::Turn>& turns : stages) {
-      for (auto& [forward, backward] : turns) {
-        has_moved |= tries(forward, false);
-        if (!forward) has_moved |= tries(backward, true);
-        if (forward || backward) break;
-      }
-    }
   }
-  for (const std::vector<traffic::Turn>& turns : stages) {
-    EXPECT_TRUE(std::ranges::none_of(
-        turns, [](const traffic::Turn& turn) { return turn.forward || turn.backward; }));
-  }
-  return ways;
-}
+
+  std::int64_t chunks_;
+  std::vector<std::int64_t> starts_;
+  std::vector<std::vector<traffic::Turn>> stages_;
+  std::vector<std::vector<std::int64_t>> ways_;
+  std::vector<std::int64_t> chunks_passed_;
+};
 
 TEST(TrainingProgram, EveryMicrobatchPassesEveryLayerOnceEachWayInOrder) {
   for (const auto& [layers, stages, chunks, microbatches] : {std::array{7, 1, 1, 3},
@@ -73,7 +83,8 @@ TEST(TrainingProgram, EveryMicrobatchPassesEveryLayerOnceEachWayInOrder) {
       std::vector<std::int64_t> expected(std::size_t{2} * layers);
       std::iota(expected.begin(), expected.begin() + layers, 0);
       std::iota(expected.begin() + layers, expected.end(), -layers);
-      EXPECT_THAT(ways_of_microbatches(setup), ::testing::Each(expected)) << layers << ' ' << pairs;
+      EXPECT_THAT(SymbolicPipeline{setup}.run(), ::testing::Each(expected))
+          << layers << ' ' << pairs;
       EXPECT_EQ(find_deadlock(training_step(setup, 4 * stages)), "") << layers << ' ' << pairs;
     }
   }

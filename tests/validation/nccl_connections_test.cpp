@@ -28,8 +28,9 @@ TEST(Pxn, AServersGpusShareOneConnectionForEachRemoteRankAndChannelOnAnyWiring) 
     const sim::Results results = run(yaml, {"fabric.wiring=" + wiring}).results;
     EXPECT_EQ(results.flows.size(), 32 * 3 * 4) << wiring;
     EXPECT_EQ(results.totals.delivered, 16_MiB * 24);
-    for (const sim::FlowRecord& flow : results.flows)
+    for (const sim::FlowRecord& flow : results.flows) {
       EXPECT_EQ(flow.source % 8, flow.destination % 8);
+    }
   }
 }
 

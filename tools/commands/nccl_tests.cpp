@@ -112,6 +112,7 @@ void fit_profile(const CommandLine& line, const Value& document, const scenarios
   const std::string file = line.text("fit");
   check_replaceable(file, FileKind::fitted_profile);
   std::vector<Measurement> all;
+  all.reserve(sizes.size());
   for (const TestSize& test : sizes) all.push_back({test.size, test.measured.value_or(Time{})});
   const std::vector<Measurement> fitted = choose_sizes_to_fit(all, line.text("log"));
   spdlog::info("fitting {} of the {} sizes, in some tens of runs of each", fitted.size(),

@@ -37,8 +37,9 @@ Vector slopes_of(std::size_t which, Vector unknowns, const Vector& errors,
   for (const double stride : {kStride, -kStride}) {
     unknowns[which] = start + stride;
     Vector slopes = errors_at(unknowns);
-    for (std::size_t row = 0; row < slopes.size(); ++row)
+    for (std::size_t row = 0; row < slopes.size(); ++row) {
       slopes[row] = (slopes[row] - errors[row]) / stride;
+    }
     if (std::ranges::any_of(slopes, [](double slope) { return std::abs(slope) > kLeastSlope; })) {
       return slopes;
     }
@@ -63,8 +64,9 @@ Vector solve_linear(const Vector& start, Vector errors, const std::vector<Vector
       }
       const double next = std::clamp(unknowns[which] - (gradient / curvature),
                                      start[which] - kLongestStep, start[which] + kLongestStep);
-      for (std::size_t row = 0; row < errors.size(); ++row)
+      for (std::size_t row = 0; row < errors.size(); ++row) {
         errors[row] += slope[row] * (next - unknowns[which]);
+      }
       unknowns[which] = next;
     }
   }
@@ -78,8 +80,9 @@ Vector fit_least_squares(std::size_t unknowns, const ErrorsAt& errors_at) {
   Vector errors = errors_at(best);
   for (int round = 0; round < kMostRounds; ++round) {
     std::vector<Vector> slopes(unknowns);
-    for (std::size_t which = 0; which < unknowns; ++which)
+    for (std::size_t which = 0; which < unknowns; ++which) {
       slopes[which] = slopes_of(which, best, errors, errors_at);
+    }
     const double before = loss(errors, best);
     Vector trial = solve_linear(best, errors, slopes);
     // The errors are not linear, so a step that makes them worse is halved.

@@ -141,9 +141,9 @@ std::string job_text(const JobOutcome& job) {
         "sharing", fmt::format("{:.2f} x the {} that {} alone", shared_time.real() / alone->real(),
                                readable(*alone), of_flows ? "a round takes" : "a step takes"));
   }
-  const bool has_table = job.training && job.training->step;
-  return heading + labelled(lines) + '\n' +
-         (has_table ? step_table_text(*job.training->step, step->mean) + '\n' : "");
+  std::string table;
+  if (job.training) table = step_table_text(*job.training, step->mean);
+  return heading + labelled(lines) + '\n' + table;
 }
 
 ordered_json job_json(const JobOutcome& job) {

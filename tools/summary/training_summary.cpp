@@ -33,7 +33,9 @@ std::string throughput_text(const scenarios::TrainingOutcome& training, Time ste
                      in_words(training.tokens_per_second(step)), training.teraflops_per_gpu(step));
 }
 
-std::string step_table_text(const scenarios::StepTable& table, Time step) {
+std::string step_table_text(const scenarios::TrainingOutcome& training, Time step) {
+  if (!training.step) return {};
+  const scenarios::StepTable& table = *training.step;
   Rows rows{{"a rank's step", "time", "share", "hidden"}};
   const auto add = [&](const std::string& part, Time time, const std::string& hidden) {
     rows.push_back(
@@ -41,9 +43,10 @@ std::string step_table_text(const scenarios::StepTable& table, Time step) {
   };
   add("compute", table.compute, "");
   add("bubble", table.bubble, "");
-  for (const auto& [kind, exposed, hidden] : table.kinds)
+  for (const auto& [kind, exposed, hidden] : table.kinds) {
     add("exposed " + kind, exposed, readable(hidden));
-  return text_table(rows, "  ");
+  }
+  return text_table(rows, "  ") + '\n';
 }
 
 nlohmann::ordered_json model_json(const scenarios::TrainingOutcome& training) {

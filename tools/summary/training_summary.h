@@ -13,7 +13,8 @@ namespace fabricsim::tools {
 // step".
 std::string model_text(const scenarios::TrainingOutcome& training);
 std::string throughput_text(const scenarios::TrainingOutcome& training, Time step);
-std::string step_table_text(const scenarios::StepTable& table, Time step);
+// Returns an empty string unless all steps finished.
+std::string step_table_text(const scenarios::TrainingOutcome& training, Time step);
 
 // Returns what is known before the run.
 nlohmann::ordered_json model_json(const scenarios::TrainingOutcome& training);

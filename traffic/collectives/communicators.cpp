@@ -23,6 +23,7 @@ Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus,
   Shape shape{gpus};
   for (Rank nic = 0; find_trees && shape.islands() > 1 && nic < shape.most_nics(); ++nic) {
     std::vector<sim::NicId> joined;
+    joined.reserve(shape.islands());
     for (Rank island = 0; island < shape.islands(); ++island) {
       joined.push_back(gpus[shape.rank_at(island, shape.place_beside_nic(island, nic))].nic);
     }

@@ -150,8 +150,9 @@ class Estimate {
   // an island's GPUs in different orders.
   [[nodiscard]] double chain() const {
     const double base = kRingDelays.base[index_];
-    if (islands_ == 1 && ranks_ < kRanksInSeveralOrders)
+    if (islands_ == 1 && ranks_ < kRanksInSeveralOrders) {
       return base + kRingDelays.scale_up_hop[index_];
+    }
     if (islands_ == 1) {
       const Delays& delays = protocol_ == Protocol::simple ? kTreeDelays : kRingDelays;
       return base + (ranks_ * delays.scale_up_hop[index_]);

@@ -142,6 +142,7 @@ void ReductionChannel::join_by_switches(std::span<const Pair> heads,
   is_paced_ = true;
   const Stage stage{.share = stages_[heads.front().up].share};
   std::vector<Pair> nodes;
+  nodes.reserve(tree.parents.size());
   for (Rank node = 0; node < tree.parents.size(); ++node) {
     nodes.push_back(add_pair(tree.first_rank + node, Role::aggregation_node, stage, node == 0));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <iterator>
 #include <limits>
 #include <vector>
@@ -151,8 +152,7 @@ class Tuner {
 
   // Halves the slice, down to `floor`, until a channel has `least_slices` of them in its share.
   void halve_slice(Bytes share, double least_slices, Bytes floor) {
-    while (call_.slice > floor &&
-           static_cast<double>(share.count() / call_.slice.count()) < least_slices) {
+    while (call_.slice > floor && std::floor(share.real() / call_.slice.real()) < least_slices) {
       call_.slice = call_.slice / 2;
     }
   }

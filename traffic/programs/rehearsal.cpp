@@ -74,8 +74,9 @@ class DryRun {
       return Time{static_cast<std::int64_t>(sum / program_.ranks())};
     };
     std::map<std::string, Int128> by_kind;
-    for (std::size_t group = 0; group < waits_.size(); ++group)
+    for (std::size_t group = 0; group < waits_.size(); ++group) {
       by_kind[program_.groups[group].kind] += waits_[group];
+    }
     Rehearsal result{.length = now_, .compute = mean(computed_), .waits = {}};
     for (const auto& [kind, sum] : by_kind) result.waits[kind] = mean(sum);
     return result;

@@ -47,8 +47,9 @@ std::vector<Bucket> make_buckets(const TrainingSetup& setup, std::int64_t replic
       }
     }
     // FSDP has one unit for each layer.
-    if (place == 0 || blocks[place - 1].chunk != chunk || (setup.sharded_weights && begins_layer))
+    if (place == 0 || blocks[place - 1].chunk != chunk || (setup.sharded_weights && begins_layer)) {
       is_open = false;
+    }
   }
   return buckets;
 }

@@ -204,8 +204,9 @@ ModelBlocks::ModelBlocks(const TrainingSetup& setup) {
   dense = maker.dense();
   if (setup.has_experts()) experts = maker.experts();
   output = maker.output();
-  if (setup.pipeline > 1)
+  if (setup.pipeline > 1) {
     between_stages = request_of(Collective::send, maker.own_activations()).size;
+  }
   if (setup.recompute != Recompute::full) return;
   for (Block* const block : {&dense, &experts}) {
     Works again = attention.forward;

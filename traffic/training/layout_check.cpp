@@ -23,8 +23,9 @@ struct Multiple {
 };
 
 std::string problem_with_stages(const TrainingSetup& setup) {
-  if (setup.virtual_stages > 1 && setup.pipeline == 1)
+  if (setup.virtual_stages > 1 && setup.pipeline == 1) {
     return "parallel.virtual_stages needs a parallel.pipeline above 1";
+  }
   const std::vector<std::int64_t>& listed = setup.stage_layers;
   if (listed.empty()) {
     // The first chunk may hold the embedding alone, and the last the output.
@@ -76,9 +77,10 @@ std::string problem_with(const TrainingSetup& setup, std::int64_t ranks) {
       {shard * setup.tensor, "parallel.shard_group x parallel.tensor", expert_ranks,
        "parallel.expert x parallel.expert_tensor"}};
   for (const auto& [whole, whole_name, part, part_name] : rules) {
-    if (whole % part != 0)
+    if (whole % part != 0) {
       return fmt::format("{} ({}) must be a multiple of {} ({})", whole_name, whole, part_name,
                          part);
+    }
   }
   if (setup.expert > 1 && !setup.has_experts()) {
     return fmt::format(
@@ -113,8 +115,9 @@ std::vector<Change> possible_changes(const TrainingSetup& setup, std::int64_t ra
   // Returns the small numbers, the neighbours of a degree, and the divisors of the ranks.
   const auto near = [&](std::int64_t now) {
     std::set<std::int64_t> values{1, 2, 4, 8};
-    for (std::int64_t value = std::max<std::int64_t>(1, now - 8); value <= now + 8; ++value)
+    for (std::int64_t value = std::max<std::int64_t>(1, now - 8); value <= now + 8; ++value) {
       values.insert(value);
+    }
     for (std::int64_t value = 1; value * value <= ranks; ++value) {
       if (ranks % value == 0) values.insert({value, ranks / value});
     }
@@ -134,8 +137,9 @@ std::vector<Change> possible_changes(const TrainingSetup& setup, std::int64_t ra
   add("parallel.expert_tensor", &Setup::expert_tensor, setup.expert_tensor_size(),
       near(setup.expert_tensor_size()));
   if (setup.data) add("parallel.data", &Setup::data, *setup.data, near(*setup.data));
-  if (setup.shard_group)
+  if (setup.shard_group) {
     add("parallel.shard_group", &Setup::shard_group, *setup.shard_group, near(*setup.shard_group));
+  }
   changes.push_back(
       {"parallel.sequence: true", 0, [](Setup& other) { other.sequence_parallel = true; }});
   changes.push_back(

@@ -74,14 +74,16 @@ void add_pipeline_groups(const TrainingSetup& setup, std::span<const Place> plac
 
 RankGroups::RankGroups(const TrainingSetup& setup, Rank ranks, Program& program) {
   const std::vector<Place> places = places_of(setup, ranks);
-  for (const Place& place : places)
+  for (const Place& place : places) {
     program.rank_setups.push_back({.script = static_cast<std::uint32_t>(place.stage)});
+  }
   // The ranks of a stage for which key_of(place) is the same make one group.
   const auto add = [&](GroupRole role, const std::string& kind, const auto& key_of) {
     std::map<std::pair<std::int64_t, std::pair<std::int64_t, std::int64_t>>, std::vector<Rank>>
         groups;
-    for (Rank rank = 0; rank < ranks; ++rank)
+    for (Rank rank = 0; rank < ranks; ++rank) {
       groups[{places[rank].stage, key_of(places[rank])}].push_back(rank);
+    }
     sizes_[static_cast<std::size_t>(role)] = ranks / std::ssize(groups);
     for (auto& [key, members] : groups) program.add_group(kind, std::move(members));
   };

@@ -31,8 +31,9 @@ class StagePlanner {
       if (setup_.pairs_passes() && forward_pass && backward_pass) {
         add_together(forward, backward);
       } else {
-        for (const Actions* const pass : {&forward, &backward})
+        for (const Actions* const pass : {&forward, &backward}) {
           std::ranges::copy(*pass, std::back_inserter(plan_.actions));
+        }
       }
       if (plan_.actions.size() > most_actions_) throw too_many_operations();
     }

@@ -26,8 +26,9 @@ class ScriptWriter {
     const std::int64_t replicas = groups.size_of(data) * groups.size_of(replica) / setup.context;
     for (const bool for_experts : {false, true}) {
       if (groups.size_of(shard_group(for_experts)) * groups.size_of(replica_group(for_experts)) ==
-          1)
+          1) {
         continue;
+      }
       for (const Bucket& bucket :
            make_buckets(setup, replicas, plan.blocks, for_experts, most_tasks_)) {
         by_first_block_[bucket.first_block].push_back(bucket);
@@ -122,8 +123,9 @@ class ScriptWriter {
     const double picoseconds = work.flops / setup_.teraflops;
     if (picoseconds > kDay.real()) throw JobError{"one layer would compute for more than a day"};
     // The two lanes share one stream, which keeps the order in which its kernels were issued.
-    if (latest_compute_ && std::ranges::count(after, *latest_compute_) == 0)
+    if (latest_compute_ && std::ranges::count(after, *latest_compute_) == 0) {
       after.push_back(*latest_compute_);
+    }
     lane.done.push_back(add({.action = Compute{.duration = Time{std::llround(picoseconds)},
                                                .is_for_experts = work.is_for_experts}},
                             after));

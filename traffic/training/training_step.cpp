@@ -12,8 +12,9 @@ Program training_step(const TrainingSetup& setup, Rank ranks,
   const double per_microbatch =
       (static_cast<double>(setup.model.layers) * static_cast<double>(setup.context + 1)) +
       static_cast<double>(setup.chunks());
-  if (2 * per_microbatch * static_cast<double>(setup.microbatches) > kMaxTasks)
+  if (2 * per_microbatch * static_cast<double>(setup.microbatches) > kMaxTasks) {
     throw too_many_operations();
+  }
 
   Program program;
   const RankGroups groups{setup, ranks, program};

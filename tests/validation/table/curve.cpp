@@ -48,8 +48,9 @@ std::vector<Reading> Curve::readings(Bytes least, Bytes most) const {
   for (std::size_t doublings = 0; doublings < microseconds.size(); ++doublings) {
     const Bytes nominal = first * (std::int64_t{1} << doublings);
     const Bytes size = nominal / unit * unit;
-    if (nominal < least || nominal > most || size == Bytes{} || microseconds[doublings] == 0)
+    if (nominal < least || nominal > most || size == Bytes{} || microseconds[doublings] == 0) {
       continue;
+    }
     const scenarios::JobOutcome job =
         testing::run(scenario,
                      {fmt::format("jobs.0.size={}B", size.count()), "record_causes=false"})

@@ -65,8 +65,9 @@ Row on_rails(const Test& test, std::size_t size) {
 Row drawn(const Test& test, std::string_view what, const testing::Sets& wiring,
           const testing::Sets& links, const testing::Sets& others) {
   double sum = 0;
-  for (const std::string seed : {"seed=1", "seed=2", "seed=3"})
+  for (const std::string seed : {"seed=1", "seed=2", "seed=3"}) {
     sum += busbw(test, kHpnSizes[0], {wiring, links, others, {seed}});
+  }
   return trend(fmt::format("{}: {}", test.name, what),
                (&wiring == &kTor ? test.on_tor : test.on_rails)[0], sum / 3);
 }

@@ -100,8 +100,9 @@ class DeepEp final : public Channel {
     const double chance = method.routing.chance_of_rank(ranks, shape().islands());
     std::vector<double> sources(ranks);  // For how many ranks each forwards.
     for (Rank rank = 0; rank < ranks; ++rank) {
-      for (Rank island = 0; island < shape().islands(); ++island)
+      for (Rank island = 0; island < shape().islands(); ++island) {
         ++sources[forwarder_for(rank, island)];
+      }
     }
     for (Rank rank = 0; rank < ranks; ++rank) {
       // Each entry is a forwarder and an expert's rank, of which this rank is the one that sends.
