@@ -80,7 +80,7 @@ test("a trace says what share of a long run's transfers and pauses it has", () =
   const { of, warnings } = traceOf("long.h5");
   assert.equal(of("step").length, 60);
   for (const kind of ["transfer", "pause"]) {
-    assert.equal(of(kind).length, 4096);
+    assert.equal(of(kind).length, 8192); // The sample_rows of CONGESTED.
     assert.match(warnings, new RegExp(`an even sample of [\\d.]+% of the ${kind}s`));
   }
 });
