@@ -7,6 +7,7 @@
 
 #include "scenarios/schema/key_table.h"
 #include "scenarios/schema/traffic_parsers.h"
+#include "sim/base/text_file.h"
 
 namespace fabricsim::scenarios {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "scenarios/schema/key_table.h"
 #include "scenarios/schema/profiles.h"
 #include "scenarios/schema/scenario.h"
 #include "scenarios/schema/value_parsers.h"

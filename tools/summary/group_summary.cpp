@@ -1,5 +1,7 @@
 #include "tools/summary/group_summary.h"
 
+#include <fmt/format.h>
+
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
 

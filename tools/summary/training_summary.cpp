@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "sim/base/format.h"
 #include "tools/summary/job_summary.h"
 #include "tools/terminal/text_table.h"
 

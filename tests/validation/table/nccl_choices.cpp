@@ -1,4 +1,6 @@
 // Against the choices of NCCL's own planner, which nccl_choices.txt lists.
+#include <fmt/format.h>
+
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fstream>
 #include <map>
