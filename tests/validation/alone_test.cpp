@@ -1,6 +1,7 @@
 // The time of each job alone, though jobs that cannot meet run together.
 #include "scenarios/run/alone.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "tests/support/scenario_text.h"

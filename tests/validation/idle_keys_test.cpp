@@ -1,4 +1,5 @@
 // A key that is said to have no effect has none, and one that has none is said to.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <set>

@@ -1,4 +1,5 @@
 // Warm-up steps are held to the same steps of a run that starts cold and keeps them all.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <numeric>
