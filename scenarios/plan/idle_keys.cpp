@@ -260,9 +260,7 @@ void check_model(const traffic::TrainingSetup& setup, std::int64_t ranks, IdleKe
             {"bucket", "overlap", "parallel.sharded_optimizer", "parallel.sharded_weights",
              "parallel.shard_group"},
             "with one replica, which exchanges no gradients");
-  const bool shares_embedding =
-      setup.pipeline > 1 && setup.model.tied_embeddings && setup.model.vocabulary > 0;
-  keys.need(has_copies || shares_embedding, {"model.gradient_size"},
+  keys.need(has_copies || setup.stages_share_embedding(), {"model.gradient_size"},
             "with one replica, which exchanges no gradients");
 }
 

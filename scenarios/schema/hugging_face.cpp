@@ -81,7 +81,7 @@ class ConfigReader {
     return required(name, positive_integer());
   }
   [[nodiscard]] std::int64_t count_or(std::string_view name, std::int64_t fallback) const {
-    return has(name) ? required(name, integer(0, 1 << 24)) : fallback;
+    return has(name) ? required(name, count_from_zero()) : fallback;
   }
   [[nodiscard]] bool is_true(std::string_view name) const {
     return has(name) && required(name, flag());
@@ -170,7 +170,7 @@ class ConfigReader {
     }
     if (has("mlp_only_layers") && !config_.find("mlp_only_layers")->children.empty()) {
       const std::vector<std::int64_t> dense =
-          required("mlp_only_layers", list_of(integer(0, 1 << 24)));
+          required("mlp_only_layers", list_of(count_from_zero()));
       for (std::int64_t layer = 0; layer < std::ssize(dense); ++layer) {
         if (dense[layer] != layer) {
           reject("mlp_only_layers", "cannot be mapped unless it lists the first layers, in order");
@@ -192,7 +192,7 @@ class ConfigReader {
     copy("top_k", "num_experts_per_tok");
     copy("ffn", "moe_intermediate_size");
     copy("dense_ffn", "intermediate_size");
-    put("dense_layers", required("first_k_dense_replace", integer(0, 1 << 24)),
+    put("dense_layers", required("first_k_dense_replace", count_from_zero()),
         "first_k_dense_replace");
     copy_if_given("shared_experts", "n_shared_experts");
     copy_if_given("expert_interval", "moe_layer_freq");

@@ -15,6 +15,7 @@ inline constexpr std::string_view kNetworkHelp =
 inline constexpr std::string_view kDefaultPriority = "3";  // RoCE traffic uses 3 by convention.
 inline constexpr std::string_view kPriorityHelp = "Each has queues and flow control of its own.";
 
+inline ValueParser<std::int64_t> count_from_zero() { return integer(0, 1 << 24); }
 inline ValueParser<std::int64_t> positive_integer() { return integer(1, 1 << 24); }
 inline ValueParser<Bytes> message_size() { return size(1_B, traffic::kLargestMessage); }
 inline ValueParser<Time> within_a_day() { return duration(0_ps, kDay); }

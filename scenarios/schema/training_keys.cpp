@@ -15,7 +15,6 @@ constexpr auto kSetup = &JobSpec::model;
 constexpr auto kShape = &Setup::model;
 
 ValueParser<std::int64_t> degree() { return integer(1, traffic::kMaxRanks); }
-ValueParser<std::int64_t> count_from_zero() { return integer(0, 1 << 24); }
 ValueParser<Bytes> value_size() { return size(1_B, 8_B); }
 
 ValueParser<std::vector<traffic::Dimension>> order_parser() {

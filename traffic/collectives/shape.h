@@ -50,8 +50,7 @@ class Shape {
     return static_cast<Rank>(std::ranges::upper_bound(starts_, rank) - starts_.begin() - 1);
   }
   [[nodiscard]] bool same_island(Rank first, Rank second) const {
-    return first < ranks() &&
-           std::ranges::upper_bound(starts_, first) == std::ranges::upper_bound(starts_, second);
+    return first < ranks() && island_of(first) == island_of(second);
   }
   [[nodiscard]] const Position& position_of(Rank rank) const { return positions_[rank]; }
 

@@ -14,12 +14,11 @@ struct TokenRouting {
   std::int64_t experts = 1;
   std::int64_t top_k = 1;
   std::optional<std::int64_t> route_limit;  // The most servers that one token may reach.
-  std::int64_t ranks_per_expert =
-      1;  // So many neighbours share each expert, and all get its tokens.
+  // So many neighbours share each expert, and all get its tokens.
+  std::int64_t ranks_per_expert = 1;
 
   // These return the chance that a token has an expert in one of `servers`, or on one of `ranks`,
-  // if
-  // all experts are equally popular.
+  // if all experts are equally popular.
   [[nodiscard]] double chance_of_server(std::int64_t ranks, std::int64_t servers) const;
   [[nodiscard]] double chance_of_rank(std::int64_t ranks, std::int64_t servers) const;
 };

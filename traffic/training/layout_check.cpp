@@ -47,10 +47,8 @@ std::string problem_with(const TrainingSetup& setup, std::int64_t ranks) {
   const ModelShape& model = setup.model;
   const std::int64_t copies = ranks / setup.tensor / setup.pipeline;
   const std::int64_t expert_ranks = setup.expert * setup.expert_tensor_size();
-  const std::int64_t shard = setup.is_sharded() ? setup.shard_group.value_or(copies) : copies;
+  const std::int64_t shard = setup.shard_size(copies);
   const std::int64_t kv_heads = model.kv_heads.value_or(setup.tensor);
-  const std::int64_t ffn = model.ffn.value_or(4 * model.hidden);
-  const std::int64_t dense_ffn = model.experts > 1 ? model.dense_ffn.value_or(ffn) : ffn;
   const std::initializer_list<Multiple> rules{
       {ranks, "the job's GPUs", setup.ranks_per_replica(),
        setup.context > 1 ? "parallel.tensor x parallel.context x parallel.pipeline"
@@ -64,9 +62,9 @@ std::string problem_with(const TrainingSetup& setup, std::int64_t ranks) {
        "2 x parallel.context"},
       {setup.splits_sequence() ? model.sequence : 0, "with parallel.sequence, model.sequence",
        setup.tensor * setup.context, "parallel.tensor x parallel.context"},
-      {model.expert_layers() < model.layers ? dense_ffn : 0, "the feed-forward width", setup.tensor,
-       "parallel.tensor"},
-      {setup.has_experts() ? ffn : 0, "model.ffn", setup.expert_tensor_size(),
+      {model.expert_layers() < model.layers ? model.dense_width() : 0, "the feed-forward width",
+       setup.tensor, "parallel.tensor"},
+      {setup.has_experts() ? model.expert_width() : 0, "model.ffn", setup.expert_tensor_size(),
        "parallel.expert_tensor"},
       {model.experts, "model.experts", setup.expert, "parallel.expert"},
       {ranks / setup.pipeline, "the GPUs of a stage", expert_ranks,

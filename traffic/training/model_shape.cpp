@@ -57,11 +57,9 @@ Matrices ModelShape::attention() const {
           .compressed_width = for_queries + as_real(*latent_kv + latent_rope)};
 }
 
-Matrices ModelShape::dense_feed_forward() const {
-  return experts > 1 && dense_ffn ? feed_forward(*this, *dense_ffn) : one_expert();
-}
+Matrices ModelShape::dense_feed_forward() const { return feed_forward(*this, dense_width()); }
 
-Matrices ModelShape::one_expert() const { return feed_forward(*this, ffn.value_or(4 * hidden)); }
+Matrices ModelShape::one_expert() const { return feed_forward(*this, expert_width()); }
 
 double ModelShape::embedding() const { return as_real(hidden) * as_real(vocabulary); }
 

@@ -57,6 +57,10 @@ struct ModelShape {
   }
   [[nodiscard]] std::int64_t expert_layers() const;
 
+  [[nodiscard]] std::int64_t expert_width() const { return ffn.value_or(4 * hidden); }
+  [[nodiscard]] std::int64_t dense_width() const {
+    return experts > 1 ? dense_ffn.value_or(expert_width()) : expert_width();
+  }
   [[nodiscard]] Matrices attention() const;
   [[nodiscard]] Matrices dense_feed_forward() const;
   [[nodiscard]] Matrices one_expert() const;

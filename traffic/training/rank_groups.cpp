@@ -64,7 +64,7 @@ void add_pipeline_groups(const TrainingSetup& setup, std::span<const Place> plac
       add_pair("pipeline", line[stage], activations_out, next, activations_in);
       add_pair("pipeline", next, gradients_out, line[stage], gradients_in);
     }
-    if (last > 0 && setup.model.tied_embeddings && setup.model.vocabulary > 0) {
+    if (setup.stages_share_embedding()) {
       add_pair("embedding", line.front(), embedding, line.back(), embedding);
     }
   }
@@ -88,7 +88,7 @@ RankGroups::RankGroups(const TrainingSetup& setup, Rank ranks, Program& program)
     for (auto& [key, members] : groups) program.add_group(kind, std::move(members));
   };
   const std::int64_t copies = ranks / setup.tensor / setup.pipeline;
-  const std::int64_t shard = setup.is_sharded() ? setup.shard_group.value_or(copies) : copies;
+  const std::int64_t shard = setup.shard_size(copies);
   add(tensor, "tensor", [](const Place& at) { return std::pair{at.data, at.context}; });
   add(context, "context", [](const Place& at) { return std::pair{at.data, at.tensor}; });
   add(data, "data", [&](const Place& at) { return std::pair{at.copy / shard, at.tensor}; });

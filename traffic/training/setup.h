@@ -50,6 +50,14 @@ struct TrainingSetup {
     return tensor > 1 && sequence_parallel.value_or(has_experts());
   }
   [[nodiscard]] bool is_sharded() const { return sharded_optimizer || sharded_weights; }
+  // Returns how many of the `copies` ranks that have the same weights share one copy of them.
+  [[nodiscard]] std::int64_t shard_size(std::int64_t copies) const {
+    return is_sharded() ? shard_group.value_or(copies) : copies;
+  }
+  // Whether the first and the last stage each hold the same embedding, and so sum its gradients.
+  [[nodiscard]] bool stages_share_embedding() const {
+    return pipeline > 1 && model.tied_embeddings && model.vocabulary > 0;
+  }
   [[nodiscard]] bool uses_deepep() const {
     return expert > 1 && (expert_traffic ? expert_traffic == ExpertTraffic::deepep
                                          : model.route_limit.has_value());

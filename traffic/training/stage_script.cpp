@@ -234,9 +234,8 @@ class ScriptWriter {
 
 Script write_stage_script(const TrainingSetup& setup, const RankGroups& groups,
                           const StagePlan& plan, std::int64_t stage) {
-  const bool is_at_an_end = setup.pipeline > 1 && (stage == 0 || stage + 1 == setup.pipeline);
-  return ScriptWriter{setup, groups, plan}.write(is_at_an_end && setup.model.tied_embeddings &&
-                                                 setup.model.vocabulary > 0);
+  const bool is_at_an_end = stage == 0 || stage + 1 == setup.pipeline;
+  return ScriptWriter{setup, groups, plan}.write(is_at_an_end && setup.stages_share_embedding());
 }
 
 }  // namespace fabricsim::traffic

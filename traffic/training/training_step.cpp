@@ -24,8 +24,8 @@ Program training_step(const TrainingSetup& setup, Rank ranks,
     program.scripts.push_back(
         write_stage_script(setup, groups, plan_stage(setup, blocks, starts, stage), stage));
   }
+  if (expert_shares.empty()) return program;
   for (Program::RankSetup& rank : program.rank_setups) {
-    if (expert_shares.empty()) break;
     const Rank place = rank.memberships[static_cast<std::size_t>(GroupRole::expert)].place;
     rank.expert_load =
         expert_shares[place / setup.ranks_per_expert()] * static_cast<double>(setup.expert);
