@@ -44,11 +44,29 @@ add_library(fabricsim_scenarios
   run/findings_tables.cpp
   run/job_outcome.cpp
   run/memory_limit.cpp
+  run/simulation.cpp
   run/step_reuse.cpp
   run/tables.cpp
   run/training_outcome.cpp
   run/utilisation.cpp
   run/warm_up.cpp
+  sampling/budget.cpp
+  sampling/causes.cpp
+  sampling/corrections.cpp
+  sampling/doubt.cpp
+  sampling/effects.cpp
+  sampling/fast_forward.cpp
+  sampling/fit.cpp
+  sampling/operations.cpp
+  sampling/port_results.cpp
+  sampling/sample.cpp
+  sampling/sample_runner.cpp
+  sampling/sampled_run.cpp
+  sampling/sampler.cpp
+  sampling/scenes.cpp
+  sampling/timeline.cpp
+  sampling/timing.cpp
+  sampling/transfer_runner.cpp
   schema/hugging_face.cpp
   schema/identity.cpp
   schema/job_keys.cpp

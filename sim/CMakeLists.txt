@@ -34,6 +34,10 @@ add_library(fabricsim_sim
   record/repetition.cpp
   record/series_recorder.cpp
   record/timeline.cpp
+  sampling/link_map.cpp
+  sampling/link_sharing.cpp
+  sampling/side_by_side.cpp
+  sampling/subnet_part.cpp
   simulate.cpp)
 fabricsim_settings(fabricsim_sim)
 foreach(folder balancing congestion transport)

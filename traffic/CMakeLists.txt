@@ -12,6 +12,7 @@ add_library(fabricsim_traffic
   collectives/reduction_channel.cpp
   collectives/send_schedule.cpp
   collectives/shape.cpp
+  collectives/short_call.cpp
   collectives/token_routing.cpp
   collectives/tuning.cpp
   flows/flow_job.cpp
@@ -25,6 +26,7 @@ add_library(fabricsim_traffic
   programs/program_plan.cpp
   programs/progress.cpp
   programs/rehearsal.cpp
+  replay/replay_job.cpp
   traces/chakra.cpp
   traces/chakra_file.cpp
   traces/chakra_groups.cpp

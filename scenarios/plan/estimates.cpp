@@ -109,6 +109,14 @@ Volumes volumes_of(const Plan& plan, std::size_t network, const Extras& extras) 
 
 }  // namespace
 
+EngineCosts::EngineCosts(const sim::Subnet& subnet) {
+  const Wiring wiring = wiring_of(subnet.network);
+  const double factor = wiring.has_short_links ? kShortLinkFactor : 1;
+  fabric_ = wiring.ports / kPortsPerSecond;
+  per_hop_ = factor / (subnet.is_plain() ? kPlainCosts : kFullCosts).hops_per_second;
+  per_message_ = factor / kMessagesPerSecond;
+}
+
 Estimates estimate(const Plan& plan, const Extras& extras) {
   const std::span subnets{plan.subnets};
   Estimates sum{.cpu_seconds = kStartSeconds, .least_memory_bytes = kLeastMemory};
@@ -126,10 +134,9 @@ Estimates estimate(const Plan& plan, const Extras& extras) {
       return volume.through_nics / subnets[i].config.transport.mtu.real() * mean_links;
     };
     sum.data_packet_hops += hops_in(measured);
-    sum.cpu_seconds += (((hops_in(simulated) / costs.hops_per_second) +
-                         (simulated.messages / kMessagesPerSecond)) *
-                        (wiring.has_short_links ? kShortLinkFactor : 1)) +
-                       (connections / kConnectionsPerSecond) + (wiring.ports / kPortsPerSecond);
+    const EngineCosts engine{subnets[i]};
+    sum.cpu_seconds += engine.of_traffic(hops_in(simulated), simulated.messages) +
+                       engine.of_fabric() + (connections / kConnectionsPerSecond);
     sum.least_memory_bytes += memory_for(subnets[i], hops_in(step), costs);
     busy_memory += connections * kMemoryPerBusyConnection;
     causes_memory += (wiring.ports * kCausesMemoryPerPort) +

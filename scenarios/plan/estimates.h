@@ -26,4 +26,20 @@ struct Extras {
 
 Estimates estimate(const Plan& plan, const Extras& extras = {});
 
+// What the exact engine needs for the parts of a run on one network, in seconds on one thread.
+class EngineCosts {
+ public:
+  explicit EngineCosts(const sim::Subnet& subnet);
+
+  [[nodiscard]] double of_fabric() const { return fabric_; }  // To set it up.
+  [[nodiscard]] double of_traffic(double data_packet_hops, double messages) const {
+    return (data_packet_hops * per_hop_) + (messages * per_message_);
+  }
+
+ private:
+  double fabric_;
+  double per_hop_;
+  double per_message_;
+};
+
 }  // namespace fabricsim::scenarios

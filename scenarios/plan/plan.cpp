@@ -99,6 +99,7 @@ Plan make_plan(Scenario scenario) {
   Plan plan;
   plan.scenario = std::make_shared<const Scenario>(std::move(scenario));
   const Scenario& source = *plan.scenario;
+  plan.mode = source.run.mode;
   plan.records_causes = source.run.record_causes;
   std::vector<BuiltNetwork> networks = build_networks(source);
   plan.hardware = hardware_of(networks);
@@ -151,6 +152,7 @@ void check_runnable(const Plan& plan) {
 Plan with_only_jobs(const Plan& plan, std::span<const std::size_t> jobs) {
   Plan smaller{.scenario = plan.scenario,
                .input_hash = plan.input_hash,
+               .mode = plan.mode,
                .records_causes = plan.records_causes,
                .hardware = plan.hardware,
                .networks = plan.networks,

@@ -19,6 +19,7 @@ namespace fabricsim::scenarios {
 struct Plan {
   std::shared_ptr<const Scenario> scenario;
   std::uint64_t input_hash = 0;  // See hash_of_inputs().
+  Mode mode = Mode::exact;
   bool records_causes = false;
   Hardware hardware{};
 

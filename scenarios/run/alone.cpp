@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-#include "scenarios/run/warm_up.h"
+#include "scenarios/run/simulation.h"
 #include "topology/routing/job_reach.h"
 
 namespace fabricsim::scenarios {
@@ -81,12 +81,11 @@ Reach reach_of_job(const Plan& plan, const PlacedJob& job) {
 
 // Runs a plan of some of the jobs, and sets their times alone.
 sim::Results run_group(const Plan& group, const RunControls& controls, Outcome& outcome) {
-  const WarmUp warm = warm_up(group, controls);
   sim::RunOptions options = controls.options_for(
       group,
       fmt::format("{} alone", group.jobs.size() == 1 ? group.jobs[0].job()->name() : "jobs"));
-  options.warm_states = warm.states;
-  sim::Results results = sim::simulate(group.subnets, options);
+
+  sim::Results results = simulate_plan(group, controls, std::move(options)).results;
   for (const PlacedJob& job : group.jobs) {
     JobOutcome& shared = outcome.jobs[job.position];
     JobOutcome alone = describe_job(group.spec_of(job), job);

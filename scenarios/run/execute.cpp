@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "scenarios/run/memory_limit.h"
+#include "scenarios/run/simulation.h"
 #include "scenarios/run/step_reuse.h"
-#include "scenarios/run/warm_up.h"
+#include "scenarios/sampling/budget.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -18,6 +19,20 @@ std::vector<JobOutcome> describe_jobs(const Plan& plan) {
   std::vector<JobOutcome> jobs(plan.scenario->jobs.size());
   for (const PlacedJob& job : plan.jobs) jobs[job.position] = describe_job(plan.spec_of(job), job);
   return jobs;
+}
+
+void add_errors(const Plan& plan, const Simulation& simulation, Outcome& outcome) {
+  outcome.sampling = simulation.sampling;
+  if (!outcome.sampling) return;
+  for (const PlacedJob& job : plan.jobs) {
+    outcome.jobs[job.position].error = plan.no_route.empty() ? simulation.errors[job.in_run] : 0;
+  }
+  std::size_t first_job = 0;
+  for (std::size_t network = 0; network < plan.subnets.size() && plan.no_route.empty(); ++network) {
+    double& error = outcome.sampling->flows_error;
+    if (plan.flows[network].job) error = std::max(error, simulation.errors[first_job]);
+    first_job += plan.subnets[network].jobs.size();
+  }
 }
 
 // The simulator lists flows network by network. This puts the scenario's own first, in its order.
@@ -72,26 +87,27 @@ Outcome execute_every_step(const Plan& plan, const RunControls& controls) {
     }
   }
 
-  const WarmUp warm = warm_up(plan, controls);
   sim::RunOptions options = controls.options_for(plan, "");
-  options.warm_states = warm.states;
+
   options.series_cells = plan.scenario->run.series_cells;
   options.explains = plan.records_causes;
   options.sample_rows = plan.scenario->run.sample_rows;
   options.port_kinds = outcome.links.of_port;
-  outcome.results = sim::simulate(plan.subnets, options);
+  Simulation simulation = simulate_plan(plan, controls, std::move(options));
+  outcome.results = std::move(simulation.results);
 
   outcome.jobs = describe_jobs(plan);
   if (plan.no_route.empty()) {
     for (std::size_t i = 0; i < plan.jobs.size(); ++i) {
       JobOutcome& job = outcome.jobs[plan.jobs[i].position];
       add_times(plan.jobs[i], outcome.results, job);
-      job.warm_up = warm.jobs[i];
+      job.warm_up = simulation.warm_ups[i];
     }
     order_flows_as_scenario(plan, outcome.results);
   } else {
     outcome.results.failure = plan.no_route;
   }
+  add_errors(plan, simulation, outcome);
   outcome.loads = measure_loads(plan, outcome.links, outcome.results);
   return outcome;
 }
@@ -102,8 +118,14 @@ Preview preview(const Plan& plan, bool also_alone) {
                       .share_of_steps_simulated = share_of_steps_simulated(plan)};
   std::vector<std::vector<GroupCalls>> groups(plan.scenario->jobs.size());
   for (const PlacedJob& job : plan.jobs) groups[job.position] = group_calls(plan, job);
-  return {estimate(plan, extras), describe_jobs(plan), plan.no_route, plan.hardware,
-          std::move(groups)};
+  Preview preview{estimate(plan, extras), describe_jobs(plan), plan.no_route, plan.hardware,
+                  std::move(groups)};
+  preview.exact_seconds = preview.cpu_seconds;
+  const bool reuses_steps = extras.share_of_steps_simulated < 1;
+  preview.sampled_seconds =
+      sampling::sampled_seconds(reuses_steps ? with_steps(plan, 1) : plan, preview.exact_seconds);
+  if (plan.mode == Mode::sampled) preview.cpu_seconds = preview.sampled_seconds;
+  return preview;
 }
 
 }  // namespace fabricsim::scenarios

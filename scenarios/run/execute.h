@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,10 +29,20 @@ struct RunControls {
   ProgressReport on_progress{};
   // Once this is true, a simulation ends as at a time limit. A signal handler may set it.
   const std::atomic<bool>* interrupt = nullptr;
+  // In the sampled mode: called before a plan runs with exact packets after all, with the reason
+  // and the estimated seconds.
+  std::function<void(const std::string&, double)> on_exact_run{};
 
   [[nodiscard]] bool is_interrupted() const { return interrupt != nullptr && *interrupt; }
   // Returns options that record nothing beyond the totals. `stage` is for the progress report.
   [[nodiscard]] sim::RunOptions options_for(const Plan& plan, std::string stage) const;
+};
+
+// How a run in the sampled mode went.
+struct Sampling {
+  std::int64_t samples = 0;
+  std::string exact_because{};  // If it is not empty, every packet was simulated after all.
+  double flows_error = 0;       // Like JobOutcome::error, for the scenario's own flows.
 };
 
 struct Outcome {
@@ -46,6 +57,7 @@ struct Outcome {
   LinkKinds links;
   std::int64_t steps_reused = 0;  // They count in all results, and were not simulated.
   std::vector<IdleKey> idle_keys;
+  std::optional<Sampling> sampling;  // Only in the sampled mode.
 };
 
 // Throws InputError as check_runnable() does, and WillNotFit, before it simulates anything.
@@ -60,6 +72,9 @@ struct Preview : Estimates {
   std::string no_route;  // Why the traffic cannot run, if so.
   Hardware hardware;
   std::vector<std::vector<GroupCalls>> groups;  // By job.
+  // What each mode would take. `cpu_seconds` is one of them.
+  double exact_seconds = 0;
+  double sampled_seconds = 0;
 };
 
 // With `also_alone`, the estimates cover measure_alone() too.

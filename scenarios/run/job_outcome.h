@@ -46,6 +46,8 @@ struct JobOutcome {
     bool is_unsettled = false;  // With `warmup: auto`, it ended before the step time had settled.
   };
   WarmUp warm_up;
+  // Only in the sampled mode: the share by which the mean of compared_times() may be off.
+  std::optional<double> error;
   // The mean of compared_times() with no other traffic. Empty unless it has been measured.
   std::optional<Time> alone;
 

@@ -73,6 +73,9 @@ std::optional<Outcome> reuse_steps(const Plan& plan, const RunControls& controls
     one.interrupted = true;
     return std::move(outcome);
   };
+  // Whole transfers leave nothing behind, and there is no packet for a second step to check on.
+  const bool is_sampled = outcome.sampling && outcome.sampling->exact_because.empty();
+  if (is_sampled) one.as_new_since = one.end;
   if (!one.completed() || !one.as_new_since) return cut_short();
 
   sim::Repetition repetition{.steps = 2,
@@ -90,8 +93,10 @@ std::optional<Outcome> reuse_steps(const Plan& plan, const RunControls& controls
   // A run of two steps checks that the model really keeps nothing from one step to the next.
   Plan two_steps = with_steps(std::move(one_step), 2);
   two_steps.records_causes = false;
+  two_steps.mode = Mode::exact;
   const std::string expected = digest(repeat_step(one, repetition));
-  if (digest(execute_every_step(two_steps, part_of(controls, 1, 2)).results) != expected) {
+  if (!is_sampled &&
+      digest(execute_every_step(two_steps, part_of(controls, 1, 2)).results) != expected) {
     return cut_short();
   }
 
@@ -104,10 +109,12 @@ std::optional<Outcome> reuse_steps(const Plan& plan, const RunControls& controls
                     std::floor(0x1p63 / bytes)));
   }
   repetition.steps = pace.steps;
+  const std::int64_t hops = one.totals.data_packet_hops;
   one = repeat_step(std::move(one), repetition);
+  if (outcome.sampling) one.totals.data_packet_hops = hops * (is_sampled ? 1 : kStepsSimulated);
   repeat_job(outcome.jobs[0], pace.steps);
   outcome.loads = measure_loads(plan, outcome.links, one);
-  outcome.steps_reused = pace.steps - 2;
+  outcome.steps_reused = pace.steps - (is_sampled ? 1 : 2);
   return outcome;
 }
 

@@ -63,7 +63,8 @@ void add_traffic(Tables& tables, const Outcome& outcome) {
                                                      job.collective->bus_factor)
                                       : -1;
               })
-      .column("warmup_steps", "count", [](auto& job) { return job.warm_up.steps; });
+      .column("warmup_steps", "count", [](auto& job) { return job.warm_up.steps; })
+      .column("error", "share", [](auto& job) { return job.error.value_or(0); });
 }
 
 void add_group_kinds(Tables& tables, const std::vector<JobOutcome>& jobs) {
@@ -174,6 +175,11 @@ std::vector<Attribute> attributes_of(const Outcome& outcome) {
   add_count("pfc_pauses", totals.pfc_pauses);
   add_count("timeout_wait_ps", totals.timeout_wait.count());
   add_count("steps_reused", outcome.steps_reused);
+  const Sampling sampling = outcome.sampling.value_or(Sampling{});
+  attributes.push_back({"mode", std::string{name_of(scenario.run.mode)}});
+  attributes.push_back({"exact_because", sampling.exact_because});
+  attributes.push_back({"flows_error", sampling.flows_error});
+  add_count("samples", sampling.samples);
   for (const auto& [name, count] : totals.reactions()) add_count(name, count);
   for (std::size_t cause = 0; cause < sim::kDropCauseNames.size(); ++cause) {
     add_count(std::string{"drops_by_"} + sim::kDropCauseNames[cause], totals.drops_by_cause[cause]);

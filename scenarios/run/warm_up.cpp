@@ -3,41 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "scenarios/plan/settling.h"
+
 namespace fabricsim::scenarios {
 namespace {
 
-constexpr std::int64_t kMostStepsToSettle = 60;
-
-// Single steps vary by several percent under random marking, and a scheme may drift for dozens of
-// steps. So this compares the mean of the last third of the steps, and of ten at most, with the
-// mean of as many before them.
-bool has_settled(const JobOutcome& job) {
-  constexpr double kShareOfCommunication = 0.02;
-  // This serves a model or a trace, whose exposed communication may be a small and noisy part of
-  // the step.
-  constexpr double kShareOfStep = 0.002;
-  const std::span<const Time> times = job.collective_times;
-  // The scheme has not acted, or has left nothing behind.
-  if (times.size() == 2 && times[0] == times[1]) return true;
-  const auto count = std::clamp<std::size_t>(divide_up(std::ssize(times), 3), 2, 10);
-  if (times.size() < 2 * count) return false;
-  const auto mean_of = [&](std::span<const Time> part) {
-    return std::reduce(part.begin(), part.end()).real() / static_cast<double>(count);
-  };
-  const double later = mean_of(times.last(count));
-  const double earlier = mean_of(times.last(2 * count).first(count));
-  return std::abs(later - earlier) <=
-         std::max(kShareOfCommunication * later,
-                  job.collective ? 0 : kShareOfStep * job.step_times.back().real());
+bool job_has_settled(const JobOutcome& job) {
+  // A model's or a trace's exposed communication may be a small and noisy part of the step. It has
+  // settled within 0.2% of that.
+  return has_settled(job.collective_times, job.collective ? Time{} : job.step_times.back() / 500);
 }
 
 // Sets the clocks of a job's congestion controls, so that its next start is to them the end of the
@@ -98,7 +79,7 @@ WarmUp warm_up(const Plan& plan, const RunControls& controls) {
       advance_clocks(plan, job, steps_of(job, results).front().times, warm.states[job.network]);
       add_times(job, results, measured[i]);
       warm.jobs[i].steps = step;
-      if (has_settled(measured[i])) warm.jobs[i].is_unsettled = false;
+      if (job_has_settled(measured[i])) warm.jobs[i].is_unsettled = false;
     }
     // Jobs with `warmup: auto` end together, so that the last to settle still shares the network.
     const bool goes_on = step < kMostStepsToSettle &&

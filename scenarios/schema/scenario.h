@@ -95,7 +95,11 @@ struct FailureSpec {
   std::string network;
 };
 
+enum class Mode : std::uint8_t { exact, sampled };
+inline std::string_view name_of(Mode mode) { return mode == Mode::exact ? "exact" : "sampled"; }
+
 struct RunSpec {
+  Mode mode = Mode::exact;
   std::uint64_t seed = 0;
   std::optional<Time> time_limit;
   std::int64_t series_cells = 0;

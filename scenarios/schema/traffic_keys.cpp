@@ -11,6 +11,10 @@ namespace fabricsim::scenarios {
 const KeyTable<RunSpec>& run_keys() {
   static const auto table =
       KeyTable<RunSpec>{}
+          .add("mode", "exact", one_of<Mode>({{"exact", Mode::exact}, {"sampled", Mode::sampled}}),
+               "`exact` simulates every packet. `sampled` simulates a few transfers of each kind, "
+               "and gives its error: see [Sampled mode](../model/sampled-mode.md).",
+               &RunSpec::mode)
           .add("seed", "1", any_seed(),
                "Fixes every random draw: hashes, placement, jitter and ties.", &RunSpec::seed)
           .add("time_limit", kUnset, duration(1_ps, kDay * 10),

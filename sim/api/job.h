@@ -94,6 +94,13 @@ struct MessageCount {
   }
 };
 
+// When something that a job has numbered began and ended.
+struct TimedPart {
+  std::uint32_t number = 0;
+  Time start = kNotReached;
+  Time finish = kNotReached;
+};
+
 // What the parts of one job add up when a run ends.
 struct JobTotals {
   MessageCount sent;
@@ -103,6 +110,7 @@ struct JobTotals {
   std::vector<Int128> waited_ps_by_kind;
   // The lowest rank that still waits for a message, and a description of that wait.
   std::optional<std::pair<std::int64_t, std::string>> first_wait;
+  std::vector<TimedPart> timed_parts;  // Only a sample has these. They are in no particular order.
 };
 
 // The state of a job on one server. It may read its Job, but no other part. A ConnectionId in a

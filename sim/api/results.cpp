@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "sim/api/buffers.h"
+#include "sim/api/subnet.h"
 #include "sim/base/random.h"
 
 namespace fabricsim::sim {
@@ -48,6 +50,24 @@ void Totals::multiply(std::int64_t factor) {
   for (const auto amount : kAmounts) this->*amount = this->*amount * factor;
   for (const auto count : kCounts) this->*count *= factor;
   for (std::int64_t& count : drops_by_cause) count *= factor;
+}
+
+void add_port_records(const Subnet& subnet, Results& results) {
+  const auto first_node = static_cast<std::uint32_t>(results.node_names.size());
+  for (NodeId id = 0; id < subnet.network.nodes.size(); ++id) {
+    const Node& node = subnet.network.nodes[id];
+    results.node_names.push_back(node.name);
+    for (std::size_t port = 0; port < node.ports.size(); ++port) {
+      const Link& link = node.ports[port];
+      results.ports.push_back(
+          {.node = first_node + id,
+           .port = static_cast<PortId>(port),
+           .peer = first_node + link.peer,
+           .rate = link.rate,
+           .headroom = subnet.network.is_server(id) ? Bytes{} : port_headroom(subnet.config, link),
+           .counters = {}});
+    }
+  }
 }
 
 std::string describe_drops(const Totals& totals) {

@@ -149,6 +149,10 @@ struct Results {
   [[nodiscard]] bool completed() const { return failure.empty(); }
 };
 
+struct Subnet;
+// Adds a network's nodes and ports, with their counters at zero.
+void add_port_records(const Subnet& subnet, Results& results);
+
 // Returns a text such as "5 (buffer 3, failure 2)".
 std::string describe_drops(const Totals& totals);
 

@@ -54,6 +54,7 @@ inline constexpr std::string_view kSelectiveRepeat = "selective";
 inline constexpr std::string_view kEcmpRouting = "ecmp";
 inline constexpr std::string_view kStaticRouting = "static";
 inline constexpr std::string_view kDestinationRouting = "destination";
+inline constexpr std::string_view kAdaptiveRouting = "adaptive";
 
 using SchemeSetting = std::variant<double, std::int64_t, bool, Bytes, Time, Rate>;
 

@@ -16,6 +16,9 @@ namespace fabricsim::sim {
 struct RunOptions {
   Execution execution;
   std::uint64_t seed = 0;
+  // Each value gives other random losses, marks and choices of port, with the same ECMP hashes. So
+  // two samples of the same traffic are independent.
+  std::uint64_t variation = 0;
   Time time_limit = kEndOfTime - 1_ps;  // The last time at which an event runs.
   std::int64_t series_cells = 0;
   bool explains = false;         // Whether to make Results::findings.

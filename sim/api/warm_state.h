@@ -13,7 +13,9 @@ namespace fabricsim::sim {
 struct WarmState {
   // One queue pair's congestion control.
   struct Control {
-    std::any scheme;     // It points to the settings in the ModelConfig that it ran under.
+    // It points to the settings in the ModelConfig that it ran under. If it is empty, this queue
+    // pair starts cold.
+    std::any scheme;
     Time clock_offset;   // The scheme's clock was this far ahead of the run's.
     Time last_feedback;  // When the last ACK or CNP came, by the run's clock.
     // For the caller to set: a time of the next run is, to the scheme, this much later than the

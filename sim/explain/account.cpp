@@ -3,17 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/api/cause_rules.h"
+
 namespace fabricsim::sim {
-namespace {
-
-// A kind of cause is reported if it cost this share of the path's transfer time. A straggler is
-// reported if it cost this share of the step.
-constexpr double kLeastShareOfTransfers = 0.04;
-constexpr double kLeastShareOfStep = 0.005;
-constexpr std::size_t kPlacesPerKind = 4;
-constexpr std::size_t kMostLegsShown = 1000;
-
-}  // namespace
 
 void Account::add_share(const Places& places, const Share& share) {
   Sum& sum = sums_[{share.kind, places.representative(share)}];
@@ -70,10 +62,10 @@ std::vector<Findings::Loss> Account::close(Places& places, Findings::Step& step,
     return losses.emplace_back(step.step, places.charge(step.job, place, share, time), time).place;
   };
   for (auto& [kind, sums] : by_kind) {
-    const double threshold = kind == CauseKind::straggler
-                                 ? kLeastShareOfStep * step.actual.real()
-                                 : kLeastShareOfTransfers * transfer_ps_ / rounds;
-    if (lost_to[kind] * scale_ < std::max(1.0, threshold)) continue;
+    if (lost_to[kind] * scale_ <
+        least_notable_loss(kind, step.actual.real(), transfer_ps_ / rounds)) {
+      continue;
+    }
     std::ranges::stable_sort(sums, std::greater{},
                              [](const auto& each) { return each.second->lost_ps; });
     const std::span named = std::span{sums}.first(std::min(sums.size(), kPlacesPerKind));

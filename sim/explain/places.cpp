@@ -7,6 +7,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "sim/api/cause_rules.h"
 #include "sim/base/format.h"
 
 namespace fabricsim::sim {
@@ -139,9 +140,7 @@ std::string Places::name(const Entry& entry) const {
   const Network& network = recording_.subnet.network;
   const Layout& layout = recording_.layout;
   if (share.kind == CauseKind::straggler) {
-    return fmt::format("rank {} ({} GPU {})",
-                       recording_.jobs[entry.place.job].job->rank_on(share.place),
-                       network.nodes[network.server_of(share.place)].name, share.place);
+    return name_straggler(*recording_.jobs[entry.place.job].job, network, share.place);
   }
   if (share.kind == CauseKind::oversubscription) return layout.name_cut(share.place);
   if (share.kind != CauseKind::failure && share.kind != CauseKind::loss) {
@@ -218,9 +217,7 @@ std::string Places::evidence(const Entry& entry, const QueuePairCount* counted_p
   const std::string& where = entry.place.where;
   switch (entry.place.kind) {
     case CauseKind::straggler:
-      return fmt::format("{} computed for {} longer than usual, until {}, and the job waited",
-                         where, readable(seen.share.span.to - seen.share.span.from),
-                         readable(seen.share.span.to));
+      return straggler_evidence(where, seen.share.span.from, seen.share.span.to);
     case CauseKind::pfc_victim:
       return fmt::format(
           "{} congested, and flow control held {} for {} of the time, {}; that stalled a "

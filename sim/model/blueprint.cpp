@@ -25,7 +25,11 @@ Blueprint::NodeEntry draw_port_order(std::size_t ports, RandomStream random) {
 }  // namespace
 
 Blueprint::Blueprint(const Subnet& network_plan, const RunOptions& options, const WarmState* start)
-    : subnet{network_plan}, seed{options.seed}, traces{options.explains}, warm_state{start} {
+    : subnet{network_plan},
+      seed{options.seed},
+      seed_of_chance{options.variation == 0 ? seed : fold(seed, options.variation)},
+      traces{options.explains},
+      warm_state{start} {
   const Network& network = subnet.network;
   nodes.reserve(network.nodes.size());
   for (NodeId node = 0; node < network.nodes.size(); ++node) {

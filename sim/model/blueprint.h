@@ -51,7 +51,8 @@ struct Blueprint {
 
   const Subnet& subnet;
   std::uint64_t seed;
-  bool traces;  // Whether servers log what waited for what.
+  std::uint64_t seed_of_chance;  // For what is drawn per packet. See RunOptions::variation.
+  bool traces;                   // Whether servers log what waited for what.
   const WarmState* warm_state;
   std::vector<NodeEntry> nodes;
   std::vector<ConnectionId> first_connections;  // By job.
@@ -74,7 +75,7 @@ struct NodeSetup {
   [[nodiscard]] const Node& node() const { return subnet().network.nodes[id]; }
   [[nodiscard]] const Blueprint::NodeEntry& entry() const { return blueprint.nodes[id]; }
   [[nodiscard]] RandomStream random(Purpose purpose) const {
-    return {blueprint.seed, purpose, {id}};
+    return {blueprint.seed_of_chance, purpose, {id}};
   }
 
   [[nodiscard]] Time flow_control_delay(PortId port) const {

@@ -46,6 +46,10 @@ class Paths {
   // early.
   void follow(QueuePairId id, Direction direction, Epoch epoch, Path& path) const;
 
+  // Whether a failure has moved the queue pair's sender to another plane.
+  [[nodiscard]] bool has_moved(QueuePairId id, Epoch epoch) const {
+    return ends_of(id, epoch).sender != subnet_.plan.queue_pairs[id].sender;
+  }
   // Returns how many queue pairs cross each port, whether or not they are sending.
   const std::vector<float>& loads(Epoch epoch);
 

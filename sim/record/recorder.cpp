@@ -9,8 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "sim/api/buffers.h"
-
 namespace fabricsim::sim {
 namespace {
 
@@ -180,32 +178,16 @@ Results Recorder::finish(Time stop) {
   results.totals.timeout_wait = std::move(timeout_waits).length();
   for (const NetworkRecord& record : networks_) {
     add_jobs(record, results);
-    add_ports(record.network.subnet(), results);
+    add_port_records(record.network.subnet(), results);
+  }
+  for (std::size_t port = 0; port < results.ports.size(); ++port) {
+    const PortCounters& counters = results.ports[port].counters = series_.totals()[port];
+    results.totals.drops += counters.drops;
+    results.totals.ecn_marks += counters.ecn_marks;
+    results.totals.pfc_pauses += counters.pauses_sent;
   }
   results.series = series_.take_series();
   return results;
-}
-
-void Recorder::add_ports(const Subnet& subnet, Results& results) const {
-  const auto first_node = static_cast<std::uint32_t>(results.node_names.size());
-  for (NodeId id = 0; id < subnet.network.nodes.size(); ++id) {
-    const Node& node = subnet.network.nodes[id];
-    results.node_names.push_back(node.name);
-    for (std::size_t port = 0; port < node.ports.size(); ++port) {
-      const PortCounters& counters = series_.totals()[results.ports.size()];
-      const Link& link = node.ports[port];
-      results.ports.push_back(
-          {.node = first_node + id,
-           .port = static_cast<PortId>(port),
-           .peer = first_node + link.peer,
-           .rate = link.rate,
-           .headroom = subnet.network.is_server(id) ? Bytes{} : port_headroom(subnet.config, link),
-           .counters = counters});
-      results.totals.drops += counters.drops;
-      results.totals.ecn_marks += counters.ecn_marks;
-      results.totals.pfc_pauses += counters.pauses_sent;
-    }
-  }
 }
 
 }  // namespace fabricsim::sim

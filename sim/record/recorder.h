@@ -59,7 +59,6 @@ class Recorder {
  private:
   void read_ports(Time now);
   void close_bin(Time now);
-  void add_ports(const Subnet& subnet, Results& results) const;
 
   TimelineSamples samples_;
   std::deque<NetworkRecord> networks_;

@@ -166,6 +166,7 @@ ordered_json job_json(const JobOutcome& job) {
                     {"message_bytes", job.sent.payload.count()},
                     {"alone_ps", nullptr},
                     {"slowdown_by_sharing", nullptr}};
+  if (job.error) json["error"] = *job.error;
   if (const auto shared_time = time_stats(job.compared_times()); shared_time && job.alone) {
     json["alone_ps"] = job.alone->count();
     json["slowdown_by_sharing"] = shared_time->mean.real() / job.alone->real();

@@ -84,6 +84,7 @@ ordered_json summary_json(const scenarios::Scenario& scenario, const scenarios::
   const sim::Results& results = outcome.results;
   ordered_json json{{"completed", results.completed()},
                     {"cause", results.completed() ? nullptr : ordered_json(results.failure)},
+                    {"mode", name_of(scenario.run.mode)},
                     {"digest", sim::digest(results)},
                     {"seed", scenario.run.seed},
                     {"end_ps", results.end.count()},
@@ -102,6 +103,12 @@ ordered_json summary_json(const scenarios::Scenario& scenario, const scenarios::
   json["timeout_wait_ps"] = results.totals.timeout_wait.count();
   add_cabled_ratios(outcome.hardware, json);
   json["steps_reused"] = outcome.steps_reused;
+  if (const auto& sampling = outcome.sampling) {
+    json["samples"] = sampling->samples;
+    json["exact_because"] =
+        sampling->exact_because.empty() ? nullptr : ordered_json(sampling->exact_because);
+    if (!scenario.flows.empty()) json["flows_error"] = sampling->flows_error;
+  }
   json["failures_begun"] = failures_begun(scenario, results);
   for (const JobOutcome& job : outcome.jobs) json["jobs"].push_back(job_json(job));
   json["utilisation"] = ordered_json::array();

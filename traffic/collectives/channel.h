@@ -42,8 +42,26 @@ struct Call {
   Time proxy_time{};              // See Latencies::proxy.
   // For a skewed all-to-all: the share of a buffer that goes to the ranks before each, and then 1.
   std::span<const double> shares_before{};
+  // Below 1 in a sample of the call, which leaves out the later rounds (see Repeats).
+  double share_of_rounds = 1;
 
   [[nodiscard]] Bytes chunk() const { return slice * slices_per_chunk; }
+  // Returns how many of an algorithm's rounds the call carries out.
+  [[nodiscard]] std::int64_t rounds_kept(std::int64_t rounds) const {
+    if (share_of_rounds >= 1) return rounds;
+    return static_cast<std::int64_t>(std::ceil(static_cast<double>(rounds) * share_of_rounds));
+  }
+  [[nodiscard]] double share_kept(std::int64_t rounds) const {
+    return rounds == 0 ? 1 : static_cast<double>(rounds_kept(rounds)) / static_cast<double>(rounds);
+  }
+};
+
+// What a call repeats, and so what a sample of it may leave out.
+struct Repeats {
+  Bytes loop;  // Each further stretch of this size in the buffer is handled as the first is.
+  // A loop has this many rounds that are alike. If there are several, the channel must obey
+  // Call::rounds_kept().
+  std::int64_t rounds = 1;
 };
 
 // A range of a worker's inputs or outputs.
@@ -159,6 +177,9 @@ class Channel {
 
   // Returns how many clear-to-sends a worker may have outstanding.
   [[nodiscard]] virtual std::int64_t window(const Call& call) const { return call.slices_ahead; }
+  [[nodiscard]] virtual Repeats repeats(const Call& call) const {
+    return {.loop = call.slice * call.channels};
+  }
 
  protected:
   explicit Channel(const ChannelSetup& setup)

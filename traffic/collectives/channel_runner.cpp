@@ -38,10 +38,10 @@ ChannelRunner::ChannelRunner(const Communicators& plan, sim::NodeId server)
       workers_(plan.slots_on(server).workers),
       counters_(plan.slots_on(server).counters) {}
 
-void ChannelRunner::call(sim::Host& host, MemberId member, const Request& request,
+void ChannelRunner::call(sim::Host& host, MemberId member, const Communicators::Prepared& prepared,
                          std::uint32_t token) {
   const Slot slot = plan_.member(member).slot;
-  const Communicators::Prepared& prepared = plan_.prepared(member, request);
+
   members_[slot] = {.current = {member, token}, .prepared = &prepared};
   host.signal(host.server(), plan_.launch_latency(*prepared.plan),
               {.kind = kLaunch, .subject = slot});

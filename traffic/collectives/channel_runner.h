@@ -28,7 +28,12 @@ class ChannelRunner {
   ChannelRunner(const Communicators& plan, sim::NodeId server);
 
   // Begins a call. The member must be on this server, and its last call must have ended.
-  void call(sim::Host& host, MemberId member, const Request& request, std::uint32_t token);
+  void call(sim::Host& host, MemberId member, const Request& request, std::uint32_t token) {
+    call(host, member, plan_.prepared(member, request), token);
+  }
+  // `prepared` must last until the call has ended.
+  void call(sim::Host& host, MemberId member, const Communicators::Prepared& prepared,
+            std::uint32_t token);
   void on_received(sim::Host& host, sim::ConnectionId connection);
   void on_clear_to_send(sim::Host& host, sim::ConnectionId connection);
   // Returns the call that ends with this signal, if any.

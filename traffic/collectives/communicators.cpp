@@ -9,17 +9,29 @@
 
 namespace fabricsim::traffic {
 
-Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus,
-                                                 const TreeFinder& find_trees) {
+Communicators::MemberId Communicators::add_members(std::span<const Gpu> gpus) {
   const auto first = static_cast<MemberId>(members_.size());
   const auto id = static_cast<std::uint32_t>(groups_.size());
-  Group& group = groups_.emplace_back();
-  group.gpus.assign(gpus.begin(), gpus.end());
+  groups_.emplace_back().gpus.assign(gpus.begin(), gpus.end());
   for (Rank rank = 0; rank < gpus.size(); ++rank) {
     members_.push_back(
         {.group = id, .rank = rank, .slot = slot_counts_[gpus[rank].server].members++});
   }
+  return first;
+}
 
+Communicators::MemberId Communicators::copy_group(const Communicators& other, MemberId member) {
+  const Group& original = other.groups_[other.members_[member].group];
+  const MemberId first = add_members(std::span{original.gpus}.first(original.shape->ranks()));
+  groups_.back().gpus = original.gpus;
+  groups_.back().shape = original.shape;
+  return first;
+}
+
+Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus,
+                                                 const TreeFinder& find_trees) {
+  const MemberId first = add_members(gpus);
+  Group& group = groups_.back();
   Shape shape{gpus};
   for (Rank nic = 0; find_trees && shape.islands() > 1 && nic < shape.most_nics(); ++nic) {
     std::vector<sim::NicId> joined;
@@ -47,19 +59,31 @@ Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus,
 const CallPlan& Communicators::prepare(MemberId member, const Request& request) {
   Group& group = groups_[members_[member].group];
   Prepared& prepared = group.prepared[request];
-  if (prepared.plan == nullptr) {
-    prepared.plan = &planner_.plan(request, *group.shape);
-    for (const Channel* channel : prepared.plan->channels) {
-      const auto [entry, is_new] = group.instance_of.try_emplace(channel);
-      if (is_new) entry->second = add_instance(group, *channel);
-      prepared.instances.push_back(entry->second);
-    }
-  }
-  const Call& call = prepared.plan->call;
-  if (call.algorithm->reduces_in_network) {
-    for (const std::uint32_t id : prepared.instances) instances_[id].calls.push_back(&call);
-  }
+  if (prepared.plan == nullptr) prepared = instantiate(group, planner_.plan(request, *group.shape));
+  note_call(prepared);
   return *prepared.plan;
+}
+
+Communicators::Prepared Communicators::prepare(MemberId member, const CallPlan& plan) {
+  Prepared prepared = instantiate(groups_[members_[member].group], plan);
+  note_call(prepared);
+  return prepared;
+}
+
+Communicators::Prepared Communicators::instantiate(Group& group, const CallPlan& plan) {
+  Prepared prepared{.plan = &plan, .instances = {}};
+  for (const Channel* channel : plan.channels) {
+    const auto [entry, is_new] = group.instance_of.try_emplace(channel);
+    if (is_new) entry->second = add_instance(group, *channel);
+    prepared.instances.push_back(entry->second);
+  }
+  return prepared;
+}
+
+void Communicators::note_call(const Prepared& prepared) {
+  const Call& call = prepared.plan->call;
+  if (!call.algorithm->reduces_in_network) return;
+  for (const std::uint32_t id : prepared.instances) instances_[id].calls.push_back(&call);
 }
 
 std::uint32_t Communicators::add_instance(const Group& group, const Channel& channel) {

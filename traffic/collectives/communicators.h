@@ -79,6 +79,10 @@ class Communicators {
   // JobError.
   MemberId add_group(std::span<const Gpu> gpus, const TreeFinder& find_trees);
   const CallPlan& prepare(MemberId member, const Request& request);
+  // These two build the plan of a sample, from a group of `other` and calls that `other` has
+  // planned or that are shortened from those. `other` and `plan` must outlive this plan.
+  MemberId copy_group(const Communicators& other, MemberId member);
+  Prepared prepare(MemberId member, const CallPlan& plan);
   [[nodiscard]] std::vector<sim::Connection> take_connections() { return std::move(connections_); }
 
   [[nodiscard]] const Method& method() const { return planner_.method(); }
@@ -95,6 +99,9 @@ class Communicators {
     return slot_counts_.contains(server) ? slot_counts_.at(server) : SlotCounts{};
   }
 
+  [[nodiscard]] bool has_aggregators(sim::NodeId server) const {
+    return aggregators_.contains(server);
+  }
   // Returns the workers of an aggregation node, by slot.
   [[nodiscard]] std::span<const Aggregator> aggregators_on(sim::NodeId server) const {
     return aggregators_.at(server);
@@ -111,6 +118,9 @@ class Communicators {
     std::map<Request, Prepared> prepared{};
   };
 
+  MemberId add_members(std::span<const Gpu> gpus);
+  Prepared instantiate(Group& group, const CallPlan& plan);
+  void note_call(const Prepared& prepared);
   std::uint32_t add_instance(const Group& group, const Channel& channel);
 
   Planner planner_;

@@ -26,6 +26,18 @@ void check_link_count(const Call& call, const ChannelSetup& setup) {
   }
 }
 
+}  // namespace
+
+double messages_on(const Channel& channel, const Call& call, std::uint32_t id) {
+  const Channel::Link& link = channel.links()[id];
+  const Step first = channel.step(call, link.sender, 0);
+  const double largest =
+      (std::max(call.slice, first.slice / link.parts) * first.bundle).real() * link.weight;
+  const std::int64_t least =
+      call.algorithm == &kRing ? channel.steps(call, link.sender) * call.slices_per_chunk : 0;
+  return std::max(static_cast<double>(least), std::ceil(channel.load(call, id) / largest));
+}
+
 Volume volume_of(const CallPlan& plan) {
   Volume volume;
   for (const Channel* channel : plan.channels) {
@@ -38,19 +50,11 @@ Volume volume_of(const CallPlan& plan) {
         volume.from_switches += load;
       }
       if (load == 0) continue;
-      const std::int64_t steps = channel->steps(plan.call, link.sender);
-      const Step first = channel->step(plan.call, link.sender, 0);
-      const double largest =
-          (std::max(plan.call.slice, first.slice / link.parts) * first.bundle).real() * link.weight;
-      const std::int64_t least =
-          plan.call.algorithm == &kRing ? steps * plan.call.slices_per_chunk : 0;
-      volume.messages += std::max(static_cast<double>(least), std::ceil(load / largest));
+      volume.messages += messages_on(*channel, plan.call, id);
     }
   }
   return volume;
 }
-
-}  // namespace
 
 const Shape& Planner::keep(const Shape& shape) {
   const auto [entry, is_new] = shapes_.try_emplace(shape);

@@ -20,6 +20,10 @@ struct CallPlan {
   Time ideal;
 };
 
+// Returns about how many messages a link carries in a call. Its load must not be zero.
+double messages_on(const Channel& channel, const Call& call, std::uint32_t id);
+Volume volume_of(const CallPlan& plan);
+
 class Planner {
  public:
   explicit Planner(Method method) : method_{std::move(method)} {}

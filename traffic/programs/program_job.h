@@ -14,6 +14,8 @@
 
 namespace fabricsim::traffic {
 
+class CallTaker;
+
 class ProgramJob final : public sim::Job {
  public:
   // No message may reach another server sooner than `least_latency`.
@@ -34,6 +36,9 @@ class ProgramJob final : public sim::Job {
            static_cast<double>(pace_.steps);
   }
   [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId server) const override;
+  // Makes a part that leaves its collectives to `taker`, which must outlive it. The server must
+  // have ranks.
+  [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId server, CallTaker& taker) const;
   [[nodiscard]] Time least_step_time() const override;
   [[nodiscard]] std::int64_t rank_on(sim::GpuId gpu) const override;
 

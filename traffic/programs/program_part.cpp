@@ -18,17 +18,20 @@
 #include "traffic/programs/progress.h"
 #include "traffic/programs/rehearsal.h"
 #include "traffic/programs/wait_ledger.h"
+#include "traffic/programs/whole_calls.h"
 
 namespace fabricsim::traffic {
 namespace {
 
+// `Collectives` is a ChannelRunner or WholeCalls.
+template <class Collectives>
 class ProgramPart final : public sim::JobPart {
  public:
-  ProgramPart(const ProgramJob& job, sim::NodeId server)
+  ProgramPart(const ProgramJob& job, sim::NodeId server, Collectives collectives)
       : job_{job},
         plan_{job.plan()},
         first_rank_{plan_.ranks_on.at(server).first},
-        collectives_{plan_.collectives, server},
+        collectives_{std::move(collectives)},
         ps_by_kind_(plan_.kinds.size()),
         waited_ps_by_kind_(plan_.kinds.size()) {
     const Rank count = plan_.ranks_on.at(server).count;
@@ -258,7 +261,7 @@ class ProgramPart final : public sim::JobPart {
   const ProgramPlan& plan_;
   Rank first_rank_;
   std::vector<RankState> ranks_;
-  ChannelRunner collectives_;
+  Collectives collectives_;
   // The two ends of the connections that carry sends.
   std::unordered_map<sim::ConnectionId, sim::RingQueue<TaskId>> unacknowledged_;
   std::unordered_map<sim::ConnectionId, Incoming> incoming_;
@@ -280,7 +283,12 @@ std::unique_ptr<sim::JobPart> ProgramJob::make_part(sim::NodeId server) const {
   if (!plan_->ranks_on.contains(server)) {
     return std::make_unique<AggregationNode>(plan_->collectives, server);
   }
-  return std::make_unique<ProgramPart>(*this, server);
+  return std::make_unique<ProgramPart<ChannelRunner>>(*this, server,
+                                                      ChannelRunner{plan_->collectives, server});
+}
+
+std::unique_ptr<sim::JobPart> ProgramJob::make_part(sim::NodeId server, CallTaker& taker) const {
+  return std::make_unique<ProgramPart<WholeCalls>>(*this, server, WholeCalls{taker});
 }
 
 }  // namespace fabricsim::traffic

@@ -4,16 +4,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <functional>
 #include <limits>
 #include <map>
 #include <optional>
-#include <queue>
 #include <set>
 #include <tuple>
 #include <variant>
 #include <vector>
 
+#include "sim/base/event_queue.h"
 #include "traffic/programs/progress.h"
 #include "traffic/programs/wait_ledger.h"
 
@@ -45,9 +44,8 @@ class DryRun {
       compute(pace_.start_delay(rank, step), rank, kStart);
     }
     while (!events_.empty()) {
-      const auto [time, sequence, rank, task] = events_.top();
-      events_.pop();
-      now_ = time;
+      now_ = events_.next_time();
+      const auto [rank, task] = events_.pop();
       task == kStart ? ranks_[rank].restart() : ranks_[rank].finish(task);
       task == kStart ? ledgers_[rank].restart(now_) : ledgers_[rank].on_computed(now_);
       for (runnable_ = {rank}; !runnable_.empty();) {
@@ -66,7 +64,7 @@ class DryRun {
 
  private:
   static constexpr TaskId kStart = std::numeric_limits<TaskId>::max();
-  using Event = std::tuple<Time, std::uint64_t, Rank, TaskId>;
+
   using Caller = std::pair<Rank, TaskId>;
 
   [[nodiscard]] Rehearsal rehearsal() const {
@@ -84,7 +82,7 @@ class DryRun {
 
   void compute(Time delay, Rank rank, TaskId task) {
     computed_ += delay.count();
-    events_.emplace(std::min(now_ + delay, kEndOfTime), next_sequence_++, rank, task);
+    events_.push(std::min(now_ + delay, kEndOfTime), {rank, task});
   }
 
   void begin(Rank rank, TaskId task) {
@@ -149,9 +147,8 @@ class DryRun {
   std::vector<std::vector<Caller>> arrived_;  // By group.
   std::vector<Int128> waits_;                 // By group, in picoseconds.
   Int128 computed_ = 0;
-  std::vector<Rank> runnable_;  // Ranks that may have a task ready.
-  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
-  std::uint64_t next_sequence_ = 0;
+  std::vector<Rank> runnable_;      // Ranks that may have a task ready.
+  sim::EventQueue<Caller> events_;  // The ends of computes.
   Time now_;
 };
 

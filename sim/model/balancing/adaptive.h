@@ -7,7 +7,7 @@ namespace fabricsim::sim {
 
 class Adaptive {
  public:
-  static constexpr std::string_view kName = "adaptive";
+  static constexpr std::string_view kName = kAdaptiveRouting;
   using Settings = NoSettings;
   static Reordering traits(const Settings& /*settings*/) { return Reordering::constant; }
 

@@ -40,7 +40,7 @@ struct LinkDetails {
       : scheduler{setup.config().classes},
         loss{setup.config().link_loss},
         usual_loss{loss},
-        random{setup.blueprint.seed, Purpose::loss, {setup.id, port}},
+        random{setup.blueprint.seed_of_chance, Purpose::loss, {setup.id, port}},
         rate{setup.node().ports[port].rate} {
     const ModelConfig& config = setup.config();
     const Link& link = setup.node().ports[port];

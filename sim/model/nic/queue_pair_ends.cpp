@@ -57,7 +57,9 @@ SendingEnd ReliableEnds::sender(QueuePairId id) const {
                        .base_rtt = base_rtts_[id],
                        .longest_rtt = longest_rtt_};
   SendingEnd end{Sender{config, header_to(id, pair.receiver), path, timer_}, pair.sender.port};
-  if (warm_state_ != nullptr) end.resume(warm_state_->controls[id]);
+  if (warm_state_ != nullptr && warm_state_->controls[id].scheme.has_value()) {
+    end.resume(warm_state_->controls[id]);
+  }
   return end;
 }
 

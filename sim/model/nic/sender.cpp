@@ -137,7 +137,7 @@ std::int64_t Sender::rate_cuts() const {
 void Sender::resume(const WarmState::Control& control) {
   control_ = std::any_cast<const CongestionControls::Any<>&>(control.scheme);
   clock_offset_ = control.clock_offset + control.restart_after;
-  if (control.restart_after > Time{}) {
+  if (control.restart_after != Time{}) {
     std::visit([&](auto& scheme) { scheme.on_switches_restart(control.restart_after); }, control_);
   }
   earlier_rate_cuts_ = rate_cuts();

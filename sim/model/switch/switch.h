@@ -46,7 +46,8 @@ class alignas(kCacheLine) Switch {
         watches_(has_watchdog_ ? setup.node().ports.size() * classes_ : 0),
         marking_{setup.random(Purpose::marking)},
         id_{setup.id} {
-    if (const WarmState* warm = setup.blueprint.warm_state; warm != nullptr && marks_) {
+    if (const WarmState* warm = setup.blueprint.warm_state;
+        warm != nullptr && marks_ && !warm->marking.empty()) {
       marking_ = warm->marking[subnet_->network.switch_id(id_)];
     }
     const std::vector<Link>& links = setup.node().ports;

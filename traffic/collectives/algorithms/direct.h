@@ -65,8 +65,9 @@ class Direct final : public Channel {
     for (Rank rank = 0; rank < shape().ranks() && batches_ > 1; ++rank) order_batches_of(rank);
   }
 
-  [[nodiscard]] std::int64_t steps(const Call& /*call*/, std::uint32_t worker) const override {
-    return workers()[worker].is_on_gpu() ? batches_ : 1;
+  [[nodiscard]] std::int64_t steps(const Call& call, std::uint32_t worker) const override {
+    if (workers()[worker].is_on_gpu()) return call.rounds_kept(batches_);
+    return is_kept(call, workers()[worker].outputs.front()) ? 1 : 0;
   }
 
   [[nodiscard]] Step step(const Call& call, std::uint32_t id, std::int64_t index) const override {
@@ -88,13 +89,20 @@ class Direct final : public Channel {
   }
 
   [[nodiscard]] double load(const Call& call, std::uint32_t link) const override {
-    if (links()[link].is_local) return 0;
+    if (links()[link].is_local || !is_kept(call, link)) return 0;
     return (data_on(call, routes_[link]).size * links()[link].bundle).real();
   }
 
   // The peers of a batch share 16 slots of the proxy's buffer (NCCL's src/transport/net.cc).
   [[nodiscard]] std::int64_t window(const Call& call) const override {
     return std::min(call.slices_ahead, 16 / most_far_peers_);
+  }
+
+  // The first few batches alone would not stand for the rest, as they include the rank's own
+  // server.
+  [[nodiscard]] Repeats repeats(const Call& call) const override {
+    const std::int64_t parts = has_parts(call.request.collective) ? shape().ranks() : 1;
+    return {.loop = call.slice * call.channels * parts, .rounds = batches_ >= 8 ? batches_ : 1};
   }
 
  private:
@@ -114,6 +122,10 @@ class Direct final : public Channel {
     std::size_t busy = 0;
     std::int64_t far_peers = 0;
   };
+
+  [[nodiscard]] bool is_kept(const Call& call, std::uint32_t link) const {
+    return routes_[link].batch < call.rounds_kept(batches_);
+  }
 
   std::uint32_t next_worker(Crew& crew, Rank rank) {
     if (std::exchange(crew.batch, batches_) != batches_) {

@@ -38,7 +38,9 @@ struct RingAllReduce {
   [[nodiscard]] std::int64_t loops() const {
     return divide_up(data.size.count(), loop_size().count());
   }
-  [[nodiscard]] std::int64_t steps_per_loop() const { return (2 * places) - 1; }
+  [[nodiscard]] std::int64_t steps_per_loop() const {
+    return call.rounds_kept(2 * (places - 1)) + 1;
+  }
 
   [[nodiscard]] Step step(std::int64_t place, std::int64_t index) const {
     const Extent loop = stretch_of(data, loop_size(), index / steps_per_loop());
@@ -85,7 +87,7 @@ class Ring final : public Channel {
       return ring.loops() * ring.steps_per_loop();
     }
     if (!has_parts(call.request.collective)) return 1;
-    return divide_up(part_of(call, 0).size.count(), call.chunk().count()) * places();
+    return divide_up(part_of(call, 0).size.count(), call.chunk().count()) * turns(call);
   }
 
   [[nodiscard]] Step step(const Call& call, std::uint32_t worker,
@@ -106,11 +108,24 @@ class Ring final : public Channel {
       return chain_step(call, link).to.count * portion(call).size.real();
     }
     return bus_factor(collective, places()) * call.request.size.real() /
-           static_cast<double>(call.channels);
+           static_cast<double>(call.channels) * call.share_kept(repeats(call).rounds);
+  }
+
+  [[nodiscard]] Repeats repeats(const Call& call) const override {
+    const Collective collective = call.request.collective;
+    if (collective == Collective::broadcast || collective == Collective::reduce) {
+      return Channel::repeats(call);
+    }
+    return {.loop = call.chunk() * places() * call.channels,
+            .rounds = (places() - 1) * (collective == Collective::allreduce ? 2 : 1)};
   }
 
  private:
   [[nodiscard]] std::int64_t places() const { return shape().ranks(); }
+  // Returns the steps in one loop of an AllGather or a ReduceScatter.
+  [[nodiscard]] std::int64_t turns(const Call& call) const {
+    return call.rounds_kept(places() - 1) + 1;
+  }
 
   // Returns this channel's share of a rank's part of the buffer. The first rank's is the largest.
   [[nodiscard]] Extent part_of(const Call& call, Rank rank) const {
@@ -119,11 +134,11 @@ class Ring final : public Channel {
 
   // An AllGather begins with a rank's own part, and a ReduceScatter ends with it.
   [[nodiscard]] Step part_step(const Call& call, std::int64_t place, std::int64_t index) const {
-    const std::int64_t turn = index % places();
+    const std::int64_t turn = index % turns(call);
     const std::int64_t behind = turn + (call.request.collective == Collective::allgather ? 0 : 1);
     const Extent part = part_of(call, workers()[(places() + place - behind) % places()].rank);
-    return chunk_step(call, stretch_of(part, call.chunk(), index / places()), turn > 0,
-                      turn + 1 < places());
+    return chunk_step(call, stretch_of(part, call.chunk(), index / turns(call)), turn > 0,
+                      turn + 1 < turns(call));
   }
 
   // A Broadcast begins at the root, and a Reduce ends there.

@@ -1,0 +1,327 @@
+#include "scenarios/sampling/sampler.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "scenarios/sampling/budget.h"
+#include "scenarios/sampling/doubt.h"
+#include "scenarios/sampling/sample_runner.h"
+
+namespace fabricsim::scenarios::sampling {
+namespace {
+
+// A sample sends about this much through its busiest NIC: many times what a connection can have
+// under way. Congestion control acts more slowly than that.
+constexpr Bytes kSampleBytes = 32_MiB;
+constexpr double kLongerUnderControl = 4;
+constexpr double kUsualTurnsUnderControl = 8;
+
+// The first samples and the passes may take this share of the exact run. Else sampling is not worth
+// its error.
+constexpr double kMostShareOfExact = 0.5;
+constexpr int kMostRounds = 5;
+constexpr std::size_t kMostScenesPerRound = 24;
+constexpr double kShareOfBudgetPerRound = 0.6;
+constexpr double kGoodError = 0.01;
+// A run whose error is larger has exact packets, if that takes no longer than so many budgets.
+constexpr double kLargestError = 0.08;
+constexpr double kAffordableBudgets = 15;
+
+// Each failure or repair costs a pass. A Situation has one byte for the phase.
+constexpr std::size_t kMostPhases = 32;
+// A pass may visit links this many times, over all looks of all streams.
+constexpr double kMostLinkVisits = 1.5e9;
+constexpr double kFewestLooks = 4;
+constexpr double kMostLooks = 64;
+
+void check_failures(const Operations& operations) {
+  const sim::FaultPlan& faults = operations.subnet().faults;
+  if (std::ranges::any_of(faults.changes, &sim::PortChange::stuck_pausing)) {
+    throw CannotSample{"a stuck NIC's pauses spread to traffic that shares no link with it"};
+  }
+  if (!std::ranges::all_of(faults.reroutings,
+                           [](const auto& each) { return each.stranded.empty(); })) {
+    throw CannotSample{"failures leave some queue pairs without a route"};
+  }
+  if (operations.links().phases().size() > kMostPhases) {
+    throw CannotSample{
+        fmt::format("links fail or are repaired at more than {} times", kMostPhases - 1)};
+  }
+}
+
+class Sampler {
+ public:
+  Sampler(const Plan& plan, std::size_t network, const SamplerOptions& options)
+      : options_{options},
+        owned_{std::make_unique<Operations>(plan, network)},
+        operations_{*owned_},
+        subnet_{operations_.subnet()},
+        runner_{operations_, options.run},
+        budget_{sample_budget(subnet_, options.exact_seconds)},
+        pass_seconds_{pass_seconds(plan, network)},
+        sample_ps_{picoseconds_for(kSampleBytes.real(),
+                                   operations_.links().layout().out_of(0).bits_per_second)},
+        model_{.operations = operations_, .timings = {}},
+        corrections_{operations_, {}} {}
+
+  SampledNetwork run() && {
+    check_failures(operations_);
+    choose_looks();
+    sample_families();
+    pass();
+    require_certainty(luck_in_failures());
+    for (int round = 0; round < kMostRounds && sample_round(round); ++round) pass();
+    for (std::size_t phase = 1; phase < operations_.links().phases().size(); ++phase) {
+      sample_change(phase);
+    }
+    std::vector<double> errors = luck_in_failures();
+    const Doubt doubt{model_, corrections_, timeline_};
+    for (std::uint32_t job = 0; job < errors.size(); ++job) errors[job] += doubt.error_of(job);
+    require_certainty(errors);
+    return {.operations = std::move(owned_),
+            .timings = std::move(timings_),
+            .alone = std::move(alone_),
+            .runs = std::move(runs_),
+            .corrections = std::move(corrections_),
+            .changes = std::move(changes_),
+            .stalls = std::move(stalls_),
+            .timeline = std::move(timeline_),
+            .errors = std::move(errors),
+            .samples = runner_.samples(),
+            .data_packet_hops = runner_.data_packet_hops(),
+            .warm_up_turns = runner_.warm_up_turns(),
+            .has_settled = runner_.has_settled()};
+  }
+
+ private:
+  [[nodiscard]] bool has_control() const { return subnet_.config.controls_congestion(); }
+
+  void choose_looks() {
+    double visits = 1;
+    for (OperationId id = 0; id < operations_.all().size(); ++id) {
+      if (!operations_[id].uses_network) continue;
+      visits +=
+          operations_[id].transfers *
+          static_cast<double>(operations_.footprint(id, sim::LinkMap::kHealthy).demands.size());
+    }
+    model_.looks = std::clamp(kMostLinkVisits / visits, kFewestLooks, kMostLooks);
+  }
+
+  // Measures one operation of each family alone.
+  void sample_families() {
+    std::vector<Scene> scenes;
+    std::vector<std::size_t> ends;  // Of each family's scenes.
+    double seconds = 0;
+    for (const double share : {1.0, 0.5, 0.25}) {
+      scenes.clear();
+      ends.clear();
+      for (const OperationId id : operations_.examples()) {
+        std::ranges::move(scenes_alone(operations_, id, share * sample_ps_),
+                          std::back_inserter(scenes));
+        ends.push_back(scenes.size());
+      }
+      seconds = 0;
+      for (const Scene& scene : scenes) seconds += scene.cpu_seconds;
+      if (seconds <= budget_ / 2) break;
+    }
+    if (seconds + (2 * pass_seconds_) > kMostShareOfExact * options_.exact_seconds) {
+      throw CannotSample{"it repeats too little for samples to save time"};
+    }
+    std::vector<SceneRun> runs = runner_.run_cold(std::move(scenes));
+    std::size_t first = 0;
+    for (const std::size_t end : ends) {
+      timings_.push_back(timing_from(operations_, runs[first], runs[end - 1]));
+      alone_.push_back(std::move(runs[end - 1]));
+      first = end;
+    }
+    model_.timings = timings_;
+  }
+
+  void pass() {
+    const sim::RunOptions& run = options_.run;
+    timeline_ = {};
+    timeline_ = fast_forward(model_, corrections_, stalls_,
+                             {run.time_limit, run.interrupt, run.on_progress});
+    if (run.interrupt != nullptr && *run.interrupt) throw Interrupted{};
+    ++passes_;
+  }
+
+  // Samples the transfers that are most in doubt. Returns false if none is worth that.
+  bool sample_round(int round) {
+    Doubt doubt{model_, corrections_, timeline_};
+    double worst = 0;
+    for (std::uint32_t job = 0; job < timeline_.jobs.size(); ++job) {
+      worst = std::max(worst, doubt.error_of(job));
+    }
+    // The first round has its share of the budget whatever the families and the passes cost.
+    const double left =
+        std::max(budget_ - runner_.seconds_spent() - (pass_seconds_ * (passes_ - 1)),
+                 round == 0 ? budget_ / 2 : 0);
+    if (round > 0 && (worst < kGoodError || left < pass_seconds_)) return false;
+
+    const double seconds = kShareOfBudgetPerRound * left;
+    const double turns = has_control() ? kUsualTurnsUnderControl : 1;
+    const SceneLimits limits{.sample_ps = sample_ps_ * (has_control() ? kLongerUnderControl : 1),
+                             .cpu_seconds = kShareOfBudgetPerRound * budget_ / turns / 2};
+    std::vector<Scene> scenes;
+    for (double planned = 0; scenes.size() < kMostScenesPerRound;) {
+      const std::optional<std::uint32_t> focus = doubt.most_doubtful(attempts_);
+      if (!focus) break;
+      Scene scene = scene_around(model_, timeline_, *focus, limits);
+      planned += turns * scene.cpu_seconds;
+      if (planned > (scenes.empty() ? left : seconds) && (round > 0 || !scenes.empty())) break;
+      doubt.expect(scene);
+      scenes.push_back(std::move(scene));
+    }
+    if (scenes.empty()) return false;
+    std::ranges::move(has_control() ? run_under_control(std::move(scenes), left)
+                                    : runner_.run_cold(std::move(scenes)),
+                      std::back_inserter(runs_));
+    corrections_ = fit_corrections(model_, runs_);
+    return true;
+  }
+
+  // Jobs that warm up until they settle keep one state through all their scenes. A scene of any
+  // other job starts cold, and runs as often as that job has run its step by then.
+  std::vector<SceneRun> run_under_control(std::vector<Scene> scenes, double seconds) {
+    std::ranges::stable_sort(scenes, {}, &Scene::start);
+    const double each = seconds / static_cast<double>(scenes.size());
+    std::vector<SceneRun> runs;
+    std::vector<Scene> settling;
+    for (Scene& scene : scenes) {
+      set_recoveries(model_, timeline_, scene);
+      const auto settles = [&](const Item& item) {
+        return !operations_.jobs()[operations_[item.operation].job].warm_up;
+      };
+      if (std::ranges::any_of(scene.items, settles)) {
+        settling.push_back(std::move(scene));
+        continue;
+      }
+      const std::uint32_t job = operations_[scene.items[scene.focus].operation].job;
+      const std::int64_t begun =
+          std::ranges::count_if(timeline_.jobs[job].steps,
+                                [&](const auto& step) { return step.times.start <= scene.start; });
+      const std::int64_t turns =
+          operations_.jobs()[job].warm_up.value_or(0) + std::max<std::int64_t>(1, begun);
+      std::ranges::move(runner_.run_warm({std::move(scene)}, turns, each),
+                        std::back_inserter(runs));
+    }
+    const double share = each * static_cast<double>(settling.size());
+    std::ranges::move(runner_.run_warm(std::move(settling), std::nullopt, share),
+                      std::back_inserter(runs));
+    return runs;
+  }
+
+  // Returns whether an operation crosses a link that fails or comes back as a phase begins.
+  bool is_struck(OperationId id, std::size_t phase) {
+    const sim::LinkMap& links = operations_.links();
+    const auto [entry, is_new] = struck_.try_emplace({id, phase});
+    if (!is_new) return entry->second;
+    for (const std::size_t either : {phase - 1, phase}) {
+      const std::vector<sim::PortLoad> loads = operations_.port_loads(id, either);
+      for (const sim::PortChange& change :
+           std::ranges::equal_range(subnet_.faults.changes, links.phases()[phase].changed_at, {},
+                                    &sim::PortChange::at)) {
+        entry->second |= std::ranges::binary_search(loads, links.layout().index_of(change.port), {},
+                                                    &sim::PortLoad::port);
+      }
+    }
+    return entry->second;
+  }
+
+  [[nodiscard]] bool reroutes(std::size_t phase) const {
+    const std::span phases = operations_.links().phases();
+    return phases[phase].epoch != phases[phase - 1].epoch &&
+           phases[phase].changed_at < timeline_.end;
+  }
+
+  // Runs the moment at which routes change with exact packets, and adds what each transfer loses.
+  void sample_change(std::size_t phase) {
+    if (!reroutes(phase)) return;
+    const sim::Phase& change = operations_.links().phases()[phase];
+    std::vector<std::uint32_t> struck;
+    for (std::uint32_t index = 0; index < timeline_.transfers.size(); ++index) {
+      const Transfer& transfer = timeline_.transfers[index];
+      if (transfer.situation.phase < phase && transfer.finish >= change.changed_at &&
+          is_struck(transfer.operation, phase)) {
+        struck.push_back(index);
+      }
+    }
+    if (struck.empty()) return;
+    Scene scene = scene_of_change(model_, timeline_, phase, struck, {sample_ps_, budget_ / 4});
+    if (has_control()) set_recoveries(model_, timeline_, scene);
+    SceneRun run = runner_.run_once(std::move(scene));
+    for (std::size_t index = 0; index < run.scene->items.size(); ++index) {
+      const Item& item = run.scene->items[index];
+      const Time lost = run.sample.times[index].length() - item.planned_length;
+      if (lost <= Time{} || !std::ranges::binary_search(struck, item.transfer)) continue;
+      stalls_[{item.operation, timeline_.transfers[item.transfer].occurrence}] += lost;
+    }
+    changes_.push_back({phase, std::move(run)});
+    pass();
+  }
+
+  // Whether a transfer has to wait for a timeout when its link fails depends on single packets.
+  // Returns, by job, the share of its time that is uncertain for that reason.
+  std::vector<double> luck_in_failures() {
+    std::vector<double> shares(timeline_.jobs.size());
+    for (std::size_t phase = 1; phase < operations_.links().phases().size(); ++phase) {
+      if (!reroutes(phase) || operations_.links().phases()[phase].is_healthy) continue;
+      std::set<std::uint32_t> jobs;
+      for (OperationId id = 0; id < operations_.all().size(); ++id) {
+        if (!jobs.contains(operations_[id].job) && is_struck(id, phase))
+          jobs.insert(operations_[id].job);
+      }
+      for (const std::uint32_t job : jobs) {
+        double length = 1;
+        for (const StepPath& path : timeline_.jobs[job].paths) length += path.length.real();
+        shares[job] += subnet_.config.recovery.first_timeout.real() / length;
+      }
+    }
+    return shares;
+  }
+
+  void require_certainty(std::span<const double> errors) const {
+    const double most = kAffordableBudgets * sample_budget(subnet_, HUGE_VAL);
+    if (errors.empty() || std::ranges::max(errors) <= kLargestError ||
+        options_.exact_seconds > most) {
+      return;
+    }
+    throw CannotSample{"it is too irregular for samples to give its times closely"};
+  }
+
+  const SamplerOptions& options_;
+  std::unique_ptr<Operations> owned_;
+  Operations& operations_;
+  const sim::Subnet& subnet_;
+  SampleRunner runner_;
+  double budget_;
+  double pass_seconds_;
+  double sample_ps_;
+  int passes_ = 0;
+
+  std::vector<Timing> timings_;
+  TransferModel model_;
+  std::vector<SceneRun> alone_;
+  std::vector<SceneRun> runs_;
+  Corrections corrections_;
+  Doubt::Attempts attempts_;
+  std::map<std::pair<OperationId, std::size_t>, bool> struck_;  // By operation and phase.
+  std::vector<SampledChange> changes_;
+  Stalls stalls_;
+  Timeline timeline_;
+};
+
+}  // namespace
+
+SampledNetwork sample_network(const Plan& plan, std::size_t network,
+                              const SamplerOptions& options) {
+  return Sampler{plan, network, options}.run();
+}
+
+}  // namespace fabricsim::scenarios::sampling

@@ -1,0 +1,333 @@
+#include "scenarios/sampling/scenes.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "scenarios/plan/estimates.h"
+#include "sim/base/random.h"
+
+namespace fabricsim::scenarios::sampling {
+namespace {
+
+// To leave out less than this of a transfer is not worth the error.
+constexpr double kLeastSaving = 0.4;
+// No transfer is shortened to less than this share of SceneLimits::sample_ps.
+constexpr double kShortest = 0.25;
+
+Time scaled(Time time, double factor) { return Time{std::llround(time.real() * factor)}; }
+
+// Returns the share of an operation that keeps its NICs busy for `picoseconds`.
+double work_for(const Operation& operation, double picoseconds) {
+  const double work = picoseconds / operation.least_ps;
+  return work > 1 - kLeastSaving ? 1 : work;
+}
+
+// A stretch of the run, and the scale at which a scene copies it.
+struct Frame {
+  Time from;
+  Time to;
+  double scale = 1;
+  double sample_ps = 0;
+};
+
+// A transfer of the timeline that a scene may have.
+struct Candidate {
+  std::uint32_t index = 0;
+  Transfer transfer;
+  double work = 1;  // To be sent in the scene.
+};
+
+class SceneBuilder {
+ public:
+  SceneBuilder(const TransferModel& model, const Timeline& timeline, std::size_t phase,
+               const Frame& frame, std::set<std::uint32_t> required)
+      : model_{model},
+        operations_{model.operations},
+        timeline_{timeline},
+        phase_{phase},
+        frame_{frame},
+        required_{std::move(required)} {
+    find_candidates();
+  }
+
+  // Chooses among the candidates. Returns false if some that share a link with the required ones
+  // had to be left out.
+  bool choose(double cpu_seconds) {
+    std::map<OperationId, double> left;  // With their costs.
+    double all = 0;
+    for (const Candidate& each : candidates_) {
+      const double cost = operations_[each.transfer.operation].cpu_seconds * each.work;
+      left[each.transfer.operation] += cost;
+      all += cost;
+    }
+    if (all <= cpu_seconds) return true;
+
+    std::vector<float> loads(operations_.links().link_count());
+    const auto take = [&](OperationId id) {
+      const auto entry = left.find(id);
+      if (entry == left.end()) return;
+      cpu_seconds -= entry->second;
+      left.erase(entry);
+      for (const sim::Demand& demand : operations_.footprint(id, phase_).demands) {
+        loads[demand.link] += static_cast<float>(demand.busy_ps / operations_[id].least_ps);
+      }
+    };
+    for (const std::uint32_t index : required_) take(timeline_.transfers[index].operation);
+    // First those that meet the required ones, and then those that meet these.
+    std::array<bool, 2> has_all{true, true};
+    for (bool& has_ring : has_all) {
+      for (const OperationId id : rivals_among(left, loads)) {
+        has_ring = has_ring && left[id] <= cpu_seconds;
+        if (left[id] <= cpu_seconds) take(id);
+      }
+    }
+    std::erase_if(candidates_,
+                  [&](const Candidate& each) { return left.contains(each.transfer.operation); });
+    return has_all[0];
+  }
+
+  Scene build(std::uint32_t focus) {
+    std::ranges::stable_sort(candidates_, {},
+                             [](const Candidate& each) { return each.transfer.start; });
+    Scene scene{.items = {},
+                .phase = phase_,
+                .start = kEndOfTime,
+                .cpu_seconds = EngineCosts{operations_.subnet()}.of_fabric()};
+    for (const Candidate& each : candidates_) {
+      if (each.index == focus) {
+        scene.focus = scene.items.size();
+        scene.situation = each.transfer.situation;
+      }
+      const Item& item = scene.items.emplace_back(place(each));
+      scene.cpu_seconds += operations_[item.operation].cpu_seconds * item.work;
+      for (const traffic::ReplayedTransfer::Part& part : item.replayed.parts) {
+        if (!part.after) scene.start = std::min(scene.start, part.delay);
+      }
+    }
+    return scene;
+  }
+
+  // Nothing begins before this.
+  void start_from(Time time) { earliest_ = time; }
+
+ private:
+  // A part that has been placed on a GPU.
+  struct Placed {
+    Time real_finish;
+    Time planned_finish;
+    std::uint32_t part = 0;
+  };
+
+  void find_candidates() {
+    std::map<std::pair<OperationId, std::uint32_t>, std::size_t> continued;
+    std::vector<Candidate> all;
+    for (std::uint32_t index = 0; index < timeline_.transfers.size(); ++index) {
+      const Transfer& transfer = timeline_.transfers[index];
+      if ((transfer.start >= frame_.to || transfer.finish <= frame_.from) &&
+          !required_.contains(index)) {
+        continue;
+      }
+      const Time inside =
+          std::min(transfer.finish, frame_.to) - std::max(transfer.start, frame_.from);
+      const double work = transfer.work * std::max(1.0, inside.real()) /
+                          std::max(1.0, transfer.length().real()) * frame_.scale;
+      // A change of phase splits a transfer in the timeline, but not in a scene.
+      const auto first = continued.find({transfer.operation, transfer.occurrence});
+      if (first != continued.end()) {
+        Candidate& joined = all[first->second];
+        joined.work += work;
+        joined.transfer.work += transfer.work;
+        joined.transfer.finish = transfer.finish;
+        continue;
+      }
+      if (!transfer.ends_transfer)
+        continued[{transfer.operation, transfer.occurrence}] = all.size();
+      all.push_back({index, transfer, work});
+    }
+    thin_out(all);
+  }
+
+  // Keeps of each operation as many transfers of the least length as send the work that is wanted.
+  void thin_out(std::span<const Candidate> all) {
+    std::map<OperationId, double> owed;
+    for (Candidate each : all) {
+      const OperationId id = each.transfer.operation;
+      const Operation& operation = operations_[id];
+      const double least = work_for(operation, kShortest * frame_.sample_ps);
+      // A flow has only one transfer, so chance decides. Groups that run in step stay in step.
+      const double first =
+          operation.transfers > 1 ? 0.5 : static_cast<double>(fold(0, id) % 64) / 64;
+      double& debt = owed.try_emplace(id, first).first->second;
+      const bool is_at_full_scale = frame_.scale == 1 && least == 1;
+      if (each.work < least && !is_at_full_scale && !required_.contains(each.index)) {
+        debt += each.work / least;
+        if (debt < 1) continue;
+        --debt;
+      }
+      each.work = std::max(each.work, least);
+      if (each.work > 0.95) each.work = 1;
+      candidates_.push_back(each);
+    }
+  }
+
+  // Returns those of the operations that use loaded links, the one that uses them most first.
+  std::vector<OperationId> rivals_among(const std::map<OperationId, double>& left,
+                                        std::span<const float> loads) {
+    std::vector<std::pair<double, OperationId>> scores;
+    for (const auto& [id, cost] : left) {
+      double overlap = 0;
+      double busy = 0;
+      for (const sim::Demand& demand : operations_.footprint(id, phase_).demands) {
+        overlap += demand.busy_ps * loads[demand.link];
+        busy += demand.busy_ps;
+      }
+      if (overlap > 0) scores.emplace_back(-overlap / busy, id);
+    }
+    std::ranges::sort(scores);
+    std::vector<OperationId> rivals;
+    rivals.reserve(scores.size());
+    for (const auto& [score, id] : scores) rivals.push_back(id);
+    return rivals;
+  }
+
+  // Each rank begins after whatever it last finished in the real run, so that transfers which
+  // follow each other there do not overlap in a scene that runs slower than planned.
+  Item place(const Candidate& candidate) {
+    const Transfer& transfer = candidate.transfer;
+    const Operation& operation = operations_[transfer.operation];
+    Item item = item_of(operations_, transfer.operation, candidate.work);
+    const double shrink = std::min(1.0, item.work / std::max(1e-9, double{transfer.work}));
+    const Time tail = std::min(model_.timing_of(transfer.operation).tail(), transfer.length());
+    const bool is_clipped = transfer.start < frame_.from && item.work < 1;
+    item.transfer = candidate.index;
+    item.is_skewed = transfer.situation.is_skewed && !is_clipped;
+    item.planned_start = frame_.from;
+    if (!is_clipped) item.planned_start += scaled(transfer.start - frame_.from, frame_.scale);
+    item.planned_length = scaled(transfer.length() - tail, shrink) + tail;
+
+    for (traffic::Rank place = 0; place < operation.ranks; ++place) {
+      Time lead;
+      if (transfer.first_lead != Transfer::kNoLeads && !is_clipped) {
+        lead = std::min(Time{std::llround(timeline_.leads[transfer.first_lead + place])},
+                        transfer.length());
+      }
+      traffic::ReplayedTransfer::Part& part = item.replayed.parts[place];
+      const Time planned = item.planned_start - scaled(lead, shrink);
+      part.delay = std::max(planned, earliest_);
+      std::vector<Placed>& before = placed_[{operation.job, operations_.gpu_of(operation, place)}];
+      const Placed* const last = last_finished(before, transfer.start - lead);
+      if (last != nullptr && !operation.is_timed && !(operation.is_write() && place == 1)) {
+        part.after = last->part;
+        part.delay = std::max(Time{}, planned - last->planned_finish);
+      }
+      before.push_back(
+          {transfer.finish, item.planned_start + item.planned_length, parts_[operation.job]++});
+    }
+    return item;
+  }
+
+  static const Placed* last_finished(std::span<const Placed> placed, Time until) {
+    constexpr std::size_t kMostOverlapping = 16;
+    const Placed* last = nullptr;
+    for (const Placed& each : placed.last(std::min(placed.size(), kMostOverlapping))) {
+      if (each.real_finish > until) continue;
+      if (last == nullptr || each.real_finish > last->real_finish) last = &each;
+    }
+    return last;
+  }
+
+  const TransferModel& model_;
+  Operations& operations_;
+  const Timeline& timeline_;
+  std::size_t phase_;
+  Frame frame_;
+  std::set<std::uint32_t> required_;
+  Time earliest_;
+  std::vector<Candidate> candidates_;
+  std::map<std::pair<std::uint32_t, sim::GpuId>, std::vector<Placed>> placed_;  // By job and GPU.
+  std::map<std::uint32_t, std::uint32_t> parts_;  // By job, how many have been placed.
+};
+
+Frame frame_around(const TransferModel& model, const Transfer& focus, double sample_ps) {
+  const double scale = std::min(1.0, work_for(model.operations[focus.operation], sample_ps) /
+                                         std::max(1e-9, double{focus.work}));
+  // A short transfer gets company before and after it.
+  const Time margin{std::llround(std::max(0.0, sample_ps - focus.length().real()) / 2)};
+  const std::span phases = model.operations.links().phases().subspan(focus.situation.phase);
+  return {.from = std::max(focus.start - margin, phases.front().start),
+          .to = std::min(focus.finish + margin, phases.size() > 1 ? phases[1].start : kEndOfTime),
+          .scale = scale,
+          .sample_ps = sample_ps};
+}
+
+}  // namespace
+
+Scene scene_around(const TransferModel& model, const Timeline& timeline, std::uint32_t focus,
+                   const SceneLimits& limits) {
+  const Transfer& transfer = timeline.transfers[focus];
+  const std::size_t phase = transfer.situation.phase;
+  // A shorter scene with all of the focus's rivals is better than a long one with a few.
+  for (double share = 1;; share /= 2) {
+    SceneBuilder builder{
+        model, timeline, phase, frame_around(model, transfer, share * limits.sample_ps), {focus}};
+    if (!builder.choose(limits.cpu_seconds) && share > kShortest) continue;
+    builder.start_from(model.operations.links().phases()[phase].start);
+    return builder.build(focus);
+  }
+}
+
+Scene scene_of_change(const TransferModel& model, const Timeline& timeline, std::size_t phase,
+                      std::span<const std::uint32_t> struck, const SceneLimits& limits) {
+  const std::span phases = model.operations.links().phases();
+  const Time margin{std::llround(limits.sample_ps)};
+  const Frame frame{
+      .from = std::max(phases[phase].changed_at - (margin / 2), phases[phase - 1].start),
+      .to = phases[phase].start + margin,
+      .sample_ps = limits.sample_ps};
+  SceneBuilder builder{model, timeline, phase, frame, {struck.begin(), struck.end()}};
+  builder.choose(limits.cpu_seconds);
+  return builder.build(struck.front());
+}
+
+void set_recoveries(const TransferModel& model, const Timeline& timeline, Scene& scene) {
+  struct History {
+    Time start;  // Of the first item on these connections.
+    Time last = kNotReached;
+    Time last_crowded = kNotReached;
+    Time latest_crowded = kNotReached;  // In the whole run.
+  };
+  const auto connections_of = [&](OperationId id) {
+    const Operation& operation = model.operations[id];
+    return std::tuple{operation.job, operation.is_write(),
+                      operation.first_member + operation.connection};
+  };
+  std::map<decltype(connections_of(0)), History> histories;
+  for (const Item& item : scene.items) {
+    histories.try_emplace(connections_of(item.operation), timeline.transfers[item.transfer].start);
+  }
+  for (const Transfer& transfer : timeline.transfers) {
+    const auto found = histories.find(connections_of(transfer.operation));
+    if (found == histories.end()) continue;
+    History& history = found->second;
+    const bool is_crowded = transfer.situation.crowding != sim::Crowding::none;
+    if (is_crowded) history.latest_crowded = transfer.finish;
+    if (transfer.start >= history.start) continue;
+    history.last = transfer.finish;
+    if (is_crowded) history.last_crowded = transfer.finish;
+  }
+  for (Item& item : scene.items) {
+    const auto [start, last, last_crowded, latest_crowded] =
+        histories.at(connections_of(item.operation));
+    // Before the run's first crowd come the warm-up steps, which are like its last.
+    Time since = last_crowded != kNotReached ? last_crowded : latest_crowded - timeline.end;
+    if (latest_crowded == kNotReached) since = std::max(last, Time{});
+    item.recovery = std::max(Time{}, start - since);
+  }
+}
+
+}  // namespace fabricsim::scenarios::sampling

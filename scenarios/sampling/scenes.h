@@ -1,0 +1,33 @@
+// Cuts scenes out of a timeline: one transfer, with those that ran beside it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "scenarios/sampling/transfer_runner.h"
+
+namespace fabricsim::scenarios::sampling {
+
+struct SceneLimits {
+  double sample_ps = 0;  // For how long the focus should keep its NICs busy, at most.
+  double cpu_seconds = 0;
+};
+
+// Returns a scene around one transfer of the timeline. If that is long, the scene is a copy at a
+// smaller scale: long transfers are shortened, and short ones are kept whole and thinned out. Where
+// the limits do not allow all, it keeps those that share most with the focus.
+Scene scene_around(const TransferModel& model, const Timeline& timeline, std::uint32_t focus,
+                   const SceneLimits& limits);
+
+// Returns the scene in which a phase begins: the transfers that are under way from a little before
+// its failure or repair until a little after, at full scale. It has all of `struck`, which are
+// indices into the timeline's transfers.
+Scene scene_of_change(const TransferModel& model, const Timeline& timeline, std::size_t phase,
+                      std::span<const std::uint32_t> struck, const SceneLimits& limits);
+
+// Sets each item's Item::recovery, from the transfers before it on the same connections.
+void set_recoveries(const TransferModel& model, const Timeline& timeline, Scene& scene);
+
+}  // namespace fabricsim::scenarios::sampling

@@ -1,0 +1,210 @@
+#include "sim/sampling/link_sharing.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fabricsim::sim {
+namespace {
+
+// From this load on, several streams on a link build a queue.
+constexpr double kCrowdedLoad = 0.9;
+// One stream crowds a link only if it wants clearly more than the link has.
+constexpr double kOverload = 1.02;
+// A smaller change of speed than this is not passed on.
+constexpr double kLeastChange = 0.002;
+
+}  // namespace
+
+LinkSharing::Slot LinkSharing::start(Time now, const Stream& stream, double mark) {
+  if (free_slots_.empty()) {
+    free_slots_.push_back(static_cast<Slot>(streams_.size()));
+    streams_.emplace_back();
+  }
+  const Slot slot = free_slots_.back();
+  free_slots_.pop_back();
+  Running& running = streams_[slot];
+  running = {.stream = stream,
+             .mark = mark,
+             .speed = 1 / stream.alone_ps,
+             .since = now,
+             .looked_at = now,
+             .life = running.life,
+             .event = running.event};
+  bool meets_crowd = false;
+  for (const Demand& demand : stream.demands) {
+    Link& link = links_[demand.link];
+    link.offered += demand.busy_ps * running.speed;
+    link.weight += demand.weight;
+    link.kinds += stream.kind;
+    ++link.streams;
+    count_use(running, demand, link, 1);
+    if (link.offered > kCrowdedLoad && (link.streams > 1 || link.offered > 1)) {
+      meets_crowd = true;
+      wake_watchers(now, link);
+    }
+    watch(link, slot);
+  }
+  running.watched = ++ticks_;
+  if (meets_crowd) look(now, slot);
+  schedule_mark(now, slot);
+  return slot;
+}
+
+void LinkSharing::go_on(Slot slot, double mark) {
+  Running& running = streams_[slot];
+  running.mark = mark;
+  if (running.changed_at) look(running.since, slot);
+  schedule_mark(running.since, slot);
+}
+
+StreamHistory LinkSharing::stop(Time now, Slot slot) {
+  Running& running = streams_[slot];
+  advance(running, now);
+  ++running.life;
+  ++running.event;
+  free_slots_.push_back(slot);
+  for (const Demand& demand : running.stream.demands) {
+    Link& link = links_[demand.link];
+    if (--link.streams == 0) {
+      // This also clears the errors of rounding.
+      link.offered = link.weight = link.bound_weight = link.other_load = 0;
+      link.kinds = 0;
+      link.watchers.clear();
+      continue;
+    }
+    if (link.offered > kCrowdedLoad) wake_watchers(now, link);
+    count_use(running, demand, link, -1);
+    link.offered -= demand.busy_ps / running.stream.alone_ps;
+    link.weight -= demand.weight;
+    link.kinds -= running.stream.kind;
+  }
+  return running.history;
+}
+
+Time LinkSharing::next_time() {
+  while (!events_.empty() && events_.top().number != streams_[events_.top().slot].event) {
+    events_.pop();
+  }
+  return events_.empty() ? kEndOfTime : events_.top().time;
+}
+
+std::optional<LinkSharing::Slot> LinkSharing::step() {
+  const auto [now, slot, number] = events_.top();
+  events_.pop();
+  Running& running = streams_[slot];
+  if (running.changed_at && running.looked_at < now) {
+    advance(running, *running.changed_at);
+    look(now, slot);
+    schedule_mark(now, slot);
+    return std::nullopt;
+  }
+  advance(running, now);
+  return slot;
+}
+
+void LinkSharing::advance(Running& running, Time now) {
+  const auto crowding = static_cast<std::size_t>(running.crowding);
+  const double span = (now - running.since).real();
+  const double work =
+      std::min(running.stream.work, span * running.speed / running.stream.factors[crowding]);
+  running.stream.work -= work;
+  running.history.work[crowding] += work;
+  running.history.picoseconds[crowding] += span;
+  running.since = now;
+}
+
+void LinkSharing::count_use(const Running& running, const Demand& demand, Link& link, double sign) {
+  if (demand.link == running.bottleneck) {
+    link.bound_weight += sign * demand.weight;
+  } else {
+    link.other_load += sign * demand.busy_ps * running.speed;
+  }
+}
+
+// A full link offers a stream what it would get if it were held back there: its part of what the
+// streams that are held back elsewhere leave, and at least its part of the whole.
+LinkSharing::Offer LinkSharing::lowest_offer(const Running& running) const {
+  Offer lowest{.speed = 1 / running.stream.alone_ps};
+  for (const Demand& demand : running.stream.demands) {
+    const Link& link = links_[demand.link];
+    if (link.offered <= kCrowdedLoad) continue;
+    if (link.streams > 1 || link.offered > kOverload) {
+      const bool is_alike = link.kinds == link.streams * running.stream.kind;
+      lowest.crowding =
+          std::max(lowest.crowding, is_alike ? Crowding::own_kind : Crowding::other_kinds);
+    }
+    if (link.offered <= 1) continue;
+    const bool is_bound = demand.link == running.bottleneck;
+    const double left = 1 - link.other_load + (is_bound ? 0 : demand.busy_ps * running.speed);
+    const double sharers =
+        std::max<double>(link.bound_weight + (is_bound ? 0 : demand.weight), demand.weight);
+    const double speed = std::max(left / sharers, 1 / link.weight) * demand.weight / demand.busy_ps;
+    if (speed >= lowest.speed) continue;
+    lowest.speed = speed;
+    lowest.bottleneck = demand.link;
+  }
+  return lowest;
+}
+
+void LinkSharing::look(Time now, Slot slot) {
+  Running& running = streams_[slot];
+  const Offer offer = lowest_offer(running);
+  const bool changes = std::abs(offer.speed - running.speed) > kLeastChange * running.speed;
+  running.crowding = offer.crowding;
+  running.looked_at = now;
+  const Running before = running;
+  if (changes || offer.bottleneck != running.bottleneck) {
+    running.speed = offer.speed;
+    running.bottleneck = offer.bottleneck;
+  }
+  running.changed_at = now;  // So it does not wake itself.
+  for (const Demand& demand : running.stream.demands) {
+    Link& link = links_[demand.link];
+    count_use(before, demand, link, -1);
+    count_use(running, demand, link, 1);
+    if (changes && link.offered > 1) wake_watchers(now, link);
+    if (link.woken > running.watched) watch(link, slot);
+  }
+  running.watched = ++ticks_;
+  running.changed_at.reset();
+}
+
+void LinkSharing::watch(Link& link, Slot slot) {
+  if (link.watchers.size() > (2 * link.streams) + 8) {
+    std::erase_if(link.watchers, [&](const Watcher& watcher) {
+      return streams_[watcher.slot].life != watcher.life;
+    });
+  }
+  link.watchers.push_back({slot, streams_[slot].life});
+}
+
+void LinkSharing::wake_watchers(Time now, Link& link) {
+  for (const auto [slot, life] : link.watchers) {
+    Running& running = streams_[slot];
+    if (running.life != life || running.changed_at) continue;
+    running.changed_at = now;
+    // The geometric mean of its lengths alone and at its present speed.
+    const double length = std::sqrt(running.stream.alone_ps / running.speed);
+    const Time next_look =
+        running.looked_at + Time{1 + std::llround(std::min(length / looks_, kEndOfTime.real()))};
+    if (next_look < running.due) schedule(std::max(now, next_look), slot);
+  }
+  link.watchers.clear();
+  link.woken = ++ticks_;
+}
+
+void LinkSharing::schedule(Time time, Slot slot) {
+  Running& running = streams_[slot];
+  running.due = time;
+  events_.push({time, slot, ++running.event});
+}
+
+void LinkSharing::schedule_mark(Time now, Slot slot) {
+  const Running& running = streams_[slot];
+  const double factor = running.stream.factors[static_cast<std::size_t>(running.crowding)];
+  const double span = (running.stream.work - running.mark) * factor / running.speed;
+  const Time reached = running.since + Time{std::llround(std::min(span, kEndOfTime.real()))};
+  schedule(std::clamp(reached, now, kEndOfTime), slot);
+}
+
+}  // namespace fabricsim::sim

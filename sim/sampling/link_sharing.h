@@ -1,0 +1,135 @@
+// Streams that share links by weighted max-min fairness, without packets.
+//
+// A stream is the part of a transfer in which its bytes move. All of its connections advance
+// together, at one speed. No speed is ever solved for the whole fabric. Each link knows what the
+// streams on it use, and a stream takes the lowest speed that any of its links offers it, as in the
+// distributed algorithm of Charny, Clark and Jain (1995). When that changes a full link, the others
+// on it look again.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <queue>
+#include <span>
+#include <vector>
+
+#include "sim/base/units.h"
+#include "sim/sampling/link_map.h"
+
+namespace fabricsim::sim {
+
+// Whether any link of a stream is full, and if so who is on it.
+enum class Crowding : std::uint8_t { none, own_kind, other_kinds };
+inline constexpr std::size_t kCrowdings = 3;
+
+struct Stream {
+  std::span<const Demand> demands;
+  double alone_ps = 1;     // It is never faster than this.
+  std::uint64_t kind = 0;  // A hash.
+  // By Crowding: how many times longer than by its fair share it takes. It holds its share for all
+  // that time. This is where what packets do beyond fair sharing comes in.
+  std::array<double, kCrowdings> factors{1, 1, 1};
+  double work = 1;  // The share of the whole stream that is to be sent.
+};
+
+// How a stream went.
+struct StreamHistory {
+  std::array<double, kCrowdings> work{};  // This and the next are by Crowding.
+  std::array<double, kCrowdings> picoseconds{};
+
+  [[nodiscard]] double all_work() const { return work[0] + crowded_work(); }
+  [[nodiscard]] double crowded_work() const { return work[1] + work[2]; }
+  [[nodiscard]] Crowding main_crowding() const {
+    if (crowded_work() == 0) return Crowding::none;
+    return work[1] >= work[2] ? Crowding::own_kind : Crowding::other_kinds;
+  }
+};
+
+class LinkSharing {
+ public:
+  using Slot = std::uint32_t;
+
+  // A stream looks at its links about `looks` times in its life at most. A new speed counts from
+  // the change that caused it, so few looks cost little accuracy.
+  LinkSharing(std::size_t links, double looks) : links_(links), looks_{looks} {}
+
+  // step() will report the stream when it has `mark` of its work left. Its demands must outlive it.
+  Slot start(Time now, const Stream& stream, double mark);
+  // For a stream that step() has just reported: sets its next mark.
+  void go_on(Slot slot, double mark);
+  // Frees the slot for another stream.
+  StreamHistory stop(Time now, Slot slot);
+
+  // Returns kEndOfTime if there is no stream.
+  Time next_time();
+  // Handles the event at next_time(). Returns the stream that has reached its mark, if any.
+  std::optional<Slot> step();
+
+ private:
+  static constexpr LinkId kNoLink = std::numeric_limits<LinkId>::max();
+
+  struct Watcher {
+    Slot slot = 0;
+    std::uint32_t life = 0;
+  };
+  // Loads are shares of the link's time.
+  struct Link {
+    double offered = 0;       // The load if each stream had the speed that it has alone.
+    double weight = 0;        // Of all streams.
+    double bound_weight = 0;  // Of the streams that this link holds back.
+    double other_load = 0;    // Of the rest.
+    std::uint64_t kinds = 0;  // The sum of the streams' kinds.
+    std::uint64_t woken = 0;  // When the watchers were last woken, by `ticks_`.
+    std::uint32_t streams = 0;
+    std::vector<Watcher> watchers;
+  };
+  // Speeds are shares of the whole stream per picosecond.
+  struct Running {
+    Stream stream;  // Its `work` is what was left at `since`.
+    double mark = 0;
+    double speed = 0;
+    LinkId bottleneck = kNoLink;
+    Crowding crowding = Crowding::none;
+    Time since{};
+    Time looked_at{};
+    std::optional<Time> changed_at{};  // Set if one of its links has changed since it looked.
+    Time due{};                        // The time of its one valid event.
+    std::uint64_t watched = 0;         // When it last joined its links' watchers, by `ticks_`.
+    std::uint32_t life = 0;            // Counts the streams that have had this slot.
+    std::uint32_t event = 0;           // Counts its events. Only the last is valid.
+    StreamHistory history{};
+  };
+  struct Event {
+    Time time;
+    Slot slot = 0;
+    std::uint32_t number = 0;
+
+    auto operator<=>(const Event&) const = default;
+  };
+  struct Offer {
+    double speed = 0;
+    LinkId bottleneck = kNoLink;
+    Crowding crowding = Crowding::none;
+  };
+
+  static void advance(Running& running, Time now);
+  static void count_use(const Running& running, const Demand& demand, Link& link, double sign);
+  [[nodiscard]] Offer lowest_offer(const Running& running) const;
+  void look(Time now, Slot slot);
+  void watch(Link& link, Slot slot);
+  void wake_watchers(Time now, Link& link);
+  void schedule(Time time, Slot slot);
+  void schedule_mark(Time now, Slot slot);
+
+  std::vector<Link> links_;
+  double looks_;
+  std::vector<Running> streams_;
+  std::vector<Slot> free_slots_;
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  std::uint64_t ticks_ = 0;
+};
+
+}  // namespace fabricsim::sim
