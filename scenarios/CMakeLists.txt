@@ -89,6 +89,9 @@ add_library(fabricsim_scenarios
   yaml/quantities.cpp
   yaml/yaml.cpp)
 fabricsim_settings(fabricsim_scenarios)
+# A file of its own compiles beside the rest.
+file(GLOB sampling CONFIGURE_DEPENDS sampling/*.cpp)
+set_source_files_properties(${sampling} PROPERTIES UNITY_GROUP sampling)
 # These change often, and compile at once.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/model_version.cpp
                             ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp

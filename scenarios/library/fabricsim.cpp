@@ -44,7 +44,8 @@ void copy_outcome(const scenarios::Outcome& outcome, Result& result) {
   for (const scenarios::JobOutcome& job : outcome.jobs) {
     result.jobs.push_back({.name = job.name,
                            .collective_ps = picoseconds_of(job.collective_times),
-                           .step_ps = picoseconds_of(job.step_times)});
+                           .step_ps = picoseconds_of(job.step_times),
+                           .error = job.error.value_or(0)});
   }
   for (const sim::FlowRecord& flow : results.flows) {
     result.flows.push_back({.job = results.job_names[flow.job],

@@ -21,6 +21,12 @@ std::vector<JobOutcome> describe_jobs(const Plan& plan) {
   return jobs;
 }
 
+Extras extras_of(const Plan& plan, bool also_alone) {
+  return {.records_causes = plan.records_causes,
+          .runs_jobs_alone = also_alone,
+          .share_of_steps_simulated = share_of_steps_simulated(plan)};
+}
+
 void add_errors(const Plan& plan, const Simulation& simulation, Outcome& outcome) {
   outcome.sampling = simulation.sampling;
   if (!outcome.sampling) return;
@@ -112,19 +118,26 @@ Outcome execute_every_step(const Plan& plan, const RunControls& controls) {
   return outcome;
 }
 
+ModeTimes mode_times(const Plan& plan, bool also_alone) {
+  const Extras extras = extras_of(plan, also_alone);
+  const double exact = estimate(plan, extras).cpu_seconds;
+  const double runs = also_alone && plan.jobs.size() > 1 ? 2 : 1;
+  const double each = extras.share_of_steps_simulated < 1
+                          ? sampling::sampled_seconds(with_steps(plan, 1), exact / runs)
+                          : sampling::sampled_seconds(plan, exact / runs);
+  return {.exact = exact, .sampled = runs * each};
+}
+
 Preview preview(const Plan& plan, bool also_alone) {
-  const Extras extras{.records_causes = plan.records_causes,
-                      .runs_jobs_alone = also_alone,
-                      .share_of_steps_simulated = share_of_steps_simulated(plan)};
   std::vector<std::vector<GroupCalls>> groups(plan.scenario->jobs.size());
   for (const PlacedJob& job : plan.jobs) groups[job.position] = group_calls(plan, job);
-  Preview preview{estimate(plan, extras), describe_jobs(plan), plan.no_route, plan.hardware,
-                  std::move(groups)};
-  preview.exact_seconds = preview.cpu_seconds;
-  const bool reuses_steps = extras.share_of_steps_simulated < 1;
-  preview.sampled_seconds =
-      sampling::sampled_seconds(reuses_steps ? with_steps(plan, 1) : plan, preview.exact_seconds);
-  if (plan.mode == Mode::sampled) preview.cpu_seconds = preview.sampled_seconds;
+  Preview preview{estimate(plan, extras_of(plan, also_alone)),
+                  describe_jobs(plan),
+                  plan.no_route,
+                  plan.hardware,
+                  std::move(groups),
+                  mode_times(plan, also_alone)};
+  preview.cpu_seconds = preview.modes.of(plan.mode);
   return preview;
 }
 

@@ -66,15 +66,24 @@ Outcome execute(const Plan& plan, const RunControls& controls = {});
 // Does the same without those checks, and simulates every step.
 Outcome execute_every_step(const Plan& plan, const RunControls& controls);
 
+// The seconds that each mode would take on one thread.
+struct ModeTimes {
+  double exact = 0;
+  double sampled = 0;
+
+  [[nodiscard]] double of(Mode mode) const { return mode == Mode::exact ? exact : sampled; }
+};
+
+// With `also_alone`, they cover measure_alone() too.
+ModeTimes mode_times(const Plan& plan, bool also_alone = false);
+
 // What is known without simulating.
 struct Preview : Estimates {
   std::vector<JobOutcome> jobs;
   std::string no_route;  // Why the traffic cannot run, if so.
   Hardware hardware;
   std::vector<std::vector<GroupCalls>> groups;  // By job.
-  // What each mode would take. `cpu_seconds` is one of them.
-  double exact_seconds = 0;
-  double sampled_seconds = 0;
+  ModeTimes modes;                              // `cpu_seconds` is one of them.
 };
 
 // With `also_alone`, the estimates cover measure_alone() too.

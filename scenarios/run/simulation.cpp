@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "scenarios/plan/estimates.h"
+#include "scenarios/run/memory_limit.h"
 #include "scenarios/run/warm_up.h"
 #include "scenarios/sampling/sampled_run.h"
 
@@ -20,7 +21,8 @@ Simulation simulate_exactly(const Plan& plan, const RunControls& controls,
 }
 
 Simulation simulate_by_samples(const Plan& plan, const sim::RunOptions& options) {
-  sampling::SampledRun run = sampling::run_sampled(plan, {options, estimate(plan).cpu_seconds});
+  sampling::SampledRun run = sampling::run_sampled(
+      plan, {options, estimate(plan).cpu_seconds, [](double bytes) { require_memory(bytes); }});
   Simulation simulation{.results = std::move(run.results),
                         .warm_ups = {},
                         .sampling = Sampling{.samples = run.samples},

@@ -64,7 +64,13 @@ void add_traffic(Tables& tables, const Outcome& outcome) {
                                       : -1;
               })
       .column("warmup_steps", "count", [](auto& job) { return job.warm_up.steps; })
-      .column("error", "share", [](auto& job) { return job.error.value_or(0); });
+      .column("error", "share", [](auto& job) { return job.error.value_or(0); })
+      .column("error_ps", "ps", [](const JobOutcome& job) {
+        double sum = 0;
+        for (const Time time : job.compared_times()) sum += time.real();
+        return std::llround(job.error.value_or(0) * sum /
+                            std::max(1.0, static_cast<double>(job.compared_times().size())));
+      });
 }
 
 void add_group_kinds(Tables& tables, const std::vector<JobOutcome>& jobs) {

@@ -44,7 +44,7 @@ class Explanations {
     const OperationId focus = scene.items[scene.focus].operation;
     const Operation& own = (*network_.operations)[id];
     const Operation& other = (*network_.operations)[focus];
-    const auto is_free = [](Situation each) { return each.crowding == sim::Crowding::none; };
+    const auto is_free = [](Situation each) { return !is_full(each.crowding); };
     if (own.kind != other.kind || scene.situation.phase != situation.phase ||
         is_free(scene.situation) != is_free(situation)) {
       return 0;
@@ -132,6 +132,7 @@ class JobExplainer {
   };
 
   static void charge(Account& account, const Findings::Place& place, double lost_ps) {
+    if (lost_ps <= 0) return;
     Sum& sum = account.sums[{place.kind, place.where}];
     sum.lost_ps += lost_ps;
     if (lost_ps > sum.largest_ps) std::tie(sum.largest_ps, sum.place) = std::tie(lost_ps, place);
@@ -249,7 +250,10 @@ class JobExplainer {
       double all = 0;
       for (const Sum* sum : sums) all += sum->lost_ps;
       if (all < sim::least_notable_loss(kind, path.length.real(), account.transfer_ps)) continue;
-      std::ranges::stable_sort(sums, std::greater{}, &Sum::lost_ps);
+      // The lesser places of a sample have no name, and come last.
+      std::ranges::stable_sort(sums, std::greater{}, [](const Sum* sum) {
+        return std::pair{!sum->place.where.empty(), sum->lost_ps};
+      });
       std::map<std::uint32_t, double> by_row;
       for (std::size_t rank = 0; rank < sums.size(); ++rank) {
         const Findings::Place elsewhere{.kind = kind, .port = {}, .where = {}, .evidence = {}};

@@ -17,11 +17,15 @@ struct Observation {
   Situation situation;
   std::uint32_t sample = 0;  // This and `item` say where it was made.
   std::uint32_t item = 0;
-  double work = 1;    // The share of the operation that ran in this situation.
-  double factor = 1;  // See sim::Stream::factors.
-  Time delay{};       // What the factor cannot account for. It is added at the end.
-  double ratio = 1;   // The transfer's time, over that by fair sharing alone.
-  bool is_shortened = false;
+  std::uint32_t point_in_step = 0;  // How many transfers of its operation the step had had.
+  double work = 1;                  // The share of the operation that ran in this situation.
+  double factor = 1;                // See sim::Stream::factors.
+  Time delay{};                     // What the factor cannot account for. It is added at the end.
+  double ratio = 1;                 // The transfer's time, over that by fair sharing alone.
+  // False for one that met no other in a scene which was made for a crowd. Such scenes are no fair
+  // sample of quiet times.
+  bool is_typical = true;
+  double extrapolation = 0;  // The share by which `factor` is below that of the shortened transfer.
 };
 
 class Corrections {
@@ -29,6 +33,7 @@ class Corrections {
   // How near to a transfer the observations are that stand for it.
   enum class Nearness : std::uint8_t { same_operation, same_family, similar, none };
   struct Found {
+    // Those of one operation are sorted by their point in the step.
     std::span<const Observation* const> observations;
     Nearness nearness = Nearness::none;
   };

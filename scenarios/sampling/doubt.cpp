@@ -12,6 +12,7 @@ namespace {
 // These shares of a transfer's time are set so that the estimate covers the true error on the seeds
 // for development (docs/model/sampled-mode.md).
 constexpr double kUnsampledIfFree = 0.01;
+constexpr double kUnsampledIfLight = 0.05;
 constexpr double kUnsampledIfCrowded = 0.12;
 constexpr double kUnsampledIfErratic = 0.25;
 constexpr double kLeastSpread = 0.01;
@@ -105,7 +106,7 @@ void Doubt::weigh_transfers() {
 void Doubt::judge(const Class& key, Entry& entry) const {
   const auto [family, situation] = key;
   const sim::Subnet& subnet = model_.operations.subnet();
-  const bool is_free = situation.crowding == sim::Crowding::none;
+  const bool is_free = !is_full(situation.crowding);
   const bool has_control = subnet.config.controls_congestion();
   const bool is_healthy = model_.operations.links().phases()[situation.phase].is_healthy;
   // Chance or earlier traffic can then slow a transfer that has its links to itself.
@@ -123,6 +124,8 @@ void Doubt::judge(const Class& key, Entry& entry) const {
   if (by_sample.empty()) {
     const bool is_plain = is_free && !situation.is_skewed;
     entry.between_samples = is_plain ? kUnsampledIfFree : kUnsampledIfCrowded;
+    if (is_plain && situation.crowding == sim::Crowding::light)
+      entry.between_samples = kUnsampledIfLight;
     if (is_erratic) entry.between_samples = kUnsampledIfErratic;
     return;
   }

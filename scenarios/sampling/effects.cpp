@@ -64,7 +64,7 @@ void EffectFinder::share_out(const SceneRun& run, std::span<const Observation> o
   Operations& operations = *network_.operations;
   const sim::Layout& layout = operations.links().layout();
   const auto blame_of = [](const Observation& each) {
-    return each.situation.crowding == sim::Crowding::none ? kBlameIfFree : 1;
+    return is_full(each.situation.crowding) ? 1 : kBlameIfFree;
   };
   std::map<OperationId, std::vector<sim::PortLoad>> loads;
   std::unordered_map<sim::PortIndex, double> on_port;

@@ -7,9 +7,13 @@
 
 #include "scenarios/plan/estimates.h"
 #include "sim/base/random.h"
+#include "traffic/collectives/short_call.h"
 
 namespace fabricsim::scenarios::sampling {
 namespace {
+
+constexpr double kFewMessages = 20'000;
+constexpr double kTinyShare = 1e-4;
 
 // Numbers that differ by up to about a fifth get the same class. frexp() is exact everywhere.
 int size_class(double number) {
@@ -71,8 +75,10 @@ void Operations::add_calls(std::uint32_t job) {
   const traffic::ProgramPlan& plan = jobs_[job].program->plan();
   const traffic::Program& program = *plan.program;
   const auto steps = static_cast<double>(jobs_[job].program->pace().steps);
+  std::map<const traffic::CallPlan*, double> least_works;
   // How often each script makes each request, by the script and the membership.
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::map<traffic::Request, double>> counts;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::map<traffic::Request, std::uint32_t>>
+      counts;
   for (std::uint32_t group = 0; group < program.groups.size(); ++group) {
     const std::vector<traffic::Rank>& ranks = program.groups[group].ranks;
     const auto& [script, memberships, load] = program.rank_setups[ranks.front()];
@@ -90,6 +96,12 @@ void Operations::add_calls(std::uint32_t job) {
       const traffic::Communicators::Prepared& prepared = plan.collectives.prepared(first, request);
       const traffic::CallPlan& call = *prepared.plan;
       calls.emplace_back(request, operations_.size());
+      if (!least_works.contains(&call)) {
+        // A call within a server costs too little to be worth shortening in a scene.
+        least_works[&call] = call.volume.through_nics == 0 && call.volume.messages < kFewMessages
+                                 ? 1
+                                 : shorten(call, kTinyShare).share;
+      }
       operations_.push_back(
           {.job = job,
            .kind = fold(job, plan.members[first].kind),
@@ -97,10 +109,12 @@ void Operations::add_calls(std::uint32_t job) {
            .ranks = static_cast<traffic::Rank>(ranks.size()),
            .first_member = first,
            .prepared = &prepared,
+           .per_step = count,
            .transfers = count * steps,
            .bytes = call.volume.through_nics + call.volume.through_scale_up,
            .messages = call.volume.messages,
-           .least_ps = std::max(1.0, (call.ideal - plan.collectives.launch_latency(call)).real())});
+           .least_ps = std::max(1.0, (call.ideal - plan.collectives.launch_latency(call)).real()),
+           .least_work = least_works[&call]});
     }
   }
 }
@@ -122,6 +136,7 @@ void Operations::add_sends(std::uint32_t job) {
                                .bytes = send->size.real(),
                                .messages = 1});
       }
+      ++operations_[entry->second].per_step;
       operations_[entry->second].transfers += static_cast<double>(jobs_[job].program->pace().steps);
     }
   }
@@ -135,6 +150,7 @@ void Operations::add_flows(std::uint32_t job) {
                            .size = flow.size,
                            .connection = connection++,
                            .is_timed = flow.started_by == traffic::kNoTrigger,
+                           .per_step = 1,
                            .transfers = 1,
                            .bytes = flow.size.real(),
                            .messages = 1});

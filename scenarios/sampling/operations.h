@@ -32,10 +32,12 @@ struct Operation {
   bool is_timed = false;             // It is a flow that starts at a given time.
 
   bool uses_network = false;
-  double transfers = 0;  // In the whole run.
-  double bytes = 0;      // Its payload over all connections.
+  std::uint32_t per_step = 0;  // Its transfers in one step,
+  double transfers = 0;        // and in the whole run.
+  double bytes = 0;            // Its payload over all connections.
   double messages = 0;
   double least_ps = 1;     // For how long its NICs, scale-up links or thread blocks must be busy.
+  double least_work = 0;   // The least share of it that a sample can have.
   double cpu_seconds = 0;  // What one transfer takes the exact engine.
 
   [[nodiscard]] bool is_write() const { return prepared == nullptr; }

@@ -27,6 +27,8 @@ struct Item {
   double work = 1;  // The share of the operation's bytes that it sends.
   traffic::ReplayedTransfer replayed{};
   std::uint32_t transfer = 0;  // Its index in the timeline that it was taken from.
+  std::uint32_t occurrence = 0;
+  sim::Crowding crowding = sim::Crowding::none;  // What it met in the run.
   bool is_skewed = false;
   Time planned_start{};
   Time planned_length{};
@@ -42,6 +44,10 @@ struct Scene {
   std::vector<Item> items;  // In order of their starts.
   std::size_t focus = 0;    // The item for whose sake it is run.
   std::size_t phase = sim::LinkMap::kHealthy;
+  bool is_at_full_scale = true;
+  double sample_ps = 0;  // See SceneLimits.
+  // If so, it only shows how the scene before it would differ if that were shorter.
+  bool is_half = false;
   Situation situation{};  // What the focus met in the run.
   Time start{};
   double cpu_seconds = 0;

@@ -18,6 +18,7 @@ namespace {
 // A sample sends about this much through its busiest NIC: many times what a connection can have
 // under way. Congestion control acts more slowly than that.
 constexpr Bytes kSampleBytes = 32_MiB;
+constexpr double kLongerInScenes = 2;
 constexpr double kLongerUnderControl = 4;
 constexpr double kUsualTurnsUnderControl = 8;
 
@@ -71,6 +72,7 @@ class Sampler {
 
   SampledNetwork run() && {
     check_failures(operations_);
+    options_.require_memory(timeline_bytes(operations_));
     choose_looks();
     sample_families();
     pass();
@@ -101,6 +103,40 @@ class Sampler {
  private:
   [[nodiscard]] bool has_control() const { return subnet_.config.controls_congestion(); }
 
+  // DEBUG<
+  size_t shown_ = 0;
+  void debug() {
+    if (shown_ == 0)
+      for (size_t f = 0; f < timings_.size() && f < 40; ++f) {
+        auto& o = operations_[operations_.examples()[f]];
+        fmt::print(stderr,
+                   "family {} {} {} size {:.1f}M x{} least {:.0f} stream {:.0f} tail {:.0f} stages "
+                   "{} cut {} cost {:.2f}\n",
+                   f, o.is_write() ? "write" : name_of(o.prepared->plan->call.request.collective),
+                   o.is_write() ? "" : o.prepared->plan->call.algorithm->name,
+                   o.size.real() / 1048576, o.transfers, o.least_ps / 1e6,
+                   timings_[f].stream_ps / 1e6, timings_[f].tail().real() / 1e6,
+                   timings_[f].stages.size(), timings_[f].is_extrapolated,
+                   alone_[f].scene->cpu_seconds);
+      }
+    for (auto& o : corrections_.all()) {
+      auto& r = runs_[o.sample];
+      if (o.sample < shown_) continue;
+      if (o.item != r.scene->focus && getenv("FS_DEBUG")[0] != '2') continue;
+      auto& it = r.scene->items[o.item];
+      fmt::print(stderr,
+                 " s{}{} n{} {:.2f}s fam{} op{} c{}(run {}) k{} w{:.2f} at {:.0f} plan {:.0f} got "
+                 "{:.0f} ratio {:.2f} f {:.2f} d {:.0f} to {}\n",
+                 o.sample, o.item == r.scene->focus ? "*" : " ", r.scene->items.size(),
+                 r.scene->cpu_seconds, operations_[o.operation].family, o.operation,
+                 int(o.situation.crowding), int(r.scene->situation.crowding), o.situation.is_skewed,
+                 it.work, r.sample.times[o.item].start.real() / 1e6, it.planned_length.real() / 1e6,
+                 r.sample.times[o.item].length().real() / 1e6, o.ratio, o.factor,
+                 o.delay.real() / 1e6, r.sample.totals.timeouts);
+    }
+    shown_ = runs_.size();
+  }
+  // DEBUG>
   void choose_looks() {
     double visits = 1;
     for (OperationId id = 0; id < operations_.all().size(); ++id) {
@@ -149,6 +185,12 @@ class Sampler {
                              {run.time_limit, run.interrupt, run.on_progress});
     if (run.interrupt != nullptr && *run.interrupt) throw Interrupted{};
     ++passes_;
+    if (getenv("FS_DEBUG"))
+      fmt::print(stderr,
+                 "pass {} end {:.0f} spent {:.2f} of {:.2f} pass {:.2f} looks {} cpu {:.1f} "
+                 "transfers {}\n",
+                 passes_, timeline_.end.real() / 1e6, runner_.seconds_spent(), budget_,
+                 pass_seconds_, model_.looks, clock() / 1e6, timeline_.transfers.size());  // DEBUG
   }
 
   // Samples the transfers that are most in doubt. Returns false if none is worth that.
@@ -166,8 +208,9 @@ class Sampler {
 
     const double seconds = kShareOfBudgetPerRound * left;
     const double turns = has_control() ? kUsualTurnsUnderControl : 1;
-    const SceneLimits limits{.sample_ps = sample_ps_ * (has_control() ? kLongerUnderControl : 1),
-                             .cpu_seconds = kShareOfBudgetPerRound * budget_ / turns / 2};
+    const SceneLimits limits{
+        .sample_ps = sample_ps_ * (has_control() ? kLongerUnderControl : kLongerInScenes),
+        .cpu_seconds = kShareOfBudgetPerRound * budget_ / turns / 2};
     std::vector<Scene> scenes;
     for (double planned = 0; scenes.size() < kMostScenesPerRound;) {
       const std::optional<std::uint32_t> focus = doubt.most_doubtful(attempts_);
@@ -177,13 +220,36 @@ class Sampler {
       if (planned > (scenes.empty() ? left : seconds) && (round > 0 || !scenes.empty())) break;
       doubt.expect(scene);
       scenes.push_back(std::move(scene));
+      if (std::optional<Scene> half = half_of(scenes.back(), *focus)) {
+        planned += half->cpu_seconds;
+        scenes.push_back(std::move(*half));
+      }
     }
     if (scenes.empty()) return false;
-    std::ranges::move(has_control() ? run_under_control(std::move(scenes), left)
-                                    : runner_.run_cold(std::move(scenes)),
-                      std::back_inserter(runs_));
-    corrections_ = fit_corrections(model_, runs_);
+    for (SceneRun& run : has_control() ? run_under_control(std::move(scenes), left)
+                                       : runner_.run_cold(std::move(scenes))) {
+      if (run.scene->is_half) {
+        halves_.push_back({runs_.size() - 1, std::move(run)});
+      } else {
+        runs_.push_back(std::move(run));
+      }
+    }
+    corrections_ = fit_corrections(model_, runs_, halves_);
+    if (getenv("FS_DEBUG")) debug();  // DEBUG
     return true;
+  }
+
+  // The first shortened scene of each family also runs at half its length. That tells what is lost
+  // once in a
+  // transfer from what is lost for each byte.
+  std::optional<Scene> half_of(const Scene& scene, std::uint32_t focus) {
+    const Item& item = scene.items[scene.focus];
+    const std::pair key{operations_[item.operation].family, is_full(scene.situation.crowding)};
+    if (item.work == 1 || has_control() || !halved_.insert(key).second) return std::nullopt;
+    Scene half = scene_around(model_, timeline_, focus, {scene.sample_ps / 2, scene.cpu_seconds});
+    half.is_half = true;
+    if (half.items[half.focus].work > 0.75 * item.work) return std::nullopt;
+    return half;
   }
 
   // Jobs that warm up until they settle keep one state through all their scenes. A scene of any
@@ -260,7 +326,7 @@ class Sampler {
       const Item& item = run.scene->items[index];
       const Time lost = run.sample.times[index].length() - item.planned_length;
       if (lost <= Time{} || !std::ranges::binary_search(struck, item.transfer)) continue;
-      stalls_[{item.operation, timeline_.transfers[item.transfer].occurrence}] += lost;
+      stalls_[{item.operation, item.occurrence}] += lost;
     }
     changes_.push_back({phase, std::move(run)});
     pass();
@@ -287,6 +353,7 @@ class Sampler {
   }
 
   void require_certainty(std::span<const double> errors) const {
+    if (getenv("FS_NOEXACT")) return;  // DEBUG
     const double most = kAffordableBudgets * sample_budget(subnet_, HUGE_VAL);
     if (errors.empty() || std::ranges::max(errors) <= kLargestError ||
         options_.exact_seconds > most) {
@@ -309,8 +376,10 @@ class Sampler {
   TransferModel model_;
   std::vector<SceneRun> alone_;
   std::vector<SceneRun> runs_;
+  std::vector<HalfRun> halves_;
   Corrections corrections_;
   Doubt::Attempts attempts_;
+  std::set<std::pair<std::uint32_t, bool>> halved_;  // By family, and whether links were full.
   std::map<std::pair<OperationId, std::size_t>, bool> struck_;  // By operation and phase.
   std::vector<SampledChange> changes_;
   Stalls stalls_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -13,6 +14,8 @@ namespace fabricsim::scenarios::sampling {
 struct SamplerOptions {
   sim::RunOptions run;       // Those of the whole run.
   double exact_seconds = 0;  // What that would take the exact engine.
+  // Called with the bytes that the timeline will take, before it is made. It may throw.
+  std::function<void(double)> require_memory;
 };
 
 // The beginning of a phase, as exact packets went through it.

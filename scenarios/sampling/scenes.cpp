@@ -18,12 +18,17 @@ namespace {
 constexpr double kLeastSaving = 0.4;
 // No transfer is shortened to less than this share of SceneLimits::sample_ps.
 constexpr double kShortest = 0.25;
+// A scene at full scale lasts at least this many times SceneLimits::sample_ps.
+constexpr double kCompany = 2;
+// The least share of SceneLimits::sample_ps to which a whole scene is cut down, to keep its cost.
+constexpr double kSmallestScene = 0.125;
 
 Time scaled(Time time, double factor) { return Time{std::llround(time.real() * factor)}; }
 
-// Returns the share of an operation that keeps its NICs busy for `picoseconds`.
+// Returns the share of an operation that keeps its NICs busy for `picoseconds`, or the least that
+// it can be cut to.
 double work_for(const Operation& operation, double picoseconds) {
-  const double work = picoseconds / operation.least_ps;
+  const double work = std::max(picoseconds / operation.least_ps, operation.least_work);
   return work > 1 - kLeastSaving ? 1 : work;
 }
 
@@ -96,6 +101,8 @@ class SceneBuilder {
                              [](const Candidate& each) { return each.transfer.start; });
     Scene scene{.items = {},
                 .phase = phase_,
+                .is_at_full_scale = frame_.scale == 1,
+                .sample_ps = frame_.sample_ps,
                 .start = kEndOfTime,
                 .cpu_seconds = EngineCosts{operations_.subnet()}.of_fabric()};
     for (const Candidate& each : candidates_) {
@@ -205,6 +212,8 @@ class SceneBuilder {
     const Time tail = std::min(model_.timing_of(transfer.operation).tail(), transfer.length());
     const bool is_clipped = transfer.start < frame_.from && item.work < 1;
     item.transfer = candidate.index;
+    item.crowding = transfer.situation.crowding;
+    item.occurrence = transfer.occurrence;
     item.is_skewed = transfer.situation.is_skewed && !is_clipped;
     item.planned_start = frame_.from;
     if (!is_clipped) item.planned_start += scaled(transfer.start - frame_.from, frame_.scale);
@@ -253,16 +262,38 @@ class SceneBuilder {
   std::map<std::uint32_t, std::uint32_t> parts_;  // By job, how many have been placed.
 };
 
-Frame frame_around(const TransferModel& model, const Transfer& focus, double sample_ps) {
+// Returns when the first of a transfer's ranks called it, or as early as can matter.
+Time first_call(const TransferModel& model, const Timeline& timeline, const Transfer& transfer) {
+  if (transfer.first_lead == Transfer::kNoLeads) return transfer.start;
+  const float lead = std::ranges::max(std::span{timeline.leads}.subspan(
+      transfer.first_lead, model.operations[transfer.operation].ranks));
+  return transfer.start - std::min(Time{std::llround(lead)}, transfer.length());
+}
+
+// Transfers that run at about the same time as the focus are taken from end to end.
+Frame frame_around(const TransferModel& model, const Timeline& timeline, const Transfer& focus,
+                   double sample_ps) {
   const double scale = std::min(1.0, work_for(model.operations[focus.operation], sample_ps) /
                                          std::max(1e-9, double{focus.work}));
   // A short transfer gets company before and after it.
-  const Time margin{std::llround(std::max(0.0, sample_ps - focus.length().real()) / 2)};
+  const Time margin{
+      scale < 1 ? 0
+                : std::llround(std::max(0.0, (kCompany * sample_ps) - focus.length().real()) / 2)};
+  Frame frame{.from = focus.start - margin,
+              .to = focus.finish + margin,
+              .scale = scale,
+              .sample_ps = sample_ps};
+  const Time reach = focus.length() / 2;
+  for (const Transfer& other : timeline.transfers) {
+    if (other.start >= focus.finish || other.finish <= focus.start) continue;
+    if (other.finish <= focus.finish + reach) frame.to = std::max(frame.to, other.finish);
+    if (other.start >= focus.start - reach)
+      frame.from = std::min(frame.from, first_call(model, timeline, other));
+  }
   const std::span phases = model.operations.links().phases().subspan(focus.situation.phase);
-  return {.from = std::max(focus.start - margin, phases.front().start),
-          .to = std::min(focus.finish + margin, phases.size() > 1 ? phases[1].start : kEndOfTime),
-          .scale = scale,
-          .sample_ps = sample_ps};
+  frame.from = std::max(frame.from, phases.front().start);
+  if (phases.size() > 1) frame.to = std::min(frame.to, phases[1].start);
+  return frame;
 }
 
 }  // namespace
@@ -273,9 +304,12 @@ Scene scene_around(const TransferModel& model, const Timeline& timeline, std::ui
   const std::size_t phase = transfer.situation.phase;
   // A shorter scene with all of the focus's rivals is better than a long one with a few.
   for (double share = 1;; share /= 2) {
-    SceneBuilder builder{
-        model, timeline, phase, frame_around(model, transfer, share * limits.sample_ps), {focus}};
-    if (!builder.choose(limits.cpu_seconds) && share > kShortest) continue;
+    SceneBuilder builder{model,
+                         timeline,
+                         phase,
+                         frame_around(model, timeline, transfer, share * limits.sample_ps),
+                         {focus}};
+    if (!builder.choose(limits.cpu_seconds) && share > kSmallestScene) continue;
     builder.start_from(model.operations.links().phases()[phase].start);
     return builder.build(focus);
   }
@@ -314,7 +348,7 @@ void set_recoveries(const TransferModel& model, const Timeline& timeline, Scene&
     const auto found = histories.find(connections_of(transfer.operation));
     if (found == histories.end()) continue;
     History& history = found->second;
-    const bool is_crowded = transfer.situation.crowding != sim::Crowding::none;
+    const bool is_crowded = is_full(transfer.situation.crowding);
     if (is_crowded) history.latest_crowded = transfer.finish;
     if (transfer.start >= history.start) continue;
     history.last = transfer.finish;

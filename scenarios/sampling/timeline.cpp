@@ -5,6 +5,21 @@
 
 namespace fabricsim::scenarios::sampling {
 
+double timeline_bytes(const Operations& operations) {
+  double bytes = 0;
+  for (const Operation& operation : operations.all()) {
+    if (operation.uses_network) bytes += operation.transfers * sizeof(Transfer);
+  }
+  for (const Operations::Job& job : operations.jobs()) {
+    if (job.program == nullptr) continue;
+    const traffic::Pace& pace = job.program->pace();
+    const double overruns = pace.jitter > Time{} ? job.program->program().ranks() : 0;
+    bytes += static_cast<double>(pace.steps) *
+             (sizeof(sim::StepRecord) + sizeof(StepPath) + (overruns * sizeof(Overrun)));
+  }
+  return bytes;
+}
+
 std::vector<Leg> trace_back(const Timeline& timeline, Release last, const sim::StepTimes& step) {
   std::vector<Leg> legs;
   // A rank may leave a transfer before that has ended, so a leg lasts no longer than until the

@@ -20,14 +20,6 @@ struct Situation {
   auto operator<=>(const Situation&) const = default;
 };
 
-// A transfer counts as crowded if this share of it was.
-inline constexpr double kLeastCrowdedShare = 0.15;
-
-inline sim::Crowding crowding_of(const sim::StreamHistory& history) {
-  return history.crowded_work() < kLeastCrowdedShare * history.all_work() ? sim::Crowding::none
-                                                                          : history.main_crowding();
-}
-
 // The last thing that had to end before something could begin.
 struct Release {
   enum class Kind : std::uint8_t { nothing, transfer, overrun };
@@ -46,7 +38,7 @@ struct Transfer {
   // An index into Timeline::leads, or kNoLeads if its ranks called it together.
   std::uint32_t first_lead = kNoLeads;
   float work = 1;          // Its share of the whole transfer.
-  float crowded_work = 0;  // The part of `work` that was crowded.
+  float crowded_work = 0;  // The part of `work` that had the crowding of its situation.
   Situation situation{};
   bool ends_transfer = true;
 
@@ -98,6 +90,8 @@ struct Timeline {
   bool is_cut_short = false;  // By a time limit or an interrupt.
 };
 
+// Returns the least memory that the timeline of a whole run takes.
+double timeline_bytes(const Operations& operations);
 // Returns the legs that led to `last`, and that lie within the step.
 std::vector<Leg> trace_back(const Timeline& timeline, Release last, const sim::StepTimes& step);
 // Returns the one path of a job of flows.

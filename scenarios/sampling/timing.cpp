@@ -13,7 +13,7 @@ namespace {
 constexpr double kLargestShare = 0.5;
 // An operation is sampled whole if that takes no longer than this.
 constexpr double kNegligibleSeconds = 0.02;
-// The delay after a call's stream is at most this share of its time. A call that mostly waits for
+// The delay after a ring's stream is at most this share of its time. A ring that mostly waits for
 // latency is then a slow stream, which uses its links lightly throughout.
 constexpr double kLongestTail = 0.3;
 // Ranks that finish within this share of the whole time form one stage.
@@ -105,10 +105,11 @@ Timing timing_from(Operations& operations, const SceneRun& shorter, const SceneR
 
   const double whole = std::max(1.0, std::ranges::max(finishes.by_place));
   double& stream = finishes.stream_ps;
-  // Most transfers of a model stay within a server. Without a delay, each is one event.
-  if (!operation.is_write()) {
-    stream = operation.uses_network ? std::max(stream, (1 - kLongestTail) * whole) : whole;
+  if (!operation.is_write() && operation.prepared->plan->call.algorithm->has_ring_chunks) {
+    stream = std::max(stream, (1 - kLongestTail) * whole);
   }
+  // Most transfers of a model stay within a server. Without a delay, each is one event.
+  if (!operation.is_write() && !operation.uses_network) stream = whole;
   stream = std::min(stream, whole);
   // A write's receiver has it before the sender has the ACK, and never before the stream has ended.
   if (operation.is_write()) stream = std::clamp(std::ranges::min(finishes.by_place), 1.0, stream);

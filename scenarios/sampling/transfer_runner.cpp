@@ -11,6 +11,19 @@ namespace {
 // A call is skewed if a rank came this share of the call's own time before the last.
 constexpr double kSkew = 0.25;
 
+// The transfers of an operation take its observations in turn, and so vary as the samples did. That
+// matters, because a step waits for the slowest of its groups. If some observations were made at
+// the same point of a step, only those count.
+const Observation& choose(std::span<const Observation* const> seen, OperationId id,
+                          std::uint32_t occurrence, const Operation& operation) {
+  if (seen.front()->operation != id || seen.back()->operation != id)
+    return *seen[fold(id, occurrence) % seen.size()];
+  const std::span alike = std::ranges::equal_range(seen, occurrence % operation.per_step, {},
+                                                   &Observation::point_in_step);
+  return alike.empty() ? *seen[occurrence % seen.size()]
+                       : *alike[occurrence / operation.per_step % alike.size()];
+}
+
 }  // namespace
 
 TransferRunner::TransferRunner(const TransferModel& model, const Corrections& corrections,
@@ -68,8 +81,6 @@ const TransferRunner::Choices& TransferRunner::choices_for(const Transfer& trans
   return state.choices[skew];
 }
 
-// The transfers of an operation take its observations in turn, and so vary as the samples did. That
-// matters, because a step waits for the slowest of its groups.
 void TransferRunner::start(Time now, Active active) {
   Transfer& transfer = active.transfer;
   const OperationId id = transfer.operation;
@@ -82,9 +93,7 @@ void TransferRunner::start(Time now, Active active) {
     const std::span<const Observation* const> seen = choices[crowding];
     active.delays[crowding] = {};
     if (seen.empty()) continue;
-    const bool are_own = seen.front()->operation == id && seen.back()->operation == id;
-    const Observation& chosen =
-        *seen[(are_own ? transfer.occurrence : fold(id, transfer.occurrence)) % seen.size()];
+    const Observation& chosen = choose(seen, id, transfer.occurrence, model_.operations[id]);
     stream.factors[crowding] = chosen.factor;
     active.delays[crowding] = chosen.delay;
   }
@@ -107,8 +116,8 @@ TransferRunner::Active TransferRunner::stop(Time now, Slot slot) {
   Active active = active_[slot];
   active.transfer.finish = now;
   active.transfer.work = static_cast<float>(history.all_work());
-  active.transfer.crowded_work = static_cast<float>(history.crowded_work());
-  active.transfer.situation.crowding = crowding_of(history);
+  active.transfer.crowded_work = static_cast<float>(history.in_main_crowding(history.work));
+  active.transfer.situation.crowding = history.main_crowding();
   return active;
 }
 

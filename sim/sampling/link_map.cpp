@@ -10,6 +10,7 @@ namespace {
 
 // Under strict scheduling, a class has this many times the claim of the one below it.
 constexpr double kStrictPreference = 100;
+constexpr double kMessagesUnderWay = 4;  // On one of NCCL's connections.
 
 double packets_of(const ConnectionLoad& load, const TransportConfig& transport) {
   const double message = load.bytes / load.messages;
@@ -172,7 +173,10 @@ Footprint LinkMap::footprint(std::span<const ConnectionLoad> loads, std::size_t 
     if (route.queue_pair_count == 0) continue;
     const QueuePairPlan& pair = subnet_.plan.queue_pairs[route.first_queue_pair];
     const double bytes = wire_bytes_of(load, transport);
-    const double weight = weight_of(pair.priority);
+    // A port serves its queue pairs in turn, and each message that is under way has its own.
+    const double weight =
+        weight_of(pair.priority) * route.stripes() *
+        std::min({static_cast<double>(route.turns), load.messages, kMessagesUnderWay});
     footprint.data_packet_hops += packets_of(load, transport) * (pair.switch_hops + 1);
     follow(load.connection, Direction::data, epoch_of(phase), [&](const Path& path, double part) {
       footprint.latency = std::max(footprint.latency, path.latency);

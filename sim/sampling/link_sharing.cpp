@@ -38,10 +38,9 @@ LinkSharing::Slot LinkSharing::start(Time now, const Stream& stream, double mark
     link.kinds += stream.kind;
     ++link.streams;
     count_use(running, demand, link, 1);
-    if (link.offered > kCrowdedLoad && (link.streams > 1 || link.offered > 1)) {
-      meets_crowd = true;
+    meets_crowd = meets_crowd || link.streams > 1 || link.offered > 1;
+    if (link.streams == 2 || (link.streams > 2 && link.offered > kCrowdedLoad))
       wake_watchers(now, link);
-    }
     watch(link, slot);
   }
   running.watched = ++ticks_;
@@ -72,7 +71,7 @@ StreamHistory LinkSharing::stop(Time now, Slot slot) {
       link.watchers.clear();
       continue;
     }
-    if (link.offered > kCrowdedLoad) wake_watchers(now, link);
+    if (link.streams == 1 || link.offered > kCrowdedLoad) wake_watchers(now, link);
     count_use(running, demand, link, -1);
     link.offered -= demand.busy_ps / running.stream.alone_ps;
     link.weight -= demand.weight;
@@ -127,6 +126,7 @@ LinkSharing::Offer LinkSharing::lowest_offer(const Running& running) const {
   Offer lowest{.speed = 1 / running.stream.alone_ps};
   for (const Demand& demand : running.stream.demands) {
     const Link& link = links_[demand.link];
+    if (link.streams > 1) lowest.crowding = std::max(lowest.crowding, Crowding::light);
     if (link.offered <= kCrowdedLoad) continue;
     if (link.streams > 1 || link.offered > kOverload) {
       const bool is_alike = link.kinds == link.streams * running.stream.kind;

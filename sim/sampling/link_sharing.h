@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <optional>
 #include <queue>
 #include <span>
@@ -21,9 +22,16 @@
 
 namespace fabricsim::sim {
 
-// Whether any link of a stream is full, and if so who is on it.
-enum class Crowding : std::uint8_t { none, own_kind, other_kinds };
-inline constexpr std::size_t kCrowdings = 3;
+// What a stream meets on the worst of its links.
+enum class Crowding : std::uint8_t {
+  none,
+  light,        // Other streams, which leave room for it.
+  own_kind,     // The link is full, with only streams of its kind or with itself alone.
+  other_kinds,  // The link is full, and has streams of other kinds too.
+};
+inline constexpr std::size_t kCrowdings = 4;
+
+inline bool is_full(Crowding crowding) { return crowding >= Crowding::own_kind; }
 
 struct Stream {
   std::span<const Demand> demands;
@@ -31,7 +39,7 @@ struct Stream {
   std::uint64_t kind = 0;  // A hash.
   // By Crowding: how many times longer than by its fair share it takes. It holds its share for all
   // that time. This is where what packets do beyond fair sharing comes in.
-  std::array<double, kCrowdings> factors{1, 1, 1};
+  std::array<double, kCrowdings> factors{1, 1, 1, 1};
   double work = 1;  // The share of the whole stream that is to be sent.
 };
 
@@ -40,11 +48,20 @@ struct StreamHistory {
   std::array<double, kCrowdings> work{};  // This and the next are by Crowding.
   std::array<double, kCrowdings> picoseconds{};
 
-  [[nodiscard]] double all_work() const { return work[0] + crowded_work(); }
-  [[nodiscard]] double crowded_work() const { return work[1] + work[2]; }
+  [[nodiscard]] double all_work() const { return std::reduce(work.begin(), work.end()); }
+  // Returns the worst crowding that it had for a good part of its time.
   [[nodiscard]] Crowding main_crowding() const {
-    if (crowded_work() == 0) return Crowding::none;
-    return work[1] >= work[2] ? Crowding::own_kind : Crowding::other_kinds;
+    const double least = 0.15 * std::reduce(picoseconds.begin(), picoseconds.end());
+    const auto [none, light, own_kind, other_kinds] = picoseconds;
+    if (own_kind + other_kinds > least) {
+      return own_kind >= other_kinds ? Crowding::own_kind : Crowding::other_kinds;
+    }
+    return light > least ? Crowding::light : Crowding::none;
+  }
+  // Returns the sum of `amounts` over the crowdings that count as one with the main one.
+  [[nodiscard]] double in_main_crowding(const std::array<double, kCrowdings>& amounts) const {
+    const Crowding main = main_crowding();
+    return is_full(main) ? amounts[2] + amounts[3] : amounts[static_cast<std::size_t>(main)];
   }
 };
 

@@ -86,7 +86,8 @@ SizeResult simulate(const Value& document, const TestSize& test, const sim::Exec
   }
   return {.collective = *done.collective,
           .time = done.collective_times.front(),
-          .measured = test.measured};
+          .measured = test.measured,
+          .sampling_error = done.error};
 }
 
 // Prints each row as soon as it is known, unless the command is to print JSON.

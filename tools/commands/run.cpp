@@ -32,6 +32,10 @@ const std::atomic<bool>& catch_interrupts() {
 
 scenarios::Outcome run_plan(const scenarios::Plan& plan, sim::Execution execution,
                             bool also_alone) {
+  if (const scenarios::ModeTimes times = mode_times(plan, also_alone);
+      is_long(times.of(plan.mode))) {
+    spdlog::warn("this is a long run. {}", times_of_modes(times));
+  }
   ProgressBar bar;
   scenarios::ProgressReport report;
   if (bar.visible()) {
@@ -41,7 +45,13 @@ scenarios::Outcome run_plan(const scenarios::Plan& plan, sim::Execution executio
     };
   }
   const scenarios::RunControls controls{
-      .execution = execution, .on_progress = report, .interrupt = &catch_interrupts()};
+      .execution = execution,
+      .on_progress = report,
+      .interrupt = &catch_interrupts(),
+      .on_exact_run = [](const std::string& reason, double seconds) {
+        spdlog::warn("every packet will be simulated, because {}; that takes {}", reason,
+                     rough_duration(seconds));
+      }};
   scenarios::Outcome outcome = execute(plan, controls);
   if (also_alone && outcome.results.completed()) {
     measure_alone(plan, outcome, controls);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <bit>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <set>
@@ -38,6 +40,10 @@ class Search {
   // them all instead.
   Status run() {
     check_points(batch_, batch_.all_runs(), line_);
+    const auto candidates = static_cast<double>(candidates_.size());
+    const double tried =
+        line_.has("exhaustive") ? candidates : std::bit_width(candidates_.size()) + 1;
+    announce_if_long(batch_, batch_.all_runs(), std::min(1.0, tried / candidates));
     batch_.make_folder();
     const bool has_baseline = is_within(0);
     for (std::size_t point = 1;
@@ -92,6 +98,17 @@ class Search {
     } else if (straddles(best_) || straddles(best_ + 1)) {
       lines.emplace_back("The limit is within the noise there, so more seeds may move the answer.");
     }
+    const auto is_in_doubt = [&](std::size_t point) {
+      if (point == 0 || !tried_.contains(point)) return false;
+      const PointResult& result = result_at(comparison, point);
+      return result.ratio && std::abs((result.ratio->mean / limit_) - 1) < result.ratio_error;
+    };
+    if (is_in_doubt(best_) || is_in_doubt(best_ + 1)) {
+      lines.emplace_back(
+          "The limit is within the sampled mode's error there, so `mode: exact` may move the "
+          "answer.");
+    }
+    std::ranges::copy(comparison.warnings, std::back_inserter(lines));
     if (is_impaired_) {
       lines.emplace_back("The baseline has no failures, and is 1:1 between pods too.");
     }

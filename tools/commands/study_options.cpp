@@ -8,6 +8,7 @@
 #include "scenarios/schema/keys.h"
 #include "tools/study/process_pool.h"
 #include "tools/summary/comparison_formats.h"
+#include "tools/summary/preview_summary.h"
 
 namespace fabricsim::tools {
 
@@ -81,14 +82,25 @@ Batch make_batch(const scenarios::SweepPlan& plan, const CommandLine& line) {
           jobs ? static_cast<std::size_t>(*jobs) : usable_cores() / execution.threads, execution};
 }
 
-void check_points(Batch& batch, std::span<const std::size_t> runs, const CommandLine& line,
-                  bool estimate) {
-  batch.check(runs, estimate,
-              [job = line.text_if_given("job")](const scenarios::Scenario& scenario) {
-                std::vector<std::string> names(scenario.jobs.size());
-                std::ranges::transform(scenario.jobs, names.begin(), &scenarios::JobSpec::name);
-                if (job && std::ranges::count(names, *job) == 0) refuse_job(*job, names);
-              });
+void check_points(Batch& batch, std::span<const std::size_t> runs, const CommandLine& line) {
+  batch.check(runs, [job = line.text_if_given("job")](const scenarios::Scenario& scenario) {
+    std::vector<std::string> names(scenario.jobs.size());
+    std::ranges::transform(scenario.jobs, names.begin(), &scenarios::JobSpec::name);
+    if (job && std::ranges::count(names, *job) == 0) refuse_job(*job, names);
+  });
+}
+
+void announce_if_long(const Batch& batch, std::span<const std::size_t> runs, double share) {
+  double seconds = 0;
+  scenarios::ModeTimes times;
+  for (const std::size_t run : runs) {
+    if (batch.has_file(run)) continue;
+    const PointPreview& facts = batch.facts(run / batch.plan().seeds());
+    seconds += share * facts.cpu_seconds;
+    times.exact += share * facts.modes.exact;
+    times.sampled += share * facts.modes.sampled;
+  }
+  if (is_long(seconds)) spdlog::warn("this is a long study. {}", times_of_modes(times));
 }
 
 Status report_failures(const Study& study) {

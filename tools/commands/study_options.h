@@ -24,8 +24,9 @@ void add_batch_options(CommandLine& line);
 std::optional<std::int64_t> read_seeds(const CommandLine& line);
 Batch make_batch(const scenarios::SweepPlan& plan, const CommandLine& line);
 // Calls Batch::check(), and also requires that each point has the job that --job names.
-void check_points(Batch& batch, std::span<const std::size_t> runs, const CommandLine& line,
-                  bool estimate = false);
+void check_points(Batch& batch, std::span<const std::size_t> runs, const CommandLine& line);
+// Says what each mode would take, if `share` of the runs that are missing take long.
+void announce_if_long(const Batch& batch, std::span<const std::size_t> runs, double share = 1);
 
 // Logs each run that is missing or did not finish, and returns the exit status that follows.
 Status report_failures(const Study& study);

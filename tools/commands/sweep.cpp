@@ -111,6 +111,7 @@ Status list_points(const Batch& batch, bool as_json) {
                                          "one core they take {}, and up to {} each.\n",
                                          plan.runs() - stored, plan.runs(), rough_duration(seconds),
                                          rough_memory(memory)));
+    announce_if_long(batch, batch.all_runs());
   }
   return status;
 }
@@ -188,13 +189,14 @@ Status sweep_command(const Arguments& arguments) {
       line.has("index") ? line.required("index", run_numbers(plan)) : batch.all_runs();
   if (!line.has("index")) check_baseline(plan, options);
   const bool only_lists_points = line.has("dry-run") && !line.has("slurm");
-  check_points(batch, runs, line, only_lists_points);
+  check_points(batch, runs, line);
 
   if (only_lists_points) return list_points(batch, format == Format::json);
   if (line.has("status")) {
     print_status(batch, format == Format::json);
     return Status::done;
   }
+  if (!line.has("merge")) announce_if_long(batch, runs);
   if (line.has("slurm")) {
     batch.collect(runs);
     if (run_with_slurm(batch, request, line, format == Format::json)) return Status::done;

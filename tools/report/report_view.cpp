@@ -45,6 +45,7 @@ View run_view(const RunMetrics& run, std::size_t cells) {
   const PortSeries port_series = read_port_series(run.path);
   return {{"file", run.file},
           {"seed", std::to_string(run.seed)},  // A JavaScript number cannot hold 64 bits.
+          {"is_sampled", run.is_sampled},
           {"digest", run.digest},
           {"model_version", run.model_version},
           {"failure", run.failure},

@@ -103,7 +103,9 @@ std::string headline_of(const Comparison& comparison, const PointResult& result)
     return "No point can be compared with its baseline.";
   }
   if (!differs_from_baseline(result)) {
-    return "These seeds show no point to differ from its baseline.";
+    return result.verdict == Verdict::within_error
+               ? "No point differs from its baseline by more than the sampled mode's error."
+               : "These seeds show no point to differ from its baseline.";
   }
   const auto own = differing_values(*comparison.study, *result.point, *baseline.point);
   const auto other = differing_values(*comparison.study, *baseline.point, *result.point);

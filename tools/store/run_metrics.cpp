@@ -76,6 +76,7 @@ std::vector<JobMetrics> jobs_of(const hdf5::Handle& file) {
   const Texts names = job_table.texts("job");
   const Numbers ideals = job_table.numbers("ideal_ps");
   const Numbers bus_bytes = job_table.numbers("bus_bytes");
+  const Numbers errors = is_sampled(file) ? job_table.numbers("error_ps") : Numbers(names.size());
   std::vector<JobMetrics> jobs;
   std::map<std::string, std::size_t> index_of;
   for (std::size_t job = 0; job < names.size(); ++job) {
@@ -84,7 +85,8 @@ std::vector<JobMetrics> jobs_of(const hdf5::Handle& file) {
                     .collective_ps = {},
                     .step_ps = {},
                     .ideal_ps = ideals[job],
-                    .bus_bytes = bus_bytes[job]});
+                    .bus_bytes = bus_bytes[job],
+                    .error_ps = static_cast<double>(errors[job])});
   }
   TableReader steps{file, "steps"};
   const Texts job_names = steps.texts("job");
@@ -105,21 +107,26 @@ JobMetrics flows_as_job(const hdf5::Handle& file, const RunMetrics& run) {
   const Numbers starts = TableReader{file, "flows"}.numbers("start_ps");
   if (run.failure.empty() && !starts.empty()) {
     job.collective_ps = job.step_ps = {run.end_ps - std::ranges::min(starts)};
+    if (run.is_sampled) {
+      job.error_ps =
+          hdf5::read_real_attribute(file, "flows_error") * static_cast<double>(job.step_ps.front());
+    }
   }
   return job;
 }
 
 // These two functions list the fields in the order in which pack() writes them.
 auto fields_of_job(auto& job) {
-  return std::tie(job.name, job.collective_ps, job.step_ps, job.ideal_ps, job.bus_bytes);
+  return std::tie(job.name, job.collective_ps, job.step_ps, job.ideal_ps, job.bus_bytes,
+                  job.error_ps);
 }
 auto fields_of_run(auto& run) {
   auto& [switches, switch_ports, transceivers, buffer_bytes, switch_mbps, ratio, pod_ratio] =
       run.hardware;
-  return std::tie(run.file, run.seed, run.digest, run.model_version, run.failure, run.end_ps,
-                  run.bytes_sent, run.bytes_delivered, run.spine_bytes, run.drops, run.pfc_pauses,
-                  switches, switch_ports, transceivers, buffer_bytes, switch_mbps, ratio,
-                  pod_ratio);
+  return std::tie(run.file, run.seed, run.is_sampled, run.digest, run.model_version, run.failure,
+                  run.end_ps, run.bytes_sent, run.bytes_delivered, run.spine_bytes, run.drops,
+                  run.pfc_pauses, switches, switch_ports, transceivers, buffer_bytes, switch_mbps,
+                  ratio, pod_ratio);
 }
 
 void fill(const auto& fields, const nlohmann::json& values) {
@@ -128,6 +135,11 @@ void fill(const auto& fields, const nlohmann::json& values) {
 }
 
 }  // namespace
+
+bool is_sampled(const hdf5::Handle& file) {
+  // Release 0.1.0 had only the exact mode.
+  return hdf5::has_attribute(file, "mode") && hdf5::read_text_attribute(file, "mode") == "sampled";
+}
 
 RunMetrics read_run_metrics(const std::filesystem::path& path) {
   RunMetrics run;
@@ -138,6 +150,7 @@ RunMetrics read_run_metrics(const std::filesystem::path& path) {
       return static_cast<std::int64_t>(hdf5::read_number_attribute(file, name));
     };
     run.seed = hdf5::read_number_attribute(file, "seed");
+    run.is_sampled = is_sampled(file);
     run.digest = hdf5::read_text_attribute(file, "digest");
     run.model_version = hdf5::read_text_attribute(file, "model_version");
     run.failure = hdf5::read_text_attribute(file, "cause");

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "scenarios/run/execute.h"
+#include "tools/store/hdf5.h"
 
 namespace fabricsim::tools {
 
@@ -19,6 +20,9 @@ struct JobMetrics {
   // These two are negative unless the job is a single collective. bus_bytes over a time is busbw.
   std::int64_t ideal_ps = -1;
   std::int64_t bus_bytes = -1;
+  // By how much the sampled mode's mean times may be off. It is the same for the collective and the
+  // step.
+  double error_ps = 0;
 };
 
 struct RunMetrics {
@@ -26,6 +30,7 @@ struct RunMetrics {
   std::string file;
   std::filesystem::path path;  // pack() leaves this out.
   std::uint64_t seed = 0;
+  bool is_sampled = false;
   std::string digest;
   std::string model_version;
   std::string failure;  // It is empty if the run completed.
@@ -41,6 +46,9 @@ struct RunMetrics {
 
 // read_run_metrics() and read_stored_scenario() throw InputError.
 RunMetrics read_run_metrics(const std::filesystem::path& path);
+// Whether a run's file was made in the sampled mode.
+bool is_sampled(const hdf5::Handle& file);
+
 struct StoredScenario {
   std::string yaml;
   std::uint64_t input_hash = 0;

@@ -28,7 +28,7 @@ std::vector<std::size_t> Batch::all_runs() const {
   return runs;
 }
 
-void Batch::check(std::span<const std::size_t> runs, bool estimate,
+void Batch::check(std::span<const std::size_t> runs,
                   const std::function<void(const scenarios::Scenario&)>& also) {
   std::vector<std::size_t> points;
   for (const std::size_t run : runs) {
@@ -41,9 +41,14 @@ void Batch::check(std::span<const std::size_t> runs, bool estimate,
     const scenarios::Scenario& scenario = *plan.scenario;
     check_runnable(plan);
     also(scenario);
-    const scenarios::Preview preview = estimate ? scenarios::preview(plan) : scenarios::Preview{};
-    nlohmann::json reply{identity_of(scenario, plan.input_hash), scenario.run.seed,
-                         preview.cpu_seconds, preview.memory_bytes, preview.no_route};
+    const scenarios::Preview preview = scenarios::preview(plan);
+    nlohmann::json reply{identity_of(scenario, plan.input_hash),
+                         scenario.run.seed,
+                         preview.cpu_seconds,
+                         preview.memory_bytes,
+                         preview.no_route,
+                         preview.modes.exact,
+                         preview.modes.sampled};
     std::ranges::copy(plan.notes(), std::back_inserter(reply));
     return reply.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   };
@@ -51,10 +56,11 @@ void Batch::check(std::span<const std::size_t> runs, bool estimate,
     const nlohmann::json reply = nlohmann::json::parse(text);
     facts_[points[task]] = {.identity = reply[0],
                             .first_seed = reply[1],
+                            .modes = {reply[5], reply[6]},
                             .cpu_seconds = reply[2],
                             .memory_bytes = reply[3],
                             .no_route = reply[4]};
-    for (std::size_t note = 5; note < reply.size(); ++note) ++notes[reply[note]];
+    for (std::size_t note = 7; note < reply.size(); ++note) ++notes[reply[note]];
   };
   tasks.on_lost = [&](std::size_t task, const std::string& why) {
     throw std::runtime_error{fmt::format("cannot check the point [{}]: {}",

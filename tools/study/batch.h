@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "scenarios/run/execute.h"
 #include "scenarios/schema/sweep_plan.h"
 #include "tools/study/study.h"
 
@@ -16,7 +17,8 @@ namespace fabricsim::tools {
 struct PointPreview {
   std::uint64_t identity = 0;
   std::uint64_t first_seed = 0;
-  // The rest describes one run, and is set only if check() is asked to estimate.
+  // The rest describes one run.
+  scenarios::ModeTimes modes{};
   double cpu_seconds = 0;
   double memory_bytes = 0;
   std::string no_route{};
@@ -34,7 +36,7 @@ class Batch {
 
   // Checks the runs' points. This comes first, so that a mistake in the last point does not show
   // only after hours. Logs the points' notes, and throws InputError, as `also` may.
-  void check(std::span<const std::size_t> runs, bool estimate,
+  void check(std::span<const std::size_t> runs,
              const std::function<void(const scenarios::Scenario&)>& also);
   [[nodiscard]] const PointPreview& facts(std::size_t point) const { return facts_.at(point); }
   [[nodiscard]] bool has_file(std::size_t run) const;

@@ -63,6 +63,12 @@ Table index_columns(const Study& study, const std::vector<StudyRow>& rows) {
       column_of("digest", "name", rows, [](const StudyRow& row) { return row.run->digest; }));
   table.push_back(
       column_of("cause", "name", rows, [](const StudyRow& row) { return row.run->failure; }));
+  if (std::ranges::count(study.keys, "mode") == 0) {
+    table.push_back(column_of("mode", "name", rows, [](const StudyRow& row) -> std::string {
+      if (row.run->file.empty()) return "";
+      return row.run->is_sampled ? "sampled" : "exact";
+    }));
+  }
   return table;
 }
 
@@ -89,6 +95,9 @@ void add_job_columns(const std::vector<StudyRow>& rows, Table& table) {
                                 }));
     }
   }
+  table.push_back(column_of("error_ps", "ps", rows, [](const StudyRow& row) {
+    return row.job != nullptr ? row.job->error_ps : kNoValue;
+  }));
   table.push_back(column_of("busbw_GBps", "GB/s", rows, [&](const StudyRow& row) {
     const std::optional<TimeStats> times = stats(row, &JobMetrics::collective_ps);
     return times && row.job->bus_bytes >= 0

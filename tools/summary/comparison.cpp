@@ -81,6 +81,10 @@ class Comparer {
         .mean.real();
   }
 
+  [[nodiscard]] double error_of(const RunMetrics& run) const {
+    return job_of(run).error_ps / std::max(1.0, mean_time(run));
+  }
+
   void summarise_runs(PointResult& result) const {
     const std::vector<RunMetrics>& runs = result.point->runs;
     result.completed = std::ranges::count(runs, "", &RunMetrics::failure);
@@ -91,12 +95,14 @@ class Comparer {
     double bus_bytes = 0;
     for (const RunMetrics& run : runs) {
       if (!run.file.empty()) result.hardware = run.hardware;
+      result.is_sampled = result.is_sampled || run.is_sampled;
       if (!run.failure.empty()) continue;
       const JobMetrics& job = job_of(run);
       std::ranges::copy(job.collective_ps, std::back_inserter(collectives));
       std::ranges::copy(job.step_ps, std::back_inserter(steps));
       ideal += static_cast<double>(job.ideal_ps) / count;
       bus_bytes += static_cast<double>(job.bus_bytes) / count;
+      result.error += error_of(run) / count;
       result.pauses += static_cast<double>(run.pfc_pauses) / count;
       result.bytes += static_cast<double>(run.bytes_delivered) / count;
       result.leaving_leaf += static_cast<double>(run.spine_bytes) /
@@ -121,6 +127,8 @@ class Comparer {
       if (run.failure.empty()) partners[pairing_key(run, baseline)] = &run;
     }
     std::vector<double> ratios;
+    // The error is mostly the same for all seeds, and so does not shrink with their number.
+    double errors = 0;
     for (const RunMetrics& run : result.point->runs) {
       const auto partner = partners.find(pairing_key(run, *result.point));
       if (!run.failure.empty() || partner == partners.end()) continue;
@@ -131,9 +139,12 @@ class Comparer {
       const double other = mean_time(*partner->second);
       if (own != other && (own == 0 || other == 0)) return;
       ratios.push_back(own == other ? 1 : own / other);
+      errors += error_of(run) + error_of(*partner->second);
     }
     result.pairs = ratios.size();
-    if (!ratios.empty()) result.ratio = estimate_ratio(ratios);
+    if (ratios.empty()) return;
+    result.ratio = estimate_ratio(ratios);
+    result.ratio_error = errors / static_cast<double>(ratios.size());
   }
 
   static void note_unequal(const RunMetrics& run, const RunMetrics& other,
@@ -155,6 +166,9 @@ class Comparer {
 
   static Verdict verdict_on(const PointResult& result) {
     if (!result.ratio) return Verdict::no_pairs;
+    if (std::max(result.ratio->mean, 1 / result.ratio->mean) - 1 < result.ratio_error) {
+      return Verdict::within_error;
+    }
     if (result.pairs < kMinPairs || !result.ratio->interval) return Verdict::too_few_seeds;
     const auto [low, high] = *result.ratio->interval;
     if (low > 1) return Verdict::slower;
@@ -166,6 +180,24 @@ class Comparer {
   const ComparisonOptions& options_;
   bool seed_is_varied_;
 };
+
+void warn_of_sampling(Comparison& comparison) {
+  std::size_t exact = 0;
+  std::size_t sampled = 0;
+  double largest = 0;
+  for (const PointResult& result : comparison.points) {
+    largest = std::max(largest, result.error);
+    for (const RunMetrics& run : result.point->runs) {
+      if (!run.file.empty()) ++(run.is_sampled ? sampled : exact);
+    }
+  }
+  if (sampled == 0) return;
+  comparison.warnings.push_back(fmt::format(
+      "{} A sampled time may be off by up to {:.1f}%.",
+      exact == 0 ? "The runs are sampled."
+                 : fmt::format("The runs mix two modes: {} exact and {} sampled.", exact, sampled),
+      100 * largest));
+}
 
 std::string title_for(const JobMetrics& job, Metric metric) {
   if (job.name.empty()) return "Time from the first flow's start to the last one's finish";
@@ -251,6 +283,7 @@ Comparison compare(const Study& study, ComparisonOptions options) {
     comparison.warnings.push_back(
         fmt::format("{} of the points differ from their baseline in other keys too.", confounded));
   }
+  warn_of_sampling(comparison);
   if (versions.size() > 1) {
     comparison.warnings.push_back(fmt::format(
         "The runs come from different versions of the program: {}.", fmt::join(versions, ", ")));

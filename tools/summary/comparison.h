@@ -28,6 +28,7 @@ enum class Verdict : std::uint8_t {
   too_few_seeds,
   same,
   within_noise,
+  within_error,  // Of the sampled mode.
   faster,
   slower
 };
@@ -50,6 +51,10 @@ struct PointResult {
 
   std::size_t pairs = 0;
   std::optional<Estimate> ratio{};
+  // The shares by which the sampled mode may be off: in the point's time, and in its ratio.
+  double error = 0;
+  double ratio_error = 0;
+  bool is_sampled = false;
   Verdict verdict = Verdict::no_pairs;
   // Names the hardware and traffic totals in which the point differs from its baseline.
   std::vector<std::string> unequal{};

@@ -55,25 +55,26 @@ Rows by_point(const Comparison& comparison, const std::vector<std::string>& head
 }
 
 Rows time_rows(const Comparison& comparison) {
-  return by_point(comparison,
-                  {"runs", "mean", "p50", "p99", "worst", "x baseline (95%)", "verdict", "x ideal",
-                   "busbw GB/s"},
-                  [&](const PointResult& result) -> std::vector<std::string> {
-                    const std::string runs =
-                        fmt::format("{}/{}", result.completed, result.point->runs.size());
-                    const std::optional<TimeStats>& times = times_of(comparison, result);
-                    if (!times) return {runs, "failed"};
-                    const bool is_baseline = result.verdict == Verdict::baseline;
-                    return {runs,
-                            readable(times->mean),
-                            readable(times->p50),
-                            readable(times->p99),
-                            readable(times->max),
-                            is_baseline ? "baseline" : ratio_text(result.ratio),
-                            is_baseline ? "" : verdict_text(result.verdict),
-                            result.slowdown ? fmt::format("{:.2f}", *result.slowdown) : "-",
-                            result.busbw ? fmt::format("{:.1f}", *result.busbw) : "-"};
-                  });
+  return by_point(
+      comparison,
+      {"runs", "mean", "p50", "p99", "worst", "x baseline (95%)", "verdict", "x ideal",
+       "busbw GB/s"},
+      [&](const PointResult& result) -> std::vector<std::string> {
+        const std::string runs = fmt::format("{}/{}", result.completed, result.point->runs.size());
+        const std::optional<TimeStats>& times = times_of(comparison, result);
+        if (!times) return {runs, "failed"};
+        const bool is_baseline = result.verdict == Verdict::baseline;
+        return {runs,
+                readable(times->mean) +
+                    (result.error > 0 ? fmt::format(" +-{:.1f}%", 100 * result.error) : ""),
+                readable(times->p50),
+                readable(times->p99),
+                readable(times->max),
+                is_baseline ? "baseline" : ratio_text(result.ratio),
+                is_baseline ? "" : verdict_text(result.verdict),
+                result.slowdown ? fmt::format("{:.2f}", *result.slowdown) : "-",
+                result.busbw ? fmt::format("{:.1f}", *result.busbw) : "-"};
+      });
 }
 
 Rows network_rows(const Comparison& comparison) {
@@ -170,6 +171,10 @@ ordered_json point_json(const Comparison& comparison, const PointResult& result)
   }
   add_cabled_ratios(result.hardware.value_or(scenarios::Hardware{}), json);
   json["unequal"] = result.unequal;
+  if (std::ranges::count(comparison.study->keys, "mode") == 0) {
+    json["mode"] = result.is_sampled ? "sampled" : "exact";
+  }
+  json["error"] = result.error;
   return json;
 }
 
@@ -195,8 +200,8 @@ void add_csv_cells(const std::string& heading, const ordered_json& value,
 }  // namespace
 
 std::string verdict_text(Verdict verdict) {
-  constexpr std::array kTexts{"baseline",     "no ratio", "too few seeds", "the same",
-                              "within noise", "faster",   "slower"};
+  constexpr std::array kTexts{"baseline",     "no ratio",     "too few seeds", "the same",
+                              "within noise", "within error", "faster",        "slower"};
   return kTexts[static_cast<std::size_t>(verdict)];
 }
 

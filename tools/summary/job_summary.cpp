@@ -62,6 +62,10 @@ std::string time_stats_text(const TimeStats& stats) {
                      readable(stats.p99), readable(stats.max));
 }
 
+std::string error_text(double error) {
+  return error > 0 ? fmt::format("  (sampled: within about {:.1f}%)", 100 * error) : "";
+}
+
 std::string readable_bytes(double bytes) {
   constexpr double kPebibyte = 0x1p50;
   return bytes < kPebibyte ? readable(Bytes{std::llround(bytes)})
@@ -123,6 +127,12 @@ std::string job_text(const JobOutcome& job) {
   } else {
     lines = job.collective ? collective_lines(job, *job.collective, *collective, *step)
                            : program_lines(job, *collective, *step);
+  }
+  if (job.error) {
+    // The line of the flows' own times is followed by that of a round.
+    const std::string label = of_flows ? lines[1].first : "step";
+    std::ranges::find(lines, label, &LabelledLines::value_type::first)->second +=
+        error_text(*job.error);
   }
   lines.emplace_back("per NIC", readable(job.bytes_per_nic) + (of_flows ? "" : " in each step"));
   if (job.warm_up.steps > 0 || job.warm_up.is_unsettled) {

@@ -13,6 +13,8 @@ namespace fabricsim::tools {
 double algorithm_bandwidth(Bytes size, Time time);
 double bus_bandwidth(const scenarios::JobOutcome::Collective& collective, Time time);
 
+// Returns what follows a time of the sampled mode, which is nothing if that is exact.
+std::string error_text(double error);
 std::string time_stats_text(const TimeStats& stats);
 // Formats a number of bytes that may be too large for the type Bytes.
 std::string readable_bytes(double bytes);

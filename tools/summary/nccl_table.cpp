@@ -94,18 +94,25 @@ std::string nccl_table_row(const SizeResult& result, std::int64_t ranks) {
 }
 
 std::string nccl_table_foot(std::span<const SizeResult> results) {
+  std::string mode;
+  if (const auto error =
+          std::ranges::max(results, {}, &SizeResult::sampling_error).sampling_error) {
+    mode = fmt::format("# Sampled              : within about {:.1f}%\n", 100 * *error);
+  }
   if (results.front().measured) {
-    return fmt::format("# Mean absolute error  : {:.1f}%\n#\n", 100 * mean_absolute_error(results));
+    return mode +
+           fmt::format("# Mean absolute error  : {:.1f}%\n#\n", 100 * mean_absolute_error(results));
   }
   double sum = 0;
   for (const SizeResult& result : results) sum += bus_bandwidth(result.collective, result.time);
-  return fmt::format("# Avg bus bandwidth    : {:g}\n#\n",
-                     sum / static_cast<double>(results.size()));
+  return mode + fmt::format("# Avg bus bandwidth    : {:g}\n#\n",
+                            sum / static_cast<double>(results.size()));
 }
 
 nlohmann::ordered_json nccl_table_json(std::span<const SizeResult> results, std::int64_t ranks) {
   nlohmann::ordered_json json{
       {"collective", name_of(results.front().collective.call.request.collective)},
+      {"mode", results.front().sampling_error ? "sampled" : "exact"},
       {"ranks", ranks}};
   for (const SizeResult& result : results) {
     const traffic::Call& call = result.collective.call;
@@ -121,6 +128,7 @@ nlohmann::ordered_json nccl_table_json(std::span<const SizeResult> results, std:
       row["error"] = busbw_error(result);
       row["fitted"] = result.is_fitted;
     }
+    if (result.sampling_error) row["sampling_error"] = *result.sampling_error;
     json["rows"].push_back(row);
   }
   if (results.front().measured) json["mean_absolute_error"] = mean_absolute_error(results);

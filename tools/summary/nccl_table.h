@@ -15,6 +15,7 @@ struct SizeResult {
   scenarios::JobOutcome::Collective collective;
   Time time;
   std::optional<Time> measured;
+  std::optional<double> sampling_error{};
   bool is_fitted = false;  // Whether the profile was calibrated on this size.
 };
 

@@ -52,6 +52,13 @@ std::string rough_duration(double seconds) {
   return "about " + counted(std::llround(seconds), "second");
 }
 
+bool is_long(double seconds) { return seconds > 600; }
+
+std::string times_of_modes(const scenarios::ModeTimes& times) {
+  return fmt::format("On one core, `mode: exact` takes {}, and `mode: sampled` {}",
+                     rough_duration(times.exact), rough_duration(times.sampled));
+}
+
 std::string rough_memory(double bytes) {
   constexpr double kStep = 10 * 0x1p20;
   return readable_bytes(std::ceil(bytes / kStep) * kStep);
@@ -84,9 +91,12 @@ std::string preview_text(const scenarios::Scenario& scenario, const scenarios::P
   text += fmt::format("Fabric as cabled: {}\n\n", fabric_line(preview.hardware));
   return text + fmt::format(
                     "Nothing was simulated. The run has about {:.2g} data-packet hops, and takes "
-                    "{} and about {}.\n",
+                    "{} and about {}.\n{}",
                     preview.data_packet_hops, rough_duration(preview.cpu_seconds),
-                    rough_memory(preview.memory_bytes));
+                    rough_memory(preview.memory_bytes),
+                    is_long(preview.modes.exact) || scenario.run.mode == scenarios::Mode::sampled
+                        ? times_of_modes(preview.modes) + ".\n"
+                        : "");
 }
 
 nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,
@@ -123,7 +133,10 @@ nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,
   nlohmann::ordered_json json{{"jobs", jobs},
                               {"flows", scenario.flows.size()},
                               {"estimated_hops", integer_json(preview.data_packet_hops)},
+                              {"mode", name_of(scenario.run.mode)},
                               {"estimated_seconds", preview.cpu_seconds},
+                              {"estimated_exact_seconds", preview.modes.exact},
+                              {"estimated_sampled_seconds", preview.modes.sampled},
                               {"estimated_memory_bytes", integer_json(preview.memory_bytes)}};
   add_cabled_ratios(preview.hardware, json);
   return json;

@@ -11,6 +11,9 @@ namespace fabricsim::tools {
 // These round an estimate, giving "about 3 minutes" or "120 MiB".
 std::string rough_duration(double seconds);
 std::string rough_memory(double bytes);
+// Whether work takes so long that its start says what each mode would take: over ten minutes.
+bool is_long(double seconds);
+std::string times_of_modes(const scenarios::ModeTimes& times);
 
 std::string preview_text(const scenarios::Scenario& scenario, const scenarios::Preview& preview);
 nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,

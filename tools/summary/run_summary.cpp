@@ -71,6 +71,21 @@ std::string pause_text(const sim::Results& results) {
 
 }  // namespace
 
+std::string delivered_text(const scenarios::Outcome& outcome) {
+  const sim::Totals& totals = outcome.results.totals;
+  return fmt::format(
+      "{} of {} sent{}", readable(totals.delivered), readable(totals.sent),
+      outcome.sampling ? "" : fmt::format(", in {} data-packet hops", totals.data_packet_hops));
+}
+
+std::string mode_text(const scenarios::Sampling& sampling, const sim::Totals& totals) {
+  if (!sampling.exact_because.empty()) {
+    return "sampled, but every packet was simulated, because " + sampling.exact_because;
+  }
+  return fmt::format("sampled: the figures are scaled from {} with {} data-packet hops",
+                     counted(sampling.samples, "sample"), totals.data_packet_hops);
+}
+
 double share_leaving_leaf(const sim::Totals& totals) {
   return totals.sent > Bytes{} ? totals.through_spines.real() / totals.sent.real() : 0;
 }
@@ -125,15 +140,18 @@ std::string summary_text(const scenarios::Scenario& scenario, const scenarios::O
   const std::vector<Time> times = flow_times(scenario, results);
   if (!scenario.flows.empty()) {
     text += fmt::format("Flows: {} of {} finished\n", times.size(), scenario.flows.size());
-    if (const auto stats = time_stats(times)) text += labelled({{"time", time_stats_text(*stats)}});
+    if (const auto stats = time_stats(times)) {
+      text += labelled(
+          {{"time", time_stats_text(*stats) +
+                        error_text(outcome.sampling.value_or(scenarios::Sampling{}).flows_error)}});
+    }
     text += '\n';
   }
   for (const scenarios::NetworkLoad& load : outcome.loads) text += utilisation_text(load);
   const sim::Totals& totals = results.totals;
   std::vector<std::pair<std::string, std::string>> rows{
       {"as cabled", fabric_line(outcome.hardware)},
-      {"delivered", fmt::format("{} of {} sent, in {} data-packet hops", readable(totals.delivered),
-                                readable(totals.sent), totals.data_packet_hops)},
+      {"delivered", delivered_text(outcome)},
       {"left the leaf", fmt::format("{:.1f}% of the bytes", 100 * share_leaving_leaf(totals))},
       {"PFC pauses", pause_text(results)},
       {"drops", sim::describe_drops(totals)},
@@ -160,6 +178,7 @@ std::string summary_text(const scenarios::Scenario& scenario, const scenarios::O
     rows.emplace_back("steps reused", fmt::format("{} of {}, as they equal the first",
                                                   outcome.steps_reused, results.steps.size()));
   }
+  if (outcome.sampling) rows.emplace_back("mode", mode_text(*outcome.sampling, totals));
   rows.emplace_back("digest", fmt::format("{} (seed {})", sim::digest(results), scenario.run.seed));
   return text +
          fmt::format("Network: {} after {}\n", results.completed() ? "done" : "STOPPED UNFINISHED",

@@ -26,6 +26,8 @@ void Script::index_edges() {
     ++first_edge_[edge.from + 1];
     ++edges_to_[edge.to];
   }
+  for (Edge& edge : edges_) edge.edges_to_end = edges_to_[edge.to];
+  has_edges_on_start_ = std::ranges::any_of(edges_, &Edge::on_start);
   std::partial_sum(first_edge_.begin(), first_edge_.end(), first_edge_.begin());
 }
 

@@ -62,7 +62,8 @@ class Script {
   struct Edge {
     TaskId from = 0;
     TaskId to = 0;
-    bool on_start = false;  // `to` waits only for `from` to start, and not to finish.
+    bool on_start = false;           // `to` waits only for `from` to start, and not to finish.
+    std::uint32_t edges_to_end = 0;  // seal() sets it to edges_to(to), which saves looking that up.
   };
 
   // In error messages, `origin_prefix` comes before a task's origin.
@@ -79,6 +80,7 @@ class Script {
   [[nodiscard]] std::span<const Edge> edges_from(TaskId task) const {
     return std::span{edges_}.subspan(first_edge_[task], first_edge_[task + 1] - first_edge_[task]);
   }
+  [[nodiscard]] bool has_edges_on_start() const { return has_edges_on_start_; }
   // Returns the number of dependencies that the task waits for.
   [[nodiscard]] std::uint32_t edges_to(TaskId task) const { return edges_to_[task]; }
   // Returns the collective calls on one of the rank's groups, in the order in which they run.
@@ -105,6 +107,7 @@ class Script {
   std::vector<Edge> edges_;
   std::vector<std::size_t> first_edge_;
   std::vector<std::uint32_t> edges_to_;
+  bool has_edges_on_start_ = false;
   std::vector<std::vector<TaskId>> collectives_;
 };
 

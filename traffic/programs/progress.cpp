@@ -52,7 +52,7 @@ void Progress::restart() {
 std::optional<TaskId> Progress::begin_next() {
   while (!ready_.empty()) {
     const TaskId task = ready_.pop();
-    follow_edges(task, true);
+    if (script_->has_edges_on_start()) follow_edges(task, true);
     const auto* receive = std::get_if<Receive>(&script_->tasks()[task].action);
     if (receive == nullptr) return task;
     if ((skips_wildcard_receives_ && receive->has_wildcard()) || mailbox_.post(task, *receive)) {
@@ -88,10 +88,7 @@ void Progress::make_ready(TaskId task) {
 void Progress::follow_edges(TaskId task, bool on_start) {
   for (const Script::Edge& edge : script_->edges_from(task)) {
     if (edge.on_start != on_start) continue;
-    if (const std::uint32_t needed = script_->edges_to(edge.to); needed > 1) {
-      if (++edges_followed_[edge.to] < needed) continue;
-      edges_followed_.erase(edge.to);
-    }
+    if (edge.edges_to_end > 1 && !edges_followed_.count(edge.to, edge.edges_to_end)) continue;
     make_ready(edge.to);
   }
 }

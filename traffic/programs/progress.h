@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <unordered_map>
 
 #include "sim/base/ring_queue.h"
+#include "traffic/programs/dependency_counts.h"
 #include "traffic/programs/program.h"
 
 namespace fabricsim::traffic {
@@ -67,8 +67,7 @@ class Progress {
   bool skips_wildcard_receives_;
   std::size_t unfinished_ = 0;
   sim::RingQueue<TaskId> ready_;
-  // Counts the dependencies met so far, for each task that has some met and waits for more.
-  std::unordered_map<TaskId, std::uint32_t> edges_followed_;
+  DependencyCounts edges_followed_;
   // The ready computes of each stream. The first in a queue is running.
   std::map<std::uint32_t, sim::RingQueue<TaskId>> streams_;
   Mailbox mailbox_;

@@ -62,6 +62,7 @@ struct Result {
     std::string name;
     std::vector<std::int64_t> collective_ps;  // This list and the next have each finished step.
     std::vector<std::int64_t> step_ps;
+    double error = 0;  // In the sampled mode, the share by which the mean step may be off.
   };
   struct Flow {
     std::string job;

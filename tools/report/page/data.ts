@@ -55,6 +55,7 @@ export interface Run {
   values: string[];
   file: string;
   seed: string;
+  is_sampled: boolean;
   digest: string;
   model_version: string;
   failure: string;

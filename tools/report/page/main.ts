@@ -17,6 +17,7 @@ import { type Panel, wiringSection } from "./wiring";
 function totals(run: Run): HTMLElement {
   const tiles: [string, string][] = [
     [run.failure ? "Stopped at" : "Simulated time", time(run.end_ps)],
+    ["Mode", run.is_sampled ? "sampled" : "exact"],
     ["Ratio as cabled", run.cabled],
     ["Delivered", bytes(run.bytes_delivered)],
     ["PAUSE frames", number(run.pfc_pauses)],

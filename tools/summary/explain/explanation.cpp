@@ -10,6 +10,7 @@
 #include "sim/base/input_error.h"
 #include "tools/store/findings_tables.h"
 #include "tools/store/result_file.h"
+#include "tools/store/run_metrics.h"
 #include "tools/store/table_reader.h"
 #include "tools/summary/comparison.h"
 #include "tools/summary/explain/link_use.h"
@@ -341,6 +342,12 @@ Explanation explain(const std::filesystem::path& path, const Scope& scope) {
       result.notes.emplace_back(
           "It was written with record_causes: false. To learn the causes, "
           "run the scenario that `export --format scenario` prints.");
+    }
+    result.is_sampled = is_sampled(file);
+    if (result.is_sampled && hdf5::read_text_attribute(file, "exact_because").empty()) {
+      result.notes.emplace_back(
+          "The run was sampled. Its causes are scaled from samples, and the evidence and the "
+          "pauses are those of single samples.");
     }
     ExplanationBuilder{run, scope, result}.build();
     const Time end{static_cast<std::int64_t>(hdf5::read_number_attribute(file, "end_ps"))};

@@ -99,6 +99,7 @@ struct Explanation {
   std::vector<std::string> notes;  // Each states a limit of the answer.
   bool completed = false;
   // It is false if the file has no record of causes. An empty `causes` then proves nothing.
+  bool is_sampled = false;
   bool recorded = false;
   Time ideal;  // This and `actual` are sums over `jobs`.
   Time actual;

@@ -240,6 +240,7 @@ ordered_json explanation_json(const Explanation& explanation, const Scope& scope
     return explanation.recorded ? value : ordered_json{};
   };
   return {{"headline", explanation.headline},
+          {"mode", explanation.is_sampled ? "sampled" : "exact"},
           {"notes", explanation.notes},
           {"completed", explanation.completed},
           {"actual_ps", explanation.actual.count()},
