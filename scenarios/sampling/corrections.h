@@ -21,10 +21,9 @@ struct Observation {
   double work = 1;                  // The share of the operation that ran in this situation.
   double factor = 1;                // See sim::Stream::factors.
   Time delay{};                     // What the factor cannot account for. It is added at the end.
+  Time ack_delay{};                 // How much later than that the sender of a write is done.
   double ratio = 1;                 // The transfer's time, over that by fair sharing alone.
-  // False for one that met no other in a scene which was made for a crowd. Such scenes are no fair
-  // sample of quiet times.
-  bool is_typical = true;
+  bool is_typical = true;           // If not, no transfer takes after it.
   double extrapolation = 0;  // The share by which `factor` is below that of the shortened transfer.
 };
 

@@ -18,13 +18,17 @@ constexpr double kUnsampledIfErratic = 0.25;
 constexpr double kLeastSpread = 0.01;
 constexpr double kLeastSpreadIfErratic = 0.04;
 constexpr double kSpreadPerCorrection = 0.2;
-constexpr double kBiasIfFree = 0.005;
+constexpr double kBiasIfFree = 0.008;
 constexpr double kBiasIfCrowded = 0.015;
 constexpr double kBiasIfShortened = 0.01;
-constexpr double kBiasUnderCongestionControl = 0.03;
+constexpr double kBiasAmongOtherKinds = 0.025;
+constexpr double kBiasPerSpread = 0.1;
+constexpr double kBiasPerExtrapolation = 0.15;
+constexpr double kBiasUnderControl = 0.01;
+constexpr double kBiasPerCorrectionUnderControl = 0.25;
 // The estimate is this many standard errors of the samples, and their biases.
 constexpr double kCoverage = 1.5;
-constexpr double kLeastError = 0.002;
+constexpr double kLeastError = 0.005;
 
 // A class that is on no critical path may be on one after it has been sampled, and its pauses count
 // in any case. This is what its time is worth beside time on a path.
@@ -114,12 +118,14 @@ void Doubt::judge(const Class& key, Entry& entry) const {
                           subnet.config.switches.flow_control == sim::FlowControl::none ||
                           subnet.config.balancer.traits == sim::Reordering::rare;
   entry.bias = (is_free && !situation.is_skewed ? kBiasIfFree : kBiasIfCrowded) +
-               (model_.timings[family].is_extrapolated ? kBiasIfShortened : 0) +
-               (has_control ? kBiasUnderCongestionControl : 0);
+               (situation.crowding == sim::Crowding::other_kinds ? kBiasAmongOtherKinds : 0) +
+               (model_.timings[family].is_extrapolated ? kBiasIfShortened : 0);
 
   std::map<std::uint32_t, Moments> by_sample;
+  Moments extrapolation;
   for (const Observation* seen : corrections_.of_family(family, situation)) {
-    by_sample[seen->sample].add(seen->ratio, seen->work);
+    by_sample[seen->sample].add(seen->ratio * (1 - seen->extrapolation), seen->work);
+    extrapolation.add(std::abs(seen->extrapolation), 1);
   }
   if (by_sample.empty()) {
     const bool is_plain = is_free && !situation.is_skewed;
@@ -142,6 +148,12 @@ void Doubt::judge(const Class& key, Entry& entry) const {
   const double spread = means.variance() / (means.mean() * means.mean());
   entry.between_samples = std::sqrt(((prior * prior) + (spread * means.weight)) / means.weight);
   entry.between_operations = std::sqrt(within / means.weight) / means.mean();
+  entry.bias +=
+      (kBiasPerSpread * entry.between_operations) + (kBiasPerExtrapolation * extrapolation.mean());
+  // Where congestion control has acted, its state depends on far more of the past than a scene has.
+  if (has_control)
+    entry.bias +=
+        kBiasUnderControl + (kBiasPerCorrectionUnderControl * std::abs(1 - (1 / means.mean())));
 }
 
 double Doubt::noise_of(const Entry& entry, double samples) {
@@ -183,15 +195,15 @@ std::optional<std::uint32_t> Doubt::most_doubtful(Attempts& attempts) const {
   const auto& [key, entry] = *best;
   const std::vector<std::uint32_t>& among =
       entry.on_paths.empty() ? entry.off_paths : entry.on_paths;
-  // Multiples of the golden ratio spread the choices evenly over the run.
-  const double place = 0.5 + (0.6180339887 * attempts[key]++);
-  return among[static_cast<std::size_t>((place - std::floor(place)) *
+  return among[static_cast<std::size_t>(even_place(attempts[key]++) *
                                         static_cast<double>(among.size()))];
 }
 
 void Doubt::expect(const Scene& scene) {
   std::set<Class> seen;
-  for (const Item& item : scene.items) seen.insert(class_of(timeline_.transfers[item.transfer]));
+  for (const Item& item : scene.items) {
+    if (item.is_to_scale) seen.insert(class_of(timeline_.transfers[item.transfer]));
+  }
   for (const Class& key : seen) ++classes_[key].expected;
 }
 

@@ -1,6 +1,7 @@
 // How far a timeline may be off, and which transfers are most worth a sample.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -10,6 +11,13 @@
 #include "scenarios/sampling/scenes.h"
 
 namespace fabricsim::scenarios::sampling {
+
+// Returns the n-th of a row of numbers that spread evenly from 0 to 1: the multiples of the golden
+// ratio.
+inline double even_place(int n) {
+  const double place = 0.5 + (0.6180339887 * n);
+  return place - std::floor(place);
+}
 
 // Transfers of one family in one situation form a class. The samples of a class leave some doubt
 // about its transfers' times. That counts for a job as far as the class is on its critical paths.

@@ -46,6 +46,10 @@ class SceneFit {
             mean_factor(earlier, item, crowding);
       }
       if (!operation.is_write()) continue;
+      // A write's stream ends when its receiver has it. The ACK may then wait in a queue of its
+      // own.
+      entry.finish = times.finishes[1] - model.timing_of(item.operation).stage_of(1).delay;
+      entry.ack_delay = times.finish - model.timing_of(item.operation).tail() - entry.finish;
       // A write waits for the one before it on its connection.
       Time& turn = free_at[{operation.job, operation.connection}];
       entry.start = std::max(entry.start, std::min(turn, entry.finish));
@@ -83,6 +87,7 @@ class SceneFit {
     sim::Stream stream;
     Time start;
     Time finish;  // Of its stream, in the sample.
+    Time ack_delay{};
     Time shared_finish{};
     sim::StreamHistory history{};
     // For how long its factor applied at first. The fit may change that, even to nothing, and so
@@ -120,6 +125,14 @@ class SceneFit {
     }
   }
 
+  // A scene that was made for a crowd is no fair sample of quiet times.
+  [[nodiscard]] bool is_typical(const Item& item, sim::Crowding crowding) const {
+    if (!item.is_to_scale) return false;
+    return crowding != sim::Crowding::none ||
+           (item.crowding == crowding &&
+            (scene_.is_at_full_scale || scene_.situation.crowding == crowding));
+  }
+
   [[nodiscard]] Observation describe(std::uint32_t sample, std::uint32_t index) const {
     const Item& item = scene_.items[index];
     const Entry& entry = entries_[index];
@@ -133,11 +146,10 @@ class SceneFit {
             .work = std::max(entry.history.in_main_crowding(entry.history.work),
                              kLeastWork * item.work),
             .factor = entry.stream.factors[static_cast<std::size_t>(crowding)],
+            .ack_delay = std::max(Time{}, entry.ack_delay),
             .ratio = std::max(1.0, (entry.finish + tail - entry.start).real()) /
                      std::max(1.0, (entry.shared_finish + tail - entry.start).real()),
-            .is_typical = crowding != sim::Crowding::none ||
-                          (item.crowding == crowding &&
-                           (scene_.is_at_full_scale || scene_.situation.crowding == crowding))};
+            .is_typical = is_typical(item, crowding)};
   }
 
   [[nodiscard]] double most_factor(const Observation& seen) const {

@@ -32,7 +32,13 @@ sim::SubnetPart cut_out(const Operations& operations, const Scene& scene) {
   }
   if (scene.phase == sim::LinkMap::kHealthy) {
     sim::SubnetPart part = cut_subnet(whole, std::move(jobs), origins, kNotReached, kNotReached);
-    part.subnet.config.link_loss = 0;
+    // What chance and congestion control do is left to the scenes from the run.
+    sim::ModelConfig& config = part.subnet.config;
+    config.link_loss = 0;
+    config.congestion = std::ranges::find(sim::congestion_controls(), sim::kNoCongestionControl,
+                                          &sim::SchemeType<sim::Feedback>::name)
+                            ->configure({});
+    config.switches.ecn.reset();
     return part;
   }
   const sim::Phase& phase = operations.links().phases()[scene.phase];

@@ -29,6 +29,7 @@ struct Item {
   std::uint32_t transfer = 0;  // Its index in the timeline that it was taken from.
   std::uint32_t occurrence = 0;
   sim::Crowding crowding = sim::Crowding::none;  // What it met in the run.
+  bool is_to_scale = true;  // If not, it only stands in for the load of many short ones.
   bool is_skewed = false;
   Time planned_start{};
   Time planned_length{};

@@ -19,19 +19,22 @@ namespace {
 // under way. Congestion control acts more slowly than that.
 constexpr Bytes kSampleBytes = 32_MiB;
 constexpr double kLongerInScenes = 2;
-constexpr double kLongerUnderControl = 4;
-constexpr double kUsualTurnsUnderControl = 8;
+constexpr double kLongerUnderControl = 32;
+constexpr double kUsualTurnsUnderControl = 16;
 
 // The first samples and the passes may take this share of the exact run. Else sampling is not worth
 // its error.
 constexpr double kMostShareOfExact = 0.5;
 constexpr int kMostRounds = 5;
 constexpr std::size_t kMostScenesPerRound = 24;
+constexpr double kFewestScenes = 4;
 constexpr double kShareOfBudgetPerRound = 0.6;
 constexpr double kGoodError = 0.01;
 // A run whose error is larger has exact packets, if that takes no longer than so many budgets.
 constexpr double kLargestError = 0.08;
 constexpr double kAffordableBudgets = 15;
+constexpr double kHopelessError = 0.2;  // After a round, so that the rest need not be run.
+constexpr double kMoreIfUnsettled = 1.5;
 
 // Each failure or repair costs a pass. A Situation has one byte for the phase.
 constexpr std::size_t kMostPhases = 32;
@@ -76,15 +79,16 @@ class Sampler {
     choose_looks();
     sample_families();
     pass();
-    require_certainty(luck_in_failures());
-    for (int round = 0; round < kMostRounds && sample_round(round); ++round) pass();
+    require_certainty(luck_in_failures(), kLargestError);
+    for (int round = 0; round < kMostRounds && sample_round(round); ++round) {
+      pass();
+      require_certainty(errors_of_jobs(), kHopelessError);
+    }
     for (std::size_t phase = 1; phase < operations_.links().phases().size(); ++phase) {
       sample_change(phase);
     }
-    std::vector<double> errors = luck_in_failures();
-    const Doubt doubt{model_, corrections_, timeline_};
-    for (std::uint32_t job = 0; job < errors.size(); ++job) errors[job] += doubt.error_of(job);
-    require_certainty(errors);
+    std::vector<double> errors = errors_of_jobs();
+    require_certainty(errors, kLargestError);
     return {.operations = std::move(owned_),
             .timings = std::move(timings_),
             .alone = std::move(alone_),
@@ -208,19 +212,21 @@ class Sampler {
 
     const double seconds = kShareOfBudgetPerRound * left;
     const double turns = has_control() ? kUsualTurnsUnderControl : 1;
-    const SceneLimits limits{
+    SceneLimits limits{
         .sample_ps = sample_ps_ * (has_control() ? kLongerUnderControl : kLongerInScenes),
-        .cpu_seconds = kShareOfBudgetPerRound * budget_ / turns / 2};
+        .least_sample_ps = sample_ps_ / 4,
+        .cpu_seconds = budget_ / (has_control() ? turns : kFewestScenes)};
     std::vector<Scene> scenes;
     for (double planned = 0; scenes.size() < kMostScenesPerRound;) {
       const std::optional<std::uint32_t> focus = doubt.most_doubtful(attempts_);
       if (!focus) break;
+      limits.place = even_place(scenes_made_++);
       Scene scene = scene_around(model_, timeline_, *focus, limits);
       planned += turns * scene.cpu_seconds;
       if (planned > (scenes.empty() ? left : seconds) && (round > 0 || !scenes.empty())) break;
       doubt.expect(scene);
       scenes.push_back(std::move(scene));
-      if (std::optional<Scene> half = half_of(scenes.back(), *focus)) {
+      if (std::optional<Scene> half = half_of(scenes.back(), *focus, limits.place)) {
         planned += half->cpu_seconds;
         scenes.push_back(std::move(*half));
       }
@@ -242,11 +248,12 @@ class Sampler {
   // The first shortened scene of each family also runs at half its length. That tells what is lost
   // once in a
   // transfer from what is lost for each byte.
-  std::optional<Scene> half_of(const Scene& scene, std::uint32_t focus) {
+  std::optional<Scene> half_of(const Scene& scene, std::uint32_t focus, double place) {
     const Item& item = scene.items[scene.focus];
     const std::pair key{operations_[item.operation].family, is_full(scene.situation.crowding)};
-    if (item.work == 1 || has_control() || !halved_.insert(key).second) return std::nullopt;
-    Scene half = scene_around(model_, timeline_, focus, {scene.sample_ps / 2, scene.cpu_seconds});
+    if (scene.is_at_full_scale || has_control() || !halved_.insert(key).second) return std::nullopt;
+    Scene half = scene_around(model_, timeline_, focus,
+                              {scene.sample_ps / 2, scene.sample_ps / 2, scene.cpu_seconds, place});
     half.is_half = true;
     if (half.items[half.focus].work > 0.75 * item.work) return std::nullopt;
     return half;
@@ -319,7 +326,8 @@ class Sampler {
       }
     }
     if (struck.empty()) return;
-    Scene scene = scene_of_change(model_, timeline_, phase, struck, {sample_ps_, budget_ / 4});
+    Scene scene = scene_of_change(model_, timeline_, phase, struck,
+                                  {.sample_ps = sample_ps_, .cpu_seconds = budget_ / 4});
     if (has_control()) set_recoveries(model_, timeline_, scene);
     SceneRun run = runner_.run_once(std::move(scene));
     for (std::size_t index = 0; index < run.scene->items.size(); ++index) {
@@ -352,14 +360,23 @@ class Sampler {
     return shares;
   }
 
-  void require_certainty(std::span<const double> errors) const {
-    if (getenv("FS_NOEXACT")) return;  // DEBUG
-    const double most = kAffordableBudgets * sample_budget(subnet_, HUGE_VAL);
-    if (errors.empty() || std::ranges::max(errors) <= kLargestError ||
-        options_.exact_seconds > most) {
-      return;
+  std::vector<double> errors_of_jobs() {
+    std::vector<double> errors = luck_in_failures();
+    const Doubt doubt{model_, corrections_, timeline_};
+    for (std::uint32_t job = 0; job < errors.size(); ++job) {
+      errors[job] += doubt.error_of(job) * (runner_.has_settled() ? 1 : kMoreIfUnsettled);
     }
-    throw CannotSample{"it is too irregular for samples to give its times closely"};
+    return errors;
+  }
+
+  void require_certainty(std::span<const double> errors, double largest) const {
+    if (getenv("FS_NOEXACT")) return;  // DEBUG
+    const bool is_affordable =
+        options_.exact_seconds <= kAffordableBudgets * sample_budget(subnet_, HUGE_VAL);
+    if (is_affordable &&
+        std::ranges::any_of(errors, [&](double error) { return error > largest; })) {
+      throw CannotSample{"it is too irregular for samples to give its times closely"};
+    }
   }
 
   const SamplerOptions& options_;
@@ -371,6 +388,7 @@ class Sampler {
   double pass_seconds_;
   double sample_ps_;
   int passes_ = 0;
+  int scenes_made_ = 0;
 
   std::vector<Timing> timings_;
   TransferModel model_;

@@ -18,10 +18,10 @@ namespace {
 constexpr double kLeastSaving = 0.4;
 // No transfer is shortened to less than this share of SceneLimits::sample_ps.
 constexpr double kShortest = 0.25;
+// In a scene at a smaller scale, a transfer that stays this many times too long is out of scale.
+constexpr double kMostOutOfScale = 3;
 // A scene at full scale lasts at least this many times SceneLimits::sample_ps.
 constexpr double kCompany = 2;
-// The least share of SceneLimits::sample_ps to which a whole scene is cut down, to keep its cost.
-constexpr double kSmallestScene = 0.125;
 
 Time scaled(Time time, double factor) { return Time{std::llround(time.real() * factor)}; }
 
@@ -47,6 +47,9 @@ struct Candidate {
   double work = 1;  // To be sent in the scene.
 };
 
+// How much of what runs beside the focus a scene has.
+enum class Company : std::uint8_t { some, rivals, all };
+
 class SceneBuilder {
  public:
   SceneBuilder(const TransferModel& model, const Timeline& timeline, std::size_t phase,
@@ -60,9 +63,8 @@ class SceneBuilder {
     find_candidates();
   }
 
-  // Chooses among the candidates. Returns false if some that share a link with the required ones
-  // had to be left out.
-  bool choose(double cpu_seconds) {
+  // Chooses among the candidates. The rivals are those that share a link with the required ones.
+  Company choose(double cpu_seconds) {
     std::map<OperationId, double> left;  // With their costs.
     double all = 0;
     for (const Candidate& each : candidates_) {
@@ -70,7 +72,7 @@ class SceneBuilder {
       left[each.transfer.operation] += cost;
       all += cost;
     }
-    if (all <= cpu_seconds) return true;
+    if (all <= cpu_seconds) return Company::all;
 
     std::vector<float> loads(operations_.links().link_count());
     const auto take = [&](OperationId id) {
@@ -93,7 +95,7 @@ class SceneBuilder {
     }
     std::erase_if(candidates_,
                   [&](const Candidate& each) { return left.contains(each.transfer.operation); });
-    return has_all[0];
+    return has_all[0] ? Company::rivals : Company::some;
   }
 
   Scene build(std::uint32_t focus) {
@@ -209,9 +211,11 @@ class SceneBuilder {
     const Operation& operation = operations_[transfer.operation];
     Item item = item_of(operations_, transfer.operation, candidate.work);
     const double shrink = std::min(1.0, item.work / std::max(1e-9, double{transfer.work}));
-    const Time tail = std::min(model_.timing_of(transfer.operation).tail(), transfer.length());
+    const Timing& timing = model_.timing_of(transfer.operation);
+    const Time tail = std::min(timing.tail(), transfer.length());
     const bool is_clipped = transfer.start < frame_.from && item.work < 1;
     item.transfer = candidate.index;
+    item.is_to_scale = frame_.scale == 1 || shrink < kMostOutOfScale * frame_.scale;
     item.crowding = transfer.situation.crowding;
     item.occurrence = transfer.occurrence;
     item.is_skewed = transfer.situation.is_skewed && !is_clipped;
@@ -234,8 +238,13 @@ class SceneBuilder {
         part.after = last->part;
         part.delay = std::max(Time{}, planned - last->planned_finish);
       }
-      before.push_back(
-          {transfer.finish, item.planned_start + item.planned_length, parts_[operation.job]++});
+      const Timing::Stage& stage = timing.stage_of(place);
+      const auto finish_in = [&](Time length) {
+        return scaled(length - tail, 1 - stage.mark) + std::min(stage.delay, tail);
+      };
+      before.push_back({transfer.start + finish_in(transfer.length()),
+                        item.planned_start + finish_in(item.planned_length),
+                        parts_[operation.job]++});
     }
     return item;
   }
@@ -270,19 +279,28 @@ Time first_call(const TransferModel& model, const Timeline& timeline, const Tran
   return transfer.start - std::min(Time{std::llround(lead)}, transfer.length());
 }
 
-// Transfers that run at about the same time as the focus are taken from end to end.
-Frame frame_around(const TransferModel& model, const Timeline& timeline, const Transfer& focus,
-                   double sample_ps) {
-  const double scale = std::min(1.0, work_for(model.operations[focus.operation], sample_ps) /
-                                         std::max(1e-9, double{focus.work}));
-  // A short transfer gets company before and after it.
-  const Time margin{
-      scale < 1 ? 0
-                : std::llround(std::max(0.0, (kCompany * sample_ps) - focus.length().real()) / 2)};
-  Frame frame{.from = focus.start - margin,
-              .to = focus.finish + margin,
-              .scale = scale,
-              .sample_ps = sample_ps};
+// Returns whether most of what runs beside a transfer can be shortened to a scale.
+bool company_shrinks(const TransferModel& model, const Timeline& timeline, const Transfer& focus,
+                     double scale, double sample_ps) {
+  double all = 0;
+  double rigid = 0;
+  for (const Transfer& other : timeline.transfers) {
+    const Operation& operation = model.operations[other.operation];
+    const Time together = std::min(other.finish, focus.finish) - std::max(other.start, focus.start);
+    if (together <= Time{} || !operation.uses_network) continue;
+    const double cost =
+        operation.cpu_seconds * other.work * together.real() / other.length().real();
+    all += cost;
+    if (work_for(operation, kShortest * sample_ps) >= kMostOutOfScale * scale * other.work)
+      rigid += cost;
+  }
+  return rigid < all / 2;
+}
+
+// Widens a frame, so that the transfers which run at about the same time as the focus are in it
+// from end to end.
+void take_in_company(const TransferModel& model, const Timeline& timeline, const Transfer& focus,
+                     Frame& frame) {
   const Time reach = focus.length() / 2;
   for (const Transfer& other : timeline.transfers) {
     if (other.start >= focus.finish || other.finish <= focus.start) continue;
@@ -290,9 +308,47 @@ Frame frame_around(const TransferModel& model, const Timeline& timeline, const T
     if (other.start >= focus.start - reach)
       frame.from = std::min(frame.from, first_call(model, timeline, other));
   }
+}
+
+// A scene has no barrier and no change of phase, so it stays within the focus's step and phase.
+void keep_within_step_and_phase(const TransferModel& model, const Timeline& timeline,
+                                const Transfer& focus, Frame& frame) {
   const std::span phases = model.operations.links().phases().subspan(focus.situation.phase);
   frame.from = std::max(frame.from, phases.front().start);
   if (phases.size() > 1) frame.to = std::min(frame.to, phases[1].start);
+  const std::uint32_t job = model.operations[focus.operation].job;
+  if (model.operations.jobs()[job].program == nullptr) return;
+  const sim::StepTimes& step =
+      std::prev(
+          std::ranges::upper_bound(timeline.jobs[job].steps, focus.start, {},
+                                   [](const sim::StepRecord& each) { return each.times.start; }))
+          ->times;
+  frame.from = std::max(frame.from, step.start);
+  if (step.finish != kNotReached)
+    frame.to = std::min(frame.to, std::max(step.finish, focus.finish));
+}
+
+Frame frame_around(const TransferModel& model, const Timeline& timeline, const Transfer& focus,
+                   double sample_ps, double place) {
+  const double scale = std::min(1.0, work_for(model.operations[focus.operation], sample_ps) /
+                                         std::max(1e-9, double{focus.work}));
+  Frame frame{.from = focus.start, .to = focus.finish, .scale = scale, .sample_ps = sample_ps};
+  if (scale < 1 && !company_shrinks(model, timeline, focus, scale, sample_ps)) {
+    // A long transfer among short ones is sampled by a stretch of it, at full scale.
+    frame.from += scaled(focus.length(), place * (1 - scale));
+    frame.to = frame.from + scaled(focus.length(), scale);
+    frame.scale = 1;
+    return frame;
+  }
+  if (scale == 1) {
+    // A short transfer gets company before and after it.
+    const Time margin{
+        std::llround(std::max(0.0, (kCompany * sample_ps) - focus.length().real()) / 2)};
+    frame.from -= margin;
+    frame.to += margin;
+  }
+  take_in_company(model, timeline, focus, frame);
+  keep_within_step_and_phase(model, timeline, focus, frame);
   return frame;
 }
 
@@ -302,17 +358,30 @@ Scene scene_around(const TransferModel& model, const Timeline& timeline, std::ui
                    const SceneLimits& limits) {
   const Transfer& transfer = timeline.transfers[focus];
   const std::size_t phase = transfer.situation.phase;
-  // A shorter scene with all of the focus's rivals is better than a long one with a few.
-  for (double share = 1;; share /= 2) {
-    SceneBuilder builder{model,
-                         timeline,
-                         phase,
-                         frame_around(model, timeline, transfer, share * limits.sample_ps),
-                         {focus}};
-    if (!builder.choose(limits.cpu_seconds) && share > kSmallestScene) continue;
-    builder.start_from(model.operations.links().phases()[phase].start);
-    return builder.build(focus);
+  const auto builder_for = [&](double share) {
+    return SceneBuilder{
+        model,
+        timeline,
+        phase,
+        frame_around(model, timeline, transfer, share * limits.sample_ps, limits.place),
+        {focus}};
+  };
+  // A shorter scene with all that runs beside the focus is better than a long one with a part of
+  // that.
+  double share = 1;
+  std::optional<double> with_rivals;  // The longest that has all which share a link with the focus.
+  for (;; share /= 2) {
+    const Company company = builder_for(share).choose(limits.cpu_seconds);
+    if (company == Company::all) break;
+    if (company == Company::rivals && !with_rivals) with_rivals = share;
+    if (share * limits.sample_ps > limits.least_sample_ps) continue;
+    share = with_rivals.value_or(share);
+    break;
   }
+  SceneBuilder builder = builder_for(share);
+  builder.choose(limits.cpu_seconds);
+  builder.start_from(model.operations.links().phases()[phase].start);
+  return builder.build(focus);
 }
 
 Scene scene_of_change(const TransferModel& model, const Timeline& timeline, std::size_t phase,
@@ -360,7 +429,7 @@ void set_recoveries(const TransferModel& model, const Timeline& timeline, Scene&
     // Before the run's first crowd come the warm-up steps, which are like its last.
     Time since = last_crowded != kNotReached ? last_crowded : latest_crowded - timeline.end;
     if (latest_crowded == kNotReached) since = std::max(last, Time{});
-    item.recovery = std::max(Time{}, start - since);
+    item.recovery = scaled(std::max(Time{}, start - since), item.work);
   }
 }
 

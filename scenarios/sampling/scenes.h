@@ -11,8 +11,10 @@
 namespace fabricsim::scenarios::sampling {
 
 struct SceneLimits {
-  double sample_ps = 0;  // For how long the focus should keep its NICs busy, at most.
+  double sample_ps = 0;        // For how long the focus should keep its NICs busy, at most.
+  double least_sample_ps = 0;  // How far that may be cut, to keep the cost.
   double cpu_seconds = 0;
+  double place = 0;  // If the scene is a stretch of the focus: where it lies, from 0 to 1.
 };
 
 // Returns a scene around one transfer of the timeline. If that is long, the scene is a copy at a
@@ -27,7 +29,8 @@ Scene scene_around(const TransferModel& model, const Timeline& timeline, std::ui
 Scene scene_of_change(const TransferModel& model, const Timeline& timeline, std::size_t phase,
                       std::span<const std::uint32_t> struck, const SceneLimits& limits);
 
-// Sets each item's Item::recovery, from the transfers before it on the same connections.
+// Sets each item's Item::recovery, from the transfers before it on the same connections. It is
+// shortened as the item is, so that cuts and recovery balance as they do in the run.
 void set_recoveries(const TransferModel& model, const Timeline& timeline, Scene& scene);
 
 }  // namespace fabricsim::scenarios::sampling

@@ -16,7 +16,7 @@ struct Timing {
   struct Stage {
     double mark = 0;  // They are done `delay` after this share of the stream is left.
     Time delay;
-    std::vector<traffic::Rank> places{};
+    std::vector<traffic::Rank> places{};  // Sorted.
   };
 
   Bytes size;  // Of the operation that was measured.
@@ -27,6 +27,11 @@ struct Timing {
   [[nodiscard]] double stream_of(const Operation& operation) const {
     return size == Bytes{} ? stream_ps
                            : std::max(1.0, stream_ps * operation.size.real() / size.real());
+  }
+  [[nodiscard]] const Stage& stage_of(traffic::Rank place) const {
+    return *std::ranges::find_if(stages, [&](const Stage& stage) {
+      return std::ranges::binary_search(stage.places, place);
+    });
   }
   [[nodiscard]] Time tail() const { return stages.back().delay; }
 };

@@ -91,11 +91,11 @@ void TransferRunner::start(Time now, Active active) {
   const Choices& choices = choices_for(transfer);
   for (std::size_t crowding = 0; crowding < sim::kCrowdings; ++crowding) {
     const std::span<const Observation* const> seen = choices[crowding];
-    active.delays[crowding] = {};
+    active.chosen[crowding] = nullptr;
     if (seen.empty()) continue;
     const Observation& chosen = choose(seen, id, transfer.occurrence, model_.operations[id]);
     stream.factors[crowding] = chosen.factor;
-    active.delays[crowding] = chosen.delay;
+    active.chosen[crowding] = &chosen;
   }
   active.is_running = true;
   active.is_logged = model_.operations[id].uses_network || model_.operations[id].is_write();
@@ -157,16 +157,20 @@ void TransferRunner::finish(Time now, Slot slot) {
   Active active = stop(now, slot);
   Transfer& transfer = active.transfer;
   const OperationId id = transfer.operation;
-  Time end = now + active.delays[static_cast<std::size_t>(transfer.situation.crowding)];
+  const Observation* const chosen =
+      active.chosen[static_cast<std::size_t>(transfer.situation.crowding)];
+  Time end = now + (chosen != nullptr ? chosen->delay : Time{});
+  const Time ack_delay = chosen != nullptr ? chosen->ack_delay : Time{};
   if (const auto stall = stalls_.find({id, transfer.occurrence}); stall != stalls_.end()) {
     end += stall->second;
   }
   const Timing& timing = model_.timing_of(id);
-  transfer.finish = end + timing.tail();
+  transfer.finish = end + timing.tail() + ack_delay;
   transfer.work = static_cast<float>(active.work);
   log(active);
   for (const Timing::Stage& stage : std::span{timing.stages}.subspan(active.stage)) {
-    on_done_(id, stage.places, end + stage.delay, release_of(active));
+    const bool is_last = &stage == &timing.stages.back();
+    on_done_(id, stage.places, is_last ? transfer.finish : end + stage.delay, release_of(active));
   }
 
   const Operation& operation = model_.operations[id];

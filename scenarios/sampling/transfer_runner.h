@@ -66,7 +66,7 @@ class TransferRunner {
     std::uint32_t index = 0;  // In the timeline, if it is logged.
     std::uint32_t stage = 0;
     double work = 1;  // What was left when the phase began.
-    std::array<Time, sim::kCrowdings> delays{};
+    std::array<const Observation*, sim::kCrowdings> chosen{};  // Those that it takes after.
   };
 
   const Choices& choices_for(const Transfer& transfer);
