@@ -1,8 +1,9 @@
 # DeepSeek-V3 on 2,048 H800s, split as in its technical report. "Insights into DeepSeek-V3" (ISCA
 # 2025) measures a step of 19.9 s, under a schedule (DualPipe) whose bubble is shorter than ours.
-# With every packet simulated, a step takes many hours: see the dry run first.
+# It is sampled, since the exact mode takes many hours.
 #
-#   fabricsim run scenarios/examples/deepseek-v3.yaml --dry-run
+#   fabricsim run scenarios/examples/deepseek-v3.yaml
+mode: sampled
 profile: [infiniband, h800]
 fabric: {wiring: rail, servers: 256}
 jobs:

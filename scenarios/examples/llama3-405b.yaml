@@ -1,8 +1,9 @@
 # Llama 3 405B on 16,384 H100s, as in "The Llama 3 Herd of Models" (section 3.3 and table 4), which
-# reports 400 TFLOP/s per GPU. A rack has 16 GPUs under one switch, and a pod 192 racks. With every
-# packet simulated, a step takes many hours: see the dry run first.
+# reports 400 TFLOP/s per GPU. A rack has 16 GPUs under one switch, and a pod 192 racks. It is
+# sampled, since the exact mode takes many hours.
 #
-#   fabricsim run scenarios/examples/llama3-405b.yaml --dry-run
+#   fabricsim run scenarios/examples/llama3-405b.yaml
+mode: sampled
 profile: [roce, h100]
 fabric:
   wiring: tor

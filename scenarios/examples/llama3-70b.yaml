@@ -1,7 +1,8 @@
 # Llama 3 70B on 1,024 H100s, split as in NVIDIA's DGX Cloud benchmark of Llama 3.1, which measures
-# a step of 14.86 s. With every packet simulated, a step takes over an hour: see the dry run first.
+# a step of 14.86 s. It is sampled, since the exact mode takes over an hour.
 #
-#   fabricsim run scenarios/examples/llama3-70b.yaml --dry-run
+#   fabricsim run scenarios/examples/llama3-70b.yaml
+mode: sampled
 profile: [infiniband, h100]
 fabric: {wiring: rail, servers: 128}
 jobs:

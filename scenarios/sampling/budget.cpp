@@ -6,7 +6,9 @@ namespace fabricsim::scenarios::sampling {
 namespace {
 
 constexpr double kLeastSeconds = 6;
-constexpr double kSecondsPerNic = 0.005;
+constexpr double kSecondsPerNic = 0.003;
+constexpr double kLargerFactor = 5;
+constexpr double kMostLargerSeconds = 80;
 constexpr double kShareOfExact = 0.25;
 // Congestion control must be warmed up by running a scene several times.
 constexpr double kFactorUnderControl = 4;
@@ -18,14 +20,26 @@ constexpr double kQueuePairsPerSecond = 300e3;
 // Two passes with transfers, and one in which communication takes no time.
 constexpr double kUsualPasses = 3;
 
+double usual_seconds(const sim::Subnet& subnet) {
+  return kLeastSeconds + (kSecondsPerNic * static_cast<double>(subnet.network.nics.size()));
+}
+
+double within_exact_run(const sim::Subnet& subnet, double seconds, double exact_seconds) {
+  return subnet.config.controls_congestion()
+             ? std::min(kFactorUnderControl * seconds, kShareOfExactUnderControl * exact_seconds)
+             : std::min(seconds, kShareOfExact * exact_seconds);
+}
+
 }  // namespace
 
 double sample_budget(const sim::Subnet& subnet, double exact_seconds) {
-  const double most =
-      kLeastSeconds + (kSecondsPerNic * static_cast<double>(subnet.network.nics.size()));
-  return subnet.config.controls_congestion()
-             ? std::min(kFactorUnderControl * most, kShareOfExactUnderControl * exact_seconds)
-             : std::min(most, kShareOfExact * exact_seconds);
+  return within_exact_run(subnet, usual_seconds(subnet), exact_seconds);
+}
+
+double larger_budget(const sim::Subnet& subnet, double exact_seconds) {
+  const double usual = usual_seconds(subnet);
+  return within_exact_run(
+      subnet, std::max(usual, std::min(kLargerFactor * usual, kMostLargerSeconds)), exact_seconds);
 }
 
 double pass_seconds(const Plan& plan, std::size_t network) {

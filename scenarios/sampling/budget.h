@@ -11,6 +11,8 @@ namespace fabricsim::scenarios::sampling {
 // Returns the seconds that a network's samples may take. It depends on the fabric, and not on the
 // number of steps, layers or bytes, unless the exact run itself is short.
 double sample_budget(const sim::Subnet& subnet, double exact_seconds);
+// Returns the same for a run whose time depends much on transfers that meet each other.
+double larger_budget(const sim::Subnet& subnet, double exact_seconds);
 
 // Returns the seconds that one pass through the programs and flows of a network takes.
 double pass_seconds(const Plan& plan, std::size_t network);

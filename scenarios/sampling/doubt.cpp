@@ -21,7 +21,11 @@ constexpr double kSpreadPerCorrection = 0.2;
 constexpr double kBiasIfFree = 0.008;
 constexpr double kBiasIfCrowded = 0.015;
 constexpr double kBiasIfShortened = 0.01;
+constexpr double kBiasWithoutPorts = 0.02;
 constexpr double kBiasAmongOtherKinds = 0.025;
+// Without flow control or congestion control, a queue can go on growing for longer than a scene
+// lasts.
+constexpr double kBiasIfNothingHoldsBack = 0.1;
 constexpr double kBiasPerSpread = 0.1;
 constexpr double kBiasPerExtrapolation = 0.15;
 constexpr double kBiasUnderControl = 0.01;
@@ -119,7 +123,15 @@ void Doubt::judge(const Class& key, Entry& entry) const {
                           subnet.config.balancer.traits == sim::Reordering::rare;
   entry.bias = (is_free && !situation.is_skewed ? kBiasIfFree : kBiasIfCrowded) +
                (situation.crowding == sim::Crowding::other_kinds ? kBiasAmongOtherKinds : 0) +
-               (model_.timings[family].is_extrapolated ? kBiasIfShortened : 0);
+               (model_.timings[family].is_extrapolated ? kBiasIfShortened : 0) +
+               (model_.operations[model_.operations.examples()[family]].detail == sim::Detail::cuts
+                    ? kBiasWithoutPorts
+                    : 0);
+
+  if (!has_control && subnet.config.switches.flow_control == sim::FlowControl::none &&
+      situation.crowding == sim::Crowding::other_kinds) {
+    entry.bias += kBiasIfNothingHoldsBack;
+  }
 
   std::map<std::uint32_t, Moments> by_sample;
   Moments extrapolation;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <tuple>
 #include <variant>
 
@@ -12,6 +13,10 @@
 namespace fabricsim::scenarios::sampling {
 namespace {
 
+// A run with more demands than this gives up single ports, if each connection has so many queue
+// pairs that its hashes even out.
+constexpr double kMostDemands = 6e7;
+constexpr std::uint32_t kManyQueuePairs = 8;
 constexpr double kFewMessages = 20'000;
 constexpr double kTinyShare = 1e-4;
 
@@ -69,6 +74,7 @@ Operations::Operations(const Plan& plan, std::size_t network)
     add_sends(job);
   }
   find_families();
+  choose_details();
 }
 
 void Operations::add_calls(std::uint32_t job) {
@@ -178,6 +184,43 @@ void Operations::find_families() {
   }
 }
 
+// Many transfers that each have many queue pairs would take a pass too long. They ask only for
+// whole cuts, and what their hashes cost is left to the samples.
+void Operations::choose_details() {
+  std::vector<double> by_family(examples_.size());
+  const auto count = [&] {
+    std::ranges::fill(by_family, 0);
+    for (OperationId id = 0; id < operations_.size(); ++id) {
+      const Operation& operation = operations_[id];
+      if (!operation.uses_network) continue;
+      by_family[operation.family] +=
+          operation.transfers *
+          static_cast<double>(footprint(id, sim::LinkMap::kHealthy).demands.size());
+    }
+    demands_in_run_ = std::accumulate(by_family.begin(), by_family.end(), 1.0);
+  };
+  count();
+  const auto has_many_paths = [&](const sim::ConnectionPlan& route) {
+    return route.queue_pair_count == 0 || route.queue_pair_count >= kManyQueuePairs;
+  };
+  if (demands_in_run_ <= kMostDemands || subnet_.config.balancer.traits != sim::Reordering::never ||
+      !std::ranges::all_of(subnet_.plan.connections, has_many_paths)) {
+    return;
+  }
+  std::vector<bool> is_coarse(by_family.size());
+  for (double left = demands_in_run_; left > kMostDemands;) {
+    const auto largest = std::ranges::max_element(by_family);
+    is_coarse[largest - by_family.begin()] = true;
+    left -= std::exchange(*largest, 0);
+  }
+  for (Operation& operation : operations_) {
+    operation.detail =
+        is_coarse[operation.family] ? sim::Detail::cuts : sim::Detail::ports_and_cuts;
+  }
+  footprints_[sim::LinkMap::kHealthy].clear();
+  count();
+}
+
 OperationId Operations::of_call(std::uint32_t job, std::uint32_t group,
                                 const traffic::Request& request) const {
   return std::ranges::lower_bound(jobs_[job].calls[group], std::pair{request, OperationId{0}})
@@ -226,7 +269,7 @@ const sim::Footprint& Operations::footprint(OperationId id, std::size_t phase) {
   if (is_healthy || !operations_[id].uses_network) phase = sim::LinkMap::kHealthy;
   footprints_[phase].resize(operations_.size());
   std::optional<sim::Footprint>& known = footprints_[phase][id];
-  if (!known) known = links_.footprint(loads(id), phase);
+  if (!known) known = links_.footprint(loads(id), phase, operations_[id].detail);
   return *known;
 }
 

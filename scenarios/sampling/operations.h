@@ -32,6 +32,7 @@ struct Operation {
   bool is_timed = false;             // It is a flow that starts at a given time.
 
   bool uses_network = false;
+  sim::Detail detail = sim::Detail::ports;
   std::uint32_t per_step = 0;  // Its transfers in one step,
   double transfers = 0;        // and in the whole run.
   double bytes = 0;            // Its payload over all connections.
@@ -69,6 +70,9 @@ class Operations {
   // Returns, for each family, the operation whose own connections collide least.
   [[nodiscard]] std::span<const OperationId> examples() const { return examples_; }
 
+  // Returns the sum over all transfers through the network of the links in their footprints.
+  [[nodiscard]] double demands_in_run() const { return demands_in_run_; }
+
   [[nodiscard]] OperationId of_call(std::uint32_t job, std::uint32_t group,
                                     const traffic::Request& request) const;
   [[nodiscard]] OperationId of_write(std::uint32_t job, sim::ConnectionId connection,
@@ -89,12 +93,14 @@ class Operations {
   void add_sends(std::uint32_t job);
   void add_flows(std::uint32_t job);
   void find_families();
+  void choose_details();
 
   const sim::Subnet& subnet_;
   sim::LinkMap links_;
   std::vector<Job> jobs_;
   std::vector<Operation> operations_;
   std::vector<OperationId> examples_;
+  double demands_in_run_ = 1;
   std::vector<std::vector<std::optional<sim::Footprint>>> footprints_;  // By phase and operation.
 };
 

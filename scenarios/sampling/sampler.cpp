@@ -30,6 +30,7 @@ constexpr std::size_t kMostScenesPerRound = 24;
 constexpr double kFewestScenes = 4;
 constexpr double kShareOfBudgetPerRound = 0.6;
 constexpr double kGoodError = 0.01;
+constexpr double kPoorError = 0.04;
 // A run whose error is larger has exact packets, if that takes no longer than so many budgets.
 constexpr double kLargestError = 0.08;
 constexpr double kAffordableBudgets = 15;
@@ -39,9 +40,20 @@ constexpr double kMoreIfUnsettled = 1.5;
 // Each failure or repair costs a pass. A Situation has one byte for the phase.
 constexpr std::size_t kMostPhases = 32;
 // A pass may visit links this many times, over all looks of all streams.
-constexpr double kMostLinkVisits = 1.5e9;
-constexpr double kFewestLooks = 4;
+constexpr double kMostLinkVisits = 4e8;
+constexpr double kLinkVisitsPerSecond = 1e8;
+constexpr double kFewestLooks = 3;
 constexpr double kMostLooks = 64;
+
+// Returns what it costs if each transfer looks at its links once, in visits of a link.
+double visits_per_look(const Operations& operations) {
+  constexpr double kVisitsPerEvent = 24;
+  double visits = operations.demands_in_run();
+  for (const Operation& operation : operations.all()) {
+    if (operation.uses_network) visits += kVisitsPerEvent * operation.transfers;
+  }
+  return visits;
+}
 
 void check_failures(const Operations& operations) {
   const sim::FaultPlan& faults = operations.subnet().faults;
@@ -70,13 +82,19 @@ class Sampler {
         pass_seconds_{pass_seconds(plan, network)},
         sample_ps_{picoseconds_for(kSampleBytes.real(),
                                    operations_.links().layout().out_of(0).bits_per_second)},
-        model_{.operations = operations_, .timings = {}},
-        corrections_{operations_, {}} {}
+        model_{.operations = operations_,
+               .timings = {},
+               .looks = std::clamp(kMostLinkVisits / visits_per_look(operations_), kFewestLooks,
+                                   kMostLooks)},
+
+        corrections_{operations_, {}} {
+    pass_seconds_ += visits_per_look(operations_) * model_.looks / kLinkVisitsPerSecond;
+  }
 
   SampledNetwork run() && {
     check_failures(operations_);
     options_.require_memory(timeline_bytes(operations_));
-    choose_looks();
+
     sample_families();
     pass();
     require_certainty(luck_in_failures(), kLargestError);
@@ -107,51 +125,6 @@ class Sampler {
  private:
   [[nodiscard]] bool has_control() const { return subnet_.config.controls_congestion(); }
 
-  // DEBUG<
-  size_t shown_ = 0;
-  void debug() {
-    if (shown_ == 0)
-      for (size_t f = 0; f < timings_.size() && f < 40; ++f) {
-        auto& o = operations_[operations_.examples()[f]];
-        fmt::print(stderr,
-                   "family {} {} {} size {:.1f}M x{} least {:.0f} stream {:.0f} tail {:.0f} stages "
-                   "{} cut {} cost {:.2f}\n",
-                   f, o.is_write() ? "write" : name_of(o.prepared->plan->call.request.collective),
-                   o.is_write() ? "" : o.prepared->plan->call.algorithm->name,
-                   o.size.real() / 1048576, o.transfers, o.least_ps / 1e6,
-                   timings_[f].stream_ps / 1e6, timings_[f].tail().real() / 1e6,
-                   timings_[f].stages.size(), timings_[f].is_extrapolated,
-                   alone_[f].scene->cpu_seconds);
-      }
-    for (auto& o : corrections_.all()) {
-      auto& r = runs_[o.sample];
-      if (o.sample < shown_) continue;
-      if (o.item != r.scene->focus && getenv("FS_DEBUG")[0] != '2') continue;
-      auto& it = r.scene->items[o.item];
-      fmt::print(stderr,
-                 " s{}{} n{} {:.2f}s fam{} op{} c{}(run {}) k{} w{:.2f} at {:.0f} plan {:.0f} got "
-                 "{:.0f} ratio {:.2f} f {:.2f} d {:.0f} to {}\n",
-                 o.sample, o.item == r.scene->focus ? "*" : " ", r.scene->items.size(),
-                 r.scene->cpu_seconds, operations_[o.operation].family, o.operation,
-                 int(o.situation.crowding), int(r.scene->situation.crowding), o.situation.is_skewed,
-                 it.work, r.sample.times[o.item].start.real() / 1e6, it.planned_length.real() / 1e6,
-                 r.sample.times[o.item].length().real() / 1e6, o.ratio, o.factor,
-                 o.delay.real() / 1e6, r.sample.totals.timeouts);
-    }
-    shown_ = runs_.size();
-  }
-  // DEBUG>
-  void choose_looks() {
-    double visits = 1;
-    for (OperationId id = 0; id < operations_.all().size(); ++id) {
-      if (!operations_[id].uses_network) continue;
-      visits +=
-          operations_[id].transfers *
-          static_cast<double>(operations_.footprint(id, sim::LinkMap::kHealthy).demands.size());
-    }
-    model_.looks = std::clamp(kMostLinkVisits / visits, kFewestLooks, kMostLooks);
-  }
-
   // Measures one operation of each family alone.
   void sample_families() {
     std::vector<Scene> scenes;
@@ -169,7 +142,8 @@ class Sampler {
       for (const Scene& scene : scenes) seconds += scene.cpu_seconds;
       if (seconds <= budget_ / 2) break;
     }
-    if (seconds + (2 * pass_seconds_) > kMostShareOfExact * options_.exact_seconds) {
+    if (!options_.insists &&
+        seconds + (2 * pass_seconds_) > kMostShareOfExact * options_.exact_seconds) {
       throw CannotSample{"it repeats too little for samples to save time"};
     }
     std::vector<SceneRun> runs = runner_.run_cold(std::move(scenes));
@@ -189,12 +163,6 @@ class Sampler {
                              {run.time_limit, run.interrupt, run.on_progress});
     if (run.interrupt != nullptr && *run.interrupt) throw Interrupted{};
     ++passes_;
-    if (getenv("FS_DEBUG"))
-      fmt::print(stderr,
-                 "pass {} end {:.0f} spent {:.2f} of {:.2f} pass {:.2f} looks {} cpu {:.1f} "
-                 "transfers {}\n",
-                 passes_, timeline_.end.real() / 1e6, runner_.seconds_spent(), budget_,
-                 pass_seconds_, model_.looks, clock() / 1e6, timeline_.transfers.size());  // DEBUG
   }
 
   // Samples the transfers that are most in doubt. Returns false if none is worth that.
@@ -204,6 +172,7 @@ class Sampler {
     for (std::uint32_t job = 0; job < timeline_.jobs.size(); ++job) {
       worst = std::max(worst, doubt.error_of(job));
     }
+    if (round == 0 && worst > kPoorError) budget_ = larger_budget(subnet_, options_.exact_seconds);
     // The first round has its share of the budget whatever the families and the passes cost.
     const double left =
         std::max(budget_ - runner_.seconds_spent() - (pass_seconds_ * (passes_ - 1)),
@@ -241,7 +210,6 @@ class Sampler {
       }
     }
     corrections_ = fit_corrections(model_, runs_, halves_);
-    if (getenv("FS_DEBUG")) debug();  // DEBUG
     return true;
   }
 
@@ -370,10 +338,9 @@ class Sampler {
   }
 
   void require_certainty(std::span<const double> errors, double largest) const {
-    if (getenv("FS_NOEXACT")) return;  // DEBUG
     const bool is_affordable =
         options_.exact_seconds <= kAffordableBudgets * sample_budget(subnet_, HUGE_VAL);
-    if (is_affordable &&
+    if (!options_.insists && is_affordable &&
         std::ranges::any_of(errors, [&](double error) { return error > largest; })) {
       throw CannotSample{"it is too irregular for samples to give its times closely"};
     }

@@ -15,7 +15,9 @@ struct SamplerOptions {
   sim::RunOptions run;       // Those of the whole run.
   double exact_seconds = 0;  // What that would take the exact engine.
   // Called with the bytes that the timeline will take, before it is made. It may throw.
-  std::function<void(double)> require_memory;
+  std::function<void(double)> require_memory = [](double /*bytes*/) {};
+  // For tests: samples even a run that is too short or too irregular for that.
+  bool insists = false;
 };
 
 // The beginning of a phase, as exact packets went through it.

@@ -214,6 +214,8 @@ class SceneBuilder {
     const Timing& timing = model_.timing_of(transfer.operation);
     const Time tail = std::min(timing.tail(), transfer.length());
     const bool is_clipped = transfer.start < frame_.from && item.work < 1;
+    // In a ring of only a few rounds, most ranks could finish without the one that comes last.
+    const bool keeps_leads = !is_clipped && item.replayed.plan.call.share_of_rounds >= 1;
     item.transfer = candidate.index;
     item.is_to_scale = frame_.scale == 1 || shrink < kMostOutOfScale * frame_.scale;
     item.crowding = transfer.situation.crowding;
@@ -225,7 +227,7 @@ class SceneBuilder {
 
     for (traffic::Rank place = 0; place < operation.ranks; ++place) {
       Time lead;
-      if (transfer.first_lead != Transfer::kNoLeads && !is_clipped) {
+      if (transfer.first_lead != Transfer::kNoLeads && keeps_leads) {
         lead = std::min(Time{std::llround(timeline_.leads[transfer.first_lead + place])},
                         transfer.length());
       }

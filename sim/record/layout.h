@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,7 @@ class Layout {
   [[nodiscard]] Role role_of(PortIndex port) const;
   [[nodiscard]] bool joins_switches(PortIndex port) const { return role_of(port) >= Role::up; }
 
+  [[nodiscard]] std::span<const Cut> cuts() const { return cuts_; }
   [[nodiscard]] const Cut& cut_of(PortIndex port) const { return cuts_[cut_of_[port]]; }
   [[nodiscard]] const Cut& out_of(NicId nic) const { return cuts_[2 * std::size_t{nic}]; }
   [[nodiscard]] const Cut& into(NicId nic) const { return cuts_[(2 * std::size_t{nic}) + 1]; }

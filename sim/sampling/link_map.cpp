@@ -37,7 +37,8 @@ LinkMap::LinkMap(const Subnet& subnet, std::uint64_t seed)
       layout_{subnet.network},
       paths_{subnet, layout_, seed},
       spreads_{subnet.config.balancer.traits != Reordering::never},
-      sums_(layout_.port_count() + (2 * subnet.network.nics.size() * subnet.network.gpus_per_nic)) {
+      first_scale_up_link_{static_cast<LinkId>(layout_.port_count() + layout_.cuts().size())},
+      sums_(first_scale_up_link_ + (2 * subnet.network.nics.size() * subnet.network.gpus_per_nic)) {
   for (const auto& job : subnet.jobs) {
     for (const Connection& connection : job->connections()) media_.push_back(connection.medium);
   }
@@ -78,8 +79,9 @@ Paths::Epoch LinkMap::epoch_of(std::size_t phase) const {
   return phase == kHealthy ? 0 : phases_[phase].epoch;
 }
 
-LinkId LinkMap::link_of(PortIndex port) const {
-  return spreads_ && layout_.joins_switches(port) ? layout_.cut_of(port).ports.front() : port;
+LinkId LinkMap::cut_link_of(PortIndex port) const {
+  return static_cast<LinkId>(layout_.port_count() +
+                             (&layout_.cut_of(port) - layout_.cuts().data()));
 }
 
 const std::vector<double>& LinkMap::rates_in(std::size_t phase) {
@@ -93,20 +95,20 @@ const std::vector<double>& LinkMap::rates_in(std::size_t phase) {
     rates[layout_.index_of(change.port)] = change.rate.real();
     own[layout_.index_of(change.port)] = change.down ? 0 : change.rate.real();
   }
-  for (PortIndex port = 0; port < own.size(); ++port) {
-    if (!spreads_ || !layout_.joins_switches(port) || link_of(port) != port) continue;
+  for (const Cut& cut : layout_.cuts()) {
     double sum = 0;
     double live = 0;
     double slowest = std::numeric_limits<double>::infinity();
-    for (const PortIndex member : layout_.cut_of(port).ports) {
+    for (const PortIndex member : cut.ports) {
       if (own[member] == 0) continue;
       sum += own[member];
       ++live;
       slowest = std::min(slowest, own[member]);
     }
-    // Only adaptive routing moves traffic away from a port that is slower than its equals.
-    if (live > 0)
-      rates[port] = subnet_.config.balancer.name == kAdaptiveRouting ? sum : live * slowest;
+    // Spraying and flowlets give a port that is slower than its equals as much as those.
+    const bool evens_out = !spreads_ || subnet_.config.balancer.name == kAdaptiveRouting;
+    rates.push_back(evens_out ? sum : live * slowest);
+    if (live == 0) rates.back() = cut.bits_per_second;
   }
   return rates;
 }
@@ -138,7 +140,7 @@ void LinkMap::add_scale_up(const ConnectionLoad& load) {
   const ScaleUpConfig& scale_up = subnet_.config.scale_up;
   const double busy =
       picoseconds_for(load.bytes, (reduces ? scale_up.reduction_rate() : scale_up.rate).real());
-  const auto first = static_cast<LinkId>(layout_.port_count());
+  const LinkId first = first_scale_up_link_;
   if (medium != Medium::out_of_switch) add(first + (2 * route.source), busy, 1);
   if (medium != Medium::into_switch) add(first + (2 * route.relay) + 1, busy, 1);
 }
@@ -163,7 +165,9 @@ void LinkMap::follow(ConnectionId connection, Direction direction, Paths::Epoch 
   }
 }
 
-Footprint LinkMap::footprint(std::span<const ConnectionLoad> loads, std::size_t phase) {
+Footprint LinkMap::footprint(std::span<const ConnectionLoad> loads, std::size_t phase,
+                             Detail detail) {
+  if (spreads_) detail = Detail::cuts;
   const TransportConfig& transport = subnet_.config.transport;
   const std::vector<double>& rates = rates_in(phase);
   Footprint footprint;
@@ -181,8 +185,12 @@ Footprint LinkMap::footprint(std::span<const ConnectionLoad> loads, std::size_t 
     follow(load.connection, Direction::data, epoch_of(phase), [&](const Path& path, double part) {
       footprint.latency = std::max(footprint.latency, path.latency);
       for (const auto [port, share] : path.crossings) {
-        const LinkId link = link_of(port);
-        add(link, picoseconds_for(bytes * part * share, rates[link]), weight * part * share);
+        const auto load_link = [&, of_bytes = part * share](LinkId link) {
+          add(link, picoseconds_for(bytes * of_bytes, rates[link]), weight * of_bytes);
+        };
+        const bool is_in_cut = detail != Detail::ports && layout_.joins_switches(port);
+        if (is_in_cut) load_link(cut_link_of(port));
+        if (!is_in_cut || detail == Detail::ports_and_cuts) load_link(port);
       }
     });
   }

@@ -19,8 +19,8 @@ struct ConnectionLoad {
   double messages = 0;
 };
 
-// What transfers compete for: a port, one direction of a GPU's scale-up link, or all the ports
-// among which the routing spreads packets.
+// What transfers compete for: a port, a whole Cut of ports between switches, or one direction of a
+// GPU's scale-up link.
 using LinkId = std::uint32_t;
 
 // What one transfer asks of one link.
@@ -29,6 +29,10 @@ struct Demand {
   float busy_ps = 0;  // For how long it would keep the link busy if it had it to itself.
   float weight = 0;   // Its claim on a link that is full: its connections, by their priority.
 };
+
+// Whether a footprint has the single ports between switches, or their cuts. Where the routing
+// spreads packets over a cut, it always has only that.
+enum class Detail : std::uint8_t { ports, ports_and_cuts, cuts };
 
 struct Footprint {
   std::vector<Demand> demands;
@@ -70,7 +74,7 @@ class LinkMap {
   [[nodiscard]] std::span<const Phase> phases() const { return phases_; }
 
   // These two use scratch space, so only one thread may call them.
-  Footprint footprint(std::span<const ConnectionLoad> loads, std::size_t phase);
+  Footprint footprint(std::span<const ConnectionLoad> loads, std::size_t phase, Detail detail);
   // The result is sorted by port.
   std::vector<PortLoad> port_loads(std::span<const ConnectionLoad> loads, std::size_t phase);
 
@@ -82,7 +86,7 @@ class LinkMap {
 
   void find_phases();
   [[nodiscard]] Paths::Epoch epoch_of(std::size_t phase) const;
-  [[nodiscard]] LinkId link_of(PortIndex port) const;
+  [[nodiscard]] LinkId cut_link_of(PortIndex port) const;
   const std::vector<double>& rates_in(std::size_t phase);
   [[nodiscard]] double weight_of(Priority priority) const;
   void add(LinkId link, double first, double second);
@@ -95,6 +99,7 @@ class LinkMap {
   Layout layout_;
   Paths paths_;
   bool spreads_;
+  LinkId first_scale_up_link_;             // The ports come first, and then the cuts.
   std::vector<Connection::Medium> media_;  // By connection.
   std::vector<Phase> phases_;
   std::map<std::size_t, std::vector<double>> rates_;  // By phase and link, in bits per second.

@@ -41,19 +41,16 @@ LinkSharing::Slot LinkSharing::start(Time now, const Stream& stream, double mark
     meets_crowd = meets_crowd || link.streams > 1 || link.offered > 1;
     if (link.streams == 2 || (link.streams > 2 && link.offered > kCrowdedLoad))
       wake_watchers(now, link);
-    watch(link, slot);
   }
-  running.watched = ++ticks_;
-  if (meets_crowd) look(now, slot);
-  schedule_mark(now, slot);
+  // Streams that start together all count from their start.
+  plan_next(now, slot, meets_crowd && look(now, slot) ? std::optional{now} : std::nullopt);
   return slot;
 }
 
 void LinkSharing::go_on(Slot slot, double mark) {
   Running& running = streams_[slot];
   running.mark = mark;
-  if (running.changed_at) look(running.since, slot);
-  schedule_mark(running.since, slot);
+  plan_next(running.since, slot, running.since);
 }
 
 StreamHistory LinkSharing::stop(Time now, Slot slot) {
@@ -93,8 +90,11 @@ std::optional<LinkSharing::Slot> LinkSharing::step() {
   Running& running = streams_[slot];
   if (running.changed_at && running.looked_at < now) {
     advance(running, *running.changed_at);
-    look(now, slot);
-    schedule_mark(now, slot);
+    // Where its speed has changed, it is likely to change again, and to look is cheaper than to
+    // watch.
+    const bool has_changed = look(now, slot);
+    plan_next(now, slot,
+              has_changed ? std::optional{now + (between_looks(running) / 2)} : std::nullopt);
     return std::nullopt;
   }
   advance(running, now);
@@ -112,11 +112,11 @@ void LinkSharing::advance(Running& running, Time now) {
   running.since = now;
 }
 
-void LinkSharing::count_use(const Running& running, const Demand& demand, Link& link, double sign) {
-  if (demand.link == running.bottleneck) {
+void LinkSharing::count_use(const auto& use, const Demand& demand, Link& link, double sign) {
+  if (demand.link == use.bottleneck) {
     link.bound_weight += sign * demand.weight;
   } else {
-    link.other_load += sign * demand.busy_ps * running.speed;
+    link.other_load += sign * demand.busy_ps * use.speed;
   }
 }
 
@@ -146,27 +146,49 @@ LinkSharing::Offer LinkSharing::lowest_offer(const Running& running) const {
   return lowest;
 }
 
-void LinkSharing::look(Time now, Slot slot) {
+bool LinkSharing::look(Time now, Slot slot) {
   Running& running = streams_[slot];
   const Offer offer = lowest_offer(running);
   const bool changes = std::abs(offer.speed - running.speed) > kLeastChange * running.speed;
   running.crowding = offer.crowding;
   running.looked_at = now;
-  const Running before = running;
-  if (changes || offer.bottleneck != running.bottleneck) {
-    running.speed = offer.speed;
-    running.bottleneck = offer.bottleneck;
-  }
+  if (!changes && offer.bottleneck == running.bottleneck) return false;
+  const Offer before{running.speed, running.bottleneck};
+  running.speed = offer.speed;
+  running.bottleneck = offer.bottleneck;
   running.changed_at = now;  // So it does not wake itself.
   for (const Demand& demand : running.stream.demands) {
     Link& link = links_[demand.link];
     count_use(before, demand, link, -1);
     count_use(running, demand, link, 1);
     if (changes && link.offered > 1) wake_watchers(now, link);
-    if (link.woken > running.watched) watch(link, slot);
   }
-  running.watched = ++ticks_;
+  return changes;
+}
+
+// Returns a share of the geometric mean of its lengths alone and at its present speed.
+Time LinkSharing::between_looks(const Running& running) const {
+  const double length = std::sqrt(running.stream.alone_ps / running.speed);
+  return Time{1 + std::llround(std::min(length / looks_, kEndOfTime.real()))};
+}
+
+void LinkSharing::plan_next(Time now, Slot slot, std::optional<Time> expected_change) {
+  Running& running = streams_[slot];
+  const double factor = running.stream.factors[static_cast<std::size_t>(running.crowding)];
+  const double span = (running.stream.work - running.mark) * factor / running.speed;
+  const Time reached = std::clamp(
+      running.since + Time{std::llround(std::min(span, kEndOfTime.real()))}, now, kEndOfTime);
   running.changed_at.reset();
+  if (!expected_change) {
+    for (const Demand& demand : running.stream.demands) {
+      if (links_[demand.link].woken >= running.watched) watch(links_[demand.link], slot);
+    }
+    running.watched = ++ticks_;
+  } else if (const Time next_look = now + between_looks(running); next_look < reached) {
+    running.changed_at = expected_change;
+    return schedule(next_look, slot);
+  }
+  schedule(reached, slot);
 }
 
 void LinkSharing::watch(Link& link, Slot slot) {
@@ -179,14 +201,12 @@ void LinkSharing::watch(Link& link, Slot slot) {
 }
 
 void LinkSharing::wake_watchers(Time now, Link& link) {
+  if (link.watchers.empty()) return;
   for (const auto [slot, life] : link.watchers) {
     Running& running = streams_[slot];
     if (running.life != life || running.changed_at) continue;
     running.changed_at = now;
-    // The geometric mean of its lengths alone and at its present speed.
-    const double length = std::sqrt(running.stream.alone_ps / running.speed);
-    const Time next_look =
-        running.looked_at + Time{1 + std::llround(std::min(length / looks_, kEndOfTime.real()))};
+    const Time next_look = running.looked_at + between_looks(running);
     if (next_look < running.due) schedule(std::max(now, next_look), slot);
   }
   link.watchers.clear();
@@ -197,14 +217,6 @@ void LinkSharing::schedule(Time time, Slot slot) {
   Running& running = streams_[slot];
   running.due = time;
   events_.push({time, slot, ++running.event});
-}
-
-void LinkSharing::schedule_mark(Time now, Slot slot) {
-  const Running& running = streams_[slot];
-  const double factor = running.stream.factors[static_cast<std::size_t>(running.crowding)];
-  const double span = (running.stream.work - running.mark) * factor / running.speed;
-  const Time reached = running.since + Time{std::llround(std::min(span, kEndOfTime.real()))};
-  schedule(std::clamp(reached, now, kEndOfTime), slot);
 }
 
 }  // namespace fabricsim::sim

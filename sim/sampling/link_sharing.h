@@ -112,7 +112,7 @@ class LinkSharing {
     Crowding crowding = Crowding::none;
     Time since{};
     Time looked_at{};
-    std::optional<Time> changed_at{};  // Set if one of its links has changed since it looked.
+    std::optional<Time> changed_at{};  // Set if its links have changed since it looked, or may.
     Time due{};                        // The time of its one valid event.
     std::uint64_t watched = 0;         // When it last joined its links' watchers, by `ticks_`.
     std::uint32_t life = 0;            // Counts the streams that have had this slot.
@@ -133,13 +133,18 @@ class LinkSharing {
   };
 
   static void advance(Running& running, Time now);
-  static void count_use(const Running& running, const Demand& demand, Link& link, double sign);
+  // `use` has a speed and a bottleneck.
+  static void count_use(const auto& use, const Demand& demand, Link& link, double sign);
   [[nodiscard]] Offer lowest_offer(const Running& running) const;
-  void look(Time now, Slot slot);
+  // Takes the lowest offer. Returns whether that has changed the stream's speed.
+  bool look(Time now, Slot slot);
+  [[nodiscard]] Time between_looks(const Running& running) const;
+  // Schedules the stream's next event. If a change of its links is expected, it looks again soon,
+  // and what it finds counts from then. Otherwise it watches its links.
+  void plan_next(Time now, Slot slot, std::optional<Time> expected_change);
   void watch(Link& link, Slot slot);
   void wake_watchers(Time now, Link& link);
   void schedule(Time time, Slot slot);
-  void schedule_mark(Time now, Slot slot);
 
   std::vector<Link> links_;
   double looks_;

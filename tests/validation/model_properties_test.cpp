@@ -2,6 +2,11 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "scenarios/sampling/sampled_run.h"
 #include "tests/validation/scenario_draw.h"
 
 namespace fabricsim::testing {
@@ -114,6 +119,49 @@ RC_GTEST_PROP(AnyModel, RecoversFromLossesAndRepairedFailures, ()) {
   draw.draw_failures(true);
 
   assert_each_byte_arrives_once(draw.run().results);
+}
+
+// Returns nothing if the traffic stops in a sample, or has failures that only exact packets can
+// show.
+std::optional<sim::Results> run_by_samples(const scenarios::Plan& plan, sim::Execution execution,
+                                           bool explains) {
+  sim::RunOptions options = scenarios::RunControls{execution}.options_for(plan, "");
+  options.explains = explains;
+  options.series_cells = plan.scenario->run.series_cells;
+  try {
+    return scenarios::sampling::run_sampled(
+               plan, {.run = options, .exact_seconds = 0.03, .insists = true})
+        .results;
+  } catch (const scenarios::sampling::CannotSample&) {
+    return std::nullopt;
+  }
+}
+
+RC_GTEST_PROP(AnyModel, IsSampledAlikeOnAnyThreadsAndKeepsItsBytes, ()) {
+  FullDraw draw;
+  draw.draw_losses();
+  draw.draw_failures(true);
+  const sim::Results exact = draw.run().results;
+  const scenarios::Plan plan = make_plan(scenario(draw.yaml, draw.sets));
+  const std::optional<sim::Results> sampled = run_by_samples(plan, {}, true);
+  RC_CLASSIFY(sampled.has_value(), "sampled");
+  if (!sampled) return;
+
+  // Each connection's bytes are a mean over those that are alike, and are rounded.
+  RC_ASSERT(std::abs((sampled->totals.delivered - exact.totals.delivered).real()) <=
+            (0.02 * exact.totals.delivered.real()) + static_cast<double>(exact.flows.size()));
+  RC_ASSERT(sampled->steps.size() == exact.steps.size());
+  Bytes on_ports;
+  for (const sim::PortRecord& port : sampled->ports) on_ports += port.counters.tx_bytes;
+  RC_ASSERT(on_ports >= sampled->totals.delivered);
+  RC_ASSERT(on_ports.count() ==
+            std::reduce(sampled->series.tx_bytes.begin(), sampled->series.tx_bytes.end()));
+  checked_findings(*sampled);
+
+  const sim::Execution other =
+      between(0, 1) == 0 ? sim::Execution{sim::Engine::reference} : sim::Execution::forced(3);
+  RC_ASSERT(digest(run_by_samples(plan, other, false).value_or(sim::Results{})) ==
+            digest(*sampled));
 }
 
 RC_GTEST_PROP(AnyModel, FinishesOrNamesItsCauseAlikeUnderBothExecutors, ()) {

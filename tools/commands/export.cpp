@@ -11,6 +11,15 @@ namespace {
 
 enum class Export : std::uint8_t { csv, perfetto, scenario };
 
+// A table or a trace has no place to say so itself.
+void note_if_sampled(const std::filesystem::path& path) {
+  if (!is_regular_file(path)) return;
+  read_result_file(path, [](const hdf5::Handle& file) {
+    if (is_sampled(file))
+      spdlog::warn("the run was sampled, and its figures are scaled from samples");
+  });
+}
+
 void export_run(const CommandLine& line, Export format) {
   const std::filesystem::path path = line.operand();
   if (line.has("table")) line.refuse("--table goes with --format csv only");
@@ -38,6 +47,7 @@ Status export_command(const Arguments& arguments) {
   if (!line.parse(arguments)) return Status::done;
   const auto formats = scenarios::one_of<Export>(
       {{"csv", Export::csv}, {"perfetto", Export::perfetto}, {"scenario", Export::scenario}});
+  note_if_sampled(line.operand());
   if (const Export format = line.optional("format", formats).value_or(Export::csv);
       format != Export::csv) {
     export_run(line, format);

@@ -10,7 +10,8 @@ add_library(validation_table
   nccl_choices.cpp
   nccl_tests.cpp
   ns3.cpp
-  row.cpp)
+  row.cpp
+  training.cpp)
 fabricsim_settings(validation_table)
 target_compile_definitions(validation_table PRIVATE FABRICSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(validation_table PUBLIC test_support)

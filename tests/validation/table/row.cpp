@@ -61,6 +61,8 @@ std::span<const Group> groups() {
        {"hpn_rails_large", "", hpn_rails_large, thorough},
        {"hpn_tor", "", hpn_tor, thorough},
        {"deep_ep", "DeepEP on H800s (GB/s)", deep_ep},
+       {"training", "Training steps, sampled (ms)", training_on_dgx_cloud, thorough},
+       {"training_networks", "", training_on_two_networks, thorough},
        {"htsim", "htsim, small cases (us)", htsim_small_cases},
        {"htsim_permutations", "htsim, 1,024-host permutations: mean flow time (us)",
         htsim_permutations},

@@ -72,5 +72,7 @@ Rows hpn_rails_at_256_mib();
 Rows hpn_rails_large();
 Rows hpn_tor();
 Rows deep_ep();
+Rows training_on_dgx_cloud();
+Rows training_on_two_networks();
 
 }  // namespace fabricsim::validation

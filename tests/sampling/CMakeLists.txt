@@ -1,0 +1,1 @@
+fabricsim_node_test(sampled full-size)
