@@ -25,6 +25,7 @@ constexpr double kUsualTurnsUnderControl = 16;
 // The first samples and the passes may take this share of the exact run. Else sampling is not worth
 // its error.
 constexpr double kMostShareOfExact = 0.5;
+constexpr double kLeastSavedSeconds = 0.03;
 constexpr int kMostRounds = 5;
 constexpr std::size_t kMostScenesPerRound = 24;
 constexpr double kFewestScenes = 4;
@@ -142,8 +143,8 @@ class Sampler {
       for (const Scene& scene : scenes) seconds += scene.cpu_seconds;
       if (seconds <= budget_ / 2) break;
     }
-    if (!options_.insists &&
-        seconds + (2 * pass_seconds_) > kMostShareOfExact * options_.exact_seconds) {
+    if (!options_.insists && kLeastSavedSeconds + seconds + (2 * pass_seconds_) >
+                                 kMostShareOfExact * options_.exact_seconds) {
       throw CannotSample{"it repeats too little for samples to save time"};
     }
     std::vector<SceneRun> runs = runner_.run_cold(std::move(scenes));

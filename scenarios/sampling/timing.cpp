@@ -16,6 +16,9 @@ constexpr double kNegligibleSeconds = 0.02;
 // The delay after a ring's stream is at most this share of its time. A ring that mostly waits for
 // latency is then a slow stream, which uses its links lightly throughout.
 constexpr double kLongestTail = 0.3;
+// Launch, clear-to-send, proxy and ACK together take no longer than this, and so many crossings.
+constexpr Time kLongestStart = 50_us;
+constexpr std::int64_t kLatenciesInStart = 6;
 // Ranks that finish within this share of the whole time form one stage.
 constexpr double kSameStage = 0.04;
 
@@ -107,6 +110,11 @@ Timing timing_from(Operations& operations, const SceneRun& shorter, const SceneR
   double& stream = finishes.stream_ps;
   if (!operation.is_write() && operation.prepared->plan->call.algorithm->has_ring_chunks) {
     stream = std::max(stream, (1 - kLongestTail) * whole);
+  }
+  // One sample cannot tell what is fixed from what grows with the size, such as the cost of pauses.
+  if (shorter.scene == longer.scene) {
+    stream =
+        std::max(stream, whole - (kLongestStart + (footprint.latency * kLatenciesInStart)).real());
   }
   // Most transfers of a model stay within a server. Without a delay, each is one event.
   if (!operation.is_write() && !operation.uses_network) stream = whole;

@@ -168,7 +168,8 @@ bool LinkSharing::look(Time now, Slot slot) {
 
 // Returns a share of the geometric mean of its lengths alone and at its present speed.
 Time LinkSharing::between_looks(const Running& running) const {
-  const double length = std::sqrt(running.stream.alone_ps / running.speed);
+  const double work = running.stream.work + running.history.all_work();
+  const double length = work * std::sqrt(running.stream.alone_ps / running.speed);
   return Time{1 + std::llround(std::min(length / looks_, kEndOfTime.real()))};
 }
 

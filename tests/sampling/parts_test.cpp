@@ -15,11 +15,12 @@
 namespace fabricsim::testing {
 namespace {
 
-// Starts streams together that each take 1 ms alone, and returns when each ends, in ms.
+// Starts streams together that each take 1 ms alone, and returns when each ends, in ms. Each is a
+// thousandth of a longer one, as in a sample.
 std::vector<double> shared_times(const std::vector<std::vector<sim::Demand>>& demands) {
   sim::LinkSharing sharing{4, 64};
   for (const std::vector<sim::Demand>& own : demands)
-    sharing.start({}, {.demands = own, .alone_ps = 1e9}, 0);
+    sharing.start({}, {.demands = own, .alone_ps = 1e12, .work = 1e-3}, 0);
   std::vector<double> times(demands.size());
   for (Time now = sharing.next_time(); now != kEndOfTime; now = sharing.next_time()) {
     const auto slot = sharing.step();
@@ -31,15 +32,15 @@ std::vector<double> shared_times(const std::vector<std::vector<sim::Demand>>& de
 }
 
 TEST(LinkSharing, SharesALinkByWeight) {
-  const std::vector<double> times = shared_times({{{0, 1e9, 3}}, {{0, 1e9, 1}}});
+  const std::vector<double> times = shared_times({{{0, 1e12, 3}}, {{0, 1e12, 1}}});
   EXPECT_NEAR(times[0], 4.0 / 3, 0.01);
   EXPECT_NEAR(times[1], 2, 0.01);
 }
 
 // Four streams get a quarter of link 0 each. One of them leaves the fifth three quarters of link 1.
 TEST(LinkSharing, GivesOthersWhatAStreamCannotUse) {
-  const sim::Demand first{0, 1e9, 1};
-  const sim::Demand second{1, 1e9, 1};
+  const sim::Demand first{0, 1e12, 1};
+  const sim::Demand second{1, 1e12, 1};
   const std::vector<double> times =
       shared_times({{second}, {first, second}, {first}, {first}, {first}});
   EXPECT_NEAR(times[0], 4.0 / 3, 0.02);
@@ -47,7 +48,7 @@ TEST(LinkSharing, GivesOthersWhatAStreamCannotUse) {
 }
 
 TEST(LinkSharing, DoesNotSlowStreamsThatFitTogether) {
-  EXPECT_EQ(shared_times({{{0, 4e8, 1}}, {{0, 5e8, 1}}}), (std::vector<double>{1, 1}));
+  EXPECT_EQ(shared_times({{{0, 4e11, 1}}, {{0, 5e11, 1}}}), (std::vector<double>{1, 1}));
 }
 
 TEST(EventQueue, GivesEventsByTimeAndThenInOrder) {
