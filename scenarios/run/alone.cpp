@@ -85,7 +85,13 @@ sim::Results run_group(const Plan& group, const RunControls& controls, Outcome& 
       group,
       fmt::format("{} alone", group.jobs.size() == 1 ? group.jobs[0].job()->name() : "jobs"));
 
-  sim::Results results = simulate_plan(group, controls, std::move(options)).results;
+  RunControls own = controls;
+  if (controls.on_exact_run) {
+    own.on_exact_run = [&](const std::string& reason, double seconds) {
+      controls.on_exact_run(reason + " (this is of a run alone)", seconds);
+    };
+  }
+  sim::Results results = simulate_plan(group, own, std::move(options)).results;
   for (const PlacedJob& job : group.jobs) {
     JobOutcome& shared = outcome.jobs[job.position];
     JobOutcome alone = describe_job(group.spec_of(job), job);

@@ -57,10 +57,12 @@ double share_of_steps_simulated(const Plan& plan) {
 
 std::optional<Outcome> reuse_steps(const Plan& plan, const RunControls& controls) {
   const std::optional<Time> quiet = quiet_start(plan);
-  if (!quiet || !controls.execution.reuses_steps ||
-      controls.execution.engine == sim::Engine::reference) {
-    return std::nullopt;
-  }
+  // Samples from one step differ from those from many, so in the sampled mode this is no matter of
+  // execution.
+  const bool is_allowed =
+      plan.mode == Mode::sampled ||
+      (controls.execution.reuses_steps && controls.execution.engine != sim::Engine::reference);
+  if (!quiet || !is_allowed) return std::nullopt;
   const Scenario& scenario = *plan.scenario;
   const traffic::Pace& pace = plan.jobs[0].program->pace();
   Plan one_step = with_steps(plan, 1);

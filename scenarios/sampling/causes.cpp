@@ -138,8 +138,9 @@ class JobExplainer {
     if (lost_ps > sum.largest_ps) std::tie(sum.largest_ps, sum.place) = std::tie(lost_ps, place);
     ShownLeg& shown = account.legs.back();
     shown.lost_ps += lost_ps;
-    if (lost_ps > shown.largest_ps)
+    if (lost_ps > shown.largest_ps) {
       std::tie(shown.largest_ps, shown.main_cause) = std::pair{lost_ps, &sum};
+    }
   }
 
   Account account_for(const StepPath& path) {
@@ -213,7 +214,8 @@ class JobExplainer {
     for (const SceneRun* run : runs) {
       const std::optional<Findings>& seen = run->sample.findings;
       if (!seen || seen->losses.empty()) continue;
-      const Findings::Step& step = seen->steps.front();
+      const Findings& found = *seen;
+      const Findings::Step& step = found.steps.front();
       const Item& focus = run->scene->items[run->scene->focus];
       const double tail = network_.timings[operation.family].tail().real();
       const double larger = transfer.work * operation.bytes /
@@ -221,12 +223,13 @@ class JobExplainer {
       const double ideal = tail + (std::max(0.0, step.ideal.real() - tail) * larger);
       const double lost =
           std::max(0.0, length - ideal) * on_path / static_cast<double>(runs.size());
-      for (const Findings::Loss& loss : seen->losses) {
-        charge(account, seen->places[loss.place],
+      for (const Findings::Loss& loss : found.losses) {
+        charge(account, found.places[loss.place],
                lost * loss.lost.real() / std::max(1.0, (step.actual - step.ideal).real()));
       }
-      if (run->scene->phase != sim::LinkMap::kHealthy)
+      if (run->scene->phase != sim::LinkMap::kHealthy) {
         account.lost_in_runs[run - network_.runs.data()] += lost;
+      }
     }
   }
 

@@ -60,8 +60,9 @@ Corrections::Found Corrections::find(OperationId id, Situation situation) const 
   for (const auto& [index, key, sought, nearness] : searches) {
     // A family that meets no full link has its own sample alone, which is better than another's.
     if (&index == &by_kind_ && !is_full(situation.crowding) &&
-        !operations_->subnet().config.controls_congestion())
+        !operations_->subnet().config.controls_congestion()) {
       break;
+    }
     if (const auto found = index.find({key, sought}); found != index.end()) {
       return {found->second, nearness};
     }

@@ -142,8 +142,9 @@ void Doubt::judge(const Class& key, Entry& entry) const {
   if (by_sample.empty()) {
     const bool is_plain = is_free && !situation.is_skewed;
     entry.between_samples = is_plain ? kUnsampledIfFree : kUnsampledIfCrowded;
-    if (is_plain && situation.crowding == sim::Crowding::light)
+    if (is_plain && situation.crowding == sim::Crowding::light) {
       entry.between_samples = kUnsampledIfLight;
+    }
     if (is_erratic) entry.between_samples = kUnsampledIfErratic;
     return;
   }
@@ -163,9 +164,10 @@ void Doubt::judge(const Class& key, Entry& entry) const {
   entry.bias +=
       (kBiasPerSpread * entry.between_operations) + (kBiasPerExtrapolation * extrapolation.mean());
   // Where congestion control has acted, its state depends on far more of the past than a scene has.
-  if (has_control)
+  if (has_control) {
     entry.bias +=
         kBiasUnderControl + (kBiasPerCorrectionUnderControl * std::abs(1 - (1 / means.mean())));
+  }
 }
 
 double Doubt::noise_of(const Entry& entry, double samples) {
@@ -199,8 +201,12 @@ std::optional<std::uint32_t> Doubt::most_doubtful(Attempts& attempts) const {
     const double gain = (entry.critical + (kWorthOffPath * std::min(1.0, entry.busy))) *
                         (noise_of(entry, samples) - noise_of(entry, samples + 1)) /
                         (1 + (9 * failures * failures));
-    if (gain <= most) continue;
-    most = gain;
+    // However short a phase with losses is, a timeout in it may be long.
+    const bool is_due =
+        samples + failures == 0 && model_.operations.links().phases()[key.second.phase].loss > 0;
+    const double worth = gain + (is_due ? 2 * kLeastGain : 0);
+    if (worth <= most) continue;
+    most = worth;
     best = &each;
   }
   if (best == nullptr) return std::nullopt;

@@ -103,42 +103,74 @@ void EffectFinder::share_out(const SceneRun& run, std::span<const Observation> o
   }
 }
 
-Effects EffectFinder::effects_of(OperationId id, Situation situation) const {
-  Operations& operations = *network_.operations;
-  std::vector<const Seen*> sources;
-  for (const Observation* each : network_.corrections.find(id, situation).observations) {
-    sources.push_back(&observed_[each - network_.corrections.all().data()]);
-  }
-  if (sources.empty()) sources = {&alone_[operations[id].family]};
+const EffectFinder::Seen& EffectFinder::seen_as(const Observation* observation) const {
+  return observed_[observation - network_.corrections.all().data()];
+}
 
-  Effects effects;
+const EffectFinder::Loan& EffectFinder::loan_for(OperationId id, const Corrections::Found& found) {
+  const Operations& operations = *network_.operations;
+  const Seen& alone = alone_[operations[id].family];
+  const std::span observations = found.observations;
+  const auto [entry, is_new] =
+      loans_.try_emplace(observations.empty() ? static_cast<const void*>(&alone)
+                                              : static_cast<const void*>(observations.data()));
+  Loan& loan = entry->second;
+  const std::size_t sources = std::max<std::size_t>(1, observations.size());
+  for (std::size_t index = 0; is_new && index < sources; ++index) {
+    const Seen& source = observations.empty() ? alone : seen_as(observations[index]);
+    const double times =
+        1 / std::max(1.0, operations[source.operation].bytes) / static_cast<double>(sources);
+    loan.reactions.add(source.effects.reactions, times);
+    for (const auto& [kind, effect] : source.by_kind_of_link) {
+      loan.by_kind_of_link[kind].add(effect, times);
+    }
+  }
+  return loan;
+}
+
+void EffectFinder::add_own(const Seen& seen, double times, Effects& effects) {
+  effects.reactions.add(seen.effects.reactions, times);
+  for (const PortEffect& effect : seen.effects.ports) {
+    const auto own = std::ranges::lower_bound(effects.ports, effect.port, {}, &PortEffect::port);
+    if (own != effects.ports.end() && own->port == effect.port) own->add(effect, times);
+  }
+}
+
+void EffectFinder::add_loan(const Loan& loan, double bytes, Effects& effects) const {
+  effects.reactions.add(loan.reactions, bytes);
   std::map<int, double> bytes_by_kind;
+  for (const PortEffect& effect : effects.ports) {
+    bytes_by_kind[kind_of_link(effect.port)] += effect.bytes;
+  }
+  for (PortEffect& effect : effects.ports) {
+    const auto lent = loan.by_kind_of_link.find(kind_of_link(effect.port));
+    if (lent == loan.by_kind_of_link.end()) continue;
+    effect.add(lent->second, bytes * effect.bytes / bytes_by_kind[lent->first]);
+    effect.peak_queue = 0;  // Nothing says at which of its ports the queue would be.
+  }
+}
+
+Effects EffectFinder::effects_of(OperationId id, Situation situation) {
+  Operations& operations = *network_.operations;
+  Effects effects;
   for (const auto& [port, data, replies] : operations.port_loads(id, situation.phase)) {
     effects.ports.push_back({.port = port, .bytes = data + replies});
-    bytes_by_kind[kind_of_link(port)] += data + replies;
   }
-  std::map<int, PortEffect> borrowed;
-  for (const Seen* source : sources) {
-    const double times = operations[id].bytes / std::max(1.0, operations[source->operation].bytes) /
-                         static_cast<double>(sources.size());
-    effects.reactions.add(source->effects.reactions, times);
-    if (source->operation != id) {
-      for (const auto& [kind, effect] : source->by_kind_of_link) borrowed[kind].add(effect, times);
-      continue;
+  const Corrections::Found found = network_.corrections.find(id, situation);
+  const std::span observations = found.observations;
+  const Seen& alone = alone_[operations[id].family];
+  if (observations.empty() && alone.operation == id) {
+    add_own(alone, 1, effects);
+  } else if (!observations.empty() && observations.front()->operation == id &&
+             observations.back()->operation == id) {
+    for (const Observation* each : observations) {
+      add_own(seen_as(each), 1 / static_cast<double>(observations.size()), effects);
     }
-    for (const PortEffect& effect : source->effects.ports) {
-      const auto own = std::ranges::lower_bound(effects.ports, effect.port, {}, &PortEffect::port);
-      if (own != effects.ports.end() && own->port == effect.port) own->add(effect, times);
-    }
+  } else {
+    add_loan(loan_for(id, found), operations[id].bytes, effects);
   }
   const double resent = effects.reactions.resent_bytes / std::max(1.0, operations[id].bytes);
-  for (PortEffect& effect : effects.ports) {
-    const int kind = kind_of_link(effect.port);
-    PortEffect share = borrowed[kind];
-    share.peak_queue = 0;  // Nothing says at which of its ports another transfer's queue would be.
-    effect.add(share, effect.bytes / bytes_by_kind[kind]);
-    effect.bytes *= 1 + resent;
-  }
+  for (PortEffect& effect : effects.ports) effect.bytes *= 1 + resent;
   return effects;
 }
 

@@ -52,7 +52,7 @@ class EffectFinder {
 
   // The bytes follow from the routes. The rest is the mean of the samples that stand for the
   // operation. If those are of others, it is spread over the same kinds of link.
-  [[nodiscard]] Effects effects_of(OperationId id, Situation situation) const;
+  Effects effects_of(OperationId id, Situation situation);
 
  private:
   // The effects that one item had in its sample, for a whole transfer.
@@ -62,6 +62,16 @@ class EffectFinder {
     std::map<int, PortEffect> by_kind_of_link;
   };
 
+  // The mean effects of some other operations, for each byte.
+  struct Loan {
+    std::map<int, PortEffect> by_kind_of_link;
+    Reactions reactions;
+  };
+
+  [[nodiscard]] const Seen& seen_as(const Observation* observation) const;
+  const Loan& loan_for(OperationId id, const Corrections::Found& found);
+  static void add_own(const Seen& seen, double times, Effects& effects);
+  void add_loan(const Loan& loan, double bytes, Effects& effects) const;
   [[nodiscard]] int kind_of_link(sim::PortIndex port) const;
   void share_out(const SceneRun& run, std::span<const Observation> observations,
                  std::vector<Seen>& seen) const;
@@ -69,6 +79,8 @@ class EffectFinder {
   const SampledNetwork& network_;
   std::vector<Seen> observed_;  // By observation.
   std::vector<Seen> alone_;     // By family.
+  std::map<const void*, Loan>
+      loans_;  // By the list of observations, or the sample alone, that they come from.
 };
 
 }  // namespace fabricsim::scenarios::sampling

@@ -150,8 +150,9 @@ class FastForward final : public sim::Host, public traffic::CallTaker {
     if (const std::optional<Time> start = job.start_of_only_step()) {
       timeline_.jobs[id].steps.push_back({.times = {.start = *start, .collective_start = *start}});
     }
-    for (const sim::NodeId server : job.servers())
+    for (const sim::NodeId server : job.servers()) {
       post({}, {{.kind = kStart}, part_on(id, server)});
+    }
   }
 
   std::uint32_t part_on(std::uint32_t job, sim::NodeId server) {

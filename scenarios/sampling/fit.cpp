@@ -25,6 +25,8 @@ constexpr double kMostFactorIfShortened = 50;
 constexpr double kMostExtrapolation = 0.25;
 // A transfer that keeps no link busy for this share of its time is slowed by latency, not by rate.
 constexpr double kLeastBusyShare = 0.25;
+// One that is shorter than this is slowed mostly by the queues of other traffic.
+constexpr Time kShortTransfer = 50_us;
 
 // Runs a scene by fair sharing, with each transfer starting when it did in the sample.
 class SceneFit {
@@ -156,7 +158,9 @@ class SceneFit {
     if (scene_.items[seen.item].work < 1) return kMostFactorIfShortened;
     const double alone = entries_[seen.item].stream.alone_ps;
     const double busiest = model_.operations.footprint(seen.operation, scene_.phase).busiest_ps;
-    return busiest < kLeastBusyShare * alone ? 1 : kMostFactorIfWhole;
+    const bool waits_in_queues =
+        seen.situation.crowding == sim::Crowding::other_kinds && busiest < kShortTransfer.real();
+    return waits_in_queues || busiest < kLeastBusyShare * alone ? 1 : kMostFactorIfWhole;
   }
 
   void adjust(Observation& seen) {
@@ -224,6 +228,8 @@ void scale_to_whole(const TransferModel& model, std::span<const SceneRun> runs,
     const double work = runs[seen.sample].scene->items[seen.item].work;
     const double once = slope->second.rise / slope->second.run * ((1 / work) - 1);
     seen.extrapolation = std::clamp(once / seen.factor, -kMostExtrapolation, kMostExtrapolation);
+    // A longer transfer sheds a loss, and gains nothing beyond that.
+    seen.extrapolation = std::min(seen.extrapolation, std::max(0.0, 1 - (1 / seen.factor)));
     seen.factor *= 1 - seen.extrapolation;
   }
 }
@@ -239,8 +245,9 @@ Corrections fit_corrections(const TransferModel& model, std::span<const SceneRun
   if (!std::ranges::all_of(
           observations, [](const Observation& seen) { return is_full(seen.situation.crowding); })) {
     observations = observe(model, runs, first);
-    for (std::size_t index = 0; index < observations.size(); ++index)
+    for (std::size_t index = 0; index < observations.size(); ++index) {
       observations[index].ratio = first.all()[index].ratio;
+    }
   }
   scale_to_whole(model, runs, halves, first, observations);
   return {model.operations, std::move(observations)};

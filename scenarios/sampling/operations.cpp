@@ -179,8 +179,9 @@ void Operations::find_families() {
         families.try_emplace(likeness_of(operation, alone.latency), families.size());
     operation.family = entry->second;
     if (is_new) examples_.push_back(id);
-    if (crowdedness(id) < crowdedness(examples_[operation.family]))
+    if (crowdedness(id) < crowdedness(examples_[operation.family])) {
       examples_[operation.family] = id;
+    }
   }
 }
 

@@ -45,8 +45,9 @@ class PortResults {
         results_{results},
         interval_{std::max(
             10_us, 1_us * divide_up(results.end.count() / kMostIntervals, (1_us).count()))} {
-    for (const SampledNetwork& network : networks)
+    for (const SampledNetwork& network : networks) {
       add_port_records(network.operations->subnet(), results);
+    }
     sim::Series& series = results.series;
     series.bin_width = 1_us;
     const auto bins = [&] {
@@ -65,7 +66,7 @@ class PortResults {
 
   void add(const SampledNetwork& network) {
     pauses_ = drops_ = {interval_, results_.end};
-    const EffectFinder finder{network};
+    EffectFinder finder{network};
     for (const auto& [key, portions] : portions_of(network)) {
       add(network, finder.effects_of(key.first, key.second), portions);
     }
@@ -169,8 +170,9 @@ class PortResults {
     for (const auto& [start, finish, work] : portions) {
       pauses_.add(start, finish, each.pauses * work);
       drops_.add(start, finish, each.drops * work);
-      for (const auto& [kind, bytes] : bytes_by_kind)
+      for (const auto& [kind, bytes] : bytes_by_kind) {
         by_kind_[kind].add(start, finish, bytes * work);
+      }
     }
   }
 
@@ -194,8 +196,9 @@ class PortResults {
       std::vector<double> before(bins.size());
       std::exclusive_scan(bins.begin(), bins.end(), before.begin(), 0.0);
       const auto until = [&](Time time) {
-        if (time == kNotReached || time >= results_.end)
+        if (time == kNotReached || time >= results_.end) {
           return std::llround(before.back() + bins.back());
+        }
         const std::int64_t bin = time.count() / interval_.count();
         return std::llround(before[bin] +
                             (bins[bin] * (time - (interval_ * bin)).real() / interval_.real()));

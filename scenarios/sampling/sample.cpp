@@ -86,8 +86,9 @@ void keep_warmth(const Operations& operations, const sim::SubnetPart& part, sim:
 
 std::vector<Sample::Times> times_of(const Operations& operations, const Scene& scene,
                                     std::vector<sim::JobTotals>& totals) {
-  for (sim::JobTotals& job : totals)
+  for (sim::JobTotals& job : totals) {
     std::ranges::sort(job.timed_parts, {}, &sim::TimedPart::number);
+  }
   std::vector<std::size_t> next_parts(totals.size());
   std::vector<Sample::Times> all;
   for (const Item& item : scene.items) {

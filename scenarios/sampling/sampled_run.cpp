@@ -78,8 +78,9 @@ void add_jobs(const SampledNetwork& network, SampledRun& run) {
   std::vector<traffic::Volume> calls(network.timeline.jobs.size());
   for (OperationId id = 0; id < operations.all().size(); ++id) {
     const Operation& operation = operations[id];
-    if (!operation.is_write())
+    if (!operation.is_write()) {
       calls[operation.job].add(operation.prepared->plan->volume, network.timeline.done[id]);
+    }
   }
   const std::vector<Use> uses = uses_of_connections(network);
   for (std::uint32_t job = 0; job < calls.size(); ++job) {
@@ -122,8 +123,9 @@ SampledRun run_sampled(const Plan& plan, const SamplerOptions& options) {
   }
   results.totals.sent = results.totals.delivered;
   add_port_results(networks, options.run, results);
-  if (options.run.explains)
+  if (options.run.explains) {
     results.findings = find_causes(networks, results, options.run.sample_rows);
+  }
   return run;
 }
 

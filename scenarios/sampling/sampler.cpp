@@ -40,6 +40,7 @@ constexpr double kMoreIfUnsettled = 1.5;
 
 // Each failure or repair costs a pass. A Situation has one byte for the phase.
 constexpr std::size_t kMostPhases = 32;
+constexpr double kMostLoss = 0.01;
 // A pass may visit links this many times, over all looks of all streams.
 constexpr double kMostLinkVisits = 4e8;
 constexpr double kLinkVisitsPerSecond = 1e8;
@@ -56,16 +57,23 @@ double visits_per_look(const Operations& operations) {
   return visits;
 }
 
-void check_failures(const Operations& operations) {
+// Throws CannotSample if a failure up to `until` has effects that whole transfers cannot show.
+void check_failures(const Operations& operations, Time until) {
   const sim::FaultPlan& faults = operations.subnet().faults;
-  if (std::ranges::any_of(faults.changes, &sim::PortChange::stuck_pausing)) {
-    throw CannotSample{"a stuck NIC's pauses spread to traffic that shares no link with it"};
+  for (const sim::PortChange& change : faults.changes) {
+    if (change.at > until) break;
+    if (change.stuck_pausing)
+      throw CannotSample{"a stuck NIC's pauses spread to traffic that shares no link with it"};
+    if (change.loss > kMostLoss)
+      throw CannotSample{"a link loses so much that its traffic may give up"};
   }
-  if (!std::ranges::all_of(faults.reroutings,
-                           [](const auto& each) { return each.stranded.empty(); })) {
-    throw CannotSample{"failures leave some queue pairs without a route"};
+  for (const sim::Rerouting& rerouting : faults.reroutings) {
+    if (rerouting.at <= until && !rerouting.stranded.empty())
+      throw CannotSample{"failures leave some queue pairs without a route"};
   }
-  if (operations.links().phases().size() > kMostPhases) {
+  const std::span phases = operations.links().phases();
+  if (phases.size() >= sim::LinkMap::kHealthy ||
+      (phases.size() > kMostPhases && phases[kMostPhases].start <= until)) {
     throw CannotSample{
         fmt::format("links fail or are repaired at more than {} times", kMostPhases - 1)};
   }
@@ -93,7 +101,7 @@ class Sampler {
   }
 
   SampledNetwork run() && {
-    check_failures(operations_);
+    check_failures(operations_, {});
     options_.require_memory(timeline_bytes(operations_));
 
     sample_families();
@@ -164,6 +172,13 @@ class Sampler {
                              {run.time_limit, run.interrupt, run.on_progress});
     if (run.interrupt != nullptr && *run.interrupt) throw Interrupted{};
     ++passes_;
+    // Routes follow a failure a little later, and the run may end in between.
+    const std::span phases = operations_.links().phases();
+    Time until = timeline_.end;
+    for (const sim::Phase& phase : phases) {
+      if (phase.changed_at <= timeline_.end) until = std::max(until, phase.start);
+    }
+    check_failures(operations_, until);
   }
 
   // Samples the transfers that are most in doubt. Returns false if none is worth that.
@@ -180,27 +195,7 @@ class Sampler {
                  round == 0 ? budget_ / 2 : 0);
     if (round > 0 && (worst < kGoodError || left < pass_seconds_)) return false;
 
-    const double seconds = kShareOfBudgetPerRound * left;
-    const double turns = has_control() ? kUsualTurnsUnderControl : 1;
-    SceneLimits limits{
-        .sample_ps = sample_ps_ * (has_control() ? kLongerUnderControl : kLongerInScenes),
-        .least_sample_ps = sample_ps_ / 4,
-        .cpu_seconds = budget_ / (has_control() ? turns : kFewestScenes)};
-    std::vector<Scene> scenes;
-    for (double planned = 0; scenes.size() < kMostScenesPerRound;) {
-      const std::optional<std::uint32_t> focus = doubt.most_doubtful(attempts_);
-      if (!focus) break;
-      limits.place = even_place(scenes_made_++);
-      Scene scene = scene_around(model_, timeline_, *focus, limits);
-      planned += turns * scene.cpu_seconds;
-      if (planned > (scenes.empty() ? left : seconds) && (round > 0 || !scenes.empty())) break;
-      doubt.expect(scene);
-      scenes.push_back(std::move(scene));
-      if (std::optional<Scene> half = half_of(scenes.back(), *focus, limits.place)) {
-        planned += half->cpu_seconds;
-        scenes.push_back(std::move(*half));
-      }
-    }
+    std::vector<Scene> scenes = choose_scenes(doubt, left, round == 0);
     if (scenes.empty()) return false;
     for (SceneRun& run : has_control() ? run_under_control(std::move(scenes), left)
                                        : runner_.run_cold(std::move(scenes))) {
@@ -214,6 +209,34 @@ class Sampler {
     return true;
   }
 
+  // Returns scenes that take a part of the `left` seconds. The first round has one in any case.
+  std::vector<Scene> choose_scenes(Doubt& doubt, double left, bool is_first_round) {
+    const double seconds = kShareOfBudgetPerRound * left;
+    const double turns = has_control() ? kUsualTurnsUnderControl : 1;
+    SceneLimits limits{
+        .sample_ps = sample_ps_ * (has_control() ? kLongerUnderControl : kLongerInScenes),
+        .least_sample_ps = sample_ps_ / 4,
+        .cpu_seconds = budget_ / (has_control() ? turns : kFewestScenes),
+        .margin_ps = sample_ps_};
+    std::vector<Scene> scenes;
+    for (double planned = 0; scenes.size() < kMostScenesPerRound;) {
+      const std::optional<std::uint32_t> focus = doubt.most_doubtful(attempts_);
+      if (!focus) break;
+      limits.place = even_place(scenes_made_++);
+      Scene scene = scene_around(model_, timeline_, *focus, limits);
+      planned += turns * scene.cpu_seconds;
+      if (planned > (scenes.empty() ? left : seconds) && (!is_first_round || !scenes.empty()))
+        break;
+      doubt.expect(scene);
+      scenes.push_back(std::move(scene));
+      if (std::optional<Scene> half = half_of(scenes.back(), *focus, limits.place)) {
+        planned += half->cpu_seconds;
+        scenes.push_back(std::move(*half));
+      }
+    }
+    return scenes;
+  }
+
   // The first shortened scene of each family also runs at half its length. That tells what is lost
   // once in a
   // transfer from what is lost for each byte.
@@ -221,8 +244,9 @@ class Sampler {
     const Item& item = scene.items[scene.focus];
     const std::pair key{operations_[item.operation].family, is_full(scene.situation.crowding)};
     if (scene.is_at_full_scale || has_control() || !halved_.insert(key).second) return std::nullopt;
-    Scene half = scene_around(model_, timeline_, focus,
-                              {scene.sample_ps / 2, scene.sample_ps / 2, scene.cpu_seconds, place});
+    Scene half = scene_around(
+        model_, timeline_, focus,
+        {scene.sample_ps / 2, scene.sample_ps / 2, scene.cpu_seconds, sample_ps_, place});
     half.is_half = true;
     if (half.items[half.focus].work > 0.75 * item.work) return std::nullopt;
     return half;
@@ -310,20 +334,26 @@ class Sampler {
   }
 
   // Whether a transfer has to wait for a timeout when its link fails depends on single packets.
-  // Returns, by job, the share of its time that is uncertain for that reason.
+  // Until routes converge, it also goes on sharing links here, though it is stopped. Returns, by
+  // job, the share of its time that is uncertain for these reasons.
   std::vector<double> luck_in_failures() {
     std::vector<double> shares(timeline_.jobs.size());
     for (std::size_t phase = 1; phase < operations_.links().phases().size(); ++phase) {
-      if (!reroutes(phase) || operations_.links().phases()[phase].is_healthy) continue;
+      const sim::Phase& change = operations_.links().phases()[phase];
+      const bool loses = reroutes(phase) || (change.loss > 0 && change.start < timeline_.end);
+      if (!loses || change.is_healthy) continue;
       std::set<std::uint32_t> jobs;
       for (OperationId id = 0; id < operations_.all().size(); ++id) {
-        if (!jobs.contains(operations_[id].job) && is_struck(id, phase))
+        if (!jobs.contains(operations_[id].job) && is_struck(id, phase)) {
           jobs.insert(operations_[id].job);
+        }
       }
       for (const std::uint32_t job : jobs) {
         double length = 1;
         for (const StepPath& path : timeline_.jobs[job].paths) length += path.length.real();
-        shares[job] += subnet_.config.recovery.first_timeout.real() / length;
+        shares[job] +=
+            (subnet_.config.recovery.first_timeout + change.start - change.changed_at).real() /
+            length;
       }
     }
     return shares;

@@ -38,6 +38,10 @@ struct Frame {
   Time to;
   double scale = 1;
   double sample_ps = 0;
+  // Long transfers of other jobs than this one begin earlier and end later by the margin, so that
+  // their queues stand throughout the frame.
+  std::optional<std::uint32_t> job{};
+  Time margin{};
 };
 
 // A transfer of the timeline that a scene may have.
@@ -132,6 +136,17 @@ class SceneBuilder {
     std::uint32_t part = 0;
   };
 
+  [[nodiscard]] Time margin_for(const Transfer& transfer) const {
+    const Operation& operation = operations_[transfer.operation];
+    const bool is_long = work_for(operation, kShortest * frame_.sample_ps) < 1;
+    return is_long && operation.job != frame_.job ? frame_.margin : Time{};
+  }
+
+  [[nodiscard]] Time from_for(const Transfer& transfer) const {
+    if (margin_for(transfer) == Time{}) return frame_.from;
+    return std::max(frame_.from - frame_.margin, operations_.links().phases()[phase_].start);
+  }
+
   void find_candidates() {
     std::map<std::pair<OperationId, std::uint32_t>, std::size_t> continued;
     std::vector<Candidate> all;
@@ -141,8 +156,8 @@ class SceneBuilder {
           !required_.contains(index)) {
         continue;
       }
-      const Time inside =
-          std::min(transfer.finish, frame_.to) - std::max(transfer.start, frame_.from);
+      const Time inside = std::min(transfer.finish, frame_.to + margin_for(transfer)) -
+                          std::max(transfer.start, from_for(transfer));
       const double work = transfer.work * std::max(1.0, inside.real()) /
                           std::max(1.0, transfer.length().real()) * frame_.scale;
       // A change of phase splits a transfer in the timeline, but not in a scene.
@@ -154,8 +169,9 @@ class SceneBuilder {
         joined.transfer.finish = transfer.finish;
         continue;
       }
-      if (!transfer.ends_transfer)
+      if (!transfer.ends_transfer) {
         continued[{transfer.operation, transfer.occurrence}] = all.size();
+      }
       all.push_back({index, transfer, work});
     }
     thin_out(all);
@@ -213,7 +229,7 @@ class SceneBuilder {
     const double shrink = std::min(1.0, item.work / std::max(1e-9, double{transfer.work}));
     const Timing& timing = model_.timing_of(transfer.operation);
     const Time tail = std::min(timing.tail(), transfer.length());
-    const bool is_clipped = transfer.start < frame_.from && item.work < 1;
+    const bool is_clipped = transfer.start < from_for(transfer) && item.work < 1;
     // In a ring of only a few rounds, most ranks could finish without the one that comes last.
     const bool keeps_leads = !is_clipped && item.replayed.plan.call.share_of_rounds >= 1;
     item.transfer = candidate.index;
@@ -221,8 +237,9 @@ class SceneBuilder {
     item.crowding = transfer.situation.crowding;
     item.occurrence = transfer.occurrence;
     item.is_skewed = transfer.situation.is_skewed && !is_clipped;
-    item.planned_start = frame_.from;
-    if (!is_clipped) item.planned_start += scaled(transfer.start - frame_.from, frame_.scale);
+    item.planned_start = is_clipped
+                             ? from_for(transfer)
+                             : frame_.from + scaled(transfer.start - frame_.from, frame_.scale);
     item.planned_length = scaled(transfer.length() - tail, shrink) + tail;
 
     for (traffic::Rank place = 0; place < operation.ranks; ++place) {
@@ -236,7 +253,8 @@ class SceneBuilder {
       part.delay = std::max(planned, earliest_);
       std::vector<Placed>& before = placed_[{operation.job, operations_.gpu_of(operation, place)}];
       const Placed* const last = last_finished(before, transfer.start - lead);
-      if (last != nullptr && !operation.is_timed && !(operation.is_write() && place == 1)) {
+      const bool is_receiver = operation.is_write() && place == 1;
+      if (last != nullptr && !operation.is_timed && !is_receiver) {
         part.after = last->part;
         part.delay = std::max(Time{}, planned - last->planned_finish);
       }
@@ -293,8 +311,9 @@ bool company_shrinks(const TransferModel& model, const Timeline& timeline, const
     const double cost =
         operation.cpu_seconds * other.work * together.real() / other.length().real();
     all += cost;
-    if (work_for(operation, kShortest * sample_ps) >= kMostOutOfScale * scale * other.work)
+    if (work_for(operation, kShortest * sample_ps) >= kMostOutOfScale * scale * other.work) {
       rigid += cost;
+    }
   }
   return rigid < all / 2;
 }
@@ -307,8 +326,9 @@ void take_in_company(const TransferModel& model, const Timeline& timeline, const
   for (const Transfer& other : timeline.transfers) {
     if (other.start >= focus.finish || other.finish <= focus.start) continue;
     if (other.finish <= focus.finish + reach) frame.to = std::max(frame.to, other.finish);
-    if (other.start >= focus.start - reach)
+    if (other.start >= focus.start - reach) {
       frame.from = std::min(frame.from, first_call(model, timeline, other));
+    }
   }
 }
 
@@ -326,18 +346,19 @@ void keep_within_step_and_phase(const TransferModel& model, const Timeline& time
                                    [](const sim::StepRecord& each) { return each.times.start; }))
           ->times;
   frame.from = std::max(frame.from, step.start);
-  if (step.finish != kNotReached)
+  if (step.finish != kNotReached) {
     frame.to = std::min(frame.to, std::max(step.finish, focus.finish));
+  }
 }
 
 Frame frame_around(const TransferModel& model, const Timeline& timeline, const Transfer& focus,
-                   double sample_ps, double place) {
+                   double sample_ps, const SceneLimits& limits) {
   const double scale = std::min(1.0, work_for(model.operations[focus.operation], sample_ps) /
                                          std::max(1e-9, double{focus.work}));
   Frame frame{.from = focus.start, .to = focus.finish, .scale = scale, .sample_ps = sample_ps};
   if (scale < 1 && !company_shrinks(model, timeline, focus, scale, sample_ps)) {
     // A long transfer among short ones is sampled by a stretch of it, at full scale.
-    frame.from += scaled(focus.length(), place * (1 - scale));
+    frame.from += scaled(focus.length(), limits.place * (1 - scale));
     frame.to = frame.from + scaled(focus.length(), scale);
     frame.scale = 1;
     return frame;
@@ -351,6 +372,10 @@ Frame frame_around(const TransferModel& model, const Timeline& timeline, const T
   }
   take_in_company(model, timeline, focus, frame);
   keep_within_step_and_phase(model, timeline, focus, frame);
+  if (scale == 1) {
+    frame.job = model.operations[focus.operation].job;
+    frame.margin = Time{std::llround(std::max(sample_ps, limits.margin_ps))};
+  }
   return frame;
 }
 
@@ -361,12 +386,11 @@ Scene scene_around(const TransferModel& model, const Timeline& timeline, std::ui
   const Transfer& transfer = timeline.transfers[focus];
   const std::size_t phase = transfer.situation.phase;
   const auto builder_for = [&](double share) {
-    return SceneBuilder{
-        model,
-        timeline,
-        phase,
-        frame_around(model, timeline, transfer, share * limits.sample_ps, limits.place),
-        {focus}};
+    return SceneBuilder{model,
+                        timeline,
+                        phase,
+                        frame_around(model, timeline, transfer, share * limits.sample_ps, limits),
+                        {focus}};
   };
   // A shorter scene with all that runs beside the focus is better than a long one with a part of
   // that.

@@ -14,7 +14,8 @@ struct SceneLimits {
   double sample_ps = 0;        // For how long the focus should keep its NICs busy, at most.
   double least_sample_ps = 0;  // How far that may be cut, to keep the cost.
   double cpu_seconds = 0;
-  double place = 0;  // If the scene is a stretch of the focus: where it lies, from 0 to 1.
+  double margin_ps = 0;  // The time that queues take to build up.
+  double place = 0;      // If the scene is a stretch of the focus: where it lies, from 0 to 1.
 };
 
 // Returns a scene around one transfer of the timeline. If that is long, the scene is a copy at a

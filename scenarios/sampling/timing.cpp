@@ -88,8 +88,9 @@ std::vector<Scene> scenes_alone(const Operations& operations, OperationId id, do
     Scene small = scene_alone(operations, id, work / 2);
     Scene large = scene_alone(operations, id, 2 * small.items.front().work);
     const double longer = large.items.front().work;
-    if (longer > small.items.front().work && longer < 1)
+    if (longer > small.items.front().work && longer < 1) {
       return {std::move(small), std::move(large)};
+    }
   }
   return {scene_alone(operations, id, 1)};
 }

@@ -16,8 +16,9 @@ constexpr double kSkew = 0.25;
 // the same point of a step, only those count.
 const Observation& choose(std::span<const Observation* const> seen, OperationId id,
                           std::uint32_t occurrence, const Operation& operation) {
-  if (seen.front()->operation != id || seen.back()->operation != id)
+  if (seen.front()->operation != id || seen.back()->operation != id) {
     return *seen[fold(id, occurrence) % seen.size()];
+  }
   const std::span alike = std::ranges::equal_range(seen, occurrence % operation.per_step, {},
                                                    &Observation::point_in_step);
   return alike.empty() ? *seen[occurrence % seen.size()]
@@ -59,8 +60,9 @@ void TransferRunner::begin(Time now, OperationId id, std::span<const Time> calls
                     .released_by = released_by};
   if (operation.uses_network && !calls.empty() && std::ranges::min(calls) < now) {
     transfer.first_lead = static_cast<std::uint32_t>(timeline_.leads.size());
-    for (const Time call : calls)
+    for (const Time call : calls) {
       timeline_.leads.push_back(static_cast<float>((now - call).real()));
+    }
     // Neither end of a pair can do much without the other.
     transfer.situation.is_skewed =
         calls.size() > 2 &&

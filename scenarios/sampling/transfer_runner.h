@@ -27,7 +27,8 @@ struct TransferModel {
   [[nodiscard]] sim::Stream stream_of(OperationId id, std::size_t phase) const {
     return {.demands = operations.footprint(id, phase).demands,
             .alone_ps = timing_of(id).stream_of(operations[id]),
-            .kind = operations[id].kind};
+            .kind = operations[id].kind,
+            .starts_from_nothing = operations[id].is_write()};
   }
 };
 

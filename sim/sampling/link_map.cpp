@@ -8,8 +8,10 @@
 namespace fabricsim::sim {
 namespace {
 
-// Under strict scheduling, a class has this many times the claim of the one below it.
-constexpr double kStrictPreference = 100;
+// Under strict scheduling, a class has this many times the claim of the one below it. With many
+// classes it has less, so that the sums of all claims stay precise.
+constexpr double kStrictPreference = 10'000;
+constexpr double kStrictPreferenceAmongMany = 50;
 constexpr double kMessagesUnderWay = 4;  // On one of NCCL's connections.
 
 double packets_of(const ConnectionLoad& load, const TransportConfig& transport) {
@@ -71,7 +73,9 @@ void LinkMap::find_phases() {
       const PortChange& state = entry.second;
       return state.down || state.loss > 0 || state.rate < subnet_.network.link_at(state.port).rate;
     });
-    phases_.push_back({start, paths_.epoch_at(start), changed_at, last_change, is_healthy});
+    double loss = 0;
+    for (const auto& [port, state] : states) loss = std::max(loss, state.loss);
+    phases_.push_back({start, paths_.epoch_at(start), changed_at, last_change, is_healthy, loss});
   }
 }
 
@@ -118,9 +122,9 @@ double LinkMap::weight_of(Priority priority) const {
   if (classes.scheduling == Scheduling::weighted) {
     return static_cast<double>(classes.weights[priority]);
   }
+  const double step = classes.count() <= 4 ? kStrictPreference : kStrictPreferenceAmongMany;
   double weight = 1;
-  for (const Priority other : classes.priorities)
-    weight *= other < priority ? kStrictPreference : 1;
+  for (const Priority other : classes.priorities) weight *= other < priority ? step : 1;
   return weight;
 }
 

@@ -57,6 +57,7 @@ struct Phase {
   Time changed_at{};
   Time last_change{};  // That one, or a later one that began an earlier phase.
   bool is_healthy = true;
+  double loss = 0;  // The largest share of packets that a failing link loses.
 };
 
 class LinkMap {

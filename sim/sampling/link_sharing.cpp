@@ -30,11 +30,15 @@ LinkSharing::Slot LinkSharing::start(Time now, const Stream& stream, double mark
              .looked_at = now,
              .life = running.life,
              .event = running.event};
+  if (stream.starts_from_nothing) {
+    running.claim = 1 / std::min({1.0, stream.factors[2], stream.factors[3]});
+    for (double& factor : running.stream.factors) factor = std::max(factor, 1.0);
+  }
   bool meets_crowd = false;
   for (const Demand& demand : stream.demands) {
     Link& link = links_[demand.link];
     link.offered += demand.busy_ps * running.speed;
-    link.weight += demand.weight;
+    link.weight += demand.weight * running.claim;
     link.kinds += stream.kind;
     ++link.streams;
     count_use(running, demand, link, 1);
@@ -71,7 +75,7 @@ StreamHistory LinkSharing::stop(Time now, Slot slot) {
     if (link.streams == 1 || link.offered > kCrowdedLoad) wake_watchers(now, link);
     count_use(running, demand, link, -1);
     link.offered -= demand.busy_ps / running.stream.alone_ps;
-    link.weight -= demand.weight;
+    link.weight -= demand.weight * running.claim;
     link.kinds -= running.stream.kind;
   }
   return running.history;
@@ -114,7 +118,7 @@ void LinkSharing::advance(Running& running, Time now) {
 
 void LinkSharing::count_use(const auto& use, const Demand& demand, Link& link, double sign) {
   if (demand.link == use.bottleneck) {
-    link.bound_weight += sign * demand.weight;
+    link.bound_weight += sign * demand.weight * use.claim;
   } else {
     link.other_load += sign * demand.busy_ps * use.speed;
   }
@@ -136,9 +140,10 @@ LinkSharing::Offer LinkSharing::lowest_offer(const Running& running) const {
     if (link.offered <= 1) continue;
     const bool is_bound = demand.link == running.bottleneck;
     const double left = 1 - link.other_load + (is_bound ? 0 : demand.busy_ps * running.speed);
-    const double sharers =
-        std::max<double>(link.bound_weight + (is_bound ? 0 : demand.weight), demand.weight);
-    const double speed = std::max(left / sharers, 1 / link.weight) * demand.weight / demand.busy_ps;
+    const double weight = demand.weight * running.claim;
+    const double sharers = std::max(link.bound_weight + (is_bound ? 0 : weight), weight);
+    const double speed =
+        std::max(left / sharers, 1 / std::max(link.weight, weight)) * weight / demand.busy_ps;
     if (speed >= lowest.speed) continue;
     lowest.speed = speed;
     lowest.bottleneck = demand.link;
@@ -153,7 +158,7 @@ bool LinkSharing::look(Time now, Slot slot) {
   running.crowding = offer.crowding;
   running.looked_at = now;
   if (!changes && offer.bottleneck == running.bottleneck) return false;
-  const Offer before{running.speed, running.bottleneck};
+  const Use before{running.speed, running.bottleneck, running.claim};
   running.speed = offer.speed;
   running.bottleneck = offer.bottleneck;
   running.changed_at = now;  // So it does not wake itself.

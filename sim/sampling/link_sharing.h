@@ -40,6 +40,10 @@ struct Stream {
   // By Crowding: how many times longer than by its fair share it takes. It holds its share for all
   // that time. This is where what packets do beyond fair sharing comes in.
   std::array<double, kCrowdings> factors{1, 1, 1, 1};
+  // If so, a factor below 1 only raises its claim on full links, and it never outruns them.
+  // Otherwise such a factor
+  // stands for work that was done before the stream's start.
+  bool starts_from_nothing = false;
   double work = 1;  // The share of the whole stream that is to be sent.
 };
 
@@ -105,7 +109,8 @@ class LinkSharing {
   };
   // Speeds are shares of the whole stream per picosecond.
   struct Running {
-    Stream stream;  // Its `work` is what was left at `since`.
+    Stream stream;     // Its `work` is what was left at `since`.
+    double claim = 1;  // It multiplies the weights of its demands.
     double mark = 0;
     double speed = 0;
     LinkId bottleneck = kNoLink;
@@ -126,6 +131,11 @@ class LinkSharing {
 
     auto operator<=>(const Event&) const = default;
   };
+  struct Use {
+    double speed = 0;
+    LinkId bottleneck = kNoLink;
+    double claim = 1;
+  };
   struct Offer {
     double speed = 0;
     LinkId bottleneck = kNoLink;
@@ -133,7 +143,7 @@ class LinkSharing {
   };
 
   static void advance(Running& running, Time now);
-  // `use` has a speed and a bottleneck.
+  // `use` is a Use or a Running.
   static void count_use(const auto& use, const Demand& demand, Link& link, double sign);
   [[nodiscard]] Offer lowest_offer(const Running& running) const;
   // Takes the lowest offer. Returns whether that has changed the stream's speed.

@@ -102,6 +102,35 @@ TEST(SampledMode, GivesLongFlowsTheTimesOfTheirBytesOnTheWire) {
   EXPECT_LT(outcome.results.totals.data_packet_hops, 2 * 4 * 1024 * 1024 / 4);
 }
 
+TEST(SampledMode, IsNoFasterThanTheLinkOfAnIncast) {
+  const Time end = run("mode: sampled\n" + one_leaf_incast(15, 512_MiB)).results.end;
+  const double on_the_wire = microseconds(kPacket) * 15 * 128 * 1024;
+  EXPECT_GE(microseconds(end), 0.995 * on_the_wire);
+  EXPECT_LE(microseconds(end), 1.05 * on_the_wire);
+}
+
+TEST(SampledMode, HoldsALowerPriorityBackUntilTheHigherIsDone) {
+  const sim::Results results =
+      run("mode: sampled\n" + clos(1, 3, 1) + flows({{1, 0, 4096_MiB}, {2, 0, 10_MiB, 1_ms}}),
+          {"flows.1.priority=1", "failures=[{at: 100s, stuck_nic: 0}]"})
+          .results;
+  EXPECT_GT(results.flows[1].finish.real(), 0.99 * kPacket.real() * 1024 * 1024);
+  EXPECT_LT(results.totals.data_packet_hops, 1024 * 1024);
+}
+
+// The flows' queue on the one uplink makes the small call several times as long.
+TEST(SampledMode, ShowsASmallCallTheQueueOfLongFlows) {
+  const std::string yaml =
+      clos(2, 4, 1) + flows({{0, 4, 4096_MiB}, {1, 5, 4096_MiB}}) +
+      "\njobs: [{placement: [2, 6], size: 1MiB, steps: 50, compute: 100us, start: 1ms}]";
+  const double exact = run(yaml, {"time_limit=10ms"}).jobs[0].step_times.at(5).real();
+  EXPECT_NEAR(run(yaml, {"mode=sampled", "flows.0.size=64GiB", "flows.1.size=64GiB"})
+                  .jobs[0]
+                  .step_times.at(5)
+                  .real(),
+              exact, 0.1 * exact);
+}
+
 TEST(SampledMode, StopsAtATimeLimitWithWhatHasArrived) {
   const sim::Results results =
       run("mode: sampled\ntime_limit: 100ms\n" + clos(1, 2, 1) + flows({{1, 0, 16384_MiB}}))
@@ -115,8 +144,9 @@ TEST(SampledMode, SimulatesEveryPacketOfWhatItCannotSample) {
   const std::string yaml = clos(2, 2, 1) + flows({{0, 2, 1_MiB}});
   for (const auto& [set, reason] :
        {std::pair{"seed=1", "repeats too little"},
-        {"failures=[{at: 5us, repair_at: 50us, stuck_nic: 2}]", "stuck NIC"},
-        {"failures=[{at: 5us, spine: 0}]", "without a route"}}) {
+        {"failures=[{at: 0us, repair_at: 50us, stuck_nic: 2}]", "stuck NIC"},
+        {"failures=[{at: 0us, cage: 2, loss: 1}]", "loses so much"},
+        {"failures=[{at: 0us, spine: 0}]", "without a route"}}) {
     const scenarios::Outcome outcome = run(yaml, {"mode=sampled", set});
     EXPECT_NE(outcome.sampling.value_or(scenarios::Sampling{}).exact_because.find(reason),
               std::string::npos)

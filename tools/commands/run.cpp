@@ -20,6 +20,8 @@
 namespace fabricsim::tools {
 namespace {
 
+constexpr double kLargeError = 0.08;
+
 // From now on, SIGINT and SIGTERM set the flag that this returns, and do not end the process.
 const std::atomic<bool>& catch_interrupts() {
   static std::atomic<bool> is_interrupted = false;
@@ -44,15 +46,17 @@ scenarios::Outcome run_plan(const scenarios::Plan& plan, sim::Execution executio
                                     stage));
     };
   }
-  const scenarios::RunControls controls{
-      .execution = execution,
-      .on_progress = report,
-      .interrupt = &catch_interrupts(),
-      .on_exact_run = [](const std::string& reason, double seconds) {
-        spdlog::warn("every packet will be simulated, because {}; that takes {}", reason,
-                     rough_duration(seconds));
-      }};
+  const scenarios::RunControls controls{.execution = execution,
+                                        .on_progress = report,
+                                        .interrupt = &catch_interrupts(),
+                                        .on_exact_run = warn_of_exact_run};
   scenarios::Outcome outcome = execute(plan, controls);
+  for (const scenarios::JobOutcome& job : outcome.jobs) {
+    if (job.error.value_or(0) <= kLargeError) continue;
+    spdlog::warn(
+        "the time of job {} may be off by {}; check it with `mode: exact` on a smaller case",
+        job.name, whole_percent(job.error.value_or(0)));
+  }
   if (also_alone && outcome.results.completed()) {
     measure_alone(plan, outcome, controls);
     if (controls.is_interrupted()) {

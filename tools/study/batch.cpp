@@ -14,6 +14,7 @@
 #include "tools/store/file_kinds.h"
 #include "tools/store/result_file.h"
 #include "tools/study/process_pool.h"
+#include "tools/summary/preview_summary.h"
 #include "tools/terminal/progress_bar.h"
 
 namespace fabricsim::tools {
@@ -107,12 +108,17 @@ std::optional<RunMetrics> Batch::read_stored(std::size_t run) const {
 }
 
 RunMetrics Batch::simulate(std::size_t run) const {
+  constexpr double kWorthAWarning = 60;  // Seconds.
   scenarios::Plan plan = make_plan(plan_.scenario(run / plan_.seeds(), run % plan_.seeds()));
   if (identity_of(*plan.scenario, plan.input_hash) != facts(run / plan_.seeds()).identity) {
     throw InputError{*plan.scenario->resolved.origin.source +
                      ": a file that it names has changed during the sweep; start it again"};
   }
-  const scenarios::Outcome outcome = execute(plan, {execution_});
+  const scenarios::Outcome outcome = execute(
+      plan,
+      {.execution = execution_, .on_exact_run = [](const std::string& reason, double seconds) {
+         if (seconds > kWorthAWarning) warn_of_exact_run(reason, seconds);
+       }});
   plan = {};  // Its memory is then free for the file.
   // With fsync, short runs would queue at the disk. A file that is cut short counts as missing.
   write_result_file(file_of(run), tables_of(outcome), Fsync::skip);

@@ -149,7 +149,8 @@ std::string job_text(const JobOutcome& job) {
     const Time shared_time = of_flows ? collective->mean : step->mean;
     lines.emplace_back(
         "sharing", fmt::format("{:.2f} x the {} that {} alone", shared_time.real() / alone->real(),
-                               readable(*alone), of_flows ? "a round takes" : "a step takes"));
+                               readable(*alone), of_flows ? "a round takes" : "a step takes") +
+                       (job.error > 0 ? "  (sampled)" : ""));
   }
   std::string table;
   if (job.training) table = step_table_text(*job.training, step->mean);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -57,6 +58,11 @@ bool is_long(double seconds) { return seconds > 600; }
 std::string times_of_modes(const scenarios::ModeTimes& times) {
   return fmt::format("On one core, `mode: exact` takes {}, and `mode: sampled` {}",
                      rough_duration(times.exact), rough_duration(times.sampled));
+}
+
+void warn_of_exact_run(const std::string& reason, double seconds) {
+  spdlog::warn("every packet will be simulated, because {}; that takes {}", reason,
+               rough_duration(seconds));
 }
 
 std::string rough_memory(double bytes) {

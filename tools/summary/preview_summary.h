@@ -14,6 +14,8 @@ std::string rough_memory(double bytes);
 // Whether work takes so long that its start says what each mode would take: over ten minutes.
 bool is_long(double seconds);
 std::string times_of_modes(const scenarios::ModeTimes& times);
+// For RunControls::on_exact_run.
+void warn_of_exact_run(const std::string& reason, double seconds);
 
 std::string preview_text(const scenarios::Scenario& scenario, const scenarios::Preview& preview);
 nlohmann::ordered_json preview_json(const scenarios::Scenario& scenario,
