@@ -83,7 +83,12 @@ export function criteria(pairs) {
     share("Step time within 5%", errors, within(0.05), 0.95),
     atMost("Step time: largest error", Math.max(...errors), 0.1),
     share("Exposed communication within 10%", jobs, (job) => within(0.1)(job.exposedError), 0.95),
-    share("Busy links' bytes within 10%", runs.flatMap((run) => run.linkErrors), within(0.1), 0.95),
+    share(
+      "Busy links' bytes within 10%",
+      runs.flatMap((run) => run.linkErrors),
+      within(0.1),
+      0.95,
+    ),
     share(
       "Over 100 PFC pauses: within a factor of two",
       runs.filter((run) => run.pauses !== undefined),

@@ -57,7 +57,14 @@ test("every output says that it was sampled", async () => {
 });
 
 test("compare flags a mix of modes, and calls no difference within the error real", async () => {
-  const study = await json("sweep", scenario, "-o", `${folder}/modes`, "--vary", "mode=exact,sampled");
+  const study = await json(
+    "sweep",
+    scenario,
+    "-o",
+    `${folder}/modes`,
+    "--vary",
+    "mode=exact,sampled",
+  );
   assert.match(study.warnings.join(), /mix two modes: 1 exact and 1 sampled/);
   assert.equal(study.points[1].verdict, "within error");
 

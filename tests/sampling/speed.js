@@ -46,7 +46,8 @@ for (const model of models) {
       preview.estimated_hops / exact.data_packet_hops,
       sampled.jobs[0].messages / exact.jobs[0].messages,
     );
-    const hours = (exact.completed ? exact.seconds : (exact.seconds - preview.seconds) * parts) / 3600;
+    const hours =
+      (exact.completed ? exact.seconds : (exact.seconds - preview.seconds) * parts) / 3600;
     const step = (run) => `${(run.jobs[0].step_ps.mean / 1e12).toFixed(3)} s`;
     const cells = [
       model,
