@@ -39,6 +39,7 @@ constexpr double kLeastError = 0.005;
 constexpr double kWorthOffPath = 0.3;
 // A sample must be expected to remove this share of a job's time from the doubt.
 constexpr double kLeastGain = 0.0007;
+constexpr double kWorthOfCause = 0.03;
 constexpr std::size_t kMostOffPaths = 64;
 
 struct Moments {
@@ -204,7 +205,10 @@ std::optional<std::uint32_t> Doubt::most_doubtful(Attempts& attempts) const {
     // However short a phase with losses is, a timeout in it may be long.
     const bool is_due =
         samples + failures == 0 && model_.operations.links().phases()[key.second.phase].loss > 0;
-    const double worth = gain + (is_due ? 2 * kLeastGain : 0);
+    // Only the focus of a scene is explained.
+    const bool lacks_cause = is_full(key.second.crowding) && attempts[key] == 0;
+    const double worth =
+        gain + (is_due ? 2 * kLeastGain : 0) + (lacks_cause ? kWorthOfCause * entry.critical : 0);
     if (worth <= most) continue;
     most = worth;
     best = &each;

@@ -28,7 +28,7 @@ struct TransferModel {
     return {.demands = operations.footprint(id, phase).demands,
             .alone_ps = timing_of(id).stream_of(operations[id]),
             .kind = operations[id].kind,
-            .starts_from_nothing = operations[id].is_write()};
+            .keeps_to_links = operations[id].is_write() && timing_of(id).is_extrapolated};
   }
 };
 

@@ -30,7 +30,7 @@ LinkSharing::Slot LinkSharing::start(Time now, const Stream& stream, double mark
              .looked_at = now,
              .life = running.life,
              .event = running.event};
-  if (stream.starts_from_nothing) {
+  if (stream.keeps_to_links) {
     running.claim = 1 / std::min({1.0, stream.factors[2], stream.factors[3]});
     for (double& factor : running.stream.factors) factor = std::max(factor, 1.0);
   }

@@ -40,10 +40,10 @@ struct Stream {
   // By Crowding: how many times longer than by its fair share it takes. It holds its share for all
   // that time. This is where what packets do beyond fair sharing comes in.
   std::array<double, kCrowdings> factors{1, 1, 1, 1};
-  // If so, a factor below 1 only raises its claim on full links, and it never outruns them.
-  // Otherwise such a factor
-  // stands for work that was done before the stream's start.
-  bool starts_from_nothing = false;
+  // If so, a factor below 1 only raises its claim on full links. That is for a long stream, which
+  // would else outrun
+  // its links by the error of a short sample.
+  bool keeps_to_links = false;
   double work = 1;  // The share of the whole stream that is to be sent.
 };
 

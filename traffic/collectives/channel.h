@@ -62,6 +62,8 @@ struct Repeats {
   // A loop has this many rounds that are alike. If there are several, the channel must obey
   // Call::rounds_kept().
   std::int64_t rounds = 1;
+  // With fewer loops than this, the algorithm's stages would not overlap as they do in a long call.
+  std::int64_t fewest_loops = 0;
 };
 
 // A range of a worker's inputs or outputs.

@@ -22,10 +22,11 @@ ShortCall shorten(const CallPlan& whole, double share) {
   if (share >= 1 || bytes_of(whole) == 0) return {whole};
   CallPlan plan = whole;
   Bytes& size = plan.call.request.size;
-  const auto [loop, rounds] = whole.channels.front()->repeats(whole.call);
+  const auto [loop, rounds, fewest_loops] = whole.channels.front()->repeats(whole.call);
   const double loops = size.real() / loop.real();
+  share = std::max(share, static_cast<double>(fewest_loops) / loops);
   const bool cuts_rounds = static_cast<double>(rounds) > kFewestRounds;
-  if (loops * share >= 1 || (cuts_rounds && loops > kFewLoops)) {
+  if (loops * share >= 1 || fewest_loops > 0 || (cuts_rounds && loops > kFewLoops)) {
     size = std::min(size, loop * std::max<std::int64_t>(1, std::llround(loops * share)));
   } else if (!cuts_rounds) {
     size = Bytes{std::llround(std::ceil(size.real() * share))};

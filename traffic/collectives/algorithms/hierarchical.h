@@ -66,6 +66,10 @@ class Hierarchy final : public Channel {
                                             : 1);
   }
 
+  [[nodiscard]] Repeats repeats(const Call& call) const override {
+    return {.loop = ring(call).loop_size() * call.channels, .fewest_loops = 2};
+  }
+
  private:
   [[nodiscard]] bool in_ring(std::uint32_t worker) const { return worker < shape().islands(); }
   [[nodiscard]] RingAllReduce ring(const Call& call) const {
