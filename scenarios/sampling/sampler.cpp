@@ -62,14 +62,17 @@ void check_failures(const Operations& operations, Time until) {
   const sim::FaultPlan& faults = operations.subnet().faults;
   for (const sim::PortChange& change : faults.changes) {
     if (change.at > until) break;
-    if (change.stuck_pausing)
+    if (change.stuck_pausing) {
       throw CannotSample{"a stuck NIC's pauses spread to traffic that shares no link with it"};
-    if (change.loss > kMostLoss)
+    }
+    if (change.loss > kMostLoss) {
       throw CannotSample{"a link loses so much that its traffic may give up"};
+    }
   }
   for (const sim::Rerouting& rerouting : faults.reroutings) {
-    if (rerouting.at <= until && !rerouting.stranded.empty())
+    if (rerouting.at <= until && !rerouting.stranded.empty()) {
       throw CannotSample{"failures leave some queue pairs without a route"};
+    }
   }
   const std::span phases = operations.links().phases();
   if (phases.size() >= sim::LinkMap::kHealthy ||
@@ -225,8 +228,9 @@ class Sampler {
       limits.place = even_place(scenes_made_++);
       Scene scene = scene_around(model_, timeline_, *focus, limits);
       planned += turns * scene.cpu_seconds;
-      if (planned > (scenes.empty() ? left : seconds) && (!is_first_round || !scenes.empty()))
+      if (planned > (scenes.empty() ? left : seconds) && (!is_first_round || !scenes.empty())) {
         break;
+      }
       doubt.expect(scene);
       scenes.push_back(std::move(scene));
       if (std::optional<Scene> half = half_of(scenes.back(), *focus, limits.place)) {

@@ -43,8 +43,9 @@ LinkSharing::Slot LinkSharing::start(Time now, const Stream& stream, double mark
     ++link.streams;
     count_use(running, demand, link, 1);
     meets_crowd = meets_crowd || link.streams > 1 || link.offered > 1;
-    if (link.streams == 2 || (link.streams > 2 && link.offered > kCrowdedLoad))
+    if (link.streams == 2 || (link.streams > 2 && link.offered > kCrowdedLoad)) {
       wake_watchers(now, link);
+    }
   }
   // Streams that start together all count from their start.
   plan_next(now, slot, meets_crowd && look(now, slot) ? std::optional{now} : std::nullopt);

@@ -11,8 +11,9 @@ std::vector<PinnedPath> paths_of(std::span<const PinnedPath> all,
   std::vector<PinnedPath> paths;
   if (all.empty()) return paths;
   paths.reserve(2 * pairs.size());
-  for (const std::size_t pair : pairs)
+  for (const std::size_t pair : pairs) {
     paths.insert(paths.end(), {all[2 * pair], all[(2 * pair) + 1]});
+  }
   return paths;
 }
 

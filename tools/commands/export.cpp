@@ -15,8 +15,9 @@ enum class Export : std::uint8_t { csv, perfetto, scenario };
 void note_if_sampled(const std::filesystem::path& path) {
   if (!is_regular_file(path)) return;
   read_result_file(path, [](const hdf5::Handle& file) {
-    if (is_sampled(file))
+    if (is_sampled(file)) {
       spdlog::warn("the run was sampled, and its figures are scaled from samples");
+    }
   });
 }
 

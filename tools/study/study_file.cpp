@@ -96,7 +96,7 @@ void add_job_columns(const std::vector<StudyRow>& rows, Table& table) {
     }
   }
   table.push_back(column_of("error_ps", "ps", rows, [](const StudyRow& row) {
-    return row.job != nullptr ? row.job->error_ps : kNoValue;
+    return row.job != nullptr && row.run->failure.empty() ? row.job->error_ps : kNoValue;
   }));
   table.push_back(column_of("busbw_GBps", "GB/s", rows, [&](const StudyRow& row) {
     const std::optional<TimeStats> times = stats(row, &JobMetrics::collective_ps);

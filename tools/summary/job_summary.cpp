@@ -48,6 +48,12 @@ LabelledLines program_lines(const JobOutcome& job, const TimeStats& exposed,
   return lines;
 }
 
+std::string sharing_text(const JobOutcome& job, Time shared, Time alone) {
+  return fmt::format("{:.2f} x the {} that {} alone{}", shared.real() / alone.real(),
+                     readable(alone), job.is_made_of_flows() ? "a round takes" : "a step takes",
+                     job.error > 0 ? "  (sampled)" : "");
+}
+
 }  // namespace
 
 double algorithm_bandwidth(Bytes size, Time time) { return size.real() / time.real() * 1000; }
@@ -145,12 +151,9 @@ std::string job_text(const JobOutcome& job) {
     lines.emplace_back("messages", fmt::format("{}, with {} in all", job.sent.messages,
                                                readable(job.sent.payload)));
   }
-  if (const std::optional<Time> alone = job.alone) {
-    const Time shared_time = of_flows ? collective->mean : step->mean;
-    lines.emplace_back(
-        "sharing", fmt::format("{:.2f} x the {} that {} alone", shared_time.real() / alone->real(),
-                               readable(*alone), of_flows ? "a round takes" : "a step takes") +
-                       (job.error > 0 ? "  (sampled)" : ""));
+  if (job.alone) {
+    lines.emplace_back("sharing",
+                       sharing_text(job, of_flows ? collective->mean : step->mean, *job.alone));
   }
   std::string table;
   if (job.training) table = step_table_text(*job.training, step->mean);

@@ -69,8 +69,6 @@ std::string pause_text(const sim::Results& results) {
                      readable(worst.counters.paused));
 }
 
-}  // namespace
-
 std::string delivered_text(const scenarios::Outcome& outcome) {
   const sim::Totals& totals = outcome.results.totals;
   return fmt::format(
@@ -85,6 +83,8 @@ std::string mode_text(const scenarios::Sampling& sampling, const sim::Totals& to
   return fmt::format("sampled: the figures are scaled from {} with {} data-packet hops",
                      counted(sampling.samples, "sample"), totals.data_packet_hops);
 }
+
+}  // namespace
 
 double share_leaving_leaf(const sim::Totals& totals) {
   return totals.sent > Bytes{} ? totals.through_spines.real() / totals.sent.real() : 0;

@@ -47,7 +47,7 @@ double calibrate(const Series& series) {
   constexpr double kGuess = 600;
   const double first = predict(series, smallest, kGuess);
   const double scaled = kGuess * first / smallest.milliseconds;
-  if (std::abs(scaled / kGuess - 1) < 0.005) return scaled;
+  if (std::abs((scaled / kGuess) - 1) < 0.005) return scaled;
   const double second = predict(series, smallest, scaled);
   return 1 / ((1 / kGuess) +
               (((1 / scaled) - (1 / kGuess)) * (smallest.milliseconds - first) / (second - first)));
