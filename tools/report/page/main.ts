@@ -17,11 +17,11 @@ import { type Panel, wiringSection } from "./wiring";
 function totals(run: Run): HTMLElement {
   const tiles: [string, string][] = [
     [run.failure ? "Stopped at" : "Simulated time", time(run.end_ps)],
-    ["Mode", run.is_sampled ? "sampled" : "exact"],
     ["Ratio as cabled", run.cabled],
     ["Delivered", bytes(run.bytes_delivered)],
     ["PAUSE frames", number(run.pfc_pauses)],
     ["Dropped packets", number(run.drops)],
+    ["Mode", run.is_sampled ? "sampled" : "exact"],
   ];
   const tile = ([name, value]: [string, string]): HTMLElement =>
     html("div", "", html("dt", "", name), html("dd", "", value));
