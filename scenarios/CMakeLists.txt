@@ -55,8 +55,11 @@ add_library(fabricsim_scenarios
   sampling/corrections.cpp
   sampling/doubt.cpp
   sampling/effects.cpp
+  sampling/explaining_samples.cpp
+  sampling/failures.cpp
   sampling/fast_forward.cpp
   sampling/fit.cpp
+  sampling/ideal_of_flows.cpp
   sampling/operations.cpp
   sampling/port_results.cpp
   sampling/sample.cpp
@@ -70,6 +73,7 @@ add_library(fabricsim_scenarios
   schema/hugging_face.cpp
   schema/identity.cpp
   schema/job_keys.cpp
+  schema/input_files.cpp
   schema/jobs.cpp
   schema/key_table.cpp
   schema/model_keys.cpp

@@ -16,9 +16,11 @@ add_library(fabricsim_sim
   explain/critical_path.cpp
   explain/diagnosis.cpp
   explain/explainer.cpp
+    explain/idle_time.cpp
   explain/pause_tree.cpp
   explain/places.cpp
   explain/rounds.cpp
+  explain/travel.cpp
   model/blueprint.cpp
   model/full_cluster.cpp
   model/nic/queue_pair_ends.cpp

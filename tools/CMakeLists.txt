@@ -36,6 +36,7 @@ add_library(fabricsim_tools
   store/file_kinds.cpp
   store/findings_tables.cpp
   store/hdf5.cpp
+    store/input_tables.cpp
   store/port_tables.cpp
   store/result_reader.cpp
   store/result_writer.cpp
@@ -53,7 +54,9 @@ add_library(fabricsim_tools
   summary/explain/explanation.cpp
   summary/explain/formats.cpp
   summary/explain/link_use.cpp
+    summary/explain/projection.cpp
   summary/explain/suggestions.cpp
+  summary/explain/trials.cpp
   summary/fabric_summary.cpp
   summary/group_summary.cpp
   summary/job_summary.cpp

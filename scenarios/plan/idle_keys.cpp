@@ -325,8 +325,7 @@ void find_idle_traffic_keys(const Scenario& scenario, const NetworkSpec& spec,
   check_nccl(calls, keys);
 }
 
-std::string stored_scenario(const Scenario& scenario, std::span<const IdleKey> idle_keys) {
-  if (idle_keys.empty()) return to_yaml(scenario.resolved);
+PortableScenario portable_scenario(const Scenario& scenario, std::span<const IdleKey> idle_keys) {
   Value document = scenario.resolved;
   std::string comment;
   for (const auto& [path, default_text] : idle_keys) {
@@ -339,7 +338,8 @@ std::string stored_scenario(const Scenario& scenario, std::span<const IdleKey> i
     }
     comment += fmt::format("# Had no effect, and is left at its default: {}\n", path);
   }
-  return to_yaml(document) + comment;
+  std::vector<InputFile> inputs = name_input_files(scenario, document);
+  return {to_yaml(document) + comment, std::move(inputs)};
 }
 
 }  // namespace fabricsim::scenarios

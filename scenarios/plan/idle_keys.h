@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "scenarios/schema/input_files.h"
 #include "scenarios/schema/scenario.h"
 
 namespace fabricsim::scenarios {
@@ -28,8 +29,12 @@ void find_idle_network_keys(const Scenario& scenario, const NetworkSpec& spec,
 void find_idle_traffic_keys(const Scenario& scenario, const NetworkSpec& spec,
                             const Workload& workload, BuiltNetwork& network);
 
-// Returns the resolved scenario as YAML, with those keys back at their defaults and named in a
-// comment. It reruns to the same digest, with no note of a key without effect.
-std::string stored_scenario(const Scenario& scenario, std::span<const IdleKey> idle_keys);
+// The resolved scenario as YAML, with those keys back at their defaults and named in a comment.
+// Beside its inputs it reruns to the same digest, with no note of a key without effect.
+struct PortableScenario {
+  std::string yaml;
+  std::vector<InputFile> inputs;
+};
+PortableScenario portable_scenario(const Scenario& scenario, std::span<const IdleKey> idle_keys);
 
 }  // namespace fabricsim::scenarios

@@ -13,7 +13,8 @@ namespace {
 using traffic::Gpu;
 
 // Takes the fastest NIC and the shortest cable among the job's.
-traffic::BestCase best_case(std::span<const Gpu> gpus, const BuiltNetwork& network) {
+traffic::BestCase best_case(std::span<const Gpu> gpus, const BuiltNetwork& network,
+                            std::int64_t servers_per_domain) {
   Rate fastest{1};
   Time shortest = kEndOfTime / 4;
   for (const Gpu& gpu : gpus) {
@@ -25,7 +26,9 @@ traffic::BestCase best_case(std::span<const Gpu> gpus, const BuiltNetwork& netwo
   return {.nic_rate = fastest,
           .nic_payload_bits_per_second = fastest.real() * network.model.transport.efficiency(),
           .nic_to_nic = (shortest * 2) + network.model.switches.latency,
-          .scale_up = network.model.scale_up};
+          .scale_up = network.model.scale_up,
+          .ranks_per_domain =
+              servers_per_domain * std::ranges::count(gpus, gpus.front().server, &Gpu::server)};
 }
 
 traffic::Relays relays_under(topology::Pxn pxn) {
@@ -57,19 +60,20 @@ class ProgramPlacer {
     pace.job = position_;
     check_pace(pace, *program);
     const traffic::ModelShape& model = spec_.model.model;
-    const traffic::Method method{.algorithm = spec_.algorithm,
-                                 .protocol = spec_.protocol,
-                                 .custom = spec_.trace ? spec_.trace->custom : nullptr,
-                                 .skew = spec_.skew,
-                                 .seed = seed(),
-                                 .routing = {.experts = model.experts,
-                                             .top_k = model.top_k,
-                                             .route_limit = model.route_limit,
-                                             .ranks_per_expert = spec_.model.ranks_per_expert()},
-                                 .priority = spec_.priority.value_or(0),
-                                 .relays = relays_,
-                                 .nccl = network_spec_.nccl,
-                                 .hardware = best_case(gpus, network_)};
+    const traffic::Method method{
+        .algorithm = spec_.algorithm,
+        .protocol = spec_.protocol,
+        .custom = spec_.trace ? spec_.trace->custom : nullptr,
+        .skew = spec_.skew,
+        .seed = seed(),
+        .routing = {.experts = model.experts,
+                    .top_k = model.top_k,
+                    .route_limit = model.route_limit,
+                    .ranks_per_expert = spec_.model.ranks_per_expert()},
+        .priority = spec_.priority.value_or(0),
+        .relays = relays_,
+        .nccl = network_spec_.nccl,
+        .hardware = best_case(gpus, network_, network_spec_.design.servers_per_domain)};
     traffic::TreeFinder find_trees;
     if (may_use_sharp(spec_, network_spec_)) {
       find_trees = [&](std::span<const sim::NicId> nics) {

@@ -26,7 +26,8 @@ void add_findings(Tables& tables, const sim::Findings& findings,
       .column("exact", "flag", &Findings::Step::exact)
       .column("detailed", "flag", &Findings::Step::detailed)
       .column("legs", "count", &Findings::Step::legs)
-      .column("victims", "count", &Findings::Step::victims);
+      .column("victims", "count", &Findings::Step::victims)
+      .column("rounds", "count", &Findings::Step::rounds);
   TableBuilder{tables, "causes", findings.places}
       .column("job", "name", job)
       .column("kind", "name", [](auto& row) { return std::string{cause_name(row.kind)}; })

@@ -21,7 +21,7 @@ void describe_collective(const traffic::ProgramJob& job, bool has_name, JobOutco
   outcome.ranks = ranks;
   outcome.collective = {.call = call,
                         .bus_factor = bus_factor(call.request.collective, ranks),
-                        .ideal = plan->ideal,
+                        .ideal = job.plan().collectives.prepared(member, call.request).ideal,
                         .ideal_counts_hops = ideal_counts_hops(call)};
   outcome.collective->call.shares_before = {};  // They would not outlive the plan.
   outcome.what = fmt::format(

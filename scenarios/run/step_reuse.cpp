@@ -75,9 +75,8 @@ std::optional<Outcome> reuse_steps(const Plan& plan, const RunControls& controls
     one.interrupted = true;
     return std::move(outcome);
   };
-  // Whole transfers leave nothing behind, and there is no packet for a second step to check on.
+  // Whole transfers have no packet for a second step to check on.
   const bool is_sampled = outcome.sampling && outcome.sampling->exact_because.empty();
-  if (is_sampled) one.as_new_since = one.end;
   if (!one.completed() || !one.as_new_since) return cut_short();
 
   sim::Repetition repetition{.steps = 2,

@@ -157,7 +157,7 @@ void add_series(Tables& tables, const sim::Results& results) {
   table.columns.push_back({"queue_bytes", "B", series.queue_bytes, true});
 }
 
-std::vector<Attribute> attributes_of(const Outcome& outcome) {
+std::vector<Attribute> attributes_of(const Outcome& outcome, const std::string& yaml) {
   const Scenario& scenario = *outcome.scenario;
   const sim::Results& results = outcome.results;
   const sim::Totals& totals = results.totals;
@@ -165,7 +165,7 @@ std::vector<Attribute> attributes_of(const Outcome& outcome) {
                                     {"model_version", std::string{model_version()}},
                                     {"input_hash", outcome.input_hash},
                                     {"seed", scenario.run.seed},
-                                    {"scenario", stored_scenario(scenario, outcome.idle_keys)},
+                                    {"scenario", yaml},
                                     {"digest", sim::digest(results)},
                                     {"cause", results.failure}};
   const auto add_count = [&](std::string name, std::int64_t count) {
@@ -197,10 +197,26 @@ std::vector<Attribute> attributes_of(const Outcome& outcome) {
   return attributes;
 }
 
+// Each network's own flows are a job called "flows". Where there are several, each is explained by
+// itself, and so needs a name of its own.
+std::vector<std::string> distinct_job_names(const Outcome& outcome) {
+  std::vector<std::string> names = outcome.results.job_names;
+  if (std::ranges::count(names, "flows") < 2) return names;
+  for (const NetworkSpec& network : outcome.scenario->networks) {
+    if (std::ranges::count(outcome.scenario->flows, network.name, &FlowSpec::network) == 0)
+      continue;
+    *std::ranges::find(names, "flows") =
+        "flows on " + (network.name.empty() ? "the main network" : network.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 Tables tables_of(const Outcome& outcome) {
-  Tables tables{.attributes = attributes_of(outcome), .tables = {}};
+  auto [yaml, inputs] = portable_scenario(*outcome.scenario, outcome.idle_keys);
+  Tables tables{
+      .attributes = attributes_of(outcome, yaml), .tables = {}, .inputs = std::move(inputs)};
   add_traffic(tables, outcome);
   add_group_kinds(tables, outcome.jobs);
   add_step_parts(tables, outcome.jobs);
@@ -208,7 +224,7 @@ Tables tables_of(const Outcome& outcome) {
   add_utilisation(tables, outcome.loads);
   add_series(tables, outcome.results);
   if (const auto& findings = outcome.results.findings) {
-    add_findings(tables, *findings, outcome.results.job_names);
+    add_findings(tables, *findings, distinct_job_names(outcome));
   }
   return tables;
 }

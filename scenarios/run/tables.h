@@ -28,6 +28,7 @@ struct NamedTable {
 struct Tables {
   std::vector<Attribute> attributes;
   std::vector<NamedTable> tables;
+  std::vector<InputFile> inputs{};  // The files that the attribute `scenario` names.
 };
 
 Tables tables_of(const Outcome& outcome);

@@ -9,6 +9,8 @@
 #include <tuple>
 #include <utility>
 
+#include "scenarios/sampling/explaining_samples.h"
+#include "scenarios/sampling/ideal_of_flows.h"
 #include "sim/api/cause_rules.h"
 #include "sim/base/even_sample.h"
 #include "sim/base/format.h"
@@ -20,42 +22,8 @@ namespace {
 using sim::CauseKind;
 using sim::Findings;
 
-// Finds the samples whose explanations stand for a transfer: those whose focus was most like it.
-class Explanations {
- public:
-  explicit Explanations(const SampledNetwork& network) : network_{network} {}
-
-  const std::vector<const SceneRun*>& of(OperationId id, Situation situation) {
-    const auto [entry, is_new] = known_.try_emplace({id, situation});
-    if (!is_new) return entry->second;
-    int best = 1;
-    for (const SceneRun& run : network_.runs) {
-      const int score = likeness(*run.scene, id, situation);
-      if (score < best) continue;
-      if (std::exchange(best, score) < score) entry->second.clear();
-      entry->second.push_back(&run);
-    }
-    if (entry->second.empty()) entry->second = {&network_.alone[(*network_.operations)[id].family]};
-    return entry->second;
-  }
-
- private:
-  [[nodiscard]] int likeness(const Scene& scene, OperationId id, Situation situation) const {
-    const OperationId focus = scene.items[scene.focus].operation;
-    const Operation& own = (*network_.operations)[id];
-    const Operation& other = (*network_.operations)[focus];
-    const auto is_free = [](Situation each) { return !is_full(each.crowding); };
-    if (own.kind != other.kind || scene.situation.phase != situation.phase ||
-        is_free(scene.situation) != is_free(situation)) {
-      return 0;
-    }
-    if (own.family != other.family) return is_free(situation) ? 0 : 1;
-    return 2 + (focus == id ? 2 : 0) + (scene.situation == situation ? 1 : 0);
-  }
-
-  const SampledNetwork& network_;
-  std::map<std::pair<OperationId, Situation>, std::vector<const SceneRun*>> known_;
-};
+// A transfer may lose up to this many times what its samples lost, for the same causes.
+constexpr double kMostTimesSample = 2;
 
 // The numbers that a network's first job and port have in the run.
 struct Offsets {
@@ -86,18 +54,21 @@ class JobExplainer {
         job_{job},
         offsets_{offsets},
         findings_{findings},
-        explanations_{network} {}
+        samples_{network},
+        ideal_{operations_.subnet().jobs[job]->ideal_step_time()} {
+    if (!is_of_flows() || !network.timeline.jobs[job].is_finished) return;
+    ideal_ = ideal_of_flows(network, job);
+  }
 
   // The first step and the one that lost most keep their details.
   void explain() {
     const Timeline::Job& job = network_.timeline.jobs[job_];
     std::optional<std::pair<std::size_t, Account>> worst;
     for (const StepPath& path : job.paths) {
-      if (path.legs.empty() && operations_.jobs()[job_].flows != nullptr) continue;
+      if (path.legs.empty() && is_of_flows()) continue;
       Account account = account_for(path);
-      const bool is_finished = operations_.jobs()[job_].flows != nullptr
-                                   ? job.is_finished
-                                   : job.steps[path.step].times.finish != kNotReached;
+      const bool is_finished =
+          is_of_flows() ? job.is_finished : job.steps[path.step].times.finish != kNotReached;
       close(path, account, is_finished);
       if (path.step == 0) {
         add_details(findings_.steps.back(), account);
@@ -116,12 +87,18 @@ class JobExplainer {
     double largest_ps = 0;  // The largest part, from which `place` comes.
     Findings::Place place;
     std::optional<std::uint32_t> row{};
+    double granted = 0;  // See sim::Claims.
   };
   struct ShownLeg {
     Leg leg;
     double lost_ps = 0;
     double largest_ps = 0;
     const Sum* main_cause = nullptr;
+  };
+  // How much of a transfer counts for a step, and what share that is of all the step's transfers.
+  struct Weight {
+    double of_transfer = 0;
+    double of_step = 0;
   };
   struct Account {
     std::map<Key, Sum> sums;
@@ -131,30 +108,69 @@ class JobExplainer {
     Time lost;
   };
 
-  static void charge(Account& account, const Findings::Place& place, double lost_ps) {
-    if (lost_ps <= 0) return;
+  [[nodiscard]] bool is_of_flows() const { return operations_.jobs()[job_].flows != nullptr; }
+
+  // `shown` is null for what was lost off the path.
+  void charge(Account& account, ShownLeg* shown, const Findings::Place& place,
+              double lost_ps) const {
+    if (lost_ps <= 0 || (is_of_flows() && sim::Claims::is_for_travel(place.kind))) return;
     Sum& sum = account.sums[{place.kind, place.where}];
     sum.lost_ps += lost_ps;
     if (lost_ps > sum.largest_ps) std::tie(sum.largest_ps, sum.place) = std::tie(lost_ps, place);
-    ShownLeg& shown = account.legs.back();
-    shown.lost_ps += lost_ps;
-    if (lost_ps > shown.largest_ps) {
-      std::tie(shown.largest_ps, shown.main_cause) = std::pair{lost_ps, &sum};
-    }
+    if (shown == nullptr) return;
+    shown->lost_ps += lost_ps;
+    if (lost_ps > shown->largest_ps)
+      std::tie(shown->largest_ps, shown->main_cause) = std::pair{lost_ps, &sum};
   }
 
   Account account_for(const StepPath& path) {
     Account account;
+    double in_transfers = 1;
     for (const Leg& leg : path.legs) {
-      account.legs.push_back({leg});
+      if (leg.what.kind == Release::Kind::transfer) in_transfers += (leg.finish - leg.start).real();
+    }
+    for (const Leg& leg : path.legs) {
+      ShownLeg& shown = account.legs.emplace_back(leg);
+      const double length = (leg.finish - leg.start).real();
       if (leg.what.kind == Release::Kind::overrun) {
-        charge(account, straggler(network_.timeline.overruns[leg.what.index]),
-               (leg.finish - leg.start).real());
-      } else {
-        add_transfer(account, leg);
+        charge(account, &shown, straggler(network_.timeline.overruns[leg.what.index]), length);
+        continue;
+      }
+      const Transfer& transfer = network_.timeline.transfers[leg.what.index];
+      add_transfer(account, &shown, transfer,
+                   {length / std::max(1.0, transfer.length().real()), length / in_transfers});
+    }
+    if (!is_of_flows()) add_calls_within_domains(account, path);
+    return account;
+  }
+
+  // The timeline has those calls on no path, so they count as they do for the mean rank.
+  void add_calls_within_domains(Account& account, const StepPath& path) {
+    const double ranks = operations_.jobs()[job_].program->program().ranks();
+    if (path.step == 0) {
+      for (const Operation& operation : operations_.all()) {
+        if (operation.job != job_ || operation.uses_network || operation.is_write()) continue;
+        calls_within_domains_[operation.family] += operation.per_step * operation.ranks / ranks;
+      }
+      for (const Transfer& transfer : network_.timeline.transfers) {
+        const Operation& operation = operations_[transfer.operation];
+        if (operation.job != job_ || operation.uses_network || operation.is_write()) continue;
+        crowded_within_domains_.emplace(transfer.start, &transfer);
       }
     }
-    return account;
+    for (const auto& [family, calls] : calls_within_domains_) {
+      const SceneRun& alone = network_.alone[family];
+      add_sample(account, nullptr, alone, calls / alone.scene->items.front().work, 0);
+    }
+    const Time start = network_.timeline.jobs[job_].steps[path.step].times.start;
+    for (auto each = crowded_within_domains_.lower_bound(start);
+         each != crowded_within_domains_.end() && each->first < start + path.length; ++each) {
+      const Transfer& transfer = *each->second;
+      add_transfer(account, nullptr, transfer,
+                   {operations_[transfer.operation].ranks / ranks,
+                    transfer.length().real() / path.length.real() *
+                        operations_[transfer.operation].ranks / ranks});
+    }
   }
 
   [[nodiscard]] Findings::Place straggler(const Overrun& overrun) const {
@@ -195,41 +211,53 @@ class JobExplainer {
                             first.down ? "went down" : "came back", readable(at), readable(stall))};
   }
 
-  // A transfer lost what it took beyond the ideal time of its samples. That is shared among the
-  // causes as it was in those.
-  void add_transfer(Account& account, const Leg& leg) {
-    const Transfer& transfer = network_.timeline.transfers[leg.what.index];
+  // Charges the causes that a sample found, so many times over.
+  void add_sample(Account& account, ShownLeg* shown, const SceneRun& run, double travels,
+                  double delays) {
+    const std::optional<Findings>& seen = run.sample.findings;
+    if (!seen) return;
+    account.transfer_ps += travels * seen->steps.front().in_transfers.real();
+    for (const Findings::Loss& loss : seen->losses) {
+      const Findings::Place& place = seen->places[loss.place];
+      const bool is_travel = sim::Claims::is_for_travel(place.kind);
+      charge(account, shown, place, loss.lost.real() * (is_travel ? travels : delays));
+      if (!is_travel && run.scene->phase != sim::LinkMap::kHealthy) {
+        account.lost_in_runs[&run - network_.runs.data()] += loss.lost.real() * delays;
+      }
+    }
+  }
+
+  // A transfer lost what it took beyond the time of its samples without their delays. That is
+  // shared among the causes as it was in those.
+  void add_transfer(Account& account, ShownLeg* shown, const Transfer& transfer, Weight weight) {
     const Operation& operation = operations_[transfer.operation];
-    const double on_path =
-        (leg.finish - leg.start).real() / std::max(1.0, transfer.length().real());
     double length = transfer.length().real();
-    account.transfer_ps += length * on_path;
     const auto stall = network_.stalls.find({transfer.operation, transfer.occurrence});
     if (stall != network_.stalls.end() && transfer.ends_transfer) {
-      charge(account, failure(transfer, stall->second), stall->second.real() * on_path);
+      charge(account, shown, failure(transfer, stall->second),
+             stall->second.real() * weight.of_transfer);
       length -= stall->second.real();
     }
-    const std::vector<const SceneRun*>& runs =
-        explanations_.of(transfer.operation, transfer.situation);
+    const std::vector<const SceneRun*>& runs = samples_.of(transfer.operation, transfer.situation);
+    const double each = 1 / static_cast<double>(runs.size());
     for (const SceneRun* run : runs) {
       const std::optional<Findings>& seen = run->sample.findings;
-      if (!seen || seen->losses.empty()) continue;
-      const Findings& found = *seen;
-      const Findings::Step& step = found.steps.front();
+      if (!seen) continue;
+      if (run->scene->is_whole_step) {
+        add_sample(account, shown, *run, each * weight.of_step, each * weight.of_step);
+        continue;
+      }
+      const Findings::Step& step = seen->steps.front();
       const Item& focus = run->scene->items[run->scene->focus];
       const double tail = network_.timings[operation.family].tail().real();
       const double larger = transfer.work * operation.bytes /
                             std::max(1.0, focus.work * operations_[focus.operation].bytes);
-      const double ideal = tail + (std::max(0.0, step.ideal.real() - tail) * larger);
-      const double lost =
-          std::max(0.0, length - ideal) * on_path / static_cast<double>(runs.size());
-      for (const Findings::Loss& loss : found.losses) {
-        charge(account, found.places[loss.place],
-               lost * loss.lost.real() / std::max(1.0, (step.actual - step.ideal).real()));
-      }
-      if (run->scene->phase != sim::LinkMap::kHealthy) {
-        account.lost_in_runs[run - network_.runs.data()] += lost;
-      }
+      const double undelayed = tail + (std::max(0.0, step.ideal.real() - tail) * larger);
+      const double delays =
+          std::clamp((length - undelayed) / std::max(1.0, (step.actual - step.ideal).real()), 0.0,
+                     kMostTimesSample * std::max(1.0, larger));
+      add_sample(account, shown, *run, each * weight.of_transfer * larger,
+                 each * weight.of_transfer * delays);
     }
   }
 
@@ -248,11 +276,26 @@ class JobExplainer {
   void close(const StepPath& path, Account& account, bool is_finished) {
     const auto rounds = static_cast<double>(path.rounds);
     std::map<CauseKind, std::vector<Sum*>> by_kind;
-    for (auto& [key, sum] : account.sums) by_kind[key.first].push_back(&sum);
+    sim::Claims claims;
+    for (auto& [key, sum] : account.sums) {
+      by_kind[key.first].push_back(&sum);
+      claims.add(key.first, sum.lost_ps / rounds);
+    }
+    const Time actual = path.length / path.rounds;
+    const Time ideal =
+        is_finished && ideal_ ? *ideal_ : actual - Time{std::llround(claims.for_delays())};
+    const Findings::Step& step = findings_.steps.emplace_back(
+        Findings::Step{.job = offsets_.job + job_,
+                       .step = path.step,
+                       .ideal = std::clamp(ideal, Time{}, actual),
+                       .actual = actual,
+                       .finished = is_finished,
+                       .legs = std::ssize(path.legs),
+                       .rounds = path.rounds,
+                       .in_transfers = Time{std::llround(account.transfer_ps / rounds)}});
     for (auto& [kind, sums] : by_kind) {
-      double all = 0;
-      for (const Sum* sum : sums) all += sum->lost_ps;
-      if (all < sim::least_notable_loss(kind, path.length.real(), account.transfer_ps)) continue;
+      const double granted = claims.share_granted(kind, step);
+      if (granted == 0) continue;
       // The lesser places of a sample have no name, and come last.
       std::ranges::stable_sort(sums, std::greater{}, [](const Sum* sum) {
         return std::pair{!sum->place.where.empty(), sum->lost_ps};
@@ -263,7 +306,8 @@ class JobExplainer {
         const std::uint32_t row =
             row_of(rank < sim::kPlacesPerKind ? sums[rank]->place : elsewhere, sums[rank]->lost_ps);
         sums[rank]->row = row;
-        by_row[row] += sums[rank]->lost_ps;
+        sums[rank]->granted = granted;
+        by_row[row] += granted * sums[rank]->lost_ps;
       }
       for (const auto& [row, lost_ps] : by_row) {
         const Time lost{static_cast<std::int64_t>(lost_ps / rounds)};
@@ -271,13 +315,10 @@ class JobExplainer {
         account.lost += lost;
       }
     }
-    const Time actual = path.length / path.rounds;
-    findings_.steps.push_back({.job = offsets_.job + job_,
-                               .step = path.step,
-                               .ideal = actual - account.lost,
-                               .actual = actual,
-                               .finished = is_finished,
-                               .legs = std::ssize(path.legs)});
+    const Time left = step.actual - step.ideal - account.lost;
+    if (left > Time{})
+      findings_.losses.push_back({path.step, row_of(sim::unexplained_place(job_), 0), left});
+    account.lost += left;
   }
 
   void add_details(Findings::Step& step, Account& account) {
@@ -311,8 +352,10 @@ class JobExplainer {
     }
     row.start = shown.leg.start;
     row.finish = shown.leg.finish;
-    if (shown.main_cause != nullptr) row.place = shown.main_cause->row;
-    if (row.place) row.lost = Time{std::llround(shown.lost_ps)};
+    if (shown.main_cause == nullptr) return;
+    row.place = shown.main_cause->row;
+    row.lost = std::min(row.finish - row.start,
+                        Time{std::llround(shown.lost_ps * shown.main_cause->granted)});
   }
 
   // The pauses and their victims are those of one sample.
@@ -338,7 +381,10 @@ class JobExplainer {
   std::uint32_t job_;
   Offsets offsets_;
   Findings& findings_;
-  Explanations explanations_;
+  ExplainingSamples samples_;
+  std::optional<Time> ideal_;
+  std::map<std::uint32_t, double> calls_within_domains_;  // By family, for the mean rank in a step.
+  std::multimap<Time, const Transfer*> crowded_within_domains_;  // By their starts.
   // Each place's row, and the most that it cost in one step.
   std::map<Key, std::pair<std::uint32_t, double>> rows_;
 };

@@ -27,6 +27,11 @@ struct Observation {
   double extrapolation = 0;  // The share by which `factor` is below that of the shortened transfer.
 };
 
+// Whether there are observations, and all are of one operation. They must be sorted by that.
+inline bool are_all_of(std::span<const Observation* const> seen, OperationId id) {
+  return !seen.empty() && seen.front()->operation == id && seen.back()->operation == id;
+}
+
 class Corrections {
  public:
   // How near to a transfer the observations are that stand for it.

@@ -61,10 +61,7 @@ struct Moments {
 }  // namespace
 
 Doubt::Doubt(const TransferModel& model, const Corrections& corrections, const Timeline& timeline)
-    : model_{model},
-      corrections_{corrections},
-      timeline_{timeline},
-      job_ps_(timeline.jobs.size(), 1) {
+    : model_{model}, corrections_{corrections}, timeline_{timeline}, job_ps_(timeline.jobs.size()) {
   weigh_paths();
   weigh_transfers();
   for (auto& [key, entry] : classes_) judge(key, entry);
@@ -72,7 +69,7 @@ Doubt::Doubt(const TransferModel& model, const Corrections& corrections, const T
 
 void Doubt::weigh_paths() {
   for (std::uint32_t job = 0; job < timeline_.jobs.size(); ++job) {
-    for (const StepPath& path : timeline_.jobs[job].paths) job_ps_[job] += path.length.real();
+    job_ps_[job] = timeline_.jobs[job].length_ps();
 
     for (const StepPath& path : timeline_.jobs[job].paths) {
       for (const auto& [what, start, finish] : path.legs) {

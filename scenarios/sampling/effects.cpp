@@ -161,8 +161,7 @@ Effects EffectFinder::effects_of(OperationId id, Situation situation) {
   const Seen& alone = alone_[operations[id].family];
   if (observations.empty() && alone.operation == id) {
     add_own(alone, 1, effects);
-  } else if (!observations.empty() && observations.front()->operation == id &&
-             observations.back()->operation == id) {
+  } else if (are_all_of(observations, id)) {
     for (const Observation* each : observations) {
       add_own(seen_as(each), 1 / static_cast<double>(observations.size()), effects);
     }

@@ -14,9 +14,11 @@ namespace {
 sim::SubnetPart cut_out(const Operations& operations, const Scene& scene) {
   const sim::Subnet& whole = operations.subnet();
   std::vector<std::vector<traffic::ReplayedTransfer>> transfers(whole.jobs.size());
+  const Item& focus = scene.items[scene.focus];
   for (const Item& item : scene.items) {
-    transfers[operations[item.operation].job].emplace_back(item.replayed).is_focus =
-        &item == &scene.items[scene.focus];
+    const std::uint32_t job = operations[item.operation].job;
+    transfers[job].emplace_back(item.replayed).is_focus =
+        scene.is_whole_step ? job == operations[focus.operation].job : &item == &focus;
   }
   std::vector<std::shared_ptr<const sim::Job>> jobs;
   std::vector<sim::ConnectionId> origins;

@@ -46,6 +46,8 @@ struct Scene {
   std::size_t focus = 0;    // The item for whose sake it is run.
   std::size_t phase = sim::LinkMap::kHealthy;
   bool is_at_full_scale = true;
+  // If so, it has all of one step of the focus's job, and explains that step rather than the focus.
+  bool is_whole_step = false;
   double sample_ps = 0;  // See SceneLimits.
   // If so, it only shows how the scene before it would differ if that were shorter.
   bool is_half = false;
@@ -71,7 +73,7 @@ struct Sample {
   std::vector<Times> times;  // By item.
   std::vector<Port> ports;   // Those that queued, paused, dropped or marked.
   sim::Totals totals;
-  std::optional<sim::Findings> findings;  // The focus is their one step.
+  std::optional<sim::Findings> findings;  // They have one step. See Scene::is_whole_step.
 };
 
 // A scene, and one run of it. Under congestion control a scene has several.

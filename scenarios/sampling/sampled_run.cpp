@@ -122,6 +122,7 @@ SampledRun run_sampled(const Plan& plan, const SamplerOptions& options) {
     }
   }
   results.totals.sent = results.totals.delivered;
+  results.as_new_since = results.end;  // Whole transfers leave nothing behind.
   add_port_results(networks, options.run, results);
   if (options.run.explains) {
     results.findings = find_causes(networks, results, options.run.sample_rows);

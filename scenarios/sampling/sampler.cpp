@@ -1,15 +1,13 @@
 #include "scenarios/sampling/sampler.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 #include <utility>
 
 #include "scenarios/sampling/budget.h"
 #include "scenarios/sampling/doubt.h"
+#include "scenarios/sampling/failures.h"
 #include "scenarios/sampling/sample_runner.h"
 
 namespace fabricsim::scenarios::sampling {
@@ -29,18 +27,17 @@ constexpr double kLeastSavedSeconds = 0.03;
 constexpr int kMostRounds = 5;
 constexpr std::size_t kMostScenesPerRound = 24;
 constexpr double kFewestScenes = 4;
+// A scene is a whole step if the budget pays for this many, or for this many turns of one.
+constexpr double kFewestSteps = 3;
+constexpr double kFewestTurnsOfStep = 12;
 constexpr double kShareOfBudgetPerRound = 0.6;
 constexpr double kGoodError = 0.01;
 constexpr double kPoorError = 0.04;
-// A run whose error is larger has exact packets, if that takes no longer than so many budgets.
-constexpr double kLargestError = 0.08;
+// A run whose error is too large has exact packets, if that takes no longer than so many budgets.
 constexpr double kAffordableBudgets = 15;
 constexpr double kHopelessError = 0.2;  // After a round, so that the rest need not be run.
 constexpr double kMoreIfUnsettled = 1.5;
 
-// Each failure or repair costs a pass. A Situation has one byte for the phase.
-constexpr std::size_t kMostPhases = 32;
-constexpr double kMostLoss = 0.01;
 // A pass may visit links this many times, over all looks of all streams.
 constexpr double kMostLinkVisits = 4e8;
 constexpr double kLinkVisitsPerSecond = 1e8;
@@ -57,31 +54,6 @@ double visits_per_look(const Operations& operations) {
   return visits;
 }
 
-// Throws CannotSample if a failure up to `until` has effects that whole transfers cannot show.
-void check_failures(const Operations& operations, Time until) {
-  const sim::FaultPlan& faults = operations.subnet().faults;
-  for (const sim::PortChange& change : faults.changes) {
-    if (change.at > until) break;
-    if (change.stuck_pausing) {
-      throw CannotSample{"a stuck NIC's pauses spread to traffic that shares no link with it"};
-    }
-    if (change.loss > kMostLoss) {
-      throw CannotSample{"a link loses so much that its traffic may give up"};
-    }
-  }
-  for (const sim::Rerouting& rerouting : faults.reroutings) {
-    if (rerouting.at <= until && !rerouting.stranded.empty()) {
-      throw CannotSample{"failures leave some queue pairs without a route"};
-    }
-  }
-  const std::span phases = operations.links().phases();
-  if (phases.size() >= sim::LinkMap::kHealthy ||
-      (phases.size() > kMostPhases && phases[kMostPhases].start <= until)) {
-    throw CannotSample{
-        fmt::format("links fail or are repaired at more than {} times", kMostPhases - 1)};
-  }
-}
-
 class Sampler {
  public:
   Sampler(const Plan& plan, std::size_t network, const SamplerOptions& options)
@@ -90,6 +62,7 @@ class Sampler {
         operations_{*owned_},
         subnet_{operations_.subnet()},
         runner_{operations_, options.run},
+        failures_{operations_},
         budget_{sample_budget(subnet_, options.exact_seconds)},
         pass_seconds_{pass_seconds(plan, network)},
         sample_ps_{picoseconds_for(kSampleBytes.real(),
@@ -98,18 +71,17 @@ class Sampler {
                .timings = {},
                .looks = std::clamp(kMostLinkVisits / visits_per_look(operations_), kFewestLooks,
                                    kMostLooks)},
-
         corrections_{operations_, {}} {
     pass_seconds_ += visits_per_look(operations_) * model_.looks / kLinkVisitsPerSecond;
   }
 
   SampledNetwork run() && {
-    check_failures(operations_, {});
+    failures_.check({});
     options_.require_memory(timeline_bytes(operations_));
 
     sample_families();
     pass();
-    require_certainty(luck_in_failures(), kLargestError);
+    require_certainty(failures_.luck(timeline_), kLargestError);
     for (int round = 0; round < kMostRounds && sample_round(round); ++round) {
       pass();
       require_certainty(errors_of_jobs(), kHopelessError);
@@ -175,13 +147,7 @@ class Sampler {
                              {run.time_limit, run.interrupt, run.on_progress});
     if (run.interrupt != nullptr && *run.interrupt) throw Interrupted{};
     ++passes_;
-    // Routes follow a failure a little later, and the run may end in between.
-    const std::span phases = operations_.links().phases();
-    Time until = timeline_.end;
-    for (const sim::Phase& phase : phases) {
-      if (phase.changed_at <= timeline_.end) until = std::max(until, phase.start);
-    }
-    check_failures(operations_, until);
+    failures_.check(timeline_.end);
   }
 
   // Samples the transfers that are most in doubt. Returns false if none is worth that.
@@ -220,7 +186,8 @@ class Sampler {
         .sample_ps = sample_ps_ * (has_control() ? kLongerUnderControl : kLongerInScenes),
         .least_sample_ps = sample_ps_ / 4,
         .cpu_seconds = budget_ / (has_control() ? turns : kFewestScenes),
-        .margin_ps = sample_ps_};
+        .margin_ps = sample_ps_,
+        .step_seconds = budget_ / (has_control() ? kFewestTurnsOfStep : kFewestSteps)};
     std::vector<Scene> scenes;
     for (double planned = 0; scenes.size() < kMostScenesPerRound;) {
       const std::optional<std::uint32_t> focus = doubt.most_doubtful(attempts_);
@@ -242,8 +209,7 @@ class Sampler {
   }
 
   // The first shortened scene of each family also runs at half its length. That tells what is lost
-  // once in a
-  // transfer from what is lost for each byte.
+  // once in a transfer from what is lost for each byte.
   std::optional<Scene> half_of(const Scene& scene, std::uint32_t focus, double place) {
     const Item& item = scene.items[scene.focus];
     const std::pair key{operations_[item.operation].family, is_full(scene.situation.crowding)};
@@ -287,41 +253,9 @@ class Sampler {
     return runs;
   }
 
-  // Returns whether an operation crosses a link that fails or comes back as a phase begins.
-  bool is_struck(OperationId id, std::size_t phase) {
-    const sim::LinkMap& links = operations_.links();
-    const auto [entry, is_new] = struck_.try_emplace({id, phase});
-    if (!is_new) return entry->second;
-    for (const std::size_t either : {phase - 1, phase}) {
-      const std::vector<sim::PortLoad> loads = operations_.port_loads(id, either);
-      for (const sim::PortChange& change :
-           std::ranges::equal_range(subnet_.faults.changes, links.phases()[phase].changed_at, {},
-                                    &sim::PortChange::at)) {
-        entry->second |= std::ranges::binary_search(loads, links.layout().index_of(change.port), {},
-                                                    &sim::PortLoad::port);
-      }
-    }
-    return entry->second;
-  }
-
-  [[nodiscard]] bool reroutes(std::size_t phase) const {
-    const std::span phases = operations_.links().phases();
-    return phases[phase].epoch != phases[phase - 1].epoch &&
-           phases[phase].changed_at < timeline_.end;
-  }
-
   // Runs the moment at which routes change with exact packets, and adds what each transfer loses.
   void sample_change(std::size_t phase) {
-    if (!reroutes(phase)) return;
-    const sim::Phase& change = operations_.links().phases()[phase];
-    std::vector<std::uint32_t> struck;
-    for (std::uint32_t index = 0; index < timeline_.transfers.size(); ++index) {
-      const Transfer& transfer = timeline_.transfers[index];
-      if (transfer.situation.phase < phase && transfer.finish >= change.changed_at &&
-          is_struck(transfer.operation, phase)) {
-        struck.push_back(index);
-      }
-    }
+    const std::vector<std::uint32_t> struck = failures_.struck_by(phase, timeline_);
     if (struck.empty()) return;
     Scene scene = scene_of_change(model_, timeline_, phase, struck,
                                   {.sample_ps = sample_ps_, .cpu_seconds = budget_ / 4});
@@ -337,34 +271,8 @@ class Sampler {
     pass();
   }
 
-  // Whether a transfer has to wait for a timeout when its link fails depends on single packets.
-  // Until routes converge, it also goes on sharing links here, though it is stopped. Returns, by
-  // job, the share of its time that is uncertain for these reasons.
-  std::vector<double> luck_in_failures() {
-    std::vector<double> shares(timeline_.jobs.size());
-    for (std::size_t phase = 1; phase < operations_.links().phases().size(); ++phase) {
-      const sim::Phase& change = operations_.links().phases()[phase];
-      const bool loses = reroutes(phase) || (change.loss > 0 && change.start < timeline_.end);
-      if (!loses || change.is_healthy) continue;
-      std::set<std::uint32_t> jobs;
-      for (OperationId id = 0; id < operations_.all().size(); ++id) {
-        if (!jobs.contains(operations_[id].job) && is_struck(id, phase)) {
-          jobs.insert(operations_[id].job);
-        }
-      }
-      for (const std::uint32_t job : jobs) {
-        double length = 1;
-        for (const StepPath& path : timeline_.jobs[job].paths) length += path.length.real();
-        shares[job] +=
-            (subnet_.config.recovery.first_timeout + change.start - change.changed_at).real() /
-            length;
-      }
-    }
-    return shares;
-  }
-
   std::vector<double> errors_of_jobs() {
-    std::vector<double> errors = luck_in_failures();
+    std::vector<double> errors = failures_.luck(timeline_);
     const Doubt doubt{model_, corrections_, timeline_};
     for (std::uint32_t job = 0; job < errors.size(); ++job) {
       errors[job] += doubt.error_of(job) * (runner_.has_settled() ? 1 : kMoreIfUnsettled);
@@ -386,6 +294,7 @@ class Sampler {
   Operations& operations_;
   const sim::Subnet& subnet_;
   SampleRunner runner_;
+  Failures failures_;
   double budget_;
   double pass_seconds_;
   double sample_ps_;
@@ -400,7 +309,6 @@ class Sampler {
   Corrections corrections_;
   Doubt::Attempts attempts_;
   std::set<std::pair<std::uint32_t, bool>> halved_;  // By family, and whether links were full.
-  std::map<std::pair<OperationId, std::size_t>, bool> struck_;  // By operation and phase.
   std::vector<SampledChange> changes_;
   Stalls stalls_;
   Timeline timeline_;

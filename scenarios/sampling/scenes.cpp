@@ -1,7 +1,6 @@
 #include "scenarios/sampling/scenes.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <set>
@@ -22,6 +21,7 @@ constexpr double kShortest = 0.25;
 constexpr double kMostOutOfScale = 3;
 // A scene at full scale lasts at least this many times SceneLimits::sample_ps.
 constexpr double kCompany = 2;
+constexpr double kNearlyWhole = 0.95;
 
 Time scaled(Time time, double factor) { return Time{std::llround(time.real() * factor)}; }
 
@@ -90,16 +90,19 @@ class SceneBuilder {
     };
     for (const std::uint32_t index : required_) take(timeline_.transfers[index].operation);
     // First those that meet the required ones, and then those that meet these.
-    std::array<bool, 2> has_all{true, true};
-    for (bool& has_ring : has_all) {
+    const auto take_rivals = [&] {
+      bool has_all = true;
       for (const OperationId id : rivals_among(left, loads)) {
-        has_ring = has_ring && left[id] <= cpu_seconds;
+        has_all = has_all && left[id] <= cpu_seconds;
         if (left[id] <= cpu_seconds) take(id);
       }
-    }
+      return has_all;
+    };
+    const bool has_rivals = take_rivals();
+    take_rivals();
     std::erase_if(candidates_,
                   [&](const Candidate& each) { return left.contains(each.transfer.operation); });
-    return has_all[0] ? Company::rivals : Company::some;
+    return has_rivals ? Company::rivals : Company::some;
   }
 
   Scene build(std::uint32_t focus) {
@@ -119,7 +122,7 @@ class SceneBuilder {
       const Item& item = scene.items.emplace_back(place(each));
       scene.cpu_seconds += operations_[item.operation].cpu_seconds * item.work;
       for (const traffic::ReplayedTransfer::Part& part : item.replayed.parts) {
-        if (!part.after) scene.start = std::min(scene.start, part.delay);
+        if (part.after.empty()) scene.start = std::min(scene.start, part.delay);
       }
     }
     return scene;
@@ -134,6 +137,8 @@ class SceneBuilder {
     Time real_finish;
     Time planned_finish;
     std::uint32_t part = 0;
+    std::uint32_t transfer = 0;  // In the timeline.
+    bool is_receiver = false;
   };
 
   [[nodiscard]] Time margin_for(const Transfer& transfer) const {
@@ -188,14 +193,14 @@ class SceneBuilder {
       const double first =
           operation.transfers > 1 ? 0.5 : static_cast<double>(fold(0, id) % 64) / 64;
       double& debt = owed.try_emplace(id, first).first->second;
-      const bool is_at_full_scale = frame_.scale == 1 && least == 1;
+      const bool is_at_full_scale = frame_.scale == 1 && (least == 1 || each.work > kNearlyWhole);
       if (each.work < least && !is_at_full_scale && !required_.contains(each.index)) {
         debt += each.work / least;
         if (debt < 1) continue;
         --debt;
       }
       each.work = std::max(each.work, least);
-      if (each.work > 0.95) each.work = 1;
+      if (each.work > kNearlyWhole) each.work = 1;
       candidates_.push_back(each);
     }
   }
@@ -252,11 +257,9 @@ class SceneBuilder {
       const Time planned = item.planned_start - scaled(lead, shrink);
       part.delay = std::max(planned, earliest_);
       std::vector<Placed>& before = placed_[{operation.job, operations_.gpu_of(operation, place)}];
-      const Placed* const last = last_finished(before, transfer.start - lead);
       const bool is_receiver = operation.is_write() && place == 1;
-      if (last != nullptr && !operation.is_timed && !is_receiver) {
-        part.after = last->part;
-        part.delay = std::max(Time{}, planned - last->planned_finish);
+      if (!operation.is_timed && !is_receiver) {
+        follow(before, transfer, transfer.start - lead, planned, part);
       }
       const Timing::Stage& stage = timing.stage_of(place);
       const auto finish_in = [&](Time length) {
@@ -264,19 +267,39 @@ class SceneBuilder {
       };
       before.push_back({transfer.start + finish_in(transfer.length()),
                         item.planned_start + finish_in(item.planned_length),
-                        parts_[operation.job]++});
+                        parts_[operation.job]++, candidate.index, is_receiver});
     }
     return item;
   }
 
-  static const Placed* last_finished(std::span<const Placed> placed, Time until) {
+  // Lets a part wait for the last thing that its rank had finished by `until`. For a write, the
+  // timeline says what that was. If it was a message, the part waits for all others of the same
+  // exchange too, because any of them may come last in the scene.
+  void follow(std::span<const Placed> placed, const Transfer& transfer, Time until, Time planned,
+              traffic::ReplayedTransfer::Part& part) const {
     constexpr std::size_t kMostOverlapping = 16;
+    const std::span recent = placed.last(std::min(placed.size(), kMostOverlapping));
+    const bool is_write = operations_[transfer.operation].is_write();
+    const auto order = [&](const Placed& each) {
+      const Release& release = transfer.released_by;
+      return std::pair{
+          is_write && release.kind == Release::Kind::transfer && release.index == each.transfer,
+          each.real_finish};
+    };
     const Placed* last = nullptr;
-    for (const Placed& each : placed.last(std::min(placed.size(), kMostOverlapping))) {
-      if (each.real_finish > until) continue;
-      if (last == nullptr || each.real_finish > last->real_finish) last = &each;
+    for (const Placed& each : recent) {
+      if (each.real_finish <= until && (last == nullptr || order(each) > order(*last)))
+        last = &each;
     }
-    return last;
+    if (last == nullptr) return;
+    part.delay = std::max(Time{}, planned - last->planned_finish);
+    const Time exchange_start = timeline_.transfers[last->transfer].start;
+    for (const Placed& each : recent) {
+      const bool is_beside = last->is_receiver && each.is_receiver &&
+                             each.real_finish > exchange_start &&
+                             each.real_finish <= last->real_finish;
+      if (&each == last || is_beside) part.after.push_back(each.part);
+    }
   }
 
   const TransferModel& model_;
@@ -332,23 +355,60 @@ void take_in_company(const TransferModel& model, const Timeline& timeline, const
   }
 }
 
+// Returns the step in which a transfer began, or null if its job is one of flows.
+const sim::StepTimes* step_of(const TransferModel& model, const Timeline& timeline,
+                              const Transfer& transfer) {
+  const std::uint32_t job = model.operations[transfer.operation].job;
+  if (model.operations.jobs()[job].program == nullptr) return nullptr;
+  return &std::prev(std::ranges::upper_bound(
+                        timeline.jobs[job].steps, transfer.start, {},
+                        [](const sim::StepRecord& each) { return each.times.start; }))
+              ->times;
+}
+
 // A scene has no barrier and no change of phase, so it stays within the focus's step and phase.
 void keep_within_step_and_phase(const TransferModel& model, const Timeline& timeline,
                                 const Transfer& focus, Frame& frame) {
   const std::span phases = model.operations.links().phases().subspan(focus.situation.phase);
   frame.from = std::max(frame.from, phases.front().start);
   if (phases.size() > 1) frame.to = std::min(frame.to, phases[1].start);
-  const std::uint32_t job = model.operations[focus.operation].job;
-  if (model.operations.jobs()[job].program == nullptr) return;
-  const sim::StepTimes& step =
-      std::prev(
-          std::ranges::upper_bound(timeline.jobs[job].steps, focus.start, {},
-                                   [](const sim::StepRecord& each) { return each.times.start; }))
-          ->times;
-  frame.from = std::max(frame.from, step.start);
-  if (step.finish != kNotReached) {
-    frame.to = std::min(frame.to, std::max(step.finish, focus.finish));
+  const sim::StepTimes* const step = step_of(model, timeline, focus);
+  if (step == nullptr) return;
+  frame.from = std::max(frame.from, step->start);
+  if (step->finish != kNotReached) {
+    frame.to = std::min(frame.to, std::max(step->finish, focus.finish));
   }
+}
+
+// A whole step at full scale is the best of scenes, if it can be afforded.
+std::optional<Scene> scene_of_step(const TransferModel& model, const Timeline& timeline,
+                                   std::uint32_t focus, const SceneLimits& limits) {
+  const Transfer& transfer = timeline.transfers[focus];
+  const sim::StepTimes* const step = step_of(model, timeline, transfer);
+  if (step == nullptr || step->finish == kNotReached) return std::nullopt;
+  const std::uint32_t job = model.operations[transfer.operation].job;
+  double seconds = 0;
+  for (const Operation& operation : model.operations.all()) {
+    if (operation.job == job && operation.uses_network)
+      seconds += operation.cpu_seconds * operation.per_step;
+  }
+  const std::size_t phase = transfer.situation.phase;
+  const std::span phases = model.operations.links().phases().subspan(phase);
+  if (seconds > limits.step_seconds || step->start < phases.front().start ||
+      (phases.size() > 1 && step->finish > phases[1].changed_at)) {
+    return std::nullopt;
+  }
+  const Frame frame{.from = step->start,
+                    .to = step->finish,
+                    .sample_ps = limits.sample_ps,
+                    .job = job,
+                    .margin = Time{std::llround(limits.margin_ps)}};
+  SceneBuilder builder{model, timeline, phase, frame, {focus}};
+  if (builder.choose(limits.step_seconds) != Company::all) return std::nullopt;
+  builder.start_from(phases.front().start);
+  Scene scene = builder.build(focus);
+  scene.is_whole_step = true;
+  return scene;
 }
 
 Frame frame_around(const TransferModel& model, const Timeline& timeline, const Transfer& focus,
@@ -385,6 +445,8 @@ Scene scene_around(const TransferModel& model, const Timeline& timeline, std::ui
                    const SceneLimits& limits) {
   const Transfer& transfer = timeline.transfers[focus];
   const std::size_t phase = transfer.situation.phase;
+  if (std::optional<Scene> step = scene_of_step(model, timeline, focus, limits))
+    return std::move(*step);
   const auto builder_for = [&](double share) {
     return SceneBuilder{model,
                         timeline,

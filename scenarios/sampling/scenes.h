@@ -14,13 +14,15 @@ struct SceneLimits {
   double sample_ps = 0;        // For how long the focus should keep its NICs busy, at most.
   double least_sample_ps = 0;  // How far that may be cut, to keep the cost.
   double cpu_seconds = 0;
-  double margin_ps = 0;  // The time that queues take to build up.
-  double place = 0;      // If the scene is a stretch of the focus: where it lies, from 0 to 1.
+  double margin_ps = 0;     // The time that queues take to build up.
+  double place = 0;         // If the scene is a stretch of the focus: where it lies, from 0 to 1.
+  double step_seconds = 0;  // What a scene may cost if it is a whole step.
 };
 
-// Returns a scene around one transfer of the timeline. If that is long, the scene is a copy at a
-// smaller scale: long transfers are shortened, and short ones are kept whole and thinned out. Where
-// the limits do not allow all, it keeps those that share most with the focus.
+// Returns a scene around one transfer of the timeline: its whole step, if that costs little. If it
+// is long, the scene is a copy at a smaller scale: long transfers are shortened, and short ones are
+// kept whole and thinned out. Where the limits do not allow all, it keeps those that share most
+// with the focus.
 Scene scene_around(const TransferModel& model, const Timeline& timeline, std::uint32_t focus,
                    const SceneLimits& limits);
 

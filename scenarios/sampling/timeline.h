@@ -76,6 +76,13 @@ struct Timeline {
     std::vector<StepPath> paths;         // That of an unfinished step leads to its latest transfer.
     sim::JobTotals totals;
     bool is_finished = false;
+
+    // Returns the picoseconds of all its paths, and at least one.
+    [[nodiscard]] double length_ps() const {
+      double sum = 1;
+      for (const StepPath& path : paths) sum += path.length.real();
+      return sum;
+    }
   };
 
   // Without those that stay within scale-up domains and met no crowd. They are nearly in order of

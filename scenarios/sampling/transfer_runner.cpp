@@ -16,7 +16,7 @@ constexpr double kSkew = 0.25;
 // the same point of a step, only those count.
 const Observation& choose(std::span<const Observation* const> seen, OperationId id,
                           std::uint32_t occurrence, const Operation& operation) {
-  if (seen.front()->operation != id || seen.back()->operation != id) {
+  if (!are_all_of(seen, id)) {
     return *seen[fold(id, occurrence) % seen.size()];
   }
   const std::span alike = std::ranges::equal_range(seen, occurrence % operation.per_step, {},
@@ -44,20 +44,27 @@ bool TransferRunner::takes_turns(const Operation& operation) const {
   return operation.is_write() && model_.operations.jobs()[operation.job].program != nullptr;
 }
 
+sim::RingQueue<OperationId>& TransferRunner::queue_of(const Operation& send) {
+  return sends_[model_.operations.jobs()[send.job].first_connection + send.connection];
+}
+
+Transfer TransferRunner::next_transfer(Time now, OperationId id, Release released_by) {
+  return {.start = now,
+          .finish = now,
+          .operation = id,
+          .occurrence = states_[id].occurrences++,
+          .released_by = released_by};
+}
+
 void TransferRunner::begin(Time now, OperationId id, std::span<const Time> calls,
                            Release released_by) {
   const Operation& operation = model_.operations[id];
   if (takes_turns(operation)) {
-    sim::RingQueue<OperationId>& queue =
-        sends_[model_.operations.jobs()[operation.job].first_connection + operation.connection];
+    sim::RingQueue<OperationId>& queue = queue_of(operation);
     queue.push(id);
     if (queue.size() > 1) return;
   }
-  Transfer transfer{.start = now,
-                    .finish = now,
-                    .operation = id,
-                    .occurrence = states_[id].occurrences++,
-                    .released_by = released_by};
+  Transfer transfer = next_transfer(now, id, released_by);
   if (operation.uses_network && !calls.empty() && std::ranges::min(calls) < now) {
     transfer.first_lead = static_cast<std::uint32_t>(timeline_.leads.size());
     for (const Time call : calls) {
@@ -177,15 +184,10 @@ void TransferRunner::finish(Time now, Slot slot) {
 
   const Operation& operation = model_.operations[id];
   if (!takes_turns(operation)) return;
-  sim::RingQueue<OperationId>& queue =
-      sends_[model_.operations.jobs()[operation.job].first_connection + operation.connection];
+  sim::RingQueue<OperationId>& queue = queue_of(operation);
   queue.pop();
   if (queue.empty()) return;
-  start(now, {.transfer = {.start = now,
-                           .finish = now,
-                           .operation = queue.front(),
-                           .occurrence = states_[queue.front()].occurrences++,
-                           .released_by = release_of(active)}});
+  start(now, {.transfer = next_transfer(now, queue.front(), release_of(active))});
 }
 
 // Each transfer goes on with the new rates and routes, as a new entry of the timeline.

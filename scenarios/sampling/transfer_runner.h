@@ -70,6 +70,8 @@ class TransferRunner {
     std::array<const Observation*, sim::kCrowdings> chosen{};  // Those that it takes after.
   };
 
+  sim::RingQueue<OperationId>& queue_of(const Operation& send);
+  Transfer next_transfer(Time now, OperationId id, Release released_by);
   const Choices& choices_for(const Transfer& transfer);
   void start(Time now, Active active);
   // Ends the stream in a slot, and returns its transfer as far as it has come.

@@ -20,28 +20,6 @@
 namespace fabricsim::scenarios {
 namespace {
 
-// Returns what the key tables say of the key of `value`. A Value knows only the last part of its
-// dotted path, so keys that end alike must be of one kind.
-TextKind text_kind_of(const Value& value) {
-  static const auto marked = [] {
-    std::map<std::string_view, TextKind> kinds;
-    const auto add = [&](std::span<const KeyInfo> keys) {
-      for (const KeyInfo& key : keys) {
-        if (key.text_kind == TextKind::setting) continue;
-        kinds[key.path.substr(key.path.rfind('.') + 1)] = key.text_kind;
-      }
-    };
-    add(run_keys().keys());
-    add(network_keys().keys());
-    for (const JobKind kind : kJobKinds) add(job_keys(kind).keys());
-    add(flow_keys().keys());
-    add(failure_keys().keys());
-    return kinds;
-  }();
-  const auto found = marked.find(value.key);
-  return found == marked.end() ? TextKind::setting : found->second;
-}
-
 std::uint64_t fold_text(std::uint64_t hash, std::string_view text) {
   for (const unsigned char byte : text) hash = fold(hash, byte);
   return fold(hash, text.size());
@@ -79,6 +57,28 @@ std::uint64_t fold_file(std::uint64_t hash, const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+// A Value knows only the last part of its
+// dotted path, so keys that end alike must be of one kind.
+TextKind text_kind_of(const Value& value) {
+  static const auto marked = [] {
+    std::map<std::string_view, TextKind> kinds;
+    const auto add = [&](std::span<const KeyInfo> keys) {
+      for (const KeyInfo& key : keys) {
+        if (key.text_kind == TextKind::setting) continue;
+        kinds[key.path.substr(key.path.rfind('.') + 1)] = key.text_kind;
+      }
+    };
+    add(run_keys().keys());
+    add(network_keys().keys());
+    for (const JobKind kind : kJobKinds) add(job_keys(kind).keys());
+    add(flow_keys().keys());
+    add(failure_keys().keys());
+    return kinds;
+  }();
+  const auto found = marked.find(value.key);
+  return found == marked.end() ? TextKind::setting : found->second;
+}
 
 std::string canonical_text(const Value& value) {
   if (value.kind != Value::Kind::scalar) return to_inline_yaml(value);

@@ -6,11 +6,15 @@
 #include <string_view>
 
 #include "scenarios/schema/scenario.h"
+#include "scenarios/schema/value_parsers.h"
 
 namespace fabricsim::scenarios {
 
 // Returns the version and a hash of the sources that results depend on. The build computes it.
 std::string_view model_version();
+
+// Returns what the key tables say of the key of `value`.
+TextKind text_kind_of(const Value& value);
 
 // Returns a value's text, with any quantity in its smallest unit. "1KiB" and "1024B" give the same
 // text, as do "2:1" and "2".

@@ -68,6 +68,17 @@ Bytes port_credits(const ModelConfig& config, const Link& link) {
       std::max(kUsual, kCreditBlock * credit_blocks(packet) * packets));
 }
 
+// A packet's credits come back when it has crossed the link, and the switch has sent it on.
+double share_that_credits_allow(const ModelConfig& config, const Link& link) {
+  if (config.switches.flow_control != FlowControl::credits) return 1;
+  const Bytes packet = config.transport.mtu + config.transport.header;
+  const std::int64_t packets =
+      port_credits(config, link).count() / (kCreditBlock * credit_blocks(packet)).count();
+  const Bytes under_way =
+      bytes_in((link.latency * 2) + config.switches.latency, link.rate) + (packet * 2);
+  return std::min(1.0, (packet * packets).real() / under_way.real());
+}
+
 Bytes set_aside(const ModelConfig& config, const Node& node) {
   const SwitchConfig& switches = config.switches;
   if (switches.flow_control == FlowControl::credits) {

@@ -21,6 +21,9 @@ Bytes port_headroom(const ModelConfig& config, const Link& link);
 // What each traffic class of the port may hold under credits.
 Bytes port_credits(const ModelConfig& config, const Link& link);
 
+// Returns the share of the link's rate that its credits allow. It is 1 under other flow control.
+double share_that_credits_allow(const ModelConfig& config, const Link& link);
+
 // Headroom, reserves and credits: what the switch's ports cannot share.
 Bytes set_aside(const ModelConfig& config, const Node& node);
 Bytes shared_pool(const ModelConfig& config, const Node& node);

@@ -20,10 +20,18 @@ enum class CauseKind : std::uint8_t {
   straggler,
   loss,
   deadlock,
+  congestion_control,
+  timeout,
+  scale_up,
+  latency,
+  window,
+  placement,
+  unexplained,
 };
 inline constexpr std::array kCauseNames{
-    "oversubscription", "ecmp_collision", "incast", "pfc_victim",
-    "failure",          "straggler",      "loss",   "deadlock"};
+    "oversubscription", "ecmp_collision", "incast",   "pfc_victim",         "failure",
+    "straggler",        "loss",           "deadlock", "congestion_control", "timeout",
+    "scale_up",         "latency",        "window",   "placement",          "unexplained"};
 
 // What a job can wait for.
 enum class WaitKind : std::uint8_t {
@@ -53,7 +61,7 @@ struct Findings {
   struct Step {
     std::uint32_t job = 0;
     std::uint32_t step = 0;
-    Time ideal;
+    Time ideal;   // The step's losses add up to `actual` less this.
     Time actual;  // Until the end of the run, if the step did not finish.
     bool finished = true;
     // False if the step was too long to trace whole, or only some rounds were looked at.
@@ -61,6 +69,8 @@ struct Findings {
     bool detailed = false;  // Whether it has its legs, pause tree and victims.
     std::int64_t legs = 0;  // This and `victims` also count the rows that were not kept.
     std::int64_t victims = 0;
+    std::int64_t rounds = 1;  // Of independent flows.
+    Time in_transfers{};      // The time that its critical path spent in them. It is not stored.
   };
   // One wait on the critical path.
   struct Leg {

@@ -39,6 +39,8 @@ struct Connection {
   bool serves_collective = false;
   // PXN relays NCCL's sends, and not bare RDMA writes. A collective names its own `exit`.
   bool is_nccl_send = false;
+  // Its group would fit in one scale-up domain, and has been placed across several.
+  bool is_misplaced = false;
 };
 
 // A job's note to itself. The job alone gives meaning to the fields.
@@ -159,8 +161,12 @@ class Job {
   [[nodiscard]] virtual Structure structure() const { return Structure::steps; }
   // A job of flows that returns a time here counts as one step, from then until it finishes.
   [[nodiscard]] virtual std::optional<Time> start_of_only_step() const { return std::nullopt; }
-  // Returns a time that a step takes at least, on any fabric.
-  [[nodiscard]] virtual Time least_step_time() const { return {}; }
+  // Returns the time of a step on ideal hardware (docs/guide/explain.md). This may take as long as
+  // running the ranks' programs. The job of a sample has none, and the rules' claims then stand
+  // whole.
+  [[nodiscard]] virtual std::optional<Time> ideal_step_time() const { return std::nullopt; }
+  // Returns the longest that a GPU and its host take to pass on a message that has arrived.
+  [[nodiscard]] virtual Time handover_time() const { return {}; }
   // Returns the rank on a GPU that the job has passed to Host::compute.
   [[nodiscard]] virtual std::int64_t rank_on(GpuId /*gpu*/) const { return 0; }
 };

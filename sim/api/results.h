@@ -60,6 +60,7 @@ struct PortCounters {
   // Only explanations use the rest.
   Bytes resent{};     // The bytes that a NIC sent again.
   Bytes discarded{};  // The bytes that a NIC threw away: copies, and packets beyond a gap.
+  Time timed_out{};   // The sum of a NIC's waits that ended in a timeout.
   Backlog backlog{};  // A switch's longest since the last reading.
 };
 

@@ -2,40 +2,41 @@
 
 #include <algorithm>
 
+#include "sim/api/buffers.h"
 #include "sim/explain/bursts.h"
 #include "sim/explain/pause_tree.h"
+#include "sim/explain/travel.h"
 
 namespace fabricsim::sim {
 namespace {
 
 // A leg that is within this share of its best has lost nothing.
 constexpr double kLeastLostShare = 0.01;
-// These queue lengths are in frames. ACKs between packets make a queue of one, and only contention
-// makes longer ones.
+// In frames. ACKs between packets make a queue of one, and only contention makes longer ones.
 constexpr std::int64_t kContendedQueue = 2;
-constexpr std::int64_t kThrottlingQueue = 8;
+
 // Ports that are this nearly equally busy are told apart by their queues.
 constexpr double kEquallyBusy = 0.9;
 // A cause that accounts for this share of a delay is given the rest of it too.
 constexpr double kMainPart = 0.25;
 
-}  // namespace
-
-Path path_of(const Recording& recording, const Leg& leg, Direction direction) {
-  Path path;
-  const ConnectionPlan route = recording.subnet.nic_route(leg.subject);
-  if (route.queue_pair_count == 0) return path;
-  const bool is_clear_to_send = leg.kind == WaitKind::clear_to_send;
-  const QueuePairId first =
-      is_clear_to_send ? route.first_queue_pair : route.first_stripe(leg.number);
-  const Paths::Epoch early = recording.paths.epoch_at(leg.span.from);
-  const Paths::Epoch late = recording.paths.epoch_at(leg.span.to);
-  for (QueuePairId pair = first; pair < first + (is_clear_to_send ? 1 : route.stripes()); ++pair) {
-    if (late != early) recording.paths.follow(pair, direction, late, path);
-    recording.paths.follow(pair, direction, early, path);
-  }
-  return path;
+// The links serve their messages in turn, so other jobs' bytes cost a transfer their share of its
+// time.
+void attribute_to_scale_up(const Recording& recording, const Leg& leg, std::size_t index,
+                           std::vector<Share>& shares) {
+  const double waited = leg.span.length() - latency_of(recording, leg, {}) -
+                        sending_time(recording.subnet, recording.layout, leg.subject, leg.size);
+  if (leg.kind == WaitKind::clear_to_send || waited <= kLeastLostShare * leg.span.length()) return;
+  const Span around{leg.span.from - (leg.span.to - leg.span.from), leg.span.to};
+  const double lost = std::min(
+      waited, leg.span.length() * others_share_of_scale_up(recording, leg.subject, around));
+  shares.push_back(
+      {CauseKind::scale_up,
+       place_of_server(recording, recording.subnet.plan.connections[leg.subject].source), lost,
+       index, leg.span});
 }
+
+}  // namespace
 
 // Splits the delay of one network transfer among its causes. Each cause in turn takes its part of
 // the time that is still unexplained.
@@ -75,11 +76,16 @@ class Attribution::LegAnalysis {
         hottest != nullptr && contention > 0 ? bottleneck_of(*hottest) : kNowhere;
     attribute_to_port(bottleneck, take(contention));
     attribute_to_outage();
+    attribute_to_timeouts();
+    attribute_to_credits();
     attribute_to_holds();
     attribute_to_losses();
-    if (contention >= kMainPart * lost_) attribute_to_port(bottleneck, take(left_));
-    attribute_to_throttling();
+    // A link that congestion control has left idle is not to blame for that time.
+    const bool leaves_idle =
+        is_throttled() && contention + work_ps_ < kEquallyBusy * span_.length();
+    if (contention >= kMainPart * lost_ && !leaves_idle) attribute_to_port(bottleneck, take(left_));
     attribute_to_queue();
+    attribute_to_throttling();
   }
 
  private:
@@ -89,32 +95,11 @@ class Attribution::LegAnalysis {
   };
 
   [[nodiscard]] const ModelConfig& config() const { return recording_.subnet.config; }
-  [[nodiscard]] const Connection& connection() const {
-    const JobRecord& entry = recording_.jobs[job_];
-    return entry.job->connections()[leg_.subject - entry.first_connection];
-  }
-
+  [[nodiscard]] const Connection& connection() const { return recording_.connection(leg_.subject); }
   [[nodiscard]] double sending_time(Bytes payload) const {
-    const TransportConfig& transport = config().transport;
-    const std::int64_t packets =
-        std::max<std::int64_t>(1, divide_up(payload.count(), transport.mtu.count()));
-    return picoseconds_for((payload + ((transport.header + transport.framing) * packets)).real(),
-                           std::min(layout_.out_of(route_.relay).bits_per_second,
-                                    layout_.into(route_.destination).bits_per_second));
+    return sim::sending_time(recording_.subnet, layout_, leg_.subject, payload);
   }
-
-  [[nodiscard]] double latency() const {
-    const TransportConfig& transport = config().transport;
-    const Bytes frame = std::min(leg_.size, transport.mtu) + transport.header + transport.framing;
-    Time cables = path_.latency;
-    if (route_.source != route_.relay) {
-      cables += config().scale_up.latency +
-                transmit_time(std::min(leg_.size, kLargestScaleUpSlice), config().scale_up.rate);
-    }
-    return cables.real() + (leg_.kind == WaitKind::ack ? path_.latency.real() : 0) +
-           (frame.real() * path_.forwarding_ps_per_byte);
-  }
-
+  [[nodiscard]] double latency() const { return latency_of(recording_, leg_, path_); }
   [[nodiscard]] double idle_fabric_time() const { return latency() + sending_time(leg_.size); }
 
   // Whether another job was using the NIC in the same direction.
@@ -148,9 +133,15 @@ class Attribution::LegAnalysis {
     resent_ps_ =
         picoseconds_for(direction_of(leg_) == Direction::data ? sender.resent : receiver.resent,
                         out.bits_per_second);
+    timed_out_ps_ =
+        direction_of(leg_) == Direction::data ? sender.timed_out_ps : receiver.timed_out_ps;
     shares_sender_ = is_shared(attribution_.senders_, route_.relay);
     work_ps_ = picoseconds_for(sender.bytes - sender.resent, out.bits_per_second);
     if (shares_sender_) work_ps_ = std::min(work_ps_, sending_time(posted_by_job()));
+    if (leg_.round_ps) {
+      work_ps_ = std::min(work_ps_, *leg_.round_ps);
+      shares_sender_ = true;
+    }
     owns_receiver_ =
         connection().serves_collective && !is_shared(attribution_.receivers_, route_.destination);
     if (!owns_receiver_ && receiver.discarded == 0) return;
@@ -263,8 +254,7 @@ class Attribution::LegAnalysis {
   }
 
   // Returns the load to compare the port's with. A failure draws the hashes anew, so under hashing
-  // that
-  // is the worst collision of the healthy fabric.
+  // that is the worst collision of the healthy fabric.
   double healthy_load(PortIndex port) {
     const std::vector<float>& loads = recording_.paths.loads(0);
     float most = 0;
@@ -325,6 +315,8 @@ class Attribution::LegAnalysis {
         take(held.use.held_ps >= kMainPart * left_ && resent_ps_ == 0 ? left_ : held.use.held_ps);
     if (recording_.impairments.of(*root, span_).costs_capacity()) {
       add(CauseKind::failure, *root, time, held.port);
+    } else if (starved_share({*root, recording_.history.use_of(*root, span_)}) >= kMainPart) {
+      add(CauseKind::window, *root, time, held.port);
     } else if (!path_.crosses(*root) && !holds_up_job_anyway(*root, time)) {
       add(CauseKind::pfc_victim, *root, time, held.port);
     } else if (is_avoidable(*root)) {
@@ -332,36 +324,75 @@ class Attribution::LegAnalysis {
     }
   }
 
-  void attribute_to_losses() {
-    if (resent_ps_ == 0 || left_ <= 0) return;
+  // Returns the port on the way, or on the way back, at whose link most packets were dropped.
+  [[nodiscard]] std::optional<PortIndex> find_lossiest(Span span) const {
     std::int64_t most = 0;
-    PortIndex worst = 0;
+    std::optional<PortIndex> worst;
     for (const PortIndex port : ports_both_ways()) {
       // A drop counts at either end of a link.
-      const std::int64_t drops = recording_.history.use_of(port, span_).drops +
-                                 recording_.history.use_of(layout_.opposite(port), span_).drops;
+      const std::int64_t drops = recording_.history.use_of(port, span).drops +
+                                 recording_.history.use_of(layout_.opposite(port), span).drops;
       if (drops <= most) continue;
       most = drops;
       worst = port;
     }
-    if (most > 0) return add(CauseKind::loss, worst, take(left_));
+    return worst;
+  }
+
+  // The packet may have been lost before this transfer began to wait behind it.
+  void attribute_to_timeouts() {
+    if (timed_out_ps_ == 0) return;
+    const Span wait{std::max(Time{}, span_.from - config().recovery.first_timeout), span_.to};
+    if (const std::optional<PortIndex> port = find_lossiest(wait)) {
+      add(CauseKind::timeout, *port, take(timed_out_ps_));
+    }
+  }
+
+  void attribute_to_losses() {
+    if (resent_ps_ == 0 || left_ <= 0) return;
+    if (const std::optional<PortIndex> port = find_lossiest(span_)) {
+      return add(CauseKind::loss, *port, take(left_));
+    }
     add(CauseKind::loss, hops_.front().port,
         take(resent_ps_ >= kMainPart * left_ ? left_ : resent_ps_));
   }
 
-  // A sender that has been slowed stays slow long after the queue has gone.
-  void attribute_to_throttling() {
-    if (!config().controls_congestion() || direction_of(leg_) == Direction::replies) return;
-    const auto signal = [&](const Hop& hop) {
+  // Returns the share of the span for which a port's own credits kept it from sending.
+  [[nodiscard]] double starved_share(const Hop& hop) const {
+    const double allowed = share_that_credits_allow(config(), layout_.link_of(hop.port));
+    return std::min(hop.use.held_ps,
+                    recording_.busy_ps(hop.port, hop.use, span_) * ((1 / allowed) - 1)) /
+           span_.length();
+  }
+
+  void attribute_to_credits() {
+    const Hop& starved =
+        *std::ranges::max_element(hops_, {}, [&](const Hop& hop) { return starved_share(hop); });
+    const double time = starved_share(starved) * span_.length();
+    add(CauseKind::window, starved.port, take(time >= kMainPart * left_ ? left_ : time),
+        starved.port);
+  }
+
+  [[nodiscard]] const Hop& most_congested() const {
+    return *std::ranges::max_element(hops_, {}, [&](const Hop& hop) {
       return std::pair{recording_.history.ecn_marks(hop.port),
                        recording_.history.longest_queue(hop.port)};
-    };
-    const Hop& most_congested = *std::ranges::max_element(hops_, {}, signal);
-    const auto [marks, queue] = signal(most_congested);
-    if ((marks > 0 || queue >= config().transport.largest_frame() * kThrottlingQueue) &&
-        is_avoidable(most_congested.port)) {
-      attribute_to_port(most_congested.port, take(left_));
-    }
+    });
+  }
+
+  // A sender that has been slowed stays slow long after the queue has gone. A scheme that goes by
+  // marks cannot have acted without any.
+  [[nodiscard]] bool is_throttled() const {
+    return config().controls_congestion() && direction_of(leg_) == Direction::data &&
+           (!config().congestion.traits.cnp_interval ||
+            recording_.history.ecn_marks(most_congested().port) > 0);
+  }
+
+  void attribute_to_throttling() {
+    if (!is_throttled()) return;
+    // The NIC is also idle while the last bytes travel.
+    const double travel = std::min(latency(), std::max(0.0, work_ps_ - sending_time(leg_.size)));
+    add(CauseKind::congestion_control, most_congested().port, take(std::max(0.0, left_ - travel)));
   }
 
   // A short transfer can wait behind a queue that the readings spread too thinly to see.
@@ -388,6 +419,7 @@ class Attribution::LegAnalysis {
   std::vector<Hop> hops_;
   double work_ps_ = 0;
   double resent_ps_ = 0;
+  double timed_out_ps_ = 0;
   double wasted_share_ = 0;  // The share of what reached the receiver that it discarded.
   bool shares_sender_ = false;
   bool owns_receiver_ = false;
@@ -439,9 +471,13 @@ std::vector<Share> Attribution::split(std::span<const Leg> legs) {
       shares.push_back({CauseKind::straggler, leg.subject, leg.span.length(), index, leg.span});
     } else if (recording_.subnet.nic_route(leg.subject).queue_pair_count > 0) {
       LegAnalysis{*this, leg, index, shares}.run();
+    } else if (recording_.jobs.size() > 1) {
+      attribute_to_scale_up(recording_, leg, index, shares);
     }
   }
   correct_bursts(recording_, legs, shares);
+  add_travel(recording_, legs, shares);
+  std::ranges::stable_sort(shares, {}, &Share::leg);
   return shares;
 }
 

@@ -5,17 +5,23 @@
 #include <span>
 #include <vector>
 
-#include "sim/explain/critical_path.h"
+#include "sim/explain/idle_time.h"
 #include "sim/record/recording.h"
 
 namespace fabricsim::sim {
 
 inline constexpr PortIndex kNowhere = std::numeric_limits<PortIndex>::max();
 
+// Places beyond the ports are the servers, which stand for their scale-up links.
+inline PortIndex place_of_server(const Recording& recording, GpuId gpu) {
+  return static_cast<PortIndex>(recording.layout.port_count() +
+                                recording.subnet.network.server_of(gpu));
+}
+
 // The part of one leg's delay that is attributed to one cause at one place.
 struct Share {
   CauseKind kind = CauseKind::oversubscription;
-  PortIndex place = kNowhere;  // For a straggler, a GPU.
+  PortIndex place = kNowhere;  // For a straggler, a GPU. See also place_of_server().
   double lost_ps = 0;
   std::size_t leg = 0;
   Span span;
@@ -30,7 +36,8 @@ class Attribution {
   // `recording` must outlive it.
   explicit Attribution(Recording& recording);
 
-  // Splits the delays of the legs of one path. The shares come in the order of their legs.
+  // Splits the delays of the legs of one path, and for a job with steps also their time of travel.
+  // The shares come in the order of their legs.
   std::vector<Share> split(std::span<const Leg> legs);
 
  private:
@@ -48,11 +55,5 @@ class Attribution {
   std::map<std::uint32_t, std::vector<bool>> ports_of_;
   std::optional<double> worst_healthy_load_;
 };
-
-// Returns all ports that a leg's packets may have crossed, which are none if the leg used no NIC.
-Path path_of(const Recording& recording, const Leg& leg, Direction direction);
-inline Direction direction_of(const Leg& leg) {
-  return leg.kind == WaitKind::clear_to_send ? Direction::replies : Direction::data;
-}
 
 }  // namespace fabricsim::sim

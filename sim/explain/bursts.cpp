@@ -77,6 +77,7 @@ class Burst {
     const std::size_t stride = std::max<std::size_t>(1, shares_.size() / kNicsSampled);
     for (std::size_t each = 0; each < shares_.size(); each += stride) {
       const ConnectionPlan route = recording_.subnet.nic_route(legs_[shares_[each].leg].subject);
+      if (route.queue_pair_count == 0) continue;
       const Cut& nic = recording_.layout.out_of(route.relay);
       const PortUse use = recording_.use_of(nic, span_);
       most = std::max(most, picoseconds_for(use.bytes - use.resent, nic.bits_per_second));
@@ -99,8 +100,7 @@ class Burst {
   }
 
   // Finds the fullest oversubscribed cut on the way. Returns its first port, and the time that it
-  // needs
-  // for its bytes.
+  // needs for its bytes.
   [[nodiscard]] std::pair<PortIndex, double> find_narrowest() const {
     const Layout& layout = recording_.layout;
     std::map<PortIndex, double> weights;
@@ -158,7 +158,6 @@ void correct_bursts(Recording& recording, std::span<const Leg> legs, std::vector
   }
   shares.insert(shares.end(), added.begin(), added.end());
   std::erase_if(shares, [](const Share& share) { return share.lost_ps <= 0; });
-  std::ranges::stable_sort(shares, {}, &Share::leg);
 }
 
 }  // namespace fabricsim::sim

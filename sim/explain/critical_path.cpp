@@ -69,6 +69,24 @@ std::vector<Mark> latest_releases(const Recording& recording, std::uint32_t job)
   return releases;
 }
 
+double others_share_of_scale_up(const Recording& recording, ConnectionId id, Span span) {
+  const ConnectionPlan& route = recording.subnet.plan.connections[id];
+  const std::deque<Action>& actions = actions_on(recording, route.source);
+  double all = 1;
+  double others = 0;
+  for (auto each = std::ranges::lower_bound(actions, span.from, {}, time_of);
+       each != actions.end() && each->start.at < span.to; ++each) {
+    if (each->start.kind != WaitKind::data) continue;
+    const ConnectionPlan& other = recording.subnet.plan.connections[each->start.subject];
+    const bool uses_scale_up = other.queue_pair_count == 0 || other.source != other.relay;
+    if (!uses_scale_up || (other.source != route.source && other.relay != route.relay)) continue;
+    all += static_cast<double>(each->amount);
+    if (recording.job_of(each->start.subject) != recording.job_of(id))
+      others += static_cast<double>(each->amount);
+  }
+  return others / all;
+}
+
 Bytes posted_beside(const Recording& recording, ConnectionId id, Span span) {
   const ConnectionPlan& route = recording.subnet.plan.connections[id];
   const std::deque<Action>& actions = actions_on(recording, route.source);

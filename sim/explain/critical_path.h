@@ -16,6 +16,9 @@ struct Leg {
   std::uint32_t number = 0;
   Bytes size;
   Span span;
+  // For an independent flow: how long its NIC needs for the flows that start with it, itself among
+  // them.
+  std::optional<double> round_ps{};
 };
 
 // Returns the action that began the wait which ends at `end`, or null if the trace no longer has
@@ -28,6 +31,10 @@ std::vector<Leg> trace_back(const Recording& recording, Mark end, Time since);
 // For a step that has not finished, returns what released the job's latest message on each of a few
 // servers.
 std::vector<Mark> latest_releases(const Recording& recording, std::uint32_t job);
+
+// Returns the share of the bytes that other jobs posted within the span, among all that left the
+// connection's source or reached its destination by their scale-up links.
+double others_share_of_scale_up(const Recording& recording, ConnectionId id, Span span);
 
 // Returns the bytes that the connection's job posted within the span, to leave by the same NIC.
 Bytes posted_beside(const Recording& recording, ConnectionId id, Span span);

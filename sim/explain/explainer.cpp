@@ -22,7 +22,10 @@ Explainer::Explainer(Recording& recording, FirstNumbers first)
       recording_{recording},
       attribution_{recording},
       places_{recording},
-      jobs_(recording.jobs.size()) {}
+      jobs_(recording.jobs.size()) {
+  for (std::uint32_t job = 0; job < jobs_.size(); ++job)
+    jobs_[job].ideal = job_of(job).ideal_step_time();
+}
 
 Time Explainer::open_since(std::uint32_t job) const {
   if (job_of(job).structure() != Job::Structure::steps) return {};
@@ -55,7 +58,7 @@ void Explainer::trace(std::uint32_t job, std::span<const Mark> ends) {
         trace_back(recording_, end, jobs_[job].traced_until.value_or(open_since(job)));
     std::vector<Share> shares = attribution_.split(legs);
     double lost = 0;
-    for (const Share& share : shares) lost += share.lost_ps;
+    for (const Share& share : shares) lost += Claims::is_for_travel(share.kind) ? 0 : share.lost_ps;
     if (lost <= most_lost) continue;
     most_lost = lost;
     worst_legs = std::move(legs);
@@ -103,8 +106,12 @@ void Explainer::close_step(std::uint32_t job, Span span, bool finished) {
                       .actual = span.to - span.from,
                       .finished = finished,
                       .exact = finished && !progress.traced_until};
-  const Time least = finished ? job_of(job).least_step_time() : Time{};
-  std::ranges::copy(progress.account.close(places_, step, least), std::back_inserter(losses_));
+  // Nothing says how far an ideal step would have come.
+  step.ideal =
+      finished ? progress.ideal.value_or(Time{}) : step.actual - progress.account.claimed();
+  std::ranges::copy(finished && !progress.ideal ? progress.account.close_as_claimed(places_, step)
+                                                : progress.account.close(places_, step),
+                    std::back_inserter(losses_));
   keep(step, span);
 }
 
@@ -156,14 +163,19 @@ void Explainer::explain_flows(std::uint32_t job, Time stop,
     const Leg last = std::ranges::max(flows, {}, [](const Leg& flow) { return flow.span.to; });
     const Mark end = Mark::of(WaitKind::ack, last.span.to, last.subject, 0);
     trace(job, {&end, 1});
+    jobs_[job].ideal = ideal_of_chain(flows, trace_back(recording_, end, {}), whole, recording_);
     return close_step(job, whole, finished);
   }
   Account& account = jobs_[job].account;
   const Rounds rounds =
       account_for_rounds(std::move(flows), recording_, attribution_, places_, account);
-  Findings::Step step{
-      .job = job, .ideal = {}, .actual = rounds.mean, .finished = finished, .exact = rounds.exact};
-  std::ranges::copy(account.close(places_, step, {}, rounds.count), std::back_inserter(losses_));
+  Findings::Step step{.job = job,
+                      .ideal = rounds.ideal,
+                      .actual = rounds.mean,
+                      .finished = finished,
+                      .exact = rounds.exact,
+                      .rounds = rounds.in_job};
+  std::ranges::copy(account.close(places_, step, rounds.count), std::back_inserter(losses_));
   keep(step, whole);
 }
 

@@ -33,6 +33,7 @@ class Explainer {
   // The state of a job's first step that is not yet explained.
   struct Progress {
     std::uint32_t step = 0;
+    std::optional<Time> ideal;  // See Job::ideal_step_time().
     Account account;
     std::optional<Time> traced_until;  // Set if the trace had to be cut short.
     std::optional<Detail> worst;       // The job's worst step so far, after the run's first.

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "sim/api/buffers.h"
 #include "sim/api/cause_rules.h"
 #include "sim/base/format.h"
 
@@ -17,6 +18,11 @@ namespace {
 constexpr std::size_t kPlacesCounted = 32;
 
 bool is_congestion(CauseKind kind) { return kind <= CauseKind::incast; }
+
+// Whether a cause of this kind lies in a whole link or switch, and not in one direction.
+bool is_fault(CauseKind kind) {
+  return kind == CauseKind::failure || kind == CauseKind::loss || kind == CauseKind::timeout;
+}
 
 std::string when(Span span) {
   return fmt::format("for {} from {}", readable(span.to - span.from),
@@ -41,7 +47,7 @@ std::optional<NodeId> Places::failed_switch(PortIndex port, Span span) const {
 }
 
 PortIndex Places::representative(const Share& share) const {
-  if (share.kind != CauseKind::failure && share.kind != CauseKind::loss) return share.place;
+  if (!is_fault(share.kind)) return share.place;
   if (const std::optional<NodeId> node = failed_switch(share.place, share.span)) {
     return recording_.layout.index_of({*node, 0});
   }
@@ -59,7 +65,7 @@ std::uint32_t Places::charge(std::uint32_t job, PortIndex place, const Share& sh
 
   entry.has_evidence = true;
   Evidence& seen = entry.worst = {.share = share, .lost = lost};
-  if (share.kind == CauseKind::straggler) return known->second;
+  if (share.kind == CauseKind::straggler || is_server(share)) return known->second;
   const Span span = share.span;
   const Cut& cut = recording_.layout.cut_of(share.place);
   entry.place.port = share.place;
@@ -71,6 +77,13 @@ std::uint32_t Places::charge(std::uint32_t job, PortIndex place, const Share& sh
   if (share.felt_at != kNowhere) {
     seen.held = recording_.history.use_of(share.felt_at, span).held_ps / span.length();
   }
+  return known->second;
+}
+
+std::uint32_t Places::unexplained(std::uint32_t job) {
+  const auto [known, is_new] =
+      numbers_.try_emplace({job, CauseKind::unexplained, kNowhere}, entries_.size());
+  if (is_new) entries_.push_back({unexplained_place(job)});
   return known->second;
 }
 
@@ -143,9 +156,11 @@ std::string Places::name(const Entry& entry) const {
     return name_straggler(*recording_.jobs[entry.place.job].job, network, share.place);
   }
   if (share.kind == CauseKind::oversubscription) return layout.name_cut(share.place);
-  if (share.kind != CauseKind::failure && share.kind != CauseKind::loss) {
-    return layout.name_port(share.place);
+  if (is_server(share)) {
+    const std::string& server = network.nodes[share.place - layout.port_count()].name;
+    return share.kind == CauseKind::placement ? server : "the scale-up links of " + server;
   }
+  if (!is_fault(share.kind)) return layout.name_port(share.place);
   if (const std::optional<NodeId> node = failed_switch(share.place, share.span)) {
     return network.nodes[*node].name;
   }
@@ -167,7 +182,7 @@ std::string Places::congestion_evidence(const Evidence& seen,
     }
     text += " carried " + counted(std::llround(pairs), "queue pair");
     text += layout.role_of(port) == Layout::Role::from_nic
-                ? " of several jobs"
+                ? ", of several jobs or rounds"
                 : " from " + counted(std::ssize(counted_pairs->senders), "NIC");
     if (const std::size_t idle = cut.ports.size() - counted_pairs->queue_pairs.size();
         idle > 0 && seen.share.kind == CauseKind::ecmp_collision) {
@@ -212,6 +227,27 @@ std::string Places::loss_evidence(const Evidence& seen) const {
                      chance > 0 ? fmt::format("; it loses {:.3g}% at random", 100 * chance) : "");
 }
 
+std::string Places::latency_at(PortIndex place) const {
+  const Layout& layout = recording_.layout;
+  return readable(place < layout.port_count() ? layout.link_of(place).latency
+                                              : recording_.subnet.config.scale_up.latency);
+}
+
+std::string Places::window_evidence(const Evidence& seen) const {
+  if (seen.share.felt_at == kNowhere) {
+    return fmt::format(
+        "has a latency of {}. Senders had filled NCCL's buffer, and waited for the receiver's "
+        "clear-to-send",
+        latency_at(seen.share.place));
+  }
+  const ModelConfig& config = recording_.subnet.config;
+  const Link& link = recording_.layout.link_of(seen.share.place);
+  return fmt::format("has {} of credits, which allow {} of its rate at a latency of {}",
+                     readable(port_credits(config, link)),
+                     whole_percent(share_that_credits_allow(config, link)),
+                     latency_at(seen.share.place));
+}
+
 std::string Places::evidence(const Entry& entry, const QueuePairCount* counted_pairs) const {
   const Evidence& seen = entry.worst;
   const std::string& where = entry.place.where;
@@ -228,6 +264,29 @@ std::string Places::evidence(const Entry& entry, const QueuePairCount* counted_p
       return where + " " + failure_evidence(seen);
     case CauseKind::loss:
       return where + " " + loss_evidence(seen);
+    case CauseKind::timeout:
+      return fmt::format(
+          "{} dropped a packet that no later one showed to be missing, and a transfer waited {} "
+          "for its timeout",
+          where, when(seen.share.span));
+    case CauseKind::congestion_control:
+      return fmt::format("{} slowed the senders across {}, though that link was only {} busy {}",
+                         recording_.subnet.config.congestion.name, where, whole_percent(seen.busy),
+                         when(seen.share.span));
+    case CauseKind::scale_up:
+      return fmt::format("{} also carried another job's messages {}", where, when(seen.share.span));
+    case CauseKind::latency:
+      return fmt::format(
+          "Messages each waited for the one before, across cables, switches and GPUs, while the "
+          "links were idle. The latency of {} is {}",
+          where, latency_at(seen.share.place));
+    case CauseKind::window:
+      return fmt::format("The link at {} {}", where, window_evidence(seen));
+    case CauseKind::placement:
+      return fmt::format(
+          "A group with ranks on {} would fit in one scale-up domain, but spans several, and so "
+          "uses the NICs",
+          where);
     default:
       return congestion_evidence(seen, counted_pairs);
   }

@@ -20,6 +20,8 @@ class Places {
   // Returns the place's number. `share` is the largest of those that make up `lost`, and the
   // history must still cover it.
   std::uint32_t charge(std::uint32_t job, PortIndex place, const Share& share, Time lost);
+  // Returns the number of the place that stands for what no rule explains.
+  std::uint32_t unexplained(std::uint32_t job);
   // Adds a cause that stopped the traffic, and returns its place's number.
   std::uint32_t add_halt(std::uint32_t job, CauseKind kind, std::string where,
                          std::string evidence);
@@ -59,6 +61,11 @@ class Places {
                                                 const QueuePairCount* counted_pairs) const;
   [[nodiscard]] std::string failure_evidence(const Evidence& seen) const;
   [[nodiscard]] std::string loss_evidence(const Evidence& seen) const;
+  [[nodiscard]] std::string window_evidence(const Evidence& seen) const;
+  [[nodiscard]] std::string latency_at(PortIndex place) const;
+  [[nodiscard]] bool is_server(const Share& share) const {
+    return share.kind != CauseKind::straggler && share.place >= recording_.layout.port_count();
+  }
 
   const Recording& recording_;
   std::vector<Entry> entries_;

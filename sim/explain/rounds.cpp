@@ -27,6 +27,10 @@ std::vector<Item> sample_of(std::span<const Item> items, std::size_t most) {
   return sample;
 }
 
+double idle_latency(const Recording& recording, const Leg& flow) {
+  return latency_of(recording, flow, path_of(recording, flow, Direction::data));
+}
+
 // Each moment beyond the ideal is shared equally among the flows that are still under way. So a
 // cause is worth only what would not be lost to another anyway. Returns the round's lost time.
 double share_out(std::span<const Examined> flows, double ideal, const Places& places,
@@ -64,23 +68,30 @@ Rounds account_for_rounds(std::vector<Leg> flows, const Recording& recording,
       sample_of<std::span<const Leg>>(rounds, kFlowsExamined / std::min(largest, kFlowsPerRound));
 
   double total = 0;
+  double total_ideal = 0;
   double most_lost = -1;
   Examined shown;
   for (const std::span<const Leg> round : sample) {
-    double ideal = 0;
-    for (const Leg& flow : round) {
-      const NicId nic = recording.subnet.nic_route(flow.subject).relay;
-      ideal = std::max(
-          ideal, picoseconds_for(flow.size.real(), recording.layout.out_of(nic).bits_per_second));
-    }
+    SenderLoads loads{recording.subnet, recording.layout};
+    for (const Leg& flow : round) loads.add(flow.subject, flow.size);
+    const Leg& busiest = *std::ranges::max_element(
+        round, {}, [&](const Leg& flow) { return loads.of_sender(flow.subject); });
+    double ideal = loads.of_sender(busiest.subject) + idle_latency(recording, busiest);
+    double undelayed = 0;  // The round's length without the delays that the rules find.
     std::vector<Examined> examined;
-    for (const Leg& flow : sample_of(round, kFlowsPerRound)) {
+    for (Leg flow : sample_of(round, kFlowsPerRound)) {
+      flow.round_ps = loads.of_sender(flow.subject);
+      ideal = std::max(ideal, *flow.round_ps + idle_latency(recording, flow));
       Examined& each = examined.emplace_back(flow, attribution.split({&flow, 1}));
       for (const Share& share : each.shares) each.lost_ps += share.lost_ps;
-      ideal = std::max(ideal, flow.span.length() - each.lost_ps);
+      undelayed = std::max(undelayed, flow.span.length() - each.lost_ps);
     }
     total += round.back().span.length();
-    if (const double lost = share_out(examined, ideal, places, account); lost > most_lost) {
+    // A flow that was cut short has no size to go by.
+    const bool is_whole = std::ranges::count(round, Bytes{}, &Leg::size) == 0;
+    total_ideal += std::min(is_whole ? ideal : undelayed, round.back().span.length());
+    if (const double lost = share_out(examined, std::max(ideal, undelayed), places, account);
+        lost > most_lost) {
       most_lost = lost;
       shown = examined.back();
     }
@@ -91,7 +102,24 @@ Rounds account_for_rounds(std::vector<Leg> flows, const Recording& recording,
   const auto count = static_cast<double>(sample.size());
   return {.count = count,
           .mean = Time{std::llround(total / count)},
+          .ideal = Time{std::llround(total_ideal / count)},
+          .in_job = std::ssize(rounds),
           .exact = sample.size() == rounds.size() && largest <= kFlowsPerRound};
+}
+
+Time ideal_of_chain(std::span<const Leg> flows, std::span<const Leg> path, Span whole,
+                    const Recording& recording) {
+  double ideal = whole.length();
+  for (const Leg& flow : path) {
+    ideal -= flow.span.length() - idle_latency(recording, flow) -
+             sending_time(recording.subnet, recording.layout, flow.subject, flow.size);
+  }
+  SenderLoads loads{recording.subnet, recording.layout};
+  for (const Leg& flow : flows) {
+    loads.add(flow.subject, flow.size);
+    ideal = std::max(ideal, loads.of_sender(flow.subject));
+  }
+  return Time{std::llround(ideal)};
 }
 
 }  // namespace fabricsim::sim

@@ -38,6 +38,7 @@ void PortHistory::Trouble::absorb(const Trouble& later) {
   resent += later.resent;
   discarded += later.discarded;
   drops += later.drops;
+  timed_out_ps += later.timed_out_ps;
   merge(backlog, later.backlog);
 }
 
@@ -60,7 +61,8 @@ bool PortHistory::add(Time now, std::span<const PortCounters> readings) {
     const PortCounters& reading = readings[index];
     Port& port = ports_[index];
     const bool has_trouble = reading.drops != port.drops || reading.discarded != port.discarded ||
-                             reading.resent != port.resent || reading.backlog.depth != Bytes{};
+                             reading.resent != port.resent || reading.timed_out != port.timed_out ||
+                             reading.backlog.depth != Bytes{};
     const bool was_held = reading.paused != port.paused;
     if (reading.tx_bytes == port.tx_bytes && !was_held && !has_trouble) return 0;
     // Threads share these, so each is written only once.
@@ -74,6 +76,7 @@ bool PortHistory::add(Time now, std::span<const PortCounters> readings) {
           .resent = gain(port.resent, reading.resent),
           .discarded = gain(port.discarded, reading.discarded),
           .drops = static_cast<float>(reading.drops - std::exchange(port.drops, reading.drops)),
+          .timed_out_ps = gain(port.timed_out, reading.timed_out),
           .backlog = reading.backlog};
       port.trouble.add({from, now}, trouble, grain);
     }
@@ -129,6 +132,7 @@ PortUse PortHistory::use_of(PortIndex port, Span span) const {
     use.resent += share * cell.amounts.resent;
     use.discarded += share * cell.amounts.discarded;
     use.drops += static_cast<std::int64_t>(cell.amounts.drops);
+    use.timed_out_ps += cell.amounts.timed_out_ps;
     merge(use.backlog, cell.amounts.backlog);
     return true;
   });

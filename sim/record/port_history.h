@@ -21,6 +21,7 @@ struct PortUse {
   double discarded = 0;
   // These cover every reading that the span touches, whole.
   std::int64_t drops = 0;
+  double timed_out_ps = 0;
   Bytes peak_queue;
   Backlog backlog;
 };
@@ -61,6 +62,7 @@ class PortHistory {
     float resent = 0;
     float discarded = 0;
     float drops = 0;
+    float timed_out_ps = 0;
     Backlog backlog;
 
     void absorb(const Trouble& later);
@@ -73,6 +75,7 @@ class PortHistory {
     Time paused;
     Bytes resent;
     Bytes discarded;
+    Time timed_out;
     std::int64_t drops = 0;
     std::int64_t ecn_marks = 0;
     Bytes longest_queue;

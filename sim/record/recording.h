@@ -27,6 +27,11 @@ struct Recording {
         history{layout.port_count(), std::move(share_out)} {}
   Recording(const Recording&) = delete;
 
+  [[nodiscard]] std::uint32_t job_of(ConnectionId id) const { return trace.connections[id].job; }
+  [[nodiscard]] const Connection& connection(ConnectionId id) const {
+    const JobRecord& record = jobs[job_of(id)];
+    return record.job->connections()[id - record.first_connection];
+  }
   [[nodiscard]] Span active_span(ConnectionId id) const {
     return trace.connections[id].active_span();
   }
@@ -37,7 +42,7 @@ struct Recording {
                     picoseconds_for(use.bytes, impairments.of(port, span).mean_bits_per_second));
   }
 
-  // Returns the bytes that were sent, resent and discarded at all of the cut's ports together.
+  // Returns the bytes and the timeouts of all of the cut's ports together.
   [[nodiscard]] PortUse use_of(const Cut& cut, Span span) const {
     PortUse sum;
     for (const PortIndex port : cut.ports) {
@@ -45,6 +50,7 @@ struct Recording {
       sum.bytes += use.bytes;
       sum.resent += use.resent;
       sum.discarded += use.discarded;
+      sum.timed_out_ps += use.timed_out_ps;
     }
     return sum;
   }

@@ -12,6 +12,8 @@
 #include "scenarios/yaml/layers.h"
 #include "sim/base/input_error.h"
 #include "sim/base/text_file.h"
+#include "tools/store/hdf5.h"
+#include "tools/store/input_tables.h"
 #include "tools/study/process_pool.h"
 
 namespace fabricsim::tools {
@@ -101,8 +103,9 @@ std::string CommandLine::text(const std::string& name) const {
 }
 
 scenarios::Value CommandLine::scenario_document() const {
-  scenarios::Value document =
-      scenarios::read_yaml_file(text_if_given("copy").value_or(operand()), operand());
+  const std::string file = text_if_given("copy").value_or(operand());
+  scenarios::Value document = hdf5::is_hdf5_file(file) ? runnable_document(operand())
+                                                       : scenarios::read_yaml_file(file, operand());
   for (const std::string& assignment : all("set")) {
     scenarios::apply(document, scenarios::parse_set_option(assignment));
   }

@@ -82,7 +82,8 @@ class CommandLine {
     return has(name) ? std::optional{required(name, parser)} : std::nullopt;
   }
 
-  // Reads the operand's file, or the file named by --copy, and applies every --set.
+  // Reads the operand's file, or the file named by --copy, and applies every --set. A run's result
+  // file gives its scenario.
   [[nodiscard]] scenarios::Value scenario_document() const;
   // execution() limits the threads to the usable cores. threads() is the number that was asked for.
   [[nodiscard]] sim::Execution execution() const;

@@ -3,6 +3,7 @@
 #include "tools/commands/command.h"
 #include "tools/report/perfetto_trace.h"
 #include "tools/store/csv.h"
+#include "tools/store/input_tables.h"
 #include "tools/store/result_file.h"
 #include "tools/study/study_file.h"
 
@@ -28,7 +29,11 @@ void export_run(const CommandLine& line, Export format) {
     line.refuse(fmt::format("--format {} needs one run's file, and {} is not one",
                             line.text("format"), line.operand()));
   }
-  if (format == Export::scenario) return print(read_stored_scenario(path).yaml);
+  if (format == Export::scenario) {
+    const auto [yaml, missing] = runnable_scenario(path);
+    if (!missing.empty()) spdlog::warn("{}", missing);
+    return print(yaml);
+  }
   for (const std::string& note : write_perfetto_trace(path, print)) spdlog::warn("{}", note);
 }
 

@@ -85,6 +85,9 @@ std::optional<StoredFindings> read_findings(const hdf5::Handle& file, std::size_
       .number("detailed", &Findings::Step::detailed)
       .number("legs", &Findings::Step::legs)
       .number("victims", &Findings::Step::victims);
+  if (hdf5::has_member(file, "step_times/rounds")) {
+    RowReader{file, "step_times", findings.steps}.number("rounds", &Findings::Step::rounds);
+  }
   RowReader{file, "causes", findings.places}
       .job("job", &Findings::Place::job, jobs)
       .name("kind", &Findings::Place::kind, sim::kCauseNames)

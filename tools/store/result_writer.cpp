@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -6,6 +7,7 @@
 #include <vector>
 
 #include "tools/store/hdf5.h"
+#include "tools/store/input_tables.h"
 #include "tools/store/result_file.h"
 
 namespace fabricsim::tools {
@@ -47,6 +49,7 @@ void write_result_file(const std::filesystem::path& path, scenarios::Tables tabl
   const hdf5::Handle file = hdf5::create_in_memory();
   hdf5::write_attribute(file, "format_version", kFormatVersion);
   write_attributes(file, tables.attributes);
+  std::ranges::move(input_tables(tables.inputs, path), std::back_inserter(tables.tables));
   // Each table is freed once it is in the file, which is in memory too.
   for (scenarios::NamedTable& table : tables.tables) write_table(file, std::exchange(table, {}));
   write_atomically(path, hdf5::file_image(file), fsync);

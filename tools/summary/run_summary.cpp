@@ -78,7 +78,9 @@ std::string delivered_text(const scenarios::Outcome& outcome) {
 
 std::string mode_text(const scenarios::Sampling& sampling, const sim::Totals& totals) {
   if (!sampling.exact_because.empty()) {
-    return "sampled, but every packet was simulated, because " + sampling.exact_because;
+    return fmt::format("sampled, but {} was simulated, because {}",
+                       totals.sent > Bytes{} ? "every packet" : "no packet",
+                       sampling.exact_because);
   }
   return fmt::format("sampled: the figures are scaled from {} with {} data-packet hops",
                      counted(sampling.samples, "sample"), totals.data_packet_hops);

@@ -25,11 +25,13 @@ Communicators::MemberId Communicators::copy_group(const Communicators& other, Me
   const MemberId first = add_members(std::span{original.gpus}.first(original.shape->ranks()));
   groups_.back().gpus = original.gpus;
   groups_.back().shape = original.shape;
+  groups_.back().in_one_domain = original.in_one_domain;
   return first;
 }
 
 Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus,
-                                                 const TreeFinder& find_trees) {
+                                                 const TreeFinder& find_trees,
+                                                 bool fits_one_domain) {
   const MemberId first = add_members(gpus);
   Group& group = groups_.back();
   Shape shape{gpus};
@@ -53,13 +55,30 @@ Communicators::MemberId Communicators::add_group(std::span<const Gpu> gpus,
     }
   }
   group.shape = &planner_.keep(shape);
+  if (fits_one_domain && shape.islands() > 1) {
+    std::vector<Gpu> together{gpus.begin(), gpus.end()};
+    for (Gpu& gpu : together) gpu.domain = 0;
+    group.in_one_domain = &planner_.keep(Shape{together});
+  }
   return first;
+}
+
+Time Communicators::ideal_of(const Group& group, const CallPlan& plan) {
+  if (group.in_one_domain == nullptr) return plan.ideal;
+  try {
+    return std::min(plan.ideal, planner_.plan(plan.call.request, *group.in_one_domain).ideal);
+  } catch (const JobError&) {
+    return plan.ideal;  // The job has named an algorithm that needs several domains.
+  }
 }
 
 const CallPlan& Communicators::prepare(MemberId member, const Request& request) {
   Group& group = groups_[members_[member].group];
   Prepared& prepared = group.prepared[request];
-  if (prepared.plan == nullptr) prepared = instantiate(group, planner_.plan(request, *group.shape));
+  if (prepared.plan == nullptr) {
+    prepared = instantiate(group, planner_.plan(request, *group.shape));
+    prepared.ideal = ideal_of(group, *prepared.plan);
+  }
   note_call(prepared);
   return *prepared.plan;
 }
@@ -117,7 +136,8 @@ std::uint32_t Communicators::add_instance(const Group& group, const Channel& cha
                             .medium = link.medium,
                             .exit = group.gpus[link.exit].id,
                             .priority = method().priority,
-                            .serves_collective = true});
+                            .serves_collective = true,
+                            .is_misplaced = group.in_one_domain != nullptr});
   }
   return id;
 }

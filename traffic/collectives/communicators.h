@@ -34,6 +34,7 @@ class Communicators {
   struct Prepared {
     const CallPlan* plan = nullptr;
     std::vector<std::uint32_t> instances;
+    Time ideal{};  // That of the plan, or for a misplaced group that within one scale-up domain.
   };
 
   struct Member {
@@ -77,7 +78,8 @@ class Communicators {
   // These three build the plan. add_group() returns the group's first member. It may use SHARP if
   // `find_trees` is set. prepare() is called for each of a group's calls in turn. Both throw
   // JobError.
-  MemberId add_group(std::span<const Gpu> gpus, const TreeFinder& find_trees);
+  MemberId add_group(std::span<const Gpu> gpus, const TreeFinder& find_trees,
+                     bool fits_one_domain = false);
   const CallPlan& prepare(MemberId member, const Request& request);
   // These two build the plan of a sample, from a group of `other` and calls that `other` has
   // planned or that are shortened from those. `other` and `plan` must outlive this plan.
@@ -113,13 +115,15 @@ class Communicators {
  private:
   struct Group {
     const Shape* shape = nullptr;
-    std::vector<Gpu> gpus;  // By rank, and then the aggregation nodes.
+    const Shape* in_one_domain = nullptr;  // Set if it would fit in one, and spans several.
+    std::vector<Gpu> gpus;                 // By rank, and then the aggregation nodes.
     std::map<const Channel*, std::uint32_t> instance_of{};
     std::map<Request, Prepared> prepared{};
   };
 
   MemberId add_members(std::span<const Gpu> gpus);
   Prepared instantiate(Group& group, const CallPlan& plan);
+  Time ideal_of(const Group& group, const CallPlan& plan);
   void note_call(const Prepared& prepared);
   std::uint32_t add_instance(const Group& group, const Channel& channel);
 

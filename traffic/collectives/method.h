@@ -21,6 +21,7 @@ struct BestCase {
   double nic_payload_bits_per_second = 0;
   Time nic_to_nic;  // Latency through one switch.
   sim::ScaleUpConfig scale_up;
+  std::int64_t ranks_per_domain = 0;  // How many of its ranks one scale-up domain can hold.
 };
 
 // Which GPUs may send another's traffic by their NIC, so that it arrives by the NIC of the same

@@ -63,9 +63,9 @@ const Shape& Planner::keep(const Shape& shape) {
 }
 
 const CallPlan& Planner::plan(const Request& request, const Shape& shape) {
-  const auto [entry, is_new] = plans_.try_emplace({&shape, request});
-  CallPlan& plan = entry->second;
-  if (!is_new) return plan;
+  if (const auto known = plans_.find({&shape, request}); known != plans_.end())
+    return known->second;
+  CallPlan plan;
   const Graphs& graphs = shapes_.at(shape);
   plan.graphs = &graphs;
   Call& call = plan.call = plan_call(request, shape, graphs, method_);
@@ -84,7 +84,7 @@ const CallPlan& Planner::plan(const Request& request, const Shape& shape) {
   }
   plan.volume = volume_of(plan);
   plan.ideal = ideal_time(call, plan.channels, shape, graphs, method_);
-  return plan;
+  return plans_[{&shape, request}] = std::move(plan);
 }
 
 std::span<const double> Planner::skewed_shares(Rank ranks) {

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "traffic/programs/rehearsal.h"
+
 namespace fabricsim::traffic {
 
 ProgramJob::ProgramJob(std::string name, std::shared_ptr<const ProgramPlan> plan, const Pace& pace,
@@ -27,10 +29,8 @@ std::shared_ptr<const ProgramJob> ProgramJob::with_steps(std::int64_t steps) con
   return job;
 }
 
-Time ProgramJob::least_step_time() const {
-  Time longest_call;
-  for (const auto& call : plan_->calls) longest_call = std::max(longest_call, call.plan->ideal);
-  return pace_.compute + longest_call + pace_.barrier_latency;
+std::optional<Time> ProgramJob::ideal_step_time() const {
+  return pace_.compute + ideal_script_time(*plan_) + pace_.barrier_latency;
 }
 
 std::int64_t ProgramJob::rank_on(sim::GpuId gpu) const {

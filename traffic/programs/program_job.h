@@ -39,7 +39,10 @@ class ProgramJob final : public sim::Job {
   // Makes a part that leaves its collectives to `taker`, which must outlive it. The server must
   // have ranks.
   [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId server, CallTaker& taker) const;
-  [[nodiscard]] Time least_step_time() const override;
+  [[nodiscard]] std::optional<Time> ideal_step_time() const override;
+  [[nodiscard]] Time handover_time() const override {
+    return plan_->collectives.method().nccl.longest_handover();
+  }
   [[nodiscard]] std::int64_t rank_on(sim::GpuId gpu) const override;
 
   [[nodiscard]] const ProgramPlan& plan() const { return *plan_; }

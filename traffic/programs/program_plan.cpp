@@ -13,14 +13,14 @@ namespace fabricsim::traffic {
 ProgramPlan::ProgramPlan(std::shared_ptr<const Program> source, std::vector<Gpu> gpus_by_rank,
                          const Method& method, const TreeFinder& find_trees)
     : program{std::move(source)}, gpus{std::move(gpus_by_rank)}, collectives{method} {
-  prepare_collectives(find_trees);
-  prepare_sends(method.priority);
   for (Rank rank = 0; rank < gpus.size(); ++rank) {
     RankRange& range = ranks_on[gpus[rank].server];
     if (range.count++ > 0) continue;
     range.first = rank;
     servers.push_back(gpus[rank].server);
   }
+  prepare_collectives(find_trees);
+  prepare_sends(method.priority);
 }
 
 std::uint32_t ProgramPlan::kind_called(const std::string& name) {
@@ -43,7 +43,12 @@ void ProgramPlan::prepare_collectives(const TreeFinder& find_trees) {
     const auto membership =
         std::ranges::find(memberships, first_members.size(), &Program::GroupMembership::group) -
         memberships.begin();
-    first_members.push_back(collectives.add_group(own, find_trees));
+    const auto [lowest, highest] = std::ranges::minmax(ranks);
+    // Only a domain of several servers leaves the scheduler a choice.
+    const std::int64_t room = collectives.method().hardware.ranks_per_domain;
+    const bool fits_one_domain =
+        highest - lowest < room && room > ranks_on.at(own.front().server).count;
+    first_members.push_back(collectives.add_group(own, find_trees, fits_one_domain));
     const Script& script = program->script_of(ranks.front());
     for (const TaskId task : script.collectives_of(static_cast<std::uint32_t>(membership))) {
       const Request& request = script.collective_call(task).request;

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <optional>
@@ -24,12 +25,16 @@ struct DryRunResult {
   std::string deadlock;
 };
 
-// A small event simulation of one step, in which only compute takes time.
+// A small event simulation of one step, in which nothing contends with anything but the sends of
+// one rank.
 class DryRun {
  public:
-  DryRun(const Program& program, const Pace& pace, bool skips_wildcard_receives)
+  // With `plan`, communication takes its ideal time.
+  DryRun(const Program& program, const Pace& pace, bool skips_wildcard_receives,
+         const ProgramPlan* plan = nullptr)
       : program_{program},
         pace_{pace},
+        plan_{plan},
         ledgers_(program.ranks()),
         arrived_(program.groups.size()),
         waits_(program.groups.size()) {
@@ -46,9 +51,8 @@ class DryRun {
     while (!events_.empty()) {
       now_ = events_.next_time();
       const auto [rank, task] = events_.pop();
-      task == kStart ? ranks_[rank].restart() : ranks_[rank].finish(task);
-      task == kStart ? ledgers_[rank].restart(now_) : ledgers_[rank].on_computed(now_);
-      for (runnable_ = {rank}; !runnable_.empty();) {
+      finish(rank, task);
+      while (!runnable_.empty()) {
         const Rank next = runnable_.back();
         runnable_.pop_back();
         while (const std::optional<TaskId> begun = ranks_[next].begin_next()) begin(next, *begun);
@@ -92,21 +96,57 @@ class DryRun {
     if (const auto* span = std::get_if<Compute>(&action)) {
       return compute(pace_.compute_time(program_.duration_on(rank, *span), rank), rank, task);
     }
+    if (const auto* send = std::get_if<Send>(&action))
+      return finish_in(time_to_send(rank, *send), rank, task);
+    const auto& call = std::get<CollectiveCall>(action);
+    const std::uint32_t group = program_.rank_setups[rank].memberships[call.membership].group;
+    arrived_[group].emplace_back(rank, task);
+    if (arrived_[group].size() < program_.groups[group].ranks.size()) return;
+    const Time time =
+        plan_ != nullptr
+            ? plan_->collectives.prepared(plan_->first_members[group], call.request).ideal
+            : Time{};
+    for (const auto& [member, join] : arrived_[group]) finish_in(time, member, join);
+    arrived_[group].clear();
+  }
+
+  // A rank's sends leave one after another, by its NIC or by its scale-up link.
+  Time time_to_send(Rank rank, const Send& send) {
+    if (plan_ == nullptr) return {};
+    const BestCase& hardware = plan_->collectives.method().hardware;
+    const bool is_near = plan_->gpus[rank].domain == plan_->gpus[send.to].domain;
+    const double sending =
+        picoseconds_for(send.size.real(), is_near ? hardware.scale_up.rate.real()
+                                                  : hardware.nic_payload_bits_per_second);
+    Time& free_at = links_free_at_[{rank, is_near}];
+    free_at =
+        Time{std::llround(std::min(std::max(free_at, now_).real() + sending, kEndOfTime.real()))};
+    return free_at - now_ + (is_near ? hardware.scale_up.latency : hardware.nic_to_nic);
+  }
+
+  void finish_in(Time delay, Rank rank, TaskId task) {
+    delay == Time{} ? finish(rank, task)
+                    : events_.push(std::min(now_ + delay, kEndOfTime), {rank, task});
+  }
+
+  void finish(Rank rank, TaskId task) {
+    if (task == kStart) {
+      ranks_[rank].restart();
+      ledgers_[rank].restart(now_);
+      return runnable_.push_back(rank);
+    }
+    const auto& action = program_.script_of(rank).tasks()[task].action;
     if (const auto* send = std::get_if<Send>(&action)) {
       ranks_[send->to].deliver(rank, send->tag);
       runnable_.push_back(send->to);
-      return ranks_[rank].finish(task);
+    } else if (const auto* call = std::get_if<CollectiveCall>(&action)) {
+      ledgers_[rank].on_call_finished(
+          *call, program_.rank_setups[rank].memberships[call->membership].group);
+    } else {
+      ledgers_[rank].on_computed(now_);
     }
-    const std::uint32_t group =
-        program_.rank_setups[rank].memberships[std::get<CollectiveCall>(action).membership].group;
-    arrived_[group].emplace_back(rank, task);
-    if (arrived_[group].size() < program_.groups[group].ranks.size()) return;
-    for (const auto& [member, join] : arrived_[group]) {
-      ranks_[member].finish(join);
-      ledgers_[member].on_call_finished(program_.script_of(member).collective_call(join), group);
-      runnable_.push_back(member);
-    }
-    arrived_[group].clear();
+    ranks_[rank].finish(task);
+    runnable_.push_back(rank);
   }
 
   // Appends to `waits` what `rank` is blocked on. Returns the rank that it waits for, or kAnyRank
@@ -142,15 +182,26 @@ class DryRun {
 
   const Program& program_;
   const Pace& pace_;
+  const ProgramPlan* plan_;
+  std::map<std::pair<Rank, bool>, Time> links_free_at_;
   std::vector<Progress> ranks_;
   std::vector<WaitLedger> ledgers_;
   std::vector<std::vector<Caller>> arrived_;  // By group.
   std::vector<Int128> waits_;                 // By group, in picoseconds.
   Int128 computed_ = 0;
   std::vector<Rank> runnable_;      // Ranks that may have a task ready.
-  sim::EventQueue<Caller> events_;  // The ends of computes.
+  sim::EventQueue<Caller> events_;  // The ends of tasks that take time.
   Time now_;
 };
+
+// A wildcard receive may take a message here that another receive needs. If that deadlocks, the
+// step runs again with wildcard receives skipped.
+Rehearsal run_to_end(const Program& program, const Pace& pace, std::int64_t step,
+                     const ProgramPlan* plan) {
+  const DryRunResult exact = DryRun{program, pace, false, plan}.run(step);
+  return exact.deadlock.empty() ? exact.rehearsal
+                                : DryRun{program, pace, true, plan}.run(step).rehearsal;
+}
 
 }  // namespace
 
@@ -160,10 +211,11 @@ std::string find_deadlock(const Program& program) {
 }
 
 Rehearsal rehearse(const Program& program, const Pace& pace, std::int64_t step) {
-  const DryRunResult exact = DryRun{program, pace, false}.run(step);
-  // With instant communication, a wildcard receive may take a message that another receive needs.
-  // If that deadlocks, the step runs again with wildcard receives skipped.
-  return exact.deadlock.empty() ? exact.rehearsal : DryRun{program, pace, true}.run(step).rehearsal;
+  return run_to_end(program, pace, step, nullptr);
+}
+
+Time ideal_script_time(const ProgramPlan& plan) {
+  return run_to_end(*plan.program, {}, 0, &plan).length;
 }
 
 std::string describe_wait(const Program& program, Rank rank, TaskId receive) {

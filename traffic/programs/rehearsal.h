@@ -1,4 +1,4 @@
-// Runs one step of a program as if communication took no time.
+// Runs one step of a program without a network: communication takes no time, or its ideal time.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <string>
 
 #include "traffic/programs/pace.h"
+#include "traffic/programs/program_plan.h"
 
 namespace fabricsim::traffic {
 
@@ -23,6 +24,10 @@ struct Rehearsal {
 
 // The program must have no deadlock.
 Rehearsal rehearse(const Program& program, const Pace& pace, std::int64_t step);
+
+// Returns how long the ranks' scripts take if each call and each send takes its ideal time, and no
+// rank is slower than the others.
+Time ideal_script_time(const ProgramPlan& plan);
 
 // Returns text such as "rank 0 waits at ring.goal:5 for a message from rank 7 with tag 1".
 std::string describe_wait(const Program& program, Rank rank, TaskId receive);

@@ -23,7 +23,7 @@ class ReplayJob::ServerPart final : public sim::JobPart {
   void on_start(sim::Host& host) override {
     for (const sim::TimedPart& timed : times_) {
       const ReplayedTransfer::Part& source = job_.source_of(timed.number);
-      if (source.after || is_receiver(timed.number)) continue;
+      if (!source.after.empty() || is_receiver(timed.number)) continue;
       host.signal(host.server(), source.delay, {.kind = kMayBegin, .subject = timed.number});
     }
   }
@@ -88,8 +88,8 @@ class ReplayJob::ServerPart final : public sim::JobPart {
     const ReplayedTransfer& transfer = transfer_of(id);
     const Placed& placed = job_.placed_[part.transfer];
     times_[part.slot].start = host.now();
-    if (transfer.is_focus && part.place == 0) {
-      unfinished_of_focus_ += transfer.prepared == nullptr ? 1 : std::ssize(transfer.parts);
+    if (id == job_.reporter_) {
+      unfinished_of_focus_ += job_.ends_of_focus_;
       ++unfinished_;
       step_.start = host.now();
       host.report_step(0, step_);
@@ -115,9 +115,11 @@ class ReplayJob::ServerPart final : public sim::JobPart {
     for (const auto [follower, delay] : part.followers) {
       host.signal(host.server(), delay, {.kind = kMayBegin, .subject = follower});
     }
-    if (transfer_of(id).is_focus && !is_receiver(id)) {
-      host.signal(transfer_of(id).parts.front().server, job_.signal_latency(),
-                  {.kind = kFocusEnded, .first = times_[part.slot].start.count()});
+    if (job_.reporter_ && transfer_of(id).is_focus && !is_receiver(id)) {
+      // The step begins with the last call of its first transfer.
+      const bool is_first = part.transfer == job_.parts_[*job_.reporter_].transfer;
+      host.signal(job_.source_of(*job_.reporter_).server, job_.signal_latency(),
+                  {.kind = kFocusEnded, .first = is_first ? times_[part.slot].start.count() : 0});
     }
     count_finished(host);
   }
@@ -152,6 +154,10 @@ ReplayJob::ReplayJob(const sim::Job& original, const Communicators* collectives,
 void ReplayJob::add_parts() {
   for (std::uint32_t id = 0; id < transfers_.size(); ++id) {
     placed_[id].first_part = static_cast<std::uint32_t>(parts_.size());
+    if (transfers_[id].is_focus) {
+      if (!reporter_) reporter_ = placed_[id].first_part;
+      ends_of_focus_ += transfers_[id].prepared == nullptr ? 1 : std::ssize(transfers_[id].parts);
+    }
     for (Rank place = 0; place < transfers_[id].parts.size(); ++place) {
       const auto number = static_cast<std::uint32_t>(parts_.size());
       const ReplayedTransfer::Part& source = transfers_[id].parts[place];
@@ -160,7 +166,9 @@ void ReplayJob::add_parts() {
       parts_.push_back(
           {.transfer = id, .place = place, .slot = static_cast<std::uint32_t>(slots.size())});
       slots.push_back(number);
-      if (source.after) parts_[*source.after].followers.push_back({number, source.delay});
+      for (const std::uint32_t earlier : source.after)
+        parts_[earlier].followers.push_back({number, source.delay});
+      parts_.back().signals = std::max<std::uint32_t>(1, source.after.size());
     }
   }
 }

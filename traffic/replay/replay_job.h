@@ -20,10 +20,11 @@ struct ReplayedTransfer {
   // One rank's part in it. A write has two: its sender's, and then its receiver's.
   struct Part {
     sim::NodeId server = 0;
-    // It begins this long after the part numbered `after` has ended, or else after time zero. That
-    // part is on the same server. Parts are numbered in turn over all of the job's transfers.
+    // It begins this long after all the parts numbered in `after` have ended, or else after time
+    // zero. Those are on the same server. Parts are numbered in turn over all of the job's
+    // transfers.
     Time delay{};
-    std::optional<std::uint32_t> after{};
+    std::vector<std::uint32_t> after{};
   };
 
   std::vector<Part> parts;
@@ -34,7 +35,7 @@ struct ReplayedTransfer {
   // For a write.
   sim::ConnectionId connection = 0;
   Bytes size{};
-  // Whether it counts as the job's one step, which is then explained.
+  // Those that have this make up the job's one step, which is then explained.
   bool is_focus = false;
 };
 
@@ -55,6 +56,9 @@ class ReplayJob final : public sim::Job {
     return connections_;
   }
   [[nodiscard]] Time signal_latency() const override { return 2_us; }
+  [[nodiscard]] Time handover_time() const override {
+    return collectives_.method().nccl.longest_handover();
+  }
   [[nodiscard]] double total_bytes() const override { return 0; }
   [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId server) const override;
 
@@ -95,6 +99,9 @@ class ReplayJob final : public sim::Job {
   std::vector<ReplayedTransfer> transfers_;
   std::vector<Placed> placed_;  // By transfer.
   std::vector<Part> parts_;
+  // The first part of the focus, whose server reports the step, and the ends that the step awaits.
+  std::optional<std::uint32_t> reporter_;
+  std::int64_t ends_of_focus_ = 0;
   std::map<sim::NodeId, std::vector<std::uint32_t>> parts_on_;  // By server and slot.
   std::vector<sim::NodeId> servers_;
   Communicators collectives_;

@@ -291,10 +291,17 @@ class Nics {
     offer(outbox, now, slot);
   }
 
+  void note_timeout(PortId port, Time waiting_since, Time now) {
+    timeout_waits_.add(waiting_since, now);
+    ledgers_[port].counters.timed_out += now - waiting_since;
+  }
+
   void on_sender_alarm(auto& outbox, Time now, Slot slot) {
     SendingEnd& sender = senders_[slot];
     sender.alarm.on_ring(now);
-    if (sender.timer().deadline() <= now) timeout_waits_.add(sender.timer().waiting_since(), now);
+    if (sender.timer().deadline() <= now) {
+      note_timeout(sender.port, sender.timer().waiting_since(), now);
+    }
     sender.on_deadline(now, totals_);
     reschedule(outbox, now, slot);
   }
@@ -393,7 +400,7 @@ class Nics {
     if (receiver.clear_to_send_timer.deadline() <= now) {
       ++totals_.timeouts;
       ledgers_[receiver.port].counters.resent += transport_.clear_to_send();
-      timeout_waits_.add(receiver.clear_to_send_timer.waiting_since(), now);
+      note_timeout(receiver.port, receiver.clear_to_send_timer.waiting_since(), now);
       receiver.clear_to_send_timer.expire(now);
       activity_.on_end(now);
       if (!receiver.clear_to_send_timer.gave_up()) send_clear_to_send_count(outbox, now, slot);

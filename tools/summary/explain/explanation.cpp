@@ -14,6 +14,7 @@
 #include "tools/store/table_reader.h"
 #include "tools/summary/comparison.h"
 #include "tools/summary/explain/link_use.h"
+#include "tools/summary/explain/projection.h"
 #include "tools/summary/explain/suggestions.h"
 
 namespace fabricsim::tools {
@@ -22,12 +23,17 @@ namespace {
 using sim::Findings;
 
 constexpr std::size_t kOtherPlacesNamed = 3;
+// A job that loses less than this share of its ideal time is called healthy.
+constexpr double kNotableLoss = 0.05;
+// A cause that takes less than this share of the time gets no suggestions.
+constexpr double kWorthSuggesting = 0.01;
 constexpr double kPicosecondsPerHour = 3600.0 * kPicosecondsPerSecond;
 
 struct StoredJob {
   std::string name;
   std::int64_t gpus = 0;
   bool has_steps = false;  // It is false for a job of independent flows.
+  Time collective_ideal;   // Negative unless the job is one collective.
 };
 
 struct StoredRun {
@@ -36,6 +42,7 @@ struct StoredRun {
   std::vector<StoredJob> jobs;
   StoredPorts ports;
   StoredFindings stored;
+  StepSpans step_spans;
 };
 
 std::vector<StoredJob> read_jobs(const hdf5::Handle& file, const scenarios::Value& scenario) {
@@ -43,12 +50,14 @@ std::vector<StoredJob> read_jobs(const hdf5::Handle& file, const scenarios::Valu
   const Texts names = table.texts("job");
   const Numbers groups = table.numbers("groups");
   const Numbers ranks = table.numbers("ranks");
+  const Numbers ideals = table.numbers("ideal_ps");
   std::vector<StoredJob> jobs;
   jobs.reserve(names.size());
   for (std::size_t row = 0; row < names.size(); ++row) {
     jobs.push_back({.name = names[row],
                     .gpus = groups[row] * ranks[row],
-                    .has_steps = scenario.find(fmt::format("jobs.{}.steps", row)) != nullptr});
+                    .has_steps = scenario.find(fmt::format("jobs.{}.steps", row)) != nullptr,
+                    .collective_ideal = Time{ideals[row]}});
   }
   return jobs;
 }
@@ -75,13 +84,27 @@ StoredFindings findings_from_step_times(const hdf5::Handle& file) {
   return stored;
 }
 
-std::string cause_phrase(const std::string& kind) {
-  const std::map<std::string, std::string> words{{"ecmp_collision", "ECMP collision"},
-                                                 {"pfc_victim", "PFC pauses that spread"},
-                                                 {"failure", "a failure"},
-                                                 {"straggler", "a straggler"},
-                                                 {"loss", "packet loss"}};
-  return words.contains(kind) ? words.at(kind) : kind;
+std::string cause_phrase(const Cause& cause) {
+  const std::map<std::string, std::string> words{
+      {"ecmp_collision", "ECMP collision at"},
+      {"pfc_victim", "flow control that spread from"},
+      {"failure", "a failure at"},
+      {"straggler", "a straggler at"},
+      {"loss", "packet loss at"},
+      {"congestion_control", "congestion control, which left idle"},
+      {"timeout", "timeouts after losses at"},
+      {"scale_up", "another job's traffic on"},
+      {"latency", "the latency of"},
+      {"window", "too small a window for the latency of"},
+      {"placement", "groups placed across scale-up domains, on"}};
+  return fmt::format("{} {}{}",
+                     words.contains(cause.kind) ? words.at(cause.kind) : cause.kind + " at",
+                     cause.where, cause.elsewhere.empty() ? "" : " and elsewhere");
+}
+
+// "flows" stands for the scenario's own flows on every network.
+bool is_named(const std::string& job, const std::string& name) {
+  return job == name || (name == "flows" && job.starts_with("flows on "));
 }
 
 class ExplanationBuilder {
@@ -103,7 +126,8 @@ class ExplanationBuilder {
 
  private:
   [[nodiscard]] bool covers(std::uint32_t job, std::uint32_t step) const {
-    return (!scope_.job || names_[job] == *scope_.job) && scope_.step.value_or(step) == step;
+    return (!scope_.job || is_named(names_[job], *scope_.job)) &&
+           scope_.step.value_or(step) == step;
   }
   [[nodiscard]] const StoredJob* find_job(const std::string& name) const {
     const auto found = std::ranges::find(run_.jobs, name, &StoredJob::name);
@@ -111,11 +135,14 @@ class ExplanationBuilder {
   }
 
   void check_scope() const {
-    if (scope_.job && std::ranges::count(names_, *scope_.job) == 0) refuse_job(*scope_.job, names_);
+    const auto is_asked_for = [&](const std::string& name) {
+      return !scope_.job || is_named(name, *scope_.job);
+    };
+    if (scope_.job && std::ranges::none_of(names_, is_asked_for)) refuse_job(*scope_.job, names_);
     if (!scope_.step) return;
     std::int64_t steps = 0;
     for (const Findings::Step& step : findings_.steps) {
-      if (!scope_.job || names_[step.job] == *scope_.job) {
+      if (is_asked_for(names_[step.job])) {
         steps = std::max<std::int64_t>(steps, step.step + 1);
       }
     }
@@ -134,6 +161,7 @@ class ExplanationBuilder {
       ++job.steps;
       job.ideal += step.ideal;
       job.actual += step.actual;
+      job.rounds = step.rounds;
       unfinished[step.job] |= !step.finished;
       exact = exact && (step.exact || !step.finished);
     }
@@ -142,9 +170,17 @@ class ExplanationBuilder {
       const StoredJob* const stored = find_job(job.job);
       job.gpus = stored != nullptr ? stored->gpus : 0;
       if (stored != nullptr && stored->has_steps && !unfinished[id] && result_.recorded) {
-        job.lost_gpu_hours = (job.actual - job.ideal).real() / static_cast<double>(job.steps) *
+        const Projection projection =
+            scope_.step ? Projection{job.actual - job.ideal}
+                        : project(run_.scenario, findings_, id, run_.step_spans.at(job.job));
+        job.lost_gpu_hours = projection.each_step.real() *
                              static_cast<double>(scope_.training_steps) *
                              static_cast<double>(job.gpus) / kPicosecondsPerHour;
+        if (projection.leaves_out_losses) {
+          result_.notes.push_back(fmt::format(
+              "Some losses of job {} do not recur, and are not projected over later steps.",
+              job.job));
+        }
       }
       result_.ideal += job.ideal;
       result_.actual += job.actual;
@@ -192,7 +228,11 @@ class ExplanationBuilder {
       for (std::size_t next = 1; next < named.size() && next <= kOtherPlacesNamed; ++next) {
         cause.elsewhere.push_back(named[next]->first);
       }
-      cause.suggestions = suggest(run_.scenario, site_of(place));
+      const auto job = std::ranges::find(result_.jobs, cause.job, &JobTimes::job);
+      if (job == result_.jobs.end()) throw hdf5::Error{"a cause of no job"};
+      if (cause.lost.real() >= kWorthSuggesting * job->actual.real()) {
+        cause.suggestions = suggest(run_.scenario, site_of(place));
+      }
       result_.causes.push_back(std::move(cause));
     }
     std::ranges::stable_sort(result_.causes, std::greater{}, &Cause::lost);
@@ -282,10 +322,41 @@ class ExplanationBuilder {
   [[nodiscard]] std::string duration_clause(const JobTimes& job) const {
     const StoredJob* const stored = find_job(job.job);
     const std::string time = readable(job.actual / job.steps);
-    if (stored == nullptr) return "The flows took " + time;
-    if (!stored->has_steps) return fmt::format("The flows of job {} took {}", job.job, time);
+    if (stored == nullptr || !stored->has_steps) {
+      const std::string flows = stored == nullptr ? job.job : "flows of job " + job.job;
+      if (job.steps > 1)
+        return fmt::format("The {} took {} in the mean over their networks", flows, time);
+      if (job.rounds > 1)
+        return fmt::format("The {} took {} in the mean over {} rounds", flows, time, job.rounds);
+      return fmt::format("The {} took {}", flows, time);
+    }
     if (scope_.step) return fmt::format("Step {} of job {} took {}", *scope_.step, job.job, time);
     return fmt::format("Job {} took {} a step", job.job, time);
+  }
+
+  // Returns a clause such as "1.50 times the ideal 2 ms". `run` gives the ideal of a collective
+  // alone.
+  [[nodiscard]] std::string ideal_clause(const JobTimes& job) const {
+    const Time ideal = job.ideal / job.steps;
+    const std::string clause =
+        fmt::format("{:.2f} times the ideal {}",
+                    job.actual.real() / std::max(1.0, job.ideal.real()), readable(ideal));
+    const StoredJob* const stored = find_job(job.job);
+    if (stored == nullptr || stored->collective_ideal < Time{} ||
+        stored->collective_ideal.real() > (1 - kNotableLoss) * ideal.real() ||
+        stored->collective_ideal > ideal) {
+      return clause;
+    }
+    return fmt::format("{} (of which {} for the collective)", clause,
+                       readable(stored->collective_ideal));
+  }
+
+  // A collective's loss is measured against the collective, however long the job computes.
+  [[nodiscard]] bool is_healthy(const JobTimes& job) const {
+    const StoredJob* const stored = find_job(job.job);
+    const bool is_collective = stored != nullptr && stored->collective_ideal > Time{};
+    return (job.actual - job.ideal).real() <=
+           kNotableLoss * (is_collective ? stored->collective_ideal * job.steps : job.ideal).real();
   }
 
   [[nodiscard]] std::string headline() const {
@@ -296,21 +367,28 @@ class ExplanationBuilder {
       return fmt::format("The traffic did not finish: {}.", run_.failure);
     }
     if (result_.jobs.empty()) return "The run finished, but its file has no record of causes.";
-    const auto job =
-        result_.causes.empty()
-            ? result_.jobs.begin()
-            : std::ranges::find(result_.jobs, result_.causes.front().job, &JobTimes::job);
-    if (job == result_.jobs.end()) throw hdf5::Error{"a cause of no job"};
-    if (!result_.recorded) return duration_clause(*job) + "; the file has no record of causes.";
-    if (result_.causes.empty()) {
-      return duration_clause(*job) + ", and nothing in the run lost notable time.";
-    }
-    const Cause& cause = result_.causes.front();
-    return fmt::format("{}, {:.2f} times the ideal {}, {} to {} at {}{}.", duration_clause(*job),
-                       job->actual.real() / job->ideal.real(), readable(job->ideal / job->steps),
-                       result_.causes.size() == 1 ? "owing" : "owing above all",
-                       cause_phrase(cause.kind), cause.where,
-                       cause.elsewhere.empty() ? "" : " and elsewhere");
+    if (!result_.recorded)
+      return duration_clause(result_.jobs.front()) + "; the file has no record of causes.";
+    const auto job_of = [&](const Cause& cause) {
+      return std::ranges::find(result_.jobs, cause.job, &JobTimes::job);
+    };
+    const auto worst = std::ranges::max_element(result_.jobs, {}, [&](const JobTimes& job) {
+      return std::pair{!is_healthy(job), job.actual - job.ideal};
+    });
+    const std::string times = duration_clause(*worst) + ", " + ideal_clause(*worst);
+    if (is_healthy(*worst)) return times + "; nothing in the run lost notable time.";
+    const auto cause = std::ranges::find_if(result_.causes, [&](const Cause& each) {
+      return each.kind != "unexplained" && job_of(each) == worst;
+    });
+    if (cause == result_.causes.end()) return times + "; no rule explains why.";
+    const bool is_mostly_unexplained =
+        result_.causes.front().kind == "unexplained" && job_of(result_.causes.front()) == worst;
+    const double share = cause->lost.real() / (worst->actual - worst->ideal).real();
+    const char* const how = is_mostly_unexplained
+                                ? "; most of that is unexplained, and some is owing"
+                                : ", owing above all";
+    return fmt::format("{}{} to {}.", times, share > 1 - kNotableLoss ? ", owing" : how,
+                       cause_phrase(*cause));
   }
 
   const StoredRun& run_;
@@ -324,6 +402,7 @@ class ExplanationBuilder {
 
 Explanation explain(const std::filesystem::path& path, const Scope& scope) {
   Explanation result;
+  result.file = path;
   read_result_file(path, [&](const hdf5::Handle& file) {
     if (hdf5::has_attribute(file, "varied_keys")) {
       throw InputError{path.string() + ": holds a study; name the file of one of its runs"};
@@ -334,6 +413,7 @@ Explanation explain(const std::filesystem::path& path, const Scope& scope) {
                                          scenarios::Origin::of(path, scenarios::kFileLayer));
     run.jobs = read_jobs(file, run.scenario);
     run.ports = read_ports(file);
+    run.step_spans = read_step_spans(file);
     std::optional<StoredFindings> stored = read_findings(file, run.ports.ports.size());
     result.completed = run.failure.empty();
     result.recorded = stored.has_value();

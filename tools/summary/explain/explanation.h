@@ -21,9 +21,25 @@ struct Scope {
 struct Suggestion {
   std::string what;               // For example "Spray packets over all paths".
   std::vector<std::string> sets;  // Each is a KEY=VALUE.
+  // It helps in some cases and harms in others, so it is shown only once a trial has borne it out.
+  bool needs_trial = false;
 
   // Returns `sets` as --set options, quoted for a shell.
   [[nodiscard]] std::string options() const;
+};
+
+// A suggestion that has been run.
+struct Trial {
+  Suggestion suggestion;
+  std::string kind;           // Of the cause for which it was made,
+  std::string job;            // and the job that lost most to that.
+  Time before;                // That job's mean step or round.
+  std::optional<Time> after;  // Unset if the traffic did not finish.
+  bool finished_before = true;
+
+  // Returns the share of the time that it saves.
+  [[nodiscard]] double gain() const;
+  [[nodiscard]] bool helps() const;
 };
 
 struct Cause {
@@ -45,7 +61,9 @@ struct JobTimes {
   Time ideal;
   Time actual;
   std::int64_t gpus = 0;
-  // The loss is projected over Scope::training_steps. It is unset for a job of flows, for one that
+  std::int64_t rounds = 1;
+
+  // The losses that recur, over Scope::training_steps. It is unset for a job of flows, for one that
   // did not finish, and without a record of causes.
   std::optional<double> lost_gpu_hours;
 };
@@ -95,16 +113,18 @@ struct LinkUse {
 };
 
 struct Explanation {
+  std::filesystem::path file;
   std::string headline;            // Gives the answer in one sentence.
   std::vector<std::string> notes;  // Each states a limit of the answer.
   bool completed = false;
-  // It is false if the file has no record of causes. An empty `causes` then proves nothing.
   bool is_sampled = false;
+  // It is false if the file has no record of causes. An empty `causes` then proves nothing.
   bool recorded = false;
   Time ideal;  // This and `actual` are sums over `jobs`.
   Time actual;
   std::vector<JobTimes> jobs;
   std::vector<Cause> causes;  // The worst comes first. They add up to actual - ideal.
+  std::optional<std::vector<Trial>> trials;  // If they have been run. The best comes first.
 
   // The path and the tree belong to one step: the one asked for, or else the one that lost most.
   std::string shown_job;
@@ -115,6 +135,9 @@ struct Explanation {
   std::int64_t victim_count = 0;
 
   std::vector<LinkUse> utilisation;  // It covers the whole run, whatever the scope.
+
+  // Returns the whole command that runs a suggestion.
+  [[nodiscard]] std::string command_for(const Suggestion& suggestion) const;
 };
 
 // Throws InputError for a file that is not a run's, or a job or step that it lacks.

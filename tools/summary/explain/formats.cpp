@@ -9,6 +9,7 @@
 
 #include "sim/base/format.h"
 #include "tools/summary/json_values.h"
+#include "tools/terminal/shell_words.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
@@ -57,11 +58,46 @@ std::string causes_text(const Explanation& explanation) {
       text += fmt::format("    That place cost {}. Next: {}.\n", readable(cause.lost_there),
                           fmt::join(cause.elsewhere, "; "));
     }
-    Rows rows;
+    if (explanation.trials) continue;
+    const char* word = "Try";
     for (const Suggestion& suggestion : cause.suggestions) {
-      rows.push_back({rows.empty() ? "Try" : "or", suggestion.options(), "# " + suggestion.what});
+      if (suggestion.needs_trial) continue;
+      text += fmt::format("    {}: {}\n      {}\n", std::exchange(word, "Or"), suggestion.what,
+                          explanation.command_for(suggestion));
     }
-    text += text_table(rows, "    ");
+  }
+  const bool has_suggestions = std::ranges::any_of(
+      explanation.causes, [](const Cause& cause) { return !cause.suggestions.empty(); });
+  if (!has_suggestions || explanation.trials) return text;
+  return text + fmt::format(
+                    "  No suggestion has been run yet. This runs them all, and ranks them:\n      "
+                    "fabricsim explain {} --try\n",
+                    shell_word(explanation.file));
+}
+
+std::string outcome_text(const Trial& trial) {
+  if (!trial.after) return "the traffic does not finish";
+  if (!trial.finished_before)
+    return fmt::format("the traffic finishes, and {} takes {}", trial.job, readable(*trial.after));
+  const std::string change = trial.gain() < 0 ? fmt::format("{:.1f}% slower", -100 * trial.gain())
+                                              : fmt::format("saves {:.1f}%", 100 * trial.gain());
+  return fmt::format("{}: {} takes {} in place of {}", change, trial.job, readable(*trial.after),
+                     readable(trial.before));
+}
+
+std::string trials_text(const Explanation& explanation) {
+  if (!explanation.trials) return "";
+  if (explanation.trials->empty()) return "\nThere was no suggestion to try.\n";
+  std::string text;
+  std::optional<bool> helps;
+  for (const Trial& trial : *explanation.trials) {
+    if (std::exchange(helps, trial.helps()) != trial.helps()) {
+      text +=
+          trial.helps() ? "\nWhat helps, as measured with one seed\n" : "\nWhat does not help\n";
+    }
+    text +=
+        fmt::format("  {} ({})\n    {}\n", trial.suggestion.what, trial.kind, outcome_text(trial));
+    if (trial.helps()) text += fmt::format("      {}\n", explanation.command_for(trial.suggestion));
   }
   return text;
 }
@@ -165,7 +201,30 @@ ordered_json array_of(const std::vector<Item>& items, const auto& json_of) {
   return array;
 }
 
-ordered_json cause_json(const Cause& cause) {
+ordered_json suggestion_json(const Explanation& explanation, const Suggestion& suggestion) {
+  return {{"what", suggestion.what},
+          {"set", suggestion.sets},
+          {"options", suggestion.options()},
+          {"command", explanation.command_for(suggestion)}};
+}
+
+ordered_json trial_json(const Explanation& explanation, const Trial& trial) {
+  ordered_json json = suggestion_json(explanation, trial.suggestion);
+  json.update(
+      {{"kind", trial.kind},
+       {"job", trial.job},
+       {"before_ps", trial.finished_before ? ordered_json(trial.before.count()) : ordered_json{}},
+       {"after_ps", trial.after ? ordered_json(trial.after->count()) : ordered_json{}},
+       {"gain", trial.gain()},
+       {"helps", trial.helps()}});
+  return json;
+}
+
+ordered_json cause_json(const Explanation& explanation, const Cause& cause) {
+  ordered_json suggestions = ordered_json::array();
+  for (const Suggestion& each : cause.suggestions) {
+    if (!each.needs_trial) suggestions.push_back(suggestion_json(explanation, each));
+  }
   return {{"kind", cause.kind},
           {"where", cause.where},
           {"lost_ps", cause.lost.count()},
@@ -173,10 +232,7 @@ ordered_json cause_json(const Cause& cause) {
           {"elsewhere", cause.elsewhere},
           {"job", cause.job},
           {"evidence", cause.evidence},
-          {"suggestions", array_of(cause.suggestions, [](const Suggestion& each) {
-             return ordered_json{
-                 {"what", each.what}, {"set", each.sets}, {"options", each.options()}};
-           })}};
+          {"suggestions", suggestions}};
 }
 
 ordered_json detail_json(const Explanation& explanation) {
@@ -229,7 +285,7 @@ std::string explanation_text(const Explanation& explanation, const Scope& scope,
   std::string text = explanation.headline + "\n";
   for (const std::string& note : explanation.notes) text += note + "\n";
   return text + times_text(explanation, scope) + causes_text(explanation) +
-         path_text(explanation, most) + pauses_text(explanation, most) +
+         trials_text(explanation) + path_text(explanation, most) + pauses_text(explanation, most) +
          link_use_text(explanation.utilisation);
 }
 
@@ -239,26 +295,33 @@ ordered_json explanation_json(const Explanation& explanation, const Scope& scope
   const auto if_recorded = [&](const ordered_json& value) {
     return explanation.recorded ? value : ordered_json{};
   };
-  return {{"headline", explanation.headline},
-          {"mode", explanation.is_sampled ? "sampled" : "exact"},
-          {"notes", explanation.notes},
-          {"completed", explanation.completed},
-          {"actual_ps", explanation.actual.count()},
-          {"ideal_ps", if_recorded(explanation.ideal.count())},
-          {"lost_ps", if_recorded((explanation.actual - explanation.ideal).count())},
-          {"causes", if_recorded(array_of(explanation.causes, cause_json))},
-          {"training_steps", scope.training_steps},
-          {"jobs", array_of(explanation.jobs,
-                            [&](const JobTimes& job) {
-                              return ordered_json{{"name", job.job},
-                                                  {"steps", job.steps},
-                                                  {"gpus", job.gpus},
-                                                  {"actual_ps", job.actual.count()},
-                                                  {"ideal_ps", if_recorded(job.ideal.count())},
-                                                  {"lost_gpu_hours", or_null(job.lost_gpu_hours)}};
-                            })},
-          {"detail", explanation.shown_job.empty() ? ordered_json{} : detail_json(explanation)},
-          {"utilisation", array_of(explanation.utilisation, link_use_json)}};
+  return {
+      {"headline", explanation.headline},
+      {"mode", explanation.is_sampled ? "sampled" : "exact"},
+      {"notes", explanation.notes},
+      {"completed", explanation.completed},
+      {"actual_ps", explanation.actual.count()},
+      {"ideal_ps", if_recorded(explanation.ideal.count())},
+      {"lost_ps", if_recorded((explanation.actual - explanation.ideal).count())},
+      {"causes",
+       if_recorded(array_of(explanation.causes,
+                            [&](const Cause& cause) { return cause_json(explanation, cause); }))},
+      {"trials", explanation.trials
+                     ? array_of(*explanation.trials,
+                                [&](const Trial& trial) { return trial_json(explanation, trial); })
+                     : ordered_json{}},
+      {"training_steps", scope.training_steps},
+      {"jobs", array_of(explanation.jobs,
+                        [&](const JobTimes& job) {
+                          return ordered_json{{"name", job.job},
+                                              {"steps", job.steps},
+                                              {"gpus", job.gpus},
+                                              {"actual_ps", job.actual.count()},
+                                              {"ideal_ps", if_recorded(job.ideal.count())},
+                                              {"lost_gpu_hours", or_null(job.lost_gpu_hours)}};
+                        })},
+      {"detail", explanation.shown_job.empty() ? ordered_json{} : detail_json(explanation)},
+      {"utilisation", array_of(explanation.utilisation, link_use_json)}};
 }
 
 }  // namespace fabricsim::tools

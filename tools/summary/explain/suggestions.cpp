@@ -9,6 +9,7 @@
 #include "scenarios/plan/fabrics.h"
 #include "scenarios/schema/value_parsers.h"
 #include "scenarios/yaml/layers.h"
+#include "scenarios/yaml/quantities.h"
 #include "sim/base/input_error.h"
 #include "tools/terminal/shell_words.h"
 
@@ -35,7 +36,14 @@ class SuggestionBuilder {
                                  &SuggestionBuilder::remedy_failure,
                                  &SuggestionBuilder::remedy_straggler,
                                  &SuggestionBuilder::remedy_loss,
-                                 &SuggestionBuilder::remedy_deadlock};
+                                 &SuggestionBuilder::remedy_deadlock,
+                                 &SuggestionBuilder::remedy_throttling,
+                                 &SuggestionBuilder::remedy_timeouts,
+                                 &SuggestionBuilder::remedy_scale_up,
+                                 &SuggestionBuilder::remedy_latency,
+                                 &SuggestionBuilder::remedy_window,
+                                 &SuggestionBuilder::remedy_placement,
+                                 &SuggestionBuilder::remedy_unexplained};
     static_assert(kByKind.size() == sim::kCauseNames.size());
     (this->*kByKind[static_cast<std::size_t>(site_.kind)])();
     return std::move(suggestions_);
@@ -60,8 +68,10 @@ class SuggestionBuilder {
   [[nodiscard]] bool is_designed() const { return !has(network_ + "fabric.file"); }
 
   void offer(std::string what, Sets sets) {
-    suggestions_.push_back({std::move(what), std::move(sets)});
+    suggestions_.push_back({std::move(what), std::move(sets), needs_trial_});
   }
+  // What is offered from here on is a long shot.
+  void only_after_trial() { needs_trial_ = true; }
   void offer_change(std::string what, const std::string& key, const std::string& value) {
     if (setting(key) != value) offer(std::move(what), {set(key, value)});
   }
@@ -71,6 +81,11 @@ class SuggestionBuilder {
   [[nodiscard]] bool can_build(const Sets& sets) const {
     Value document = scenario_;
     for (const char* key : {"jobs", "flows", "failures"}) document.erase(key);
+    // Nor is a profile's file, whose keys the scenario has.
+    if (Value* const profiles = document.find("profile")) {
+      std::erase_if(profiles->children,
+                    [](const Value& name) { return name.text.find('.') != std::string::npos; });
+    }
     try {
       for (const std::string& each : sets) apply(document, scenarios::parse_set_option(each));
       build_networks(read_scenario(std::move(document)));
@@ -112,23 +127,44 @@ class SuggestionBuilder {
     offer_hardware(what, sets);
   }
 
+  // PXN keeps traffic between rails off the spines.
+  void offer_pxn() {
+    const bool crosses_rails =
+        text_at(job_ + "collective") == "alltoall" || has(job_ + "file") || has(job_ + "pattern") ||
+        job_.empty() || (has(job_ + "parallel.expert") && text_at(job_ + "parallel.expert") != "1");
+    const bool is_on =
+        setting("fabric.pxn") == "true" || (setting("fabric.pxn") == "nccl" && has(job_ + "steps"));
+    if (crosses_rails && !is_on && setting("fabric.wiring") == "rail" &&
+        text_at(job_ + "group") != "same-rank" && setting("fabric.gpus_per_server") != "1") {
+      offer("Change rails over NVLink (PXN), and not through the spines",
+            {set("fabric.pxn", "true")});
+    }
+  }
+
   void remedy_oversubscription() {
-    if (site_.tier == 0) return offer_faster_links("Double the links that the jobs share");
+    if (site_.tier == 0) return offer_faster_links("Double the links that the traffic shares");
+    if (has(job_ + "steps")) offer_pxn();
     offer_hardware(
         "Add uplinks until the ratio is 1:1",
         {set(site_.tier == 1 ? "fabric.oversubscription" : "fabric.pod_oversubscription", "1")});
     offer_placement();
+    only_after_trial();
+    if (!has(job_ + "steps")) offer_pxn();
     offer_rails();
   }
 
   void remedy_collisions() {
+    if (has(job_ + "steps")) offer_pxn();
     offer_change("Spray each queue pair's packets over all paths", "routing", "spray");
+    offer_placement();
+    only_after_trial();
     offer_change("Pin the queue pairs to evenly chosen paths", "routing", "static");
+    offer_change("Let switches steer by their queues", "routing", "adaptive");
     if (setting("routing") == "ecmp" && setting("transport.queue_pairs").size() == 1) {
       offer("Give the hash more queue pairs to spread",
             {set("transport.queue_pairs", "16"), set("nccl.split", "true")});
     }
-    offer_placement();
+    if (!has(job_ + "steps")) offer_pxn();
     offer_rails();
   }
 
@@ -145,12 +181,6 @@ class SuggestionBuilder {
   void remedy_incast() {
     const std::string pattern = text_at(job_ + "pattern");
     if (pattern == "storage-read" || pattern == "checkpoint") offer_all_storage();
-    // After a burst of marks, DCQCN takes milliseconds to fill a link again.
-    if (setting("transport.congestion_control").starts_with("dcqcn") &&
-        setting("switch.flow_control") != "none") {
-      offer_faster_links("Double the links' rate, and leave the burst to flow control",
-                         {set("transport.congestion_control", "none")});
-    }
     offer_faster_links("The receiver's link is the limit, so double the links' rate");
   }
 
@@ -174,12 +204,15 @@ class SuggestionBuilder {
 
   void remedy_pauses() {
     offer_own_priority();
+    if (!suggestions_.empty()) only_after_trial();
     if (setting("transport.congestion_control") == "none") {
       offer("Slow the senders of the congestion before it spreads",
             {set("transport.congestion_control", "hpcc")});
+      only_after_trial();
       offer("Slow those senders with the scheme of today's NICs",
             {set("transport.congestion_control", "dcqcn")});
     }
+    only_after_trial();
     if (setting("switch.flow_control") == "pfc" && has(network_ + "switch.pfc.xoff")) {
       offer("Let a queue use the shared buffer before it pauses", {set("switch.pfc.alpha", "1")});
     }
@@ -189,7 +222,8 @@ class SuggestionBuilder {
 
   void remedy_failure() {
     if (has("failures.0")) offer("Repair it", {"failures=[]"});
-    if (setting("routing") != "spray") {
+    only_after_trial();
+    if (setting("routing") != "spray" && site_.tier > 0) {
       offer_change("Let switches steer by their queues", "routing", "adaptive");
     }
   }
@@ -197,9 +231,10 @@ class SuggestionBuilder {
   void remedy_straggler() {
     Sets sets;
     if (is_positive(job_ + "straggler.delay")) sets.push_back(job_ + "straggler.delay=0us");
-    if (text_at(job_ + "straggler.factor") != "1") sets.push_back(job_ + "straggler.factor=1");
+    if (has(job_ + "straggler.factor") && text_at(job_ + "straggler.factor") != "1")
+      sets.push_back(job_ + "straggler.factor=1");
     if (is_positive(job_ + "jitter")) sets.push_back(job_ + "jitter=0us");
-    offer("No fabric helps; make the ranks compute alike", sets);
+    if (!sets.empty()) offer("No fabric helps; make the ranks compute alike", sets);
   }
 
   void remedy_loss() {
@@ -216,6 +251,7 @@ class SuggestionBuilder {
       offer("Give each port the headroom that its link needs",
             {set("switch.pfc.headroom_rule", "worst-case")});
     }
+    if (!suggestions_.empty()) only_after_trial();
     const bool sprays = setting("routing") == "spray" || setting("routing") == "adaptive";
     if (!sprays || has(network_ + "transport.recovery")) {
       offer_change("Resend only what was lost", "transport.recovery", "selective");
@@ -229,11 +265,101 @@ class SuggestionBuilder {
     if (has("failures.0")) offer("Repair the links that force routes down and up", {"failures=[]"});
   }
 
+  void remedy_throttling() {
+    if (setting("transport.congestion_control") == "hpcc" &&
+        setting("transport.hpcc.target") != "95%") {
+      offer("Let HPCC fill the links", {set("transport.hpcc.target", "95%")});
+    }
+    if (setting("switch.flow_control") != "none") {
+      offer("Leave congestion to flow control", {set("transport.congestion_control", "none")});
+    } else {
+      offer("Leave congestion to PFC",
+            {set("transport.congestion_control", "none"), set("switch.flow_control", "pfc")});
+    }
+    only_after_trial();
+    for (const std::string scheme : {"dcqcn", "hpcc", "nscc"}) {
+      offer_change("Use another congestion control: " + scheme, "transport.congestion_control",
+                   scheme);
+    }
+  }
+
+  void remedy_timeouts() {
+    remedy_loss();
+    needs_trial_ = false;
+    offer("Resend sooner", {set("transport.first_timeout", "100us")});
+  }
+
+  void remedy_scale_up() {
+    const Rate rate = scenarios::rate().read(*scenario_.find(network_ + "fabric.scale_up.rate"));
+    offer(
+        "The jobs share their GPUs' links, so give them servers of their own, or double those "
+        "links",
+        {set("fabric.scale_up.rate", fmt::format("{}Gbps", 2 * rate.real() / 1e9))});
+  }
+
+  void offer_shorter_cables() {
+    constexpr Time kLongCable = 2_us;
+    Sets sets;
+    for (const std::string link : {"fabric.link.", "fabric.uplink.", "fabric.pod_link."}) {
+      const Value* const latency = scenario_.find(network_ + link + "latency");
+      const Value* const length = scenario_.find(network_ + link + "length");
+      if ((latency != nullptr && scenarios::parse_time(latency->text) > kLongCable) ||
+          (length != nullptr && scenarios::parse_cable(length->text) > kLongCable)) {
+        sets.push_back(set(link + "latency", "1us"));
+      }
+    }
+    if (!sets.empty()) offer_hardware("Shorten the long cables to 200 m", sets);
+  }
+
+  void offer_other_algorithms() {
+    if (job_.empty() || !has(job_ + "algorithm")) return;
+    if (text_at(job_ + "algorithm") != "auto") {
+      offer("Let NCCL choose the algorithm and the protocol",
+            {job_ + "algorithm=auto", job_ + "protocol=auto"});
+    }
+    if (text_at(job_ + "collective") != "allreduce") return;
+    for (const std::string algorithm : {"ring", "tree"}) {
+      if (text_at(job_ + "algorithm") != algorithm)
+        offer("Use a " + algorithm, {job_ + "algorithm=" + algorithm, job_ + "protocol=auto"});
+    }
+  }
+
+  void remedy_latency() {
+    offer_shorter_cables();
+    only_after_trial();
+    offer_other_algorithms();
+  }
+
+  void remedy_window() {
+    if (has(network_ + "switch.credits") && setting("switch.flow_control") == "credits") {
+      const Bytes credits = scenarios::parse_bytes(setting("switch.credits"));
+      offer("Give each port more credits",
+            {set("switch.credits", fmt::format("{}B", std::max(credits * 8, 128_KiB).count()))});
+    }
+    if (!suggestions_.empty()) only_after_trial();
+    const Bytes buffer = std::min(scenarios::parse_bytes(setting("nccl.buffer")) * 8, 1024_MiB);
+    offer("Give each connection a larger buffer (NCCL_BUFFSIZE)",
+          {set("nccl.buffer", fmt::format("{}B", buffer.count()))});
+    offer_shorter_cables();
+  }
+
+  void remedy_placement() {
+    offer("Keep each group within one scale-up domain",
+          {job_ + "placement=packed", job_ + "rank_order=topology"});
+  }
+
+  void remedy_unexplained() {
+    only_after_trial();
+    offer_pxn();
+    offer_other_algorithms();
+  }
+
   const Value& scenario_;
   const CauseSite& site_;
   // These two are key prefixes, such as "jobs.0.". Each ends with a dot or is empty.
   std::string job_;
   std::string network_;
+  bool needs_trial_ = false;
   std::vector<Suggestion> suggestions_;
 };
 
@@ -244,6 +370,10 @@ std::string Suggestion::options() const {
   words.reserve(sets.size());
   for (const std::string& each : sets) words.push_back("--set " + shell_word(each));
   return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::string Explanation::command_for(const Suggestion& suggestion) const {
+  return fmt::format("fabricsim run {} {}", shell_word(file), suggestion.options());
 }
 
 std::vector<Suggestion> suggest(const Value& scenario, const CauseSite& site) {
