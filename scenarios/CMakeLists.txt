@@ -43,6 +43,7 @@ add_library(fabricsim_scenarios
   run/execute.cpp
   run/findings_tables.cpp
   run/job_outcome.cpp
+  run/link_changes.cpp
   run/memory_limit.cpp
   run/simulation.cpp
   run/step_reuse.cpp

@@ -21,6 +21,7 @@ add_library(fabricsim_tools
   commands/sweep.cpp
   commands/sweep_slurm.cpp
   commands/topo.cpp
+    report/context_views.cpp
   report/node_groups.cpp
   report/page.cpp
   report/perfetto_trace.cpp
@@ -30,6 +31,7 @@ add_library(fabricsim_tools
   report/series_views.cpp
   report/study_view.cpp
   report/traffic_views.cpp
+    report/training_view.cpp
   report/wiring_view.cpp
   store/atomic_file.cpp
   store/csv.cpp

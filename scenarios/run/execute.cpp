@@ -114,6 +114,7 @@ Outcome execute_every_step(const Plan& plan, const RunControls& controls) {
     outcome.results.failure = plan.no_route;
   }
   add_errors(plan, simulation, outcome);
+  outcome.link_changes = link_changes(plan, outcome.results.end);
   outcome.loads = measure_loads(plan, outcome.links, outcome.results);
   return outcome;
 }

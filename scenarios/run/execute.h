@@ -14,6 +14,7 @@
 #include "scenarios/plan/group_calls.h"
 #include "scenarios/plan/hardware.h"
 #include "scenarios/run/job_outcome.h"
+#include "scenarios/run/link_changes.h"
 #include "scenarios/run/utilisation.h"
 #include "sim/api/simulate.h"
 
@@ -55,6 +56,7 @@ struct Outcome {
   Hardware hardware;
   std::vector<int> tiers;  // By node.
   LinkKinds links;
+  std::vector<LinkChange> link_changes;
   std::int64_t steps_reused = 0;  // They count in all results, and were not simulated.
   std::vector<IdleKey> idle_keys;
   std::optional<Sampling> sampling;  // Only in the sampled mode.

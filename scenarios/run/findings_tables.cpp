@@ -62,6 +62,10 @@ void add_findings(Tables& tables, const sim::Findings& findings,
       .column("parent", "row of /pause_tree", &Findings::Pause::parent)
       .column("first_ps", "ps", &Findings::Pause::first)
       .column("held_ps", "ps", &Findings::Pause::held);
+  if (!findings.deadlock.empty()) {
+    TableBuilder{tables, "deadlock", findings.deadlock}.column("port", "row of /ports",
+                                                               std::identity{});
+  }
   TableBuilder{tables, "pause_victims", findings.victims}
       .column("job", "name", job)
       .column("step", "index", &Findings::Victim::step)

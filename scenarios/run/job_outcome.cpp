@@ -32,6 +32,16 @@ void describe_collective(const traffic::ProgramJob& job, bool has_name, JobOutco
                                                  : fmt::format(" with {}", name_of(call.protocol)));
 }
 
+std::vector<TimedPass> timed_passes(const traffic::Program& program,
+                                    std::vector<sim::TimedPart> parts) {
+  std::ranges::sort(parts, {}, &sim::TimedPart::number);
+  std::vector<TimedPass> passes;
+  passes.reserve(parts.size());
+  for (const auto& [number, start, finish] : parts)
+    passes.push_back({program.passes[number], start, finish});
+  return passes;
+}
+
 // Appends to the outcome's times, which may have those of earlier runs.
 void add_step_times(const traffic::ProgramJob& job, std::span<const sim::StepRecord> steps,
                     JobOutcome& outcome) {
@@ -105,6 +115,8 @@ void add_times(const PlacedJob& placed, const sim::Results& results, JobOutcome&
     const bool has_finished = std::ssize(steps) == placed.program->pace().steps &&
                               steps.back().times.finish != kNotReached;
     if (has_finished && !outcome.collective) outcome.kinds = placed.program->kinds(&totals);
+    if (outcome.training)
+      outcome.training->passes = timed_passes(placed.program->program(), totals.timed_parts);
     return add_step_times(*placed.program, steps, outcome);
   }
   std::map<Time, Time> rounds;  // The length of each round, by its start.

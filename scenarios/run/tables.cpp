@@ -135,10 +135,39 @@ void add_ports(Tables& tables, const Outcome& outcome) {
       .column("ecn_marks", "count", [](auto& row) { return row.counters.ecn_marks; })
       .column("headroom_bytes", "B", &PortRecord::headroom)
       .column("tier", "index", [&](auto& row) { return outcome.tiers[row.node]; })
+      .column("nic", "NIC", &PortRecord::nic)
       .column("links", "name", [&](auto& row) {
         const auto& kind = outcome.links.kinds[outcome.links.of_port[&row - results.ports.data()]];
         return on_network(outcome.scenario->networks[kind.network].name, kind.name);
       });
+}
+
+void add_link_changes(Tables& tables, const std::vector<LinkChange>& changes) {
+  if (changes.empty()) return;
+  TableBuilder{tables, "link_changes", changes}
+      .column("time_ps", "ps", &LinkChange::at)
+      .column("port", "row of /ports", &LinkChange::port)
+      .column("down", "flag", &LinkChange::down)
+      .column("stuck", "flag", &LinkChange::stuck)
+      .column("rate_bps", "b/s", &LinkChange::rate)
+      .column("loss", "share", &LinkChange::loss);
+}
+
+void add_pipeline(Tables& tables, const std::vector<JobOutcome>& jobs) {
+  std::vector<std::pair<std::string, TimedPass>> rows;
+  for (const JobOutcome& job : jobs) {
+    if (!job.training) continue;
+    for (const TimedPass& pass : job.training->passes) rows.emplace_back(job.name, pass);
+  }
+  if (rows.empty()) return;
+  TableBuilder{tables, "pipeline", rows}
+      .column("job", "name", [](auto& row) { return row.first; })
+      .column("stage", "index", [](auto& row) { return row.second.pass.stage; })
+      .column("microbatch", "index", [](auto& row) { return row.second.pass.microbatch; })
+      .column("chunk", "index", [](auto& row) { return row.second.pass.chunk; })
+      .column("backward", "flag", [](auto& row) { return row.second.pass.is_backward; })
+      .column("start_ps", "ps", [](auto& row) { return row.second.start; })
+      .column("finish_ps", "ps", [](auto& row) { return row.second.finish; });
 }
 
 void add_series(Tables& tables, const sim::Results& results) {
@@ -220,7 +249,9 @@ Tables tables_of(const Outcome& outcome) {
   add_traffic(tables, outcome);
   add_group_kinds(tables, outcome.jobs);
   add_step_parts(tables, outcome.jobs);
+  add_pipeline(tables, outcome.jobs);
   add_ports(tables, outcome);
+  add_link_changes(tables, outcome.link_changes);
   add_utilisation(tables, outcome.loads);
   add_series(tables, outcome.results);
   if (const auto& findings = outcome.results.findings) {

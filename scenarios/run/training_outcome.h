@@ -26,6 +26,12 @@ struct StepTable {
   std::vector<Communication> kinds;
 };
 
+struct TimedPass {
+  traffic::Program::Pass pass;
+  Time start;
+  Time finish;
+};
+
 struct TrainingOutcome {
   double parameters = 0;
   double active_parameters = 0;
@@ -33,6 +39,7 @@ struct TrainingOutcome {
   double flops_per_gpu = 0;         // The model's in one step, without recomputation.
   bool overlaps_exchanges = false;  // Whether its stages compute while their messages travel.
   std::optional<StepTable> step;    // Only if all steps finished.
+  std::vector<TimedPass> passes{};  // Of the first step, by stage and in the order of its schedule.
 
   [[nodiscard]] double tokens_per_second(Time step_time) const {
     return tokens / step_time.real() * 1e12;

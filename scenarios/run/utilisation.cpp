@@ -6,6 +6,9 @@
 #include <array>
 #include <map>
 
+#include "scenarios/run/link_changes.h"
+#include "sim/record/track.h"
+
 namespace fabricsim::scenarios {
 namespace {
 
@@ -14,7 +17,7 @@ std::string role_of(const topology::Device& device) {
   return device.is_storage ? "storage" : tier_name(device.tier);
 }
 
-Time active_time(const sim::Results& results, std::size_t first_job, std::size_t jobs) {
+sim::Span active_span(const sim::Results& results, std::size_t first_job, std::size_t jobs) {
   Time first = kEndOfTime;
   Time last;
   const auto add = [&](std::uint32_t job, Time start, Time finish) {
@@ -26,20 +29,22 @@ Time active_time(const sim::Results& results, std::size_t first_job, std::size_t
   for (const sim::StepRecord& step : results.steps) {
     add(step.job, step.times.start, step.times.finish);
   }
-  return last - std::min(first, last);
+  return {std::min(first, last), last};
 }
 
 LinkLoad load_of(const LinkKinds::Kind& kind, Bytes peak, const sim::Results& results,
-                 Time active) {
+                 const PortRates& rates, sim::Span span) {
+  const Time active = span.to - span.from;
   LinkLoad load{.links = kind.name};
   double bytes = 0;
   double rate = 0;
   for (const std::size_t id : kind.ports) {
     const sim::PortRecord& port = results.ports[id];
     bytes += port.counters.tx_bytes.real();
-    rate += port.rate.real();
-    load.busiest_link = std::max(
-        load.busiest_link, share_of_rate(port.counters.tx_bytes.real(), port.rate.real(), active));
+    const double own_rate = rates.of(id, span.from, span.to);
+    rate += own_rate;
+    load.busiest_link =
+        std::max(load.busiest_link, share_of_rate(port.counters.tx_bytes.real(), own_rate, active));
     load.paused +=
         port.counters.paused.real() / active.real() / static_cast<double>(kind.ports.size());
   }
@@ -90,20 +95,22 @@ LinkKinds sort_links(std::span<const BuiltNetwork> networks) {
 std::vector<NetworkLoad> measure_loads(const Plan& plan, const LinkKinds& links,
                                        const sim::Results& results) {
   std::vector<NetworkLoad> loads;
+  const PortRates rates{results.ports, link_changes(plan, results.end)};
   std::size_t first_job = 0;
   for (std::size_t i = 0; i < plan.subnets.size(); first_job += plan.subnets[i++].jobs.size()) {
     NetworkLoad load{.network = plan.scenario->networks[i].name,
                      .peak_interval = results.peaks.interval,
                      .pfc_pauses = 0,
                      .links = {}};
-    const Time active = active_time(results, first_job, plan.subnets[i].jobs.size());
+    const sim::Span active = active_span(results, first_job, plan.subnets[i].jobs.size());
     for (std::size_t id = 0; id < links.kinds.size(); ++id) {
       const LinkKinds::Kind& kind = links.kinds[id];
-      if (kind.network != i || active == Time{}) continue;
+      if (kind.network != i || active.length() == 0) continue;
       for (const std::size_t port : kind.ports) {
         load.pfc_pauses += results.ports[port].counters.pauses_sent;
       }
-      if (LinkLoad each = load_of(kind, results.peaks.bytes[id], results, active); each.mean > 0) {
+      if (LinkLoad each = load_of(kind, results.peaks.bytes[id], results, rates, active);
+          each.mean > 0) {
         load.links.push_back(std::move(each));
       }
     }

@@ -87,7 +87,8 @@ void Operations::add_calls(std::uint32_t job) {
       counts;
   for (std::uint32_t group = 0; group < program.groups.size(); ++group) {
     const std::vector<traffic::Rank>& ranks = program.groups[group].ranks;
-    const auto& [script, memberships, load] = program.rank_setups[ranks.front()];
+    const std::uint32_t script = program.rank_setups[ranks.front()].script;
+    const auto& memberships = program.rank_setups[ranks.front()].memberships;
     const auto membership = static_cast<std::uint32_t>(
         std::ranges::find(memberships, group, &traffic::Program::GroupMembership::group) -
         memberships.begin());

@@ -125,6 +125,7 @@ struct Findings {
   std::vector<Leg> legs;
   std::vector<Pause> pauses;
   std::vector<Victim> victims;
+  std::vector<std::uint32_t> deadlock;  // The ports of its cycle.
   // Even samples of the whole run, in order of their starts, and how many the run had.
   std::vector<Transfer> transfers;
   std::vector<Hold> holds;

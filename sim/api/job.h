@@ -112,7 +112,8 @@ struct JobTotals {
   std::vector<Int128> waited_ps_by_kind;
   // The lowest rank that still waits for a message, and a description of that wait.
   std::optional<std::pair<std::int64_t, std::string>> first_wait;
-  std::vector<TimedPart> timed_parts;  // Only a sample has these. They are in no particular order.
+  // A sample's transfers, or a model's passes, in no particular order.
+  std::vector<TimedPart> timed_parts;
 };
 
 // The state of a job on one server. It may read its Job, but no other part. A ConnectionId in a
@@ -134,6 +135,14 @@ class JobPart {
 
   // Called once, when the run ends.
   virtual void add_to(JobTotals& /*totals*/) const {}
+};
+
+// How a job's GPUs pass on the messages that arrive, at their slowest. Only explanations use this.
+struct Forwarding {
+  Time latency;
+  double ps_per_byte = 0;
+  // A connection's buffer holds a few slices of this size, and a larger call takes several loops.
+  std::optional<Bytes> full_slice;
 };
 
 // The immutable plan of a job. Any number of runs can share one, on any threads.
@@ -165,8 +174,7 @@ class Job {
   // running the ranks' programs. The job of a sample has none, and the rules' claims then stand
   // whole.
   [[nodiscard]] virtual std::optional<Time> ideal_step_time() const { return std::nullopt; }
-  // Returns the longest that a GPU and its host take to pass on a message that has arrived.
-  [[nodiscard]] virtual Time handover_time() const { return {}; }
+  [[nodiscard]] virtual Forwarding forwarding() const { return {}; }
   // Returns the rank on a GPU that the job has passed to Host::compute.
   [[nodiscard]] virtual std::int64_t rank_on(GpuId /*gpu*/) const { return 0; }
 };

@@ -54,9 +54,11 @@ void Totals::multiply(std::int64_t factor) {
 
 void add_port_records(const Subnet& subnet, Results& results) {
   const auto first_node = static_cast<std::uint32_t>(results.node_names.size());
+  std::vector<std::size_t> first_rows;  // By node.
   for (NodeId id = 0; id < subnet.network.nodes.size(); ++id) {
     const Node& node = subnet.network.nodes[id];
     results.node_names.push_back(node.name);
+    first_rows.push_back(results.ports.size());
     for (std::size_t port = 0; port < node.ports.size(); ++port) {
       const Link& link = node.ports[port];
       results.ports.push_back(
@@ -65,9 +67,43 @@ void add_port_records(const Subnet& subnet, Results& results) {
            .peer = first_node + link.peer,
            .rate = link.rate,
            .headroom = subnet.network.is_server(id) ? Bytes{} : port_headroom(subnet.config, link),
+           .nic = {},
            .counters = {}});
     }
   }
+  for (NicId id = 0; id < subnet.network.nics.size(); ++id) {
+    const Nic& nic = subnet.network.nics[id];
+    for (PortId port = nic.first_port; port < nic.first_port + nic.port_count; ++port) {
+      const Link& link = subnet.network.link_at({nic.server, port});
+      results.ports[first_rows[nic.server] + port].nic =
+          results.ports[first_rows[link.peer] + link.peer_port].nic = id;
+    }
+  }
+}
+
+std::string PortName::text() const {
+  if (nic && is_on_server) return fmt::format("{} NIC {} (to {})", node, *nic, peer);
+  if (nic) return fmt::format("{} port {} (to {} NIC {})", node, port, peer, *nic);
+  if (uplink) return fmt::format("{} uplink {} (to {})", node, *uplink, peer);
+  return fmt::format("{} port {} (to {})", node, port, peer);
+}
+
+std::string name_port(std::span<const PortRecord> ports, std::size_t row,
+                      const NameAndTier& of_node) {
+  const PortRecord& record = ports[row];
+  const auto [node, tier] = of_node(record.node);
+  const auto climbs = [&, own = tier](const PortRecord& each) {
+    return !each.nic && own > 0 && of_node(each.peer).second > own;
+  };
+  PortName name{.node = node,
+                .peer = of_node(record.peer).first,
+                .port = record.port,
+                .nic = record.nic,
+                .is_on_server = tier == 0};
+  if (climbs(record))
+    name.uplink = std::ranges::count_if(
+        ports.first(row).last(std::min<std::size_t>(row, record.port)), climbs);
+  return name.text();
 }
 
 std::string describe_drops(const Totals& totals) {

@@ -3,8 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "sim/api/findings.h"
@@ -69,9 +73,27 @@ struct PortRecord {
   PortId port = 0;
   std::uint32_t peer = 0;
   Rate rate;
-  Bytes headroom;  // Per traffic class.
+  Bytes headroom;            // Per traffic class.
+  std::optional<NicId> nic;  // The one at either end of its link.
   PortCounters counters;
 };
+
+// All that a port's name is made of.
+struct PortName {
+  std::string_view node;
+  std::string_view peer;
+  PortId port = 0;
+  std::optional<NicId> nic{};  // The one at either end of its link.
+  bool is_on_server = false;
+  std::optional<std::int64_t> uplink{};  // Its number among its switch's ports to the next tier.
+
+  // Returns text such as "leaf3 uplink 7 (to spine7)".
+  [[nodiscard]] std::string text() const;
+};
+// Names one of `ports`, in which those of a node are consecutive.
+using NameAndTier = std::function<std::pair<std::string_view, int>(std::uint32_t node)>;
+std::string name_port(std::span<const PortRecord> ports, std::size_t row,
+                      const NameAndTier& of_node);
 
 // Each array holds bins times ports, a bin's ports together, in the order of Results::ports.
 struct Series {

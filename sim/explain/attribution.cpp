@@ -85,6 +85,7 @@ class Attribution::LegAnalysis {
         is_throttled() && contention + work_ps_ < kEquallyBusy * span_.length();
     if (contention >= kMainPart * lost_ && !leaves_idle) attribute_to_port(bottleneck, take(left_));
     attribute_to_queue();
+    attribute_to_queue_of_ack();
     attribute_to_throttling();
   }
 
@@ -403,6 +404,19 @@ class Attribution::LegAnalysis {
     attribute_to_port(longest.port,
                       take(picoseconds_for(longest.use.peak_queue.real(),
                                            layout_.link_of(longest.port).rate.real())));
+  }
+
+  // The last ACK of a flow waits behind other flows' data on its way back.
+  void attribute_to_queue_of_ack() {
+    if (leg_.kind != WaitKind::ack || config().switches.ack_class != AckClass::data) return;
+    for (const auto [port, share] : path_of(recording_, leg_, Direction::replies).crossings) {
+      const Bytes queue = recording_.history.use_of(port, span_).peak_queue;
+      if (layout_.role_of(port) == Layout::Role::from_nic ||
+          queue < config().transport.largest_frame() * kContendedQueue)
+        continue;
+      attribute_to_port(
+          port, take(share * picoseconds_for(queue.real(), layout_.link_of(port).rate.real())));
+    }
   }
 
   Attribution& attribution_;

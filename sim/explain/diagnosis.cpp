@@ -8,6 +8,7 @@
 #include <map>
 
 #include "sim/base/format.h"
+#include "sim/record/layout.h"
 
 namespace fabricsim::sim {
 namespace {
@@ -65,35 +66,35 @@ class WaitGraph {
   std::vector<bool> frozen_;
 };
 
-std::string port_name(const Network& network, Endpoint port) {
-  return fmt::format("{} port {}", network.nodes[port.node].name, port.port);
-}
-
 void name_deadlock(const Subnet& subnet, const FinalState& state, std::vector<Halt>& halts) {
   const std::vector<std::size_t> cycle = WaitGraph{subnet.network, state.queues}.cycle();
   if (cycle.empty()) return;
+  const Layout layout{subnet.network};
   std::string ports;
+  std::vector<Endpoint> ends;
   for (const std::size_t id : cycle) {
-    ports += port_name(subnet.network, state.queues[id].port) + " -> ";
+    ports += layout.name_port(layout.index_of(ends.emplace_back(state.queues[id].port))) + " -> ";
   }
-  ports += port_name(subnet.network, state.queues[cycle[0]].port);
+  ports += layout.name_port(layout.index_of(ends.front()));
   const bool by_pfc = subnet.config.switches.flow_control == FlowControl::pfc;
   halts.push_back({CauseKind::deadlock, ports,
                    fmt::format("{} deadlock, in which each port waits for the next: {}{}",
                                by_pfc ? "PFC" : "credit", ports,
                                by_pfc && !subnet.config.switches.pfc.watchdog
                                    ? " (switch.pfc.watchdog would break it)"
-                                   : "")});
+                                   : ""),
+                   ends});
 }
 
 void name_pause_storm(const Subnet& subnet, const FinalState& state, std::vector<Halt>& halts) {
   for (const WaitingQueue& queue : state.queues) {
     const Link& link = subnet.network.link_at(queue.port);
     if (!queue.held || !subnet.network.is_server(link.peer)) continue;
-    const std::string stuck = port_name(subnet.network, {link.peer, link.peer_port});
+    const Layout layout{subnet.network};
+    const std::string stuck = layout.name_port(layout.index_of({link.peer, link.peer_port}));
     halts.push_back({CauseKind::failure, stuck,
                      fmt::format("{} is stuck sending PAUSE, and holds {}", stuck,
-                                 port_name(subnet.network, queue.port))});
+                                 layout.name_port(layout.index_of(queue.port)))});
     return;
   }
 }

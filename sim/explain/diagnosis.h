@@ -15,6 +15,7 @@ struct Halt {
   CauseKind kind = CauseKind::deadlock;
   std::string where;
   std::string text;
+  std::vector<Endpoint> cycle{};  // The ports of a deadlock.
 };
 
 // Returns all that stopped the traffic, with the most basic cause first.

@@ -207,6 +207,10 @@ void Explainer::finish(Time stop, std::span<const ConnectionProgress> connection
     }
     if (auto& worst = jobs_[job].worst) first_details_.push_back(std::move(*worst));
   }
+  for (const Halt& halt : halts) {
+    for (const Endpoint port : halt.cycle)
+      findings.deadlock.push_back(first_.port + recording_.layout.index_of(port));
+  }
   move_rows_to(findings);
 }
 

@@ -236,8 +236,8 @@ std::string Places::latency_at(PortIndex place) const {
 std::string Places::window_evidence(const Evidence& seen) const {
   if (seen.share.felt_at == kNowhere) {
     return fmt::format(
-        "has a latency of {}. Senders had filled NCCL's buffer, and waited for the receiver's "
-        "clear-to-send",
+        "has a latency of {}. Senders had sent all that NCCL's buffer allows, and waited for it to "
+        "arrive",
         latency_at(seen.share.place));
   }
   const ModelConfig& config = recording_.subnet.config;

@@ -13,7 +13,7 @@ constexpr std::size_t kFlowsPerRound = 512;
 struct Examined {
   Leg flow;
   std::vector<Share> shares;
-  double lost_ps = 0;
+  double lost_ps = 0;  // Beyond its own ideal time, of which the shares may explain only a part.
 };
 
 // Returns at most `most` evenly spaced items, the last one among them.
@@ -81,17 +81,19 @@ Rounds account_for_rounds(std::vector<Leg> flows, const Recording& recording,
     std::vector<Examined> examined;
     for (Leg flow : sample_of(round, kFlowsPerRound)) {
       flow.round_ps = loads.of_sender(flow.subject);
-      ideal = std::max(ideal, *flow.round_ps + idle_latency(recording, flow));
+      const double best = *flow.round_ps + idle_latency(recording, flow);
+      ideal = std::max(ideal, best);
       Examined& each = examined.emplace_back(flow, attribution.split({&flow, 1}));
       for (const Share& share : each.shares) each.lost_ps += share.lost_ps;
       undelayed = std::max(undelayed, flow.span.length() - each.lost_ps);
+      each.lost_ps =
+          std::max({1.0, each.lost_ps, flow.size == Bytes{} ? 0 : flow.span.length() - best});
     }
     total += round.back().span.length();
     // A flow that was cut short has no size to go by.
-    const bool is_whole = std::ranges::count(round, Bytes{}, &Leg::size) == 0;
-    total_ideal += std::min(is_whole ? ideal : undelayed, round.back().span.length());
-    if (const double lost = share_out(examined, std::max(ideal, undelayed), places, account);
-        lost > most_lost) {
+    if (std::ranges::count(round, Bytes{}, &Leg::size) > 0) ideal = undelayed;
+    total_ideal += std::min(ideal, round.back().span.length());
+    if (const double lost = share_out(examined, ideal, places, account); lost > most_lost) {
       most_lost = lost;
       shown = examined.back();
     }

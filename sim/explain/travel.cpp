@@ -1,9 +1,35 @@
 #include "sim/explain/travel.h"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
 
 namespace fabricsim::sim {
 namespace {
+
+// Follows a path, and finds the legs that a larger buffer would have taken off it.
+class WindowWatch {
+ public:
+  explicit WindowWatch(std::optional<Bytes> full_slice) : full_slice_{full_slice} {}
+
+  // `follows_on` says that the leg before it is of the same call.
+  bool limits(const Leg& leg, bool follows_on) {
+    if (!follows_on) full_slices_.clear();
+    // A clear-to-send within a call frees a full buffer, and the next message has waited for that.
+    if (std::exchange(awaits_room_, leg.kind == WaitKind::clear_to_send && follows_on) ||
+        awaits_room_)
+      return true;
+    // One loop of a ring passes a connection twice at most.
+    constexpr int kPassesInOneLoop = 2;
+    return leg.size == full_slice_ && ++full_slices_[leg.subject] > kPassesInOneLoop;
+  }
+
+ private:
+  std::optional<Bytes> full_slice_;
+  bool awaits_room_ = false;
+  std::map<ConnectionId, int> full_slices_;  // In this call so far.
+};
 
 PortIndex longest_link(const Layout& layout, const Path& path) {
   return std::ranges::max(
@@ -41,27 +67,32 @@ Share travel_of(const Recording& recording, const Leg& leg, Span span, double le
 }  // namespace
 
 void add_travel(const Recording& recording, std::span<const Leg> legs, std::vector<Share>& shares) {
+  const auto first =
+      std::ranges::find_if(legs, [](const Leg& leg) { return leg.kind != WaitKind::overrun; });
+  if (first == legs.end()) return;
+  const Job& job = *recording.jobs[recording.job_of(first->subject)].job;
+  if (job.structure() != Job::Structure::steps) return;
+  const Forwarding forwarding = job.forwarding();
   std::vector<double> taken(legs.size());
   for (const Share& share : shares) taken[share.leg] += share.lost_ps;
-  bool waited_for_room = false;
+
+  WindowWatch window{forwarding.full_slice};
   for (std::size_t index = 0; index < legs.size(); ++index) {
     const Leg& leg = legs[index];
     if (leg.kind == WaitKind::overrun) continue;
-    const Job& job = *recording.jobs[recording.job_of(leg.subject)].job;
-    if (job.structure() != Job::Structure::steps) return;
-    const Time gap = leg.span.from - (index > 0 ? legs[index - 1].span.to : Time{});
+    const Leg* const before = index > 0 ? &legs[index - 1] : nullptr;
+    const Time gap = leg.span.from - (before != nullptr ? before->span.to : Time{});
+    // A thread block may have to finish another slice first.
     const Time handover =
-        job.handover_time() + transmit_time(leg.size, recording.subnet.config.scale_up.rate);
+        forwarding.latency + Time{std::llround(2 * leg.size.real() * forwarding.ps_per_byte)};
     const Span span{leg.span.from - std::min(gap, handover), leg.span.to};
     Share share = travel_of(recording, leg, span, span.length() - taken[index]);
     share.leg = index;
-    // A clear-to-send that follows on a message frees a full buffer, and does not begin a call.
-    // With a larger buffer, neither it nor the message that it releases would have been waited for.
-    waited_for_room =
-        index > 0 && (leg.kind == WaitKind::clear_to_send
-                          ? gap <= handover && legs[index - 1].kind != WaitKind::overrun
-                          : waited_for_room && legs[index - 1].kind == WaitKind::clear_to_send);
-    if (waited_for_room && share.kind == CauseKind::latency) share.kind = CauseKind::window;
+    const bool follows_on =
+        before != nullptr && before->kind != WaitKind::overrun &&
+        gap <= handover + Time{std::llround(2 * before->size.real() * forwarding.ps_per_byte)};
+    if (window.limits(leg, follows_on) && share.kind == CauseKind::latency)
+      share.kind = CauseKind::window;
     if (share.lost_ps > 0) shares.push_back(share);
   }
 }

@@ -6,7 +6,10 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <tuple>
+
+#include "sim/api/results.h"
 
 namespace fabricsim::sim {
 
@@ -110,22 +113,17 @@ Layout::Role Layout::role_of(PortIndex port) const {
 
 std::string Layout::name_port(PortIndex port) const {
   const auto [node, number] = end_of(port);
-  const std::string& name = network_.nodes[node].name;
-  const std::string& peer = network_.nodes[link_of(port).peer].name;
-  switch (role_of(port)) {
-    case Role::from_nic:
-      return fmt::format("{} NIC {} (to {})", name, nic_at(port), peer);
-    case Role::to_nic:
-      return fmt::format("{} port {} (to {} NIC {})", name, number, peer, nic_at(port));
-    case Role::up: {
-      const auto earlier = std::ranges::count_if(cut_of(port).ports, [&](PortIndex other) {
-        return other < port && node_of_[other] == node_of_[port];
-      });
-      return fmt::format("{} uplink {} (to {})", name, earlier, peer);
-    }
-    default:
-      return fmt::format("{} port {} (to {})", name, number, peer);
+  PortName name{.node = network_.nodes[node].name,
+                .peer = network_.nodes[link_of(port).peer].name,
+                .port = number,
+                .is_on_server = role_of(port) == Role::from_nic};
+  if (!joins_switches(port)) name.nic = nic_at(port);
+  if (role_of(port) == Role::up) {
+    name.uplink =
+        std::ranges::count_if(std::views::iota(port - number, port),
+                              [&](PortIndex other) { return role_of(other) == Role::up; });
   }
+  return name.text();
 }
 
 std::string Layout::name_cut(PortIndex member) const {

@@ -1,10 +1,9 @@
 #include "tools/report/port_series.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "sim/base/format.h"
 #include "tools/store/hdf5.h"
 #include "tools/store/result_file.h"
 
@@ -14,12 +13,6 @@ Time PortSeries::start_of(std::size_t bin) const {
   const Time start{series.bin_width.count() * static_cast<std::int64_t>(bin)};
   const bool is_cut_short = bin == series.bins && end > start - series.bin_width;
   return is_cut_short ? std::min(start, end) : start;
-}
-
-std::string PortSeries::name_of(std::size_t port) const {
-  const sim::PortRecord& record = stored.ports[port];
-  return fmt::format("{} port {} (to {})", stored.nodes[record.node].name, record.port,
-                     stored.nodes[record.peer].name);
 }
 
 PortSeries read_port_series(const std::filesystem::path& path) {
@@ -37,6 +30,12 @@ PortSeries read_port_series(const std::filesystem::path& path) {
     port_series.network_of.push_back(network);
   }
   return port_series;
+}
+
+std::string fault_of(const StoredPorts& stored, const scenarios::LinkChange& change) {
+  if (change.down || change.stuck) return change.down ? "down" : "stuck sending PAUSE";
+  if (change.rate < stored.ports[change.port].rate) return "slowed to " + readable(change.rate);
+  return change.loss > 0 ? "losing packets" : "";
 }
 
 double rounded_load(double bytes, double rate_bps, Time span) {

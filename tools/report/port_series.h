@@ -22,12 +22,14 @@ struct PortSeries {
   [[nodiscard]] std::size_t cell(std::size_t bin, std::size_t port) const {
     return (bin * stored.ports.size()) + port;
   }
-  // Returns a name such as "leaf1 port 0 (to server16)".
-  [[nodiscard]] std::string name_of(std::size_t port) const;
+  [[nodiscard]] std::string name_of(std::size_t port) const { return stored.name_of(port); }
 };
 
 // Throws InputError.
 PortSeries read_port_series(const std::filesystem::path& path);
+
+// Returns what is wrong with a port after a change, such as "down", or an empty text if nothing is.
+std::string fault_of(const StoredPorts& stored, const scenarios::LinkChange& change);
 
 // Returns share_of_rate() rounded to five significant digits, or 0 for an empty span.
 double rounded_load(double bytes, double rate_bps, Time span);

@@ -1,10 +1,13 @@
 // Chooses the runs that a report shows in full, and puts their views together.
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "tools/report/page.h"
 #include "tools/report/reproduction.h"
 #include "tools/report/views.h"
+#include "tools/store/input_tables.h"
 #include "tools/summary/explain/formats.h"
 
 namespace fabricsim::tools {
@@ -12,7 +15,8 @@ namespace {
 
 // Together these limits keep a page under 10 MB.
 constexpr std::size_t kMaxRunsShown = 16;
-constexpr std::size_t kMaxBytesOfRuns = 7'000'000;
+constexpr std::size_t kMaxBytesOfRuns = 5'500'000;
+constexpr std::size_t kMaxBytesOfFiles = 1 << 20;
 constexpr std::size_t kMaxCellsOfAllRuns = 500'000;
 constexpr std::size_t kMaxCellsOfOneRun = 250'000;
 constexpr std::size_t kMaxScenarioBytes = 100'000;
@@ -30,7 +34,9 @@ void cut_list(View& owner, const std::string& name, std::size_t most) {
 View explanation_view(const std::filesystem::path& path) {
   constexpr std::size_t kMaxRows = 50;
   constexpr std::size_t kMaxMarks = 2000;
-  View view = explanation_json(explain(path), {});
+  Explanation explanation = explain(path);
+  explanation.file = path.filename();  // The page says nothing of its author's folders.
+  View view = explanation_json(explanation, {});
   cut_list(view, "jobs", kMaxRows);
   if (View& detail = view["detail"]; !detail.is_null()) {
     cut_list(detail, "critical_path", kMaxMarks);
@@ -40,8 +46,30 @@ View explanation_view(const std::filesystem::path& path) {
   return view;
 }
 
-View run_view(const RunMetrics& run, std::size_t cells) {
-  const std::string scenario = read_stored_scenario(run.path).yaml;
+struct Files {
+  std::map<std::string, std::string> hex;
+  std::size_t bytes = 0;
+};
+
+// Returns a run's scenario with its inputs. Their contents go into `files`, which all runs share.
+View scenario_view(const RunMetrics& run, Files& files) {
+  const std::string yaml = read_stored_scenario(run.path).yaml;
+  View inputs = View::array();
+  for (const StoredInput& input : read_inputs(run.path)) {
+    const std::string key = fmt::format("{}-{}", input.size, input.crc32);
+    if (input.content && !files.hex.contains(key) &&
+        files.bytes + input.content->size() <= kMaxBytesOfFiles) {
+      files.bytes += input.content->size();
+      files.hex[key] = boost::algorithm::hex(*input.content);
+    }
+    inputs.push_back({{"name", input.name}, {"description", input.describe()}, {"key", key}});
+  }
+  return {{"yaml", yaml.substr(0, kMaxScenarioBytes)},
+          {"is_cut", yaml.size() > kMaxScenarioBytes},
+          {"inputs", inputs}};
+}
+
+View run_view(const RunMetrics& run, std::size_t cells, Files& files) {
   const PortSeries port_series = read_port_series(run.path);
   return {{"file", run.file},
           {"seed", std::to_string(run.seed)},  // A JavaScript number cannot hold 64 bits.
@@ -55,9 +83,10 @@ View run_view(const RunMetrics& run, std::size_t cells) {
           {"drops", run.drops},
           {"cabled", cabled_ratio(run.hardware)},
           {"bin_ps", port_series.series.bin_width.count()},
-          {"scenario", scenario.substr(0, kMaxScenarioBytes)},
-          {"scenario_is_cut", scenario.size() > kMaxScenarioBytes},
-          {"commands", commands_for_run(run)},
+          {"setup", describe_setup(run.path, {})},
+          {"scenario", scenario_view(run, files)},
+          {"moments", moments_view(run.path, port_series.stored)},
+          {"training", training_view(run.path)},
           {"explanation", explanation_view(run.path)},
           {"networks", wiring_view(port_series)},
           {"utilisation", utilisation_view(port_series, cells / 8)},
@@ -116,9 +145,11 @@ View page_view(const Comparison& comparison) {
   const Study& study = *comparison.study;
   const std::vector<ShownRun> shown = runs_to_show(comparison);
   View runs = View::array();
+  Files files;
   std::size_t bytes = 0;
   for (const auto& [point, run] : shown) {
-    View view = run_view(*run, std::min(kMaxCellsOfOneRun, kMaxCellsOfAllRuns / shown.size()));
+    View view =
+        run_view(*run, std::min(kMaxCellsOfOneRun, kMaxCellsOfAllRuns / shown.size()), files);
     view["point"] = point;
     view["values"] = study.points[point].values;
     bytes += script_text(view).size();
@@ -128,7 +159,14 @@ View page_view(const Comparison& comparison) {
   View report{{"program_version", FABRICSIM_VERSION}, {"study", nullptr}};
   if (study.points.size() > 1 || study.points.front().runs.size() > 1 || runs.empty()) {
     report["study"] = study_view(comparison);
+    const RunMetrics& first = study.points.front().runs.front();
+    report["study"]["scenario"] = first.file.empty() ? View{} : scenario_view(first, files);
+    report["study"]["setup"] =
+        shown.empty()
+            ? ""
+            : describe_setup((first.file.empty() ? *shown.front().run : first).path, study.keys);
   }
+  report["files"] = files.hex;
   report["runs"] = std::move(runs);
   return report;
 }
@@ -139,7 +177,8 @@ View page_view_by_file_name(Comparison comparison) {
   Study by_file{.keys = {"file"}, .points = comparison.study->points};
   for (std::size_t index = 0; index < by_file.points.size(); ++index) {
     Point& point = by_file.points[index];
-    point.values = {point.runs.front().path};
+    const std::filesystem::path& path = point.runs.front().path;
+    point.values = {path.parent_path().filename() / path.filename()};
     comparison.points[index].point = &point;
   }
   comparison.warnings.push_back(
@@ -156,7 +195,9 @@ View report_view(const Comparison& comparison, std::span<const std::string> opti
   View report = study.keys.size() > kMaxKeysNamed ? page_view_by_file_name(comparison)
                                                   : page_view(comparison);
   if (View& part = report["study"]; !part.is_null()) {
-    part["commands"] = commands_for_study(study, options);
+    const auto [commands, needs_results] = commands_for_study(study, options);
+    part["commands"] = commands;
+    part["needs_results"] = needs_results;
   }
   return report;
 }

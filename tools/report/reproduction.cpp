@@ -10,6 +10,7 @@
 #include "scenarios/schema/identity.h"
 #include "scenarios/schema/sweep_plan.h"
 #include "sim/base/input_error.h"
+#include "tools/store/input_tables.h"
 #include "tools/terminal/shell_words.h"
 
 namespace fabricsim::tools {
@@ -18,10 +19,6 @@ namespace {
 constexpr std::size_t kMaxFilesListed = 200;
 constexpr std::size_t kMaxKeysListed = 32;
 constexpr std::size_t kMaxPointsVerified = 2000;
-
-std::string export_scenario_command(const std::string& word) {
-  return "fabricsim export " + word + " --format scenario > scenario.yaml";
-}
 
 scenarios::Value document_of(const RunMetrics& run) {
   return parse_yaml(read_stored_scenario(run.path).yaml,
@@ -41,6 +38,25 @@ std::vector<std::string> vary_arguments(const Study& study) {
   return axes;
 }
 
+// Returns whether the study has every combination of its values, and varies no profile or file.
+bool is_plain_grid(const Study& study, std::span<const scenarios::Override> vary) {
+  std::size_t points = 1;
+  for (const auto& [key, values] : vary) {
+    scenarios::Value last_part;
+    last_part.key = key.substr(key.rfind('.') + 1);
+    if (last_part.key == "profile" || key == "input_hash" ||
+        text_kind_of(last_part) == scenarios::TextKind::path)
+      return false;
+    points = std::min(points * values.children.size(), study.points.size() + 1);
+  }
+  const std::vector<RunMetrics>& first = study.points.front().runs;
+  return points == study.points.size() &&
+         first.back().seed + 1 == first.front().seed + first.size() &&
+         std::ranges::all_of(study.points, [&](const Point& point) {
+           return std::ranges::equal(point.runs, first, {}, &RunMetrics::seed, &RunMetrics::seed);
+         });
+}
+
 // Returns whether a sweep of the first run's scenario over `axes` gives exactly the study's runs.
 // It does not if keys varied together, or if a profile varied, since a stored scenario has its
 // profiles expanded.
@@ -49,6 +65,8 @@ bool sweep_reproduces(const Study& study, const std::vector<std::string>& axes) 
     std::vector<scenarios::Override> vary(axes.size());
     std::ranges::transform(axes, vary.begin(), scenarios::parse_vary_option);
     const std::vector<RunMetrics>& first_runs = study.points.front().runs;
+    // Its inputs need not be at hand, so a scenario that has some cannot be read to make sure.
+    if (!read_inputs(first_runs.front().path).empty()) return is_plain_grid(study, vary);
     const scenarios::SweepPlan plan{document_of(first_runs.front()), vary, first_runs.size()};
     if (plan.points() != study.points.size()) return false;
     const auto identity = [](const scenarios::Scenario& scenario) {
@@ -76,8 +94,11 @@ std::vector<std::string> run_file_arguments(const Study& study) {
   for (const Point& point : study.points) {
     for (const RunMetrics& run : point.runs) {
       if (run.file.empty()) continue;
-      files.push_back(shell_word(run.path));
-      patterns.insert(shell_word(run.path.parent_path() / "./") +
+      // The page says nothing of its author's folders.
+      const std::filesystem::path path =
+          run.path.is_absolute() ? run.path.parent_path().filename() / run.file : run.path;
+      files.push_back(shell_word(path));
+      patterns.insert(shell_word(path.parent_path() / "./") +
                       (run.file.starts_with("run-") ? "run-*.h5" : "*.h5"));
     }
   }
@@ -87,12 +108,7 @@ std::vector<std::string> run_file_arguments(const Study& study) {
 
 }  // namespace
 
-std::string commands_for_run(const RunMetrics& run) {
-  return export_scenario_command(shell_word(run.path)) +
-         "\nfabricsim run scenario.yaml -o again.h5\nfabricsim report again.h5 -o again.html\n";
-}
-
-std::string commands_for_study(const Study& study, std::span<const std::string> options) {
+StudyCommands commands_for_study(const Study& study, std::span<const std::string> options) {
   std::string report = "fabricsim report again -o again.html";
   for (const std::string& option : options) report += " " + shell_word(option);
   if (study.points.size() <= kMaxPointsVerified && study.keys.size() <= kMaxKeysListed) {
@@ -102,14 +118,13 @@ std::string commands_for_study(const Study& study, std::span<const std::string> 
       std::string sweep =
           fmt::format("fabricsim sweep scenario.yaml -o again --seeds {}", runs.size());
       for (const std::string& axis : axes) sweep += " \\\n  --vary " + shell_word(axis);
-      return fmt::format("{}\n{}\n{}\n", export_scenario_command(shell_word(runs.front().path)),
-                         sweep, report);
+      return {.text = fmt::format("{}\n{}\n", sweep, report)};
     }
   }
-  return fmt::format(
-      "mkdir again; n=1000000\nfor run in {}; do\n  {}\n"
-      "  fabricsim run scenario.yaml -o \"again/$((n += 1)).h5\"\ndone\n{}\n",
-      fmt::join(run_file_arguments(study), " \\\n  "), export_scenario_command("\"$run\""), report);
+  return {.text = fmt::format("mkdir again; n=1000000\nfor run in {}; do\n  fabricsim run \"$run\" "
+                              "-o \"again/$((n += 1)).h5\"\ndone\n{}\n",
+                              fmt::join(run_file_arguments(study), " \\\n  "), report),
+          .needs_results = true};
 }
 
 }  // namespace fabricsim::tools

@@ -1,4 +1,4 @@
-// Writes the shell commands that reproduce a report's runs.
+// Writes the shell commands that reproduce a study.
 #pragma once
 
 #include <span>
@@ -8,9 +8,13 @@
 
 namespace fabricsim::tools {
 
-// The commands take the scenarios from the result files, so no scenario file is needed.
-std::string commands_for_run(const RunMetrics& run);
+struct StudyCommands {
+  std::string text;
+  // If not, they need only the scenario of the first run, saved as scenario.yaml.
+  bool needs_results = false;
+};
+
 // `options` are the arguments to pass on to `report`.
-std::string commands_for_study(const Study& study, std::span<const std::string> options);
+StudyCommands commands_for_study(const Study& study, std::span<const std::string> options);
 
 }  // namespace fabricsim::tools

@@ -53,6 +53,7 @@ class MergedBins {
   [[nodiscard]] std::size_t count() const {
     return (port_series_.series.bins + bins_merged_ - 1) / bins_merged_;
   }
+  [[nodiscard]] Time edge(std::size_t bin) const { return port_series_.start_of(first(bin)); }
   [[nodiscard]] Time length(std::size_t bin) const { return edge(bin + 1) - edge(bin); }
   [[nodiscard]] View edges() const {
     View edges = View::array();
@@ -81,7 +82,6 @@ class MergedBins {
   [[nodiscard]] std::size_t first(std::size_t bin) const {
     return std::min(bin * bins_merged_, port_series_.series.bins);
   }
-  [[nodiscard]] Time edge(std::size_t bin) const { return port_series_.start_of(first(bin)); }
 
   const PortSeries& port_series_;
   std::size_t bins_merged_;
@@ -90,23 +90,26 @@ class MergedBins {
 View kind_over_time(const PortSeries& port_series, const PortsOfKind& kind,
                     const MergedBins& bins) {
   const std::vector<sim::PortRecord>& ports = port_series.stored.ports;
+  const scenarios::PortRates rates{ports, port_series.stored.changes};
   double rate = 0;
   double total = 0;
   for (const std::size_t port : kind.ports) {
-    rate += ports[port].rate.real();
+    rate += rates.of(port, {}, port_series.end);
     total += ports[port].counters.tx_bytes.real();
   }
   std::vector<double> all(bins.count());
   std::vector<double> busiest(bins.count());
   for (std::size_t bin = 0; bin < bins.count(); ++bin) {
     double sum = 0;
+    double present_rate = 0;
     for (const std::size_t port : kind.ports) {
       const auto bytes = static_cast<double>(bins.sum(port_series.series.tx_bytes, bin, port));
+      const double own_rate = rates.of(port, bins.edge(bin), bins.edge(bin + 1));
       sum += bytes;
-      busiest[bin] =
-          std::max(busiest[bin], rounded_load(bytes, ports[port].rate.real(), bins.length(bin)));
+      present_rate += own_rate;
+      busiest[bin] = std::max(busiest[bin], rounded_load(bytes, own_rate, bins.length(bin)));
     }
-    all[bin] = rounded_load(sum, rate, bins.length(bin));
+    all[bin] = rounded_load(sum, present_rate, bins.length(bin));
   }
   return {{"name", kind.name},
           {"links", kind.ports.size()},

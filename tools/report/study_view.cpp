@@ -83,6 +83,21 @@ std::vector<std::string> differing_values(const Study& study, const Point& point
   return parts;
 }
 
+// Returns "key value" for each of the other keys.
+std::vector<std::string> shared_values(const Study& study, const Point& point, const Point& other) {
+  const std::vector<std::string> keys = short_names(study.keys);
+  std::vector<std::string> parts;
+  for (std::size_t key = 0; key < keys.size(); ++key) {
+    if (point.values[key] == other.values[key])
+      parts.push_back(keys[key] + " " + point.values[key]);
+  }
+  return parts;
+}
+
+std::string ratio_text(double ratio) {
+  return fmt::format("{:.{}f}", ratio, ratio != 1 && std::abs(ratio - 1) < 0.01 ? 4 : 2);
+}
+
 std::string mean_time_of(const Comparison& comparison, const PointResult& result) {
   return readable(times_of(comparison, result).value_or(TimeStats{}).mean);
 }
@@ -107,15 +122,45 @@ std::string headline_of(const Comparison& comparison, const PointResult& result)
                ? "No point differs from its baseline by more than the sampled mode's error."
                : "These seeds show no point to differ from its baseline.";
   }
-  const auto own = differing_values(*comparison.study, *result.point, *baseline.point);
-  const auto other = differing_values(*comparison.study, *baseline.point, *result.point);
-  return fmt::format(
-      "With {}, {} takes {:.{}f} times as long as {}: {} against {}{}.", fmt::join(own, ", "),
-      subject, result.ratio->mean, std::abs(result.ratio->mean - 1) < 0.01 ? 4 : 2,
-      other.size() == 1 ? "with " + other.front() : "at the baseline",
-      mean_time_of(comparison, result), mean_time_of(comparison, baseline),
+  const Study& study = *comparison.study;
+  const auto own = differing_values(study, *result.point, *baseline.point);
+  const auto other = differing_values(study, *baseline.point, *result.point);
+  const std::string times = fmt::format(
+      "{} against {}{}", mean_time_of(comparison, result), mean_time_of(comparison, baseline),
       result.verdict == Verdict::too_few_seeds ? ", though from too few seeds to rule out luck"
                                                : "");
+  // The ratios of all pairs that differ as this one does.
+  std::vector<double> ratios;
+  for (const PointResult& each : comparison.points) {
+    if (each.ratio &&
+        differing_values(study, *each.point, *comparison.points[each.baseline].point) == own)
+      ratios.push_back(each.ratio->mean);
+  }
+  const std::vector<std::string> conditions = shared_values(study, *result.point, *baseline.point);
+  const std::string lead = fmt::format("With {}, {} takes", fmt::join(own, ", "), subject);
+  if (ratios.size() > 1) {
+    const auto [least, most] = std::ranges::minmax(ratios);
+    return fmt::format(
+        "{} {} to {} times as long as with {}, over {} pairs. The widest gap is at {}: {}.", lead,
+        ratio_text(least), ratio_text(most), fmt::join(other, ", "), ratios.size(),
+        fmt::join(conditions, ", "), times);
+  }
+  const std::string where =
+      conditions.empty() ? "" : fmt::format(", both at {}", fmt::join(conditions, ", "));
+  const std::string among =
+      comparison.points.size() > 2
+          ? fmt::format(" That is the widest gap among {} points.", comparison.points.size())
+          : "";
+  return fmt::format("{} {} times as long as with {}{}: {}.{}", lead,
+                     ratio_text(result.ratio->mean), fmt::join(other, ", "), where, times, among);
+}
+
+// Returns the key across the columns of the two-way table: the one that the headline compares.
+std::size_t compared_key(const Comparison& comparison, const PointResult& result) {
+  const std::vector<std::string>& values = result.point->values;
+  const auto differing =
+      std::ranges::mismatch(values, comparison.points[result.baseline].point->values).in1;
+  return differing == values.end() ? 0 : differing - values.begin();
 }
 
 }  // namespace
@@ -149,6 +194,7 @@ View study_view(const Comparison& comparison) {
       {"headline_point",
        differs_from_baseline(comparison.points[headline_index]) ? View(headline_index) : View{}},
       {"title", comparison.title},
+      {"compared_key", compared_key(comparison, comparison.points[headline_index])},
       {"metric", comparison.metric == Metric::step ? "step_ps" : "collective_ps"},
       {"keys", short_names(comparison.study->keys)},
       {"runs", runs},

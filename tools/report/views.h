@@ -31,6 +31,14 @@ View wiring_view(const PortSeries& port_series);
 View utilisation_view(const PortSeries& port_series, std::size_t cells);
 View heat_view(const PortSeries& port_series, std::size_t cells);
 
+// Returns the moments that every time axis marks: failures, repairs, and the starts of steps.
+View moments_view(const std::filesystem::path& path, const StoredPorts& ports);
+// Returns each model job's parts of a step, and the passes of its pipeline.
+View training_view(const std::filesystem::path& path);
+// Returns a sentence that says what was simulated. It leaves out the keys that a study varies.
+std::string describe_setup(const std::filesystem::path& path,
+                           std::span<const std::string> varied_keys);
+
 View steps_view(const RunMetrics& run);
 // Returns the distribution of durations in `table`, which is "flows" or "transfers". It is null if
 // the file lacks the table.

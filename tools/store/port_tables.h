@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "scenarios/run/link_changes.h"
 #include "sim/api/results.h"
 
 namespace fabricsim::tools {
@@ -23,6 +24,15 @@ struct StoredPorts {
   std::vector<sim::PortRecord> ports;  // The ports of one node are consecutive.
   // Each port's kind of link, such as "leaf to spine". In a named network it starts with "NAME/".
   std::vector<std::string> link_kinds;
+  std::vector<scenarios::LinkChange> changes;
+  std::vector<std::size_t> deadlock;  // The ports of its cycle, if there was one.
+
+  // Returns a name such as "leaf1 uplink 0 (to spine0)".
+  [[nodiscard]] std::string name_of(std::size_t port) const {
+    return name_port(ports, port, [&](std::uint32_t node) {
+      return std::pair<std::string_view, int>{nodes[node].name, nodes[node].tier};
+    });
+  }
 };
 
 StoredPorts read_ports(const hdf5::Handle& file);

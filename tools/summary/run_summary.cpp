@@ -59,14 +59,19 @@ std::int64_t failures_begun(const scenarios::Scenario& scenario, const sim::Resu
 }
 
 // The longest-held port is shown even with no PAUSE frames, since credits hold ports without them.
-std::string pause_text(const sim::Results& results) {
+std::string pause_text(const scenarios::Outcome& outcome) {
+  const sim::Results& results = outcome.results;
   if (results.ports.empty()) return "0";
-  const sim::PortRecord& worst = *std::ranges::max_element(
+  const auto worst = std::ranges::max_element(
       results.ports, {}, [](const sim::PortRecord& port) { return port.counters.paused; });
-  if (worst.counters.paused == Time{}) return std::to_string(results.totals.pfc_pauses);
-  return fmt::format("{}; held longest: {} toward {}, for {}", results.totals.pfc_pauses,
-                     results.node_names[worst.node], results.node_names[worst.peer],
-                     readable(worst.counters.paused));
+  if (worst->counters.paused == Time{}) return std::to_string(results.totals.pfc_pauses);
+  return fmt::format("{}; held longest: {}, for {}", results.totals.pfc_pauses,
+                     name_port(results.ports, worst - results.ports.begin(),
+                               [&](std::uint32_t node) {
+                                 return std::pair<std::string_view, int>{results.node_names[node],
+                                                                         outcome.tiers[node]};
+                               }),
+                     readable(worst->counters.paused));
 }
 
 std::string delivered_text(const scenarios::Outcome& outcome) {
@@ -155,7 +160,7 @@ std::string summary_text(const scenarios::Scenario& scenario, const scenarios::O
       {"as cabled", fabric_line(outcome.hardware)},
       {"delivered", delivered_text(outcome)},
       {"left the leaf", fmt::format("{:.1f}% of the bytes", 100 * share_leaving_leaf(totals))},
-      {"PFC pauses", pause_text(results)},
+      {"PFC pauses", pause_text(outcome)},
       {"drops", sim::describe_drops(totals)},
       {"ECN marks", fmt::format("{}; {}", totals.ecn_marks, counted(totals.cnps, "CNP"))},
       {"rate cuts", std::to_string(totals.rate_cuts)},

@@ -1,7 +1,6 @@
 // The GPUs and hosts on which NCCL runs, and its settings: the keys under `nccl`.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -43,13 +42,6 @@ struct NcclConfig {
   bool cross_nic = false;  // See Graphs::crosses_nics.
   bool collnet = false;    // Whether `algorithm: auto` may reduce in the network's switches.
 
-  // Returns the longest time from a slice's arrival until the NIC has it again, without copying.
-  [[nodiscard]] Time longest_handover() const {
-    Time longest;
-    for (const Latencies& each : latencies)
-      longest = std::max(longest, each.slice + each.proxy + each.post);
-    return longest;
-  }
   [[nodiscard]] const Latencies& latencies_of(Protocol protocol) const {
     return latencies[static_cast<std::size_t>(protocol)];
   }

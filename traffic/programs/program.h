@@ -53,7 +53,9 @@ struct Receive {
 
 struct Task {
   std::variant<Compute, CollectiveCall, Send, Receive> action;
-  std::uint64_t origin = 0;  // The task's line or node id in the trace file.
+  // The task's line or node id in the trace file. For a compute of a model, it is one more than its
+  // index in Program::passes.
+  std::uint64_t origin = 0;
 };
 
 // The dependency graph of the tasks that one rank runs. Ranks that do the same share one.
@@ -128,11 +130,21 @@ struct Program {
     std::uint32_t script = 0;
     std::vector<GroupMembership> memberships{};
     double expert_load = 1;  // The tokens that its experts get, over the mean.
+    bool times_passes = false;
+  };
+
+  // One microbatch's way through one chunk of a model.
+  struct Pass {
+    std::int64_t stage = 0;
+    std::int64_t microbatch = 0;
+    std::int64_t chunk = 0;
+    bool is_backward = false;
   };
 
   std::vector<Script> scripts;
   std::vector<RankSetup> rank_setups;  // By rank.
   std::vector<Group> groups;
+  std::vector<Pass> passes{};  // Each is timed on the first rank of its stage, in the first step.
 
   [[nodiscard]] Rank ranks() const { return static_cast<Rank>(rank_setups.size()); }
   [[nodiscard]] const Script& script_of(Rank rank) const {

@@ -33,6 +33,25 @@ std::optional<Time> ProgramJob::ideal_step_time() const {
   return pace_.compute + ideal_script_time(*plan_) + pace_.barrier_latency;
 }
 
+sim::Forwarding ProgramJob::forwarding() const {
+  const NcclConfig& nccl = plan_->collectives.method().nccl;
+  sim::Forwarding slowest{.latency = {}, .full_slice = {}};
+  const auto allow_for = [&](std::optional<Rate> rate) {
+    if (rate) slowest.ps_per_byte = std::max(slowest.ps_per_byte, picoseconds_for(1, rate->real()));
+  };
+  for (const ProgramPlan::DistinctCall& each : plan_->calls) {
+    const Call& call = each.plan->call;
+    const Latencies& latencies = nccl.latencies_of(call.protocol);
+    slowest.latency = std::max(slowest.latency, latencies.slice + latencies.proxy + latencies.post);
+    allow_for(call.protocol == Protocol::ll ? nccl.ll_channel_rate : nccl.channel_rate);
+    if (call.protocol == Protocol::simple) allow_for(nccl.forward_rate);
+    if (call.algorithm->reduces_in_scale_up) allow_for(nccl.nvls_head_rate);
+    if (call.protocol == Protocol::simple && call.algorithm->has_ring_chunks)
+      slowest.full_slice = nccl.buffer / 4;
+  }
+  return slowest;
+}
+
 std::int64_t ProgramJob::rank_on(sim::GpuId gpu) const {
   return std::ranges::find(plan_->gpus, gpu, &Gpu::id) - plan_->gpus.begin();
 }

@@ -40,9 +40,7 @@ class ProgramJob final : public sim::Job {
   // have ranks.
   [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId server, CallTaker& taker) const;
   [[nodiscard]] std::optional<Time> ideal_step_time() const override;
-  [[nodiscard]] Time handover_time() const override {
-    return plan_->collectives.method().nccl.longest_handover();
-  }
+  [[nodiscard]] sim::Forwarding forwarding() const override;
   [[nodiscard]] std::int64_t rank_on(sim::GpuId gpu) const override;
 
   [[nodiscard]] const ProgramPlan& plan() const { return *plan_; }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <unordered_map>
@@ -37,7 +38,8 @@ class ProgramPart final : public sim::JobPart {
     const Rank count = plan_.ranks_on.at(server).count;
     ranks_.reserve(count);
     for (Rank rank = first_rank_; rank < first_rank_ + count; ++rank) {
-      ranks_.push_back({Progress{job.program().script_of(rank)}});
+      ranks_.push_back(
+          {Progress{job.program().script_of(rank)}, job.program().rank_setups[rank].times_passes});
     }
   }
 
@@ -89,6 +91,7 @@ class ProgramPart final : public sim::JobPart {
       sums.resize(own.size());
       std::ranges::transform(sums, own, sums.begin(), std::plus{});
     };
+    for (const auto& [number, pass] : passes_) totals.timed_parts.push_back(pass);
     add(totals.ps_by_kind, ps_by_kind_);
     add(totals.waited_ps_by_kind, waited_ps_by_kind_);
     for (Rank rank = first_rank_; rank < first_rank_ + ranks_.size(); ++rank) {
@@ -111,6 +114,7 @@ class ProgramPart final : public sim::JobPart {
 
   struct RankState {
     Progress progress;
+    bool times_passes = false;
     bool is_running = false;
     WaitLedger waits{};
   };
@@ -169,8 +173,11 @@ class ProgramPart final : public sim::JobPart {
       const auto& action = begun.action;
       state.waits.on_begun(begun, host.now(), waited_ps_by_kind_);
       if (const auto* compute = std::get_if<Compute>(&action)) {
-        const Time duration = job_.program().duration_on(rank, *compute);
-        host.compute(plan_.gpus[rank].id, job_.pace().compute_time(duration, rank), duration,
+        const Time usual = job_.program().duration_on(rank, *compute);
+        const Time duration = job_.pace().compute_time(usual, rank);
+        if (state.times_passes && step_ == 0 && begun.origin > 0)
+          time_pass(begun, host.now(), duration);
+        host.compute(plan_.gpus[rank].id, duration, usual,
                      {.kind = kComputed, .subject = rank, .first = *task});
       } else if (const auto* call = std::get_if<CollectiveCall>(&action)) {
         begin_collective(host, rank, *task, *call);
@@ -183,6 +190,12 @@ class ProgramPart final : public sim::JobPart {
     if (--unfinished_ranks_ > 0) return;
     host.signal(plan_.servers.front(), job_.signal_latency(),
                 {.kind = kReachBarrier, .first = first_call_.count(), .second = last_end_.count()});
+  }
+
+  // A pass lasts from its first compute to its last.
+  void time_pass(const Task& compute, Time now, Time duration) {
+    const auto number = static_cast<std::uint32_t>(compute.origin - 1);
+    passes_.try_emplace(number, number, now).first->second.finish = now + duration;
   }
 
   void finish_task(sim::Host& host, Rank rank, TaskId task) {
@@ -274,6 +287,7 @@ class ProgramPart final : public sim::JobPart {
   Barrier barrier_;
   std::vector<Int128> ps_by_kind_;
   std::vector<Int128> waited_ps_by_kind_;
+  std::map<std::uint32_t, sim::TimedPart> passes_;
   sim::MessageCount sent_;  // Counts sends, and not collectives.
 };
 

@@ -143,6 +143,7 @@ class ReplayJob::ServerPart final : public sim::JobPart {
 ReplayJob::ReplayJob(const sim::Job& original, const Communicators* collectives,
                      std::vector<ReplayedTransfer> transfers)
     : name_{original.name()},
+      forwarding_{original.forwarding()},
       transfers_{std::move(transfers)},
       placed_(transfers_.size()),
       collectives_{collectives != nullptr ? collectives->method() : Method{}} {

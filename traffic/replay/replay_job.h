@@ -56,9 +56,7 @@ class ReplayJob final : public sim::Job {
     return connections_;
   }
   [[nodiscard]] Time signal_latency() const override { return 2_us; }
-  [[nodiscard]] Time handover_time() const override {
-    return collectives_.method().nccl.longest_handover();
-  }
+  [[nodiscard]] sim::Forwarding forwarding() const override { return forwarding_; }
   [[nodiscard]] double total_bytes() const override { return 0; }
   [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId server) const override;
 
@@ -96,6 +94,7 @@ class ReplayJob final : public sim::Job {
   }
 
   std::string name_;
+  sim::Forwarding forwarding_;
   std::vector<ReplayedTransfer> transfers_;
   std::vector<Placed> placed_;  // By transfer.
   std::vector<Part> parts_;

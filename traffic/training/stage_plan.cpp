@@ -56,7 +56,7 @@ class StagePlanner {
     if (actions.size() > most_actions_) throw too_many_operations();
   }
 
-  [[nodiscard]] Actions actions_of(const Pass& pass, bool is_backward) const {
+  Actions actions_of(const Pass& pass, bool is_backward) {
     Actions actions;
     const auto exchange = [&](Kind kind, GroupRole group, bool with_next_chunk) {
       if (pass.chunk == (with_next_chunk ? setup_.chunks() - 1 : 0)) return;
@@ -73,6 +73,9 @@ class StagePlanner {
     }
     exchange(Kind::send, is_backward ? GroupRole::gradients_out : GroupRole::activations_out,
              !is_backward);
+    for (Action& action : actions) action.pass = static_cast<std::uint32_t>(plan_.passes.size());
+    plan_.passes.push_back(
+        {pass.chunk % setup_.pipeline, pass.microbatch, pass.chunk, is_backward});
     return actions;
   }
 

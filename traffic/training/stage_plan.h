@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "traffic/programs/program.h"
 #include "traffic/training/buckets.h"
 #include "traffic/training/schedule.h"
 
@@ -25,11 +26,13 @@ struct Action {
   std::size_t block = 0;
   bool is_backward = false;
   std::uint8_t lane = 0;
+  std::uint32_t pass = 0;  // Of work: an index into StagePlan::passes.
 };
 
 struct StagePlan {
   std::vector<HeldBlock> blocks;
   std::vector<Action> actions;
+  std::vector<Program::Pass> passes;
 };
 
 // Whether weights are gathered anew for every pass, and gradients reduced after each. In a pipeline

@@ -15,8 +15,10 @@ void append(Tasks& tasks, const Tasks& more) {
 
 class ScriptWriter {
  public:
-  ScriptWriter(const TrainingSetup& setup, const RankGroups& groups, const StagePlan& plan)
-      : setup_{setup},
+  ScriptWriter(const TrainingSetup& setup, const RankGroups& groups, const StagePlan& plan,
+               std::size_t first_pass)
+      : first_pass_{first_pass},
+        setup_{setup},
         groups_{groups},
         plan_{plan},
         most_tasks_{kMaxTasks / setup.pipeline},
@@ -88,7 +90,7 @@ class ScriptWriter {
     const Request request = action.work.call.value_or(Request{});
     switch (action.kind) {
       case Kind::work:
-        return add_work(action.work, lane);
+        return add_work(action.work, first_pass_ + action.pass, lane);
       case Kind::send:
         if (overlaps_exchanges(setup_)) {
           add_call(request, action.work.group, lane.all());
@@ -115,7 +117,7 @@ class ScriptWriter {
     }
   }
 
-  void add_work(const Work& work, Lane& lane) {
+  void add_work(const Work& work, std::size_t pass, Lane& lane) {
     Tasks after = lane.all();
     lane = {};
     if (work.call) lane.done.push_back(add_call(*work.call, work.group, after));
@@ -127,7 +129,8 @@ class ScriptWriter {
       after.push_back(*latest_compute_);
     }
     lane.done.push_back(add({.action = Compute{.duration = Time{std::llround(picoseconds)},
-                                               .is_for_experts = work.is_for_experts}},
+                                               .is_for_experts = work.is_for_experts},
+                             .origin = pass + 1},
                             after));
     latest_compute_ = lane.done.back();
   }
@@ -217,6 +220,7 @@ class ScriptWriter {
     for (const std::vector<Bucket>& buckets : by_first_block_) gather(buckets, {ready});
   }
 
+  std::size_t first_pass_;
   const TrainingSetup& setup_;
   const RankGroups& groups_;
   const StagePlan& plan_;
@@ -233,9 +237,10 @@ class ScriptWriter {
 }  // namespace
 
 Script write_stage_script(const TrainingSetup& setup, const RankGroups& groups,
-                          const StagePlan& plan, std::int64_t stage) {
+                          const StagePlan& plan, std::int64_t stage, std::size_t first_pass) {
   const bool is_at_an_end = stage == 0 || stage + 1 == setup.pipeline;
-  return ScriptWriter{setup, groups, plan}.write(is_at_an_end && setup.stages_share_embedding());
+  return ScriptWriter{setup, groups, plan, first_pass}.write(is_at_an_end &&
+                                                             setup.stages_share_embedding());
 }
 
 }  // namespace fabricsim::traffic

@@ -6,7 +6,8 @@
 namespace fabricsim::traffic {
 
 // Throws JobError if the script would be too long.
+// `first_pass` is the number in the program of the plan's first pass.
 Script write_stage_script(const TrainingSetup& setup, const RankGroups& groups,
-                          const StagePlan& plan, std::int64_t stage);
+                          const StagePlan& plan, std::int64_t stage, std::size_t first_pass);
 
 }  // namespace fabricsim::traffic

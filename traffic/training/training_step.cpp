@@ -1,5 +1,7 @@
 #include "traffic/training/training_step.h"
 
+#include <algorithm>
+
 #include "traffic/training/layout_check.h"
 #include "traffic/training/stage_script.h"
 
@@ -21,8 +23,11 @@ Program training_step(const TrainingSetup& setup, Rank ranks,
   const ModelBlocks blocks{setup};
   const std::vector<std::int64_t> starts = chunk_starts(setup);
   for (std::int64_t stage = 0; stage < setup.pipeline; ++stage) {
+    const StagePlan plan = plan_stage(setup, blocks, starts, stage);
     program.scripts.push_back(
-        write_stage_script(setup, groups, plan_stage(setup, blocks, starts, stage), stage));
+        write_stage_script(setup, groups, plan, stage, program.passes.size()));
+    std::ranges::copy(plan.passes, std::back_inserter(program.passes));
+    std::ranges::find(program.rank_setups, stage, &Program::RankSetup::script)->times_passes = true;
   }
   if (expert_shares.empty()) return program;
   for (Program::RankSetup& rank : program.rank_setups) {

@@ -5,11 +5,11 @@ import * as d3 from "d3";
 import { FAINT, causeStyle } from "./colours";
 import type { Cause, Explanation } from "./data";
 import { html, note, section, table } from "./elements";
-import { type Drawing, WIDTH, arranged, chart, figure, legend, unitAxis } from "./figure";
+import { type Drawing, arranged, chart, figure, legend, unitAxis } from "./figure";
 import { withGestures } from "./pointer";
 import { count, number, percent, time, timeUnit } from "./units";
 
-function drawSplit(ideal_ps: number, causes: Cause[], jobs: number): Drawing {
+function drawSplit(width: number, ideal_ps: number, causes: Cause[], jobs: number): Drawing {
   let end = 0;
   const parts = [
     { name: "Ideal", colour: FAINT, ps: ideal_ps },
@@ -17,6 +17,7 @@ function drawSplit(ideal_ps: number, causes: Cause[], jobs: number): Drawing {
   ].map((part) => ({ ...part, from: end, to: (end += part.ps) }));
   const unit = timeUnit(end);
   const plot = chart({
+    width,
     height: 100,
     marginLeft: 8,
     marginTop: 4,
@@ -35,7 +36,7 @@ function drawSplit(ideal_ps: number, causes: Cause[], jobs: number): Drawing {
     },
   });
   const keys = parts.map(({ name, colour, ps }) => ({ name: `${name}, ${time(ps)}`, colour }));
-  return arranged([[legend(WIDTH, keys, 8)], [plot]]);
+  return arranged([[legend(width, keys, 8)], [plot]]);
 }
 
 function causeCard(cause: Cause, allLost: number): HTMLElement {
@@ -44,20 +45,19 @@ function causeCard(cause: Cause, allLost: number): HTMLElement {
   const card = html(
     "article",
     "cause",
-    html("h3", "", `${name} at ${cause.where}`, html("span", "lost", time(cause.lost_ps) + share)),
+    html(
+      "h3",
+      "",
+      cause.kind === "unexplained" ? name : `${name} at ${cause.where}`,
+      html("span", "lost", time(cause.lost_ps) + share),
+    ),
     html("p", "", cause.evidence),
     cause.elsewhere.length > 0 &&
       note(
         `${time(cause.lost_there_ps)} was lost there. Next worst: ${cause.elsewhere.join("; ")}.`,
       ),
-    ...cause.suggestions.map(({ what, options }) =>
-      html(
-        "p",
-        "try",
-        html("strong", "", "Try: "),
-        `${what} `,
-        options && html("code", "", options),
-      ),
+    ...cause.suggestions.map(({ what, command }) =>
+      html("p", "try", html("strong", "", "Try: "), `${what} `, html("code", "", command)),
     ),
   );
   card.style.borderLeftColor = colour;
@@ -95,7 +95,7 @@ export function causesSection(explanation: Explanation): HTMLElement {
     causes.length === 0 && note(none),
     allLost > 0 &&
       ideal > 0 &&
-      figure("causes", () => drawSplit(ideal, causes, jobs_length)).element,
+      figure("causes", (width) => drawSplit(width, ideal, causes, jobs_length)).element,
     ...causes.map((cause) => causeCard(cause, allLost)),
     jobs.length > 0 && jobsTable(explanation),
   );

@@ -6,12 +6,12 @@ export const INK = "#1c2530";
 export const MUTED = "#5d6b7a";
 export const FAINT = "#dde2e8";
 export const BLUE = "#0072b2";
-const SKY = "#56b4e9";
-const ORANGE = "#e69f00";
+export const SKY = "#56b4e9";
+export const ORANGE = "#e69f00";
 export const PALE_ORANGE = "#f7dfab";
 export const VERMILION = "#d55e00";
-const GREEN = "#009e73";
-const PURPLE = "#cc79a7";
+export const GREEN = "#009e73";
+export const PURPLE = "#cc79a7";
 const WINE = "#882255"; // This replaces the palette's yellow, which vanishes on white.
 
 export const CATEGORIES = [BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK, WINE];
@@ -27,11 +27,19 @@ const CAUSES = new Map([
   ["oversubscription", { name: "Oversubscription", colour: BLUE }],
   ["ecmp_collision", { name: "ECMP collision", colour: VERMILION }],
   ["incast", { name: "Incast", colour: GREEN }],
-  ["pfc_victim", { name: "PFC victim", colour: ORANGE }],
+  ["pfc_victim", { name: "Spreading flow control", colour: ORANGE }],
   ["failure", { name: "Failure", colour: PURPLE }],
   ["straggler", { name: "Straggler", colour: SKY }],
   ["loss", { name: "Loss", colour: WINE }],
   ["deadlock", { name: "Deadlock", colour: INK }],
+  // From here on the colours are Paul Tol's.
+  ["congestion_control", { name: "Congestion control", colour: "#332288" }],
+  ["timeout", { name: "Timeout", colour: "#cc6677" }],
+  ["scale_up", { name: "Shared scale-up links", colour: "#44aa99" }],
+  ["latency", { name: "Latency", colour: "#999933" }],
+  ["window", { name: "Too small a window", colour: "#117733" }],
+  ["placement", { name: "Placement", colour: "#aa4499" }],
+  ["unexplained", { name: "Unexplained", colour: "#8b98a5" }],
 ]);
 
 export function causeStyle(kind: string): { name: string; colour: string } {

@@ -3,9 +3,10 @@ import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 
 import { MUTED, causeStyle } from "./colours";
-import type { Leg, StepDetail } from "./data";
+import type { Leg, Moment, StepDetail } from "./data";
 import { note, section } from "./elements";
-import { type Drawing, WIDTH, arranged, axis, chart, figure, legend, unitAxis } from "./figure";
+import { type Drawing, arranged, axis, chart, figure, legend, unitAxis } from "./figure";
+import { momentKeys, momentMarks, momentsIn } from "./moments";
 import { withGestures } from "./pointer";
 import { bytes, count, number, time, timeUnit } from "./units";
 
@@ -29,8 +30,10 @@ function describeLeg(leg: Leg | undefined): string[] {
   ];
 }
 
-function drawPath(legs: Leg[]): Drawing {
-  const unit = timeUnit(d3.max(legs, (leg) => leg.finish_ps) ?? 0);
+function drawPath(width: number, legs: Leg[], all: Moment[]): Drawing {
+  const end = d3.max(legs, (leg) => leg.finish_ps) ?? 0;
+  const unit = timeUnit(end);
+  const moments = momentsIn(all, [legs[0]?.start_ps ?? 0, end]);
   const gap = legs.length > 80 ? 0 : 0.08;
   const rows = {
     y1: (_: Leg, row: number) => row + 0.5 + gap,
@@ -38,6 +41,7 @@ function drawPath(legs: Leg[]): Drawing {
     x2: "finish_ps",
   };
   const plot = chart({
+    width,
     height: 60 + Math.min(300, 28 * legs.length),
     x: unitAxis("Time", unit),
     y: axis("Leg", {
@@ -53,15 +57,19 @@ function drawPath(legs: Leg[]): Drawing {
         x1: (leg: Leg) => Math.max(leg.start_ps, leg.finish_ps - leg.lost_ps),
         fill: (leg: Leg) => causeStyle(leg.cause).colour,
       }),
+      ...momentMarks(moments),
     ],
   });
   withGestures(plot, { describe: (_, y) => describeLeg(legs[Math.round(y) - 1]) });
   const kinds = [...new Set(legs.map(({ cause }) => cause))].filter(Boolean).map(causeStyle);
   const keys = kinds.map(({ name, colour }) => ({ name: `Lost: ${name}`, colour }));
-  return arranged([[legend(WIDTH, [{ name: "Time needed", colour: UNDELAYED }, ...keys])], [plot]]);
+  return arranged([
+    [legend(width, [{ name: "Time needed", colour: UNDELAYED }, ...keys, ...momentKeys(moments)])],
+    [plot],
+  ]);
 }
 
-export function criticalPathSection(detail: StepDetail): HTMLElement | null {
+export function criticalPathSection(detail: StepDetail, moments: Moment[]): HTMLElement | null {
   const { critical_path: legs, critical_path_length: length } = detail;
   if (legs.length === 0) return null;
   return section(
@@ -72,6 +80,6 @@ export function criticalPathSection(detail: StepDetail): HTMLElement | null {
       "All of a leg's loss is drawn at its end, in the colour of one cause. ",
       legs.length < length && `The first ${number(legs.length)} are drawn.`,
     ),
-    figure("critical-path", () => drawPath(legs)).element,
+    figure("critical-path", (width) => drawPath(width, legs, moments)).element,
   );
 }

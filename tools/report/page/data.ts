@@ -6,6 +6,37 @@ export interface Report {
   study: Study | null;
   /** A study includes only some of its runs. The page opens with the first two side by side. */
   runs: Run[];
+  /** The contents of input files, in hexadecimal, by `Input.key`. */
+  files: Record<string, string | undefined>;
+}
+
+export interface Scenario {
+  yaml: string;
+  is_cut: boolean;
+  inputs: Input[];
+}
+
+export interface Input {
+  name: string;
+  description: string;
+  key: string;
+}
+
+/** A moment is marked on every time axis. */
+export interface Moment {
+  kind: "failure" | "repair" | "step";
+  at_ps: number;
+  text: string;
+}
+
+/** A pass is its stage, its microbatch, 1 if it is backward, its start and its finish. */
+export type Pass = [number, number, number, number, number];
+
+export interface Training {
+  job: string;
+  parts: { part: string; exposed_ps: number; hidden_ps: number }[];
+  passes: Pass[];
+  has_all_passes: boolean;
 }
 
 export interface Study {
@@ -20,7 +51,14 @@ export interface Study {
   point_count: number;
   warnings: string[];
   points: Point[];
+  /** This is the index of the key that the headline compares. */
+  compared_key: number;
+  setup: string;
+  /** This is the scenario of the first run, if that was stored. */
+  scenario: Scenario | null;
   commands: string;
+  /** If so, the commands need the result files, and not the scenario. */
+  needs_results: boolean;
 }
 
 export type MetricName =
@@ -65,9 +103,10 @@ export interface Run {
   cabled: string;
   drops: number;
   bin_ps: number;
-  scenario: string;
-  scenario_is_cut: boolean;
-  commands: string;
+  setup: string;
+  scenario: Scenario;
+  moments: Moment[];
+  training: Training[];
   explanation: Explanation;
   networks: Network[];
   utilisation: { edges_ps: number[]; kinds: LinkKind[] };
@@ -88,6 +127,8 @@ export interface Group {
   name: string;
   tier: number;
   nodes: number;
+  /** This names its plane, or says "storage". It is empty for an ordinary group. */
+  part: string;
 }
 
 /**
@@ -101,6 +142,10 @@ export interface Bundle {
   load?: PortValue;
   peak?: PortValue;
   paused?: PortValue;
+  /** This describes the first fault of one of its ports. */
+  fault?: string;
+  is_dead?: boolean;
+  is_in_deadlock?: boolean;
 }
 
 export interface PortValue {
@@ -209,7 +254,7 @@ export interface Cause {
   lost_there_ps: number;
   elsewhere: string[];
   evidence: string;
-  suggestions: { what: string; options: string }[];
+  suggestions: { what: string; command: string }[];
 }
 
 export interface Leg {

@@ -96,10 +96,10 @@ export function choice<Item>(
   return { element, chosen: () => items[position] as Item };
 }
 
-export function download(name: string, type: string, text: string): void {
+export function download(name: string, type: string, content: BlobPart): void {
   const link = html("a", "");
   link.download = name;
-  link.href = URL.createObjectURL(new Blob([text], { type }));
+  link.href = URL.createObjectURL(new Blob([content], { type }));
   link.click();
   URL.revokeObjectURL(link.href);
 }

@@ -5,8 +5,19 @@ import * as d3 from "d3";
 import { CATEGORIES, MUTED } from "./colours";
 import type { Durations, Run } from "./data";
 import { note, section, table } from "./elements";
-import { type Drawing, type LegendEntry, PERCENT, WIDTH, arranged, chart } from "./figure";
-import { figure, heading, legend, unitAxis } from "./figure";
+import {
+  type Drawing,
+  type LegendEntry,
+  PERCENT,
+  arranged,
+  chart,
+  chartsAcross,
+  figure,
+  heading,
+  inRows,
+  legend,
+  unitAxis,
+} from "./figure";
 import { pixelOf, withNearest } from "./pointer";
 import { STATS_HEADINGS, statsCells } from "./steps";
 import { count, number, percent, time, timeUnit } from "./units";
@@ -96,11 +107,11 @@ export function flowTimesSection({ flows, transfers }: Run): HTMLElement {
     colour: CATEGORIES[index] ?? MUTED,
     shape: "line",
   }));
-  const draw = (): Drawing =>
-    arranged([
-      [legend(WIDTH, keys)],
-      sources.map((source) => drawCurves(source, WIDTH / sources.length, keys)),
-    ]);
+  const draw = (width: number): Drawing => {
+    const across = Math.min(sources.length, chartsAcross(width));
+    const charts = sources.map((source) => drawCurves(source, width / across, keys));
+    return arranged([[legend(width, keys)], ...inRows(charts, across)]);
+  };
   const rows = sources.flatMap(({ noun, durations }) =>
     durations.jobs.map((each) => [
       each.job,

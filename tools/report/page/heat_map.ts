@@ -3,18 +3,34 @@ import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 
 import { LOAD_RAMP, MUTED, PAUSE_RAMP, type Ramp } from "./colours";
-import type { Heat, HeatRow } from "./data";
+import type { Heat, HeatRow, Moment } from "./data";
 import { html, note, section, svg } from "./elements";
-import { type Drawing, PERCENT, WIDTH, arranged, axis, chart } from "./figure";
-import { figure, rampLegend, unitAxis } from "./figure";
+import {
+  type Drawing,
+  PERCENT,
+  arranged,
+  axis,
+  chart,
+  chartsAcross,
+  figure,
+  inRows,
+  label,
+  legend,
+  rampLegend,
+  textWidth,
+  unitAxis,
+} from "./figure";
+import { describeMoments, momentKeys, momentMarks, momentsIn } from "./moments";
 import { type Range, pixelOf, withGestures } from "./pointer";
 import { type TimeWindow, binAt, binText } from "./time_window";
-import { type Unit, byteUnit, bytes, count, number, percent, shortened, time } from "./units";
+import { type Unit, byteUnit, bytes, count, number, percent, time } from "./units";
 
 const MARGINS = { marginRight: 16, marginTop: 8, marginBottom: 46 };
 // The left map has the ports' names in its margin.
-const [NAMES_WIDTH, GAP] = [220, 12];
-const MAP_WIDTH = (WIDTH - NAMES_WIDTH - GAP) / 2 - MARGINS.marginRight;
+const GAP = 12;
+const NARROWEST_MAP = 150;
+// The colours reach at least this far, so that the short queues of a healthy fabric stay pale.
+const LONG_QUEUE = 256 * 1024;
 const MAX_NAMED_ROWS = 32;
 
 interface Layer {
@@ -26,7 +42,7 @@ interface Layer {
 }
 
 function layersOf({ edges_ps: edges }: Heat, rows: HeatRow[]): [Layer, Layer] {
-  const deepest = d3.max(rows, (row) => d3.max(row.queue_bytes)) ?? 1;
+  const deepest = Math.max(LONG_QUEUE, d3.max(rows, (row) => d3.max(row.queue_bytes)) ?? 0);
   return [
     {
       legend: "Deepest queue",
@@ -84,8 +100,15 @@ function paint(rows: HeatRow[], lines: Range[], columns: Range[], layer: Layer):
 const rowName = ({ name, ports }: HeatRow): string =>
   ports > 1 ? `${name} and ${number(ports - 1)} more` : name;
 
+interface RowLabels {
+  names: Plot.Markish;
+  rules: Plot.Markish;
+  /** This is the margin that the names need. */
+  room: number;
+}
+
 /** Labels each row if there is room, and otherwise each kind of link. */
-function rowLabels(heat: Heat, rows: HeatRow[], [top, bottom]: Range): Plot.Markish[] {
+function rowLabels(heat: Heat, rows: HeatRow[], [top, bottom]: Range): RowLabels {
   let first = 0;
   const bands = heat.kinds
     .map(({ name, rows: own }) => {
@@ -100,20 +123,21 @@ function rowLabels(heat: Heat, rows: HeatRow[], [top, bottom]: Range): Plot.Mark
       : bands
           .filter(({ from, to }) => to - from > (bottom - top) / 40)
           .map(({ name, from, to }) => ({ name, at: (from + to) / 2 }));
-  return [
-    Plot.text(labels, {
+  return {
+    names: Plot.text(labels, {
       y: "at",
-      text: ({ name }: { name: string }) => shortened(name, 33),
+      text: ({ name }: { name: string }) => label(name),
       frameAnchor: "left",
       textAnchor: "end",
       fontSize: 12,
       dx: -8,
     }),
-    Plot.ruleY(bands.slice(1), { y: "from", stroke: MUTED }),
-  ];
+    rules: Plot.ruleY(bands.slice(1), { y: "from", stroke: MUTED }),
+    room: Math.ceil(36 + (d3.max(labels, ({ name }) => textWidth(label(name), 12)) ?? 0)),
+  };
 }
 
-export function heatSection(heat: Heat, timeWindow: TimeWindow): HTMLElement {
+export function heatSection(heat: Heat, moments: Moment[], timeWindow: TimeWindow): HTMLElement {
   const title = "Queues and pauses";
   const rows = heat.kinds.flatMap((kind) => kind.rows);
   if (rows.length === 0) return section("heat", title, note("No port ever queued or was held."));
@@ -129,24 +153,35 @@ export function heatSection(heat: Heat, timeWindow: TimeWindow): HTMLElement {
       binText(edges, bin),
       `Deepest queue: ${bytes(queues.valueOf(row, bin))}`,
       `Held: ${time(row.paused_ps[bin] ?? 0)} (${percent(pauses.valueOf(row, bin))})`,
+      ...describeMoments(moments, [edges[bin] ?? 0, edges[bin + 1] ?? 0]),
     ];
   };
 
-  const drawLayer = (layer: Layer): Drawing => {
+  const drawLayer = (layer: Layer, figureWidth: number): Drawing => {
     const [[top, bottom], [from, to]] = [shownRows, timeWindow.range];
-    const [width, height] = [MAP_WIDTH, Math.min(480, 24 * (bottom - top))];
-    const isLeft = layer === queues;
-    const marginLeft = isLeft ? NAMES_WIDTH : GAP;
+    const { names, rules, room } = rowLabels(heat, rows, shownRows);
+    const across = chartsAcross(figureWidth);
+    const width = Math.max(
+      NARROWEST_MAP,
+      Math.floor((figureWidth - room - GAP) / across) - MARGINS.marginRight,
+    );
+    const height = Math.min(480, 24 * (bottom - top));
+    const isLeft = layer === queues || across === 1;
+    const marginLeft = isLeft ? room : GAP;
     const outerWidth = marginLeft + width + MARGINS.marginRight;
-    const [labels, rules] = rowLabels(heat, rows, shownRows);
     const plot = chart({
       ...MARGINS,
       marginLeft,
       width: outerWidth,
       height: height + MARGINS.marginTop + MARGINS.marginBottom,
-      x: unitAxis("Time", timeWindow.unit, { domain: timeWindow.domain, ticks: 6 }),
+      x: unitAxis("Time", timeWindow.unit, { domain: timeWindow.domain, ticks: width / 70 }),
       y: axis(isLeft ? "Sending port" : "", { domain: [bottom, top], ticks: [] }),
-      marks: [isLeft ? labels : null, rules, Plot.frame({ stroke: MUTED })],
+      marks: [
+        isLeft ? names : null,
+        rules,
+        ...momentMarks(momentsIn(moments, timeWindow.range)),
+        Plot.frame({ stroke: MUTED }),
+      ],
     });
     const lines = itemsByPixel(height, (share) => Math.floor(top + share * (bottom - top)));
     const columns = itemsByPixel(width, (share) => binAt(edges, from + share * (to - from)));
@@ -173,17 +208,24 @@ export function heatSection(heat: Heat, timeWindow: TimeWindow): HTMLElement {
       },
     });
     const key = rampLegend(
+      outerWidth,
       layer.legend,
       layer.ramp,
       layer.most,
       layer.unit,
       marginLeft,
-      outerWidth,
     );
     return arranged([[key], [plot]]);
   };
 
-  const draw = (): Drawing => arranged([[queues, pauses].map(drawLayer)]);
+  const draw = (width: number): Drawing => {
+    const maps = [queues, pauses].map((layer) => drawLayer(layer, width));
+    const keys = momentKeys(moments);
+    return arranged([
+      ...inRows(maps, chartsAcross(width)),
+      keys.length > 0 ? [legend(width, keys)] : [],
+    ]);
+  };
   const shown = figure("heat-map", draw, timeWindow.resetButton());
   timeWindow.onZoom((isWhole) => {
     if (isWhole) shownRows = [0, rows.length];

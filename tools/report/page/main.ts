@@ -6,10 +6,11 @@ import { type Child, choice, html, note, section } from "./elements";
 import { flowTimesSection } from "./flow_times";
 import { heatSection } from "./heat_map";
 import { pauseTreeSection } from "./pause_tree";
-import { commandsSection, reproduceSection } from "./reproduce";
+import { reproduceSection, reproduceStudySection } from "./reproduce";
 import { stepsSection } from "./steps";
-import { metricsSection, pointsSection, valuesText } from "./study";
+import { metricsSection, pointsSection, twoWaySection, valuesText } from "./study";
 import { TimeWindow } from "./time_window";
+import { trainingSection } from "./training";
 import { bytes, count, number, time } from "./units";
 import { utilisationSection } from "./utilisation";
 import { type Panel, wiringSection } from "./wiring";
@@ -32,6 +33,7 @@ function totals(run: Run): HTMLElement {
 function runPreamble(run: Run): Child[] {
   const { headline, notes } = run.explanation;
   return [
+    html("p", "setup", run.setup),
     !headline.includes(run.failure) &&
       html("p", "warning", `The run did not finish: ${run.failure}`),
     ...notes.map((text) => note(text)),
@@ -43,15 +45,16 @@ function runSections(run: Run, wiring: Child): Child[] {
   const { detail } = run.explanation;
   const timeWindow = new TimeWindow([0, run.heat.edges_ps.at(-1) ?? 0]);
   return [
+    trainingSection(run),
     causesSection(run.explanation),
     wiring,
     utilisationSection(run, timeWindow),
-    heatSection(run.heat, timeWindow),
+    heatSection(run.heat, run.moments, timeWindow),
     detail && pauseTreeSection(detail),
-    detail && criticalPathSection(detail),
+    detail && criticalPathSection(detail, run.moments),
     stepsSection(run),
     flowTimesSection(run),
-    reproduceSection(run),
+    reproduceSection(run, files),
   ];
 }
 
@@ -144,8 +147,13 @@ function studyPage(study: Study, runs: Run[]): Child[] {
     header(
       `a study of ${count(study.point_count, "point")} and ${count(study.runs, "run")}`,
       study.headline,
+      html("p", "setup", study.setup),
       headlineRun &&
-        html("p", "why", `With seed ${headlineRun.seed}: ${headlineRun.explanation.headline}`),
+        html(
+          "p",
+          "why",
+          `There, with seed ${headlineRun.seed}: ${headlineRun.explanation.headline}`,
+        ),
       ...study.warnings.map((text) => html("p", "warning", text)),
       isCut &&
         html(
@@ -154,14 +162,17 @@ function studyPage(study: Study, runs: Run[]): Child[] {
           `Only the first ${number(study.points.length)} points are drawn and listed.`,
         ),
     ),
+    twoWaySection(study),
     runs.length > 0 && sideBySide(study, runs),
     metricsSection(study),
     pointsSection(study),
-    runs.length > 0 && commandsSection("reproduce-study", "Reproduce the study", study.commands),
+    runs.length > 0 && reproduceStudySection(study, files),
     runs.length > 0 && oneRunOf(study, runs),
   ];
 }
 
-const { study, runs } = JSON.parse(document.querySelector("#data")?.textContent ?? "") as Report;
+const { study, runs, files } = JSON.parse(
+  document.querySelector("#data")?.textContent ?? "",
+) as Report;
 const content = study ? studyPage(study, runs) : runs.flatMap(runPage);
 document.querySelector("main")?.replaceWith(html("main", "", ...content));

@@ -5,18 +5,30 @@ import { INK, MUTED, PAUSE_RAMP, VERMILION } from "./colours";
 import { shownStep } from "./critical_path";
 import type { PauseNode, StepDetail } from "./data";
 import { choice, html, note, section, svg, table } from "./elements";
-import { type Drawing, WIDTH, arranged, drawing, figure, rampLegend, text } from "./figure";
+import {
+  type Drawing,
+  arranged,
+  drawing,
+  figure,
+  label,
+  rampLegend,
+  text,
+  textWidth,
+} from "./figure";
 import { onHover } from "./pointer";
-import { count, number, shortened, time, timeUnit } from "./units";
+import { count, number, time, timeUnit } from "./units";
 
-const MAX_TREES = 30;
-const ROW_HEIGHT = 24;
+const ROW_HEIGHT = 22;
+const INDENT = 26;
+const MAX_ROWS = 26;
 
 /** A branch is one port, or several that were folded into one box to keep the tree legible. */
 interface Branch {
   port: PauseNode;
   /** Counts the ports in this branch and below it. */
   size: number;
+  /** Counts the hops from it to the furthest port that it held. */
+  reach: number;
   victims: number;
   leadsToVictim: boolean;
   isFold: boolean;
@@ -26,7 +38,15 @@ interface Branch {
 function forestOf({ pause_tree, victims }: StepDetail): Branch[] {
   const branches = pause_tree.map((port, index): Branch => {
     const held = victims.filter(({ held_at }) => held_at === index).length;
-    return { port, size: 1, victims: held, leadsToVictim: held > 0, isFold: false, children: [] };
+    return {
+      port,
+      size: 1,
+      reach: 0,
+      victims: held,
+      leadsToVictim: held > 0,
+      isFold: false,
+      children: [],
+    };
   });
   // A parent is listed before its children, so going backwards completes each subtree first.
   for (const branch of d3.reverse(branches)) {
@@ -34,9 +54,16 @@ function forestOf({ pause_tree, victims }: StepDetail): Branch[] {
     if (!parent) continue;
     parent.children.unshift(branch);
     parent.size += branch.size;
+    parent.reach = Math.max(parent.reach, branch.reach + 1);
     parent.leadsToVictim ||= branch.leadsToVictim;
   }
-  return branches.filter(({ port }) => port.parent === null);
+  // The tree that matters most is the one that has victims, spreads furthest, or holds most ports.
+  return d3.sort(
+    branches.filter(({ port }) => port.parent === null),
+    (root) => -Number(root.leadsToVictim),
+    (root) => -root.reach,
+    (root) => -root.size,
+  );
 }
 
 /** Keeps the `most` children that lead to victims or spread furthest, and folds the others. */
@@ -44,6 +71,7 @@ function pruned(branch: Branch, most: number): Branch {
   const ranked = d3.sort(
     branch.children,
     (child) => -Number(child.leadsToVictim),
+    (child) => -child.reach,
     (child) => -child.size,
   );
   const kept = ranked.length > most + 1 ? most : ranked.length;
@@ -59,50 +87,55 @@ function pruned(branch: Branch, most: number): Branch {
 
 function prunedToFit(root: Branch): d3.HierarchyNode<Branch> {
   let most = 12;
-  while (most > 1 && d3.hierarchy(pruned(root, most)).leaves().length > 22) most -= 1;
+  while (most > 1 && d3.hierarchy(pruned(root, most)).descendants().length > MAX_ROWS) most -= 1;
   return d3.hierarchy(pruned(root, most));
 }
 
 function describeBranch({ port, size, isFold }: Branch): string[] {
   if (isFold) return [count(size, "more port"), `Such as ${port.name}, held ${time(port.held_ps)}`];
-  const spread = `PAUSE spread from it to ${count(size - 1, "port")}`;
+  const spread = `Flow control spread from it to ${count(size - 1, "port")}`;
   return port.parent === null
     ? [port.name, `First had another port held at ${time(port.first_ps)}`, spread]
     : [port.name, `First held at ${time(port.first_ps)}`, `Held ${time(port.held_ps)}`, spread];
 }
 
-function drawTree(root: Branch): Drawing {
-  const tree = prunedToFit(root);
-  const column = (WIDTH - 40) / (tree.height + 1);
-  const layout = d3
-    .tree<Branch>()
-    .nodeSize([ROW_HEIGHT, column])
-    .separation(() => 1)(tree);
-  const nodes = layout.descendants();
-  const [top = 0, bottom = 0] = d3.extent(nodes, ({ x }) => x);
-  const longest = d3.max(nodes.slice(1), ({ data }) => data.port.held_ps) ?? 0;
-  const placeOf = (node: d3.HierarchyPointNode<Branch>): [number, number] => [
-    20 + node.y,
-    56 + node.x - top,
-  ];
-  const boxWidth = Math.min(300, column - 40);
+function nameOfBranch({ port, size, isFold, victims }: Branch): string {
+  if (isFold) return count(size, "more port");
+  return label(victims > 0 ? `${port.name}, with victims` : port.name);
+}
 
-  const links = layout.links().map(({ source, target }) => {
-    const [x, y] = placeOf(source);
-    const d = d3.link(d3.curveBumpX)({ source: [x + boxWidth, y], target: placeOf(target) }) ?? "";
-    const { leadsToVictim, isFold } = target.data;
-    const isMarked = leadsToVictim && !isFold;
-    const stroke = isMarked ? VERMILION : "#b4bec9";
-    return svg("path", { d, fill: "none", stroke, "stroke-width": isMarked ? 2.5 : 1.2 });
-  });
+/** Draws a row for each port, below and to the right of the port that held it. */
+function drawTree(width: number, root: Branch): Drawing {
+  const nodes: d3.HierarchyNode<Branch>[] = [];
+  prunedToFit(root).eachBefore((node) => nodes.push(node));
+  const longest = d3.max(nodes.slice(1), ({ data }) => data.port.held_ps) ?? 0;
+  const placeOf = (node: d3.HierarchyNode<Branch>): [number, number] => [
+    8 + INDENT * node.depth,
+    16 + ROW_HEIGHT * nodes.indexOf(node),
+  ];
+  const right =
+    34 + (d3.max(nodes, (node) => placeOf(node)[0] + textWidth(nameOfBranch(node.data), 12)) ?? 0);
+  const roleOf = ({ depth, data }: d3.HierarchyNode<Branch>): string =>
+    depth === 0 ? "congested" : `held ${time(data.port.held_ps)}${data.isFold ? " at most" : ""}`;
+
+  const links = d3
+    .sort(nodes, ({ data }) => data.leadsToVictim)
+    .flatMap((node) => {
+      if (!node.parent) return [];
+      const [[left, top], [x, y]] = [placeOf(node.parent), placeOf(node)];
+      const isMarked = node.data.leadsToVictim && !node.data.isFold;
+      return svg("path", {
+        d: `M${String(left + 7)},${String(top + 9)}V${String(y)}H${String(x)}`,
+        fill: "none",
+        stroke: isMarked ? VERMILION : "#b4bec9",
+        "stroke-width": isMarked ? 2.5 : 1.2,
+      });
+    });
   const boxes = nodes.map((node) => {
-    const { port, size, isFold, victims } = node.data;
+    const { port, isFold, victims } = node.data;
     const [x, y] = placeOf(node);
     const isRoot = node.depth === 0;
-    const shade = PAUSE_RAMP(port.held_ps / (longest || 1));
-    const name = isFold ? count(size, "more port") : port.name;
-    const label = shortened(victims > 0 ? `${name}, with victims` : name, (boxWidth - 20) / 5.8);
-    const outline = { x, y: y - 10, width: boxWidth, height: 20, rx: 3 };
+    const outline = { x, y: y - 9, width: right - x - 8, height: 18, rx: 3 };
     const box = svg(
       "g",
       { class: "node" },
@@ -111,18 +144,29 @@ function drawTree(root: Branch): Drawing {
         fill: isRoot ? INK : "#f1f3f6",
         stroke: victims > 0 ? VERMILION : "none",
       }),
-      !isRoot && !isFold && svg("rect", { ...outline, width: 14, fill: shade }),
-      text(x + 20, y, label, { "font-size": 12, fill: isRoot ? "white" : isFold ? MUTED : INK }),
+      !isRoot &&
+        !isFold &&
+        svg("rect", { ...outline, width: 14, fill: PAUSE_RAMP(port.held_ps / (longest || 1)) }),
+      text(x + 20, y, nameOfBranch(node.data), {
+        "font-size": 12,
+        fill: isRoot ? "white" : isFold ? MUTED : INK,
+      }),
+      text(right, y, roleOf(node), { "font-size": 12, fill: MUTED }),
     );
     return onHover(box, () => describeBranch(node.data));
   });
-  const headings = d3.range(tree.height + 1).map((depth) => {
-    const title = depth === 0 ? "Congested" : `Held, ${count(depth, "hop")} back`;
-    return text(20 + depth * column, 20, title, { "font-weight": "bold" });
-  });
-  const picture = drawing(WIDTH, bottom - top + 80, ...headings, ...links, ...boxes);
+  const needed = right + 8 + (d3.max(nodes, (node) => textWidth(roleOf(node), 12)) ?? 0);
+  const picture = drawing(
+    Math.max(width, needed),
+    16 + ROW_HEIGHT * nodes.length,
+    ...links,
+    ...boxes,
+  );
   if (longest === 0) return picture;
-  return arranged([[picture], [rampLegend("Time held", PAUSE_RAMP, longest, timeUnit(longest))]]);
+  return arranged([
+    [picture],
+    [rampLegend(width, "Time held", PAUSE_RAMP, longest, timeUnit(longest), 16)],
+  ]);
 }
 
 function victimsTable({ victims, victim_count, pause_tree }: StepDetail): HTMLElement {
@@ -139,7 +183,7 @@ function victimsTable({ victims, victim_count, pause_tree }: StepDetail): HTMLEl
     html(
       "h3",
       "",
-      `PAUSE stalled ${count(victim_count, "flow")} that never crossed the congested port`,
+      `Flow control stalled ${count(victim_count, "flow")} that never crossed the congested port`,
     ),
     listed.length < victim_count && note(`The first ${number(listed.length)}:`),
     table(["Job", "From", "To", "Held at"], rows),
@@ -149,20 +193,21 @@ function victimsTable({ victims, victim_count, pause_tree }: StepDetail): HTMLEl
 export function pauseTreeSection(detail: StepDetail): HTMLElement | null {
   const forest = forestOf(detail);
   if (forest.length === 0) return null;
-  const nameOf = ({ port, size }: Branch): string =>
-    `${port.name}: ${count(size - 1, "port")} held`;
-  const root = choice("Tree of", forest.slice(0, MAX_TREES), nameOf, () => {
+  const nameOf = ({ port, size, reach }: Branch): string =>
+    `${port.name}: ${count(size - 1, "port")} held, ${count(reach, "hop")} deep`;
+  const root = choice("Tree of", forest, nameOf, () => {
     shown.redraw();
   });
-  const shown = figure("pause-tree", () => drawTree(root.chosen()), root.element);
+  const shown = figure("pause-tree", (width) => drawTree(width, root.chosen()), root.element);
   const { pause_tree, pause_tree_length, victim_count } = detail;
+  const reach = d3.max(forest, (tree) => tree.reach) ?? 0;
   return section(
     "pauses",
     "Pause tree",
     note(
-      `How PAUSE spread against the traffic in ${shownStep(detail)}. `,
-      forest.length > 1 && `${count(forest.length, "port")} congested; the earliest comes first. `,
-      forest.length > MAX_TREES && `The first ${number(MAX_TREES)} trees can be chosen. `,
+      `How flow control spread against the traffic in ${shownStep(detail)}: `,
+      `${count(forest.length, "congested port")} held ${count(pause_tree.length - forest.length, "other")}, up to ${count(reach, "hop")} away. `,
+      forest.length > 1 && "The trees that have victims or spread furthest come first. ",
       pause_tree.length < pause_tree_length &&
         `That counts only the first ${number(pause_tree.length)} of the trees' ${count(pause_tree_length, "port")}.`,
     ),

@@ -4,8 +4,16 @@ import * as Plot from "@observablehq/plot";
 import { BLUE, FAINT, INK } from "./colours";
 import type { JobSteps, Run, TimeStats, StepBar } from "./data";
 import { choice, html, note, section, table } from "./elements";
-import { type Drawing, type LegendEntry, WIDTH, arranged, axis, chart } from "./figure";
-import { figure, legend, unitAxis } from "./figure";
+import {
+  type Drawing,
+  type LegendEntry,
+  arranged,
+  axis,
+  chart,
+  figure,
+  legend,
+  unitAxis,
+} from "./figure";
 import { withGestures } from "./pointer";
 import { count, number, time, timeUnit } from "./units";
 
@@ -23,7 +31,7 @@ function describeBar(bar: StepBar | undefined): string[] {
   ];
 }
 
-function drawSteps(job: JobSteps): Drawing {
+function drawSteps(width: number, job: JobSteps): Drawing {
   // The axis has at least eight slots, so that a few bars do not fill the page's width.
   const slots = Math.max(job.steps, 8);
   const gap = job.bars.length > 100 ? 0 : 0.1;
@@ -35,6 +43,7 @@ function drawSteps(job: JobSteps): Drawing {
   const ticks = job.steps <= 20 ? job.bars.map(({ step }) => step) : 10;
   const ideal = job.ideal_ps === null ? [] : [job.ideal_ps];
   const plot = chart({
+    width,
     height: 250,
     x: axis("Step", { domain: [-0.5, slots - 0.5], ticks, tickFormat: "d" }),
     y: unitAxis("Time", timeUnit(job.step_ps.max), { grid: true, nice: true, zero: true }),
@@ -56,7 +65,7 @@ function drawSteps(job: JobSteps): Drawing {
       shape: "dashes",
     })),
   ];
-  return arranged([[legend(WIDTH, keys)], [withGestures(plot, { describe })]]);
+  return arranged([[legend(width, keys)], [withGestures(plot, { describe })]]);
 }
 
 export function stepsSection({ steps: { jobs, jobs_left_out } }: Run): HTMLElement | null {
@@ -69,7 +78,7 @@ export function stepsSection({ steps: { jobs, jobs_left_out } }: Run): HTMLEleme
       shown.redraw();
     },
   );
-  const shown = figure("steps", () => drawSteps(job.chosen()), job.element);
+  const shown = figure("steps", (width) => drawSteps(width, job.chosen()), job.element);
   const rows = jobs.flatMap((each) => [
     [each.job, "Whole step", number(each.steps), ...statsCells(each.step_ps)],
     [each.job, "Communication", number(each.steps), ...statsCells(each.collective_ps)],

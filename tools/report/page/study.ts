@@ -2,11 +2,25 @@
 import * as Plot from "@observablehq/plot";
 import * as d3 from "d3";
 
-import { CATEGORIES, MUTED } from "./colours";
+import { CATEGORIES, INK, MUTED } from "./colours";
 import type { Estimate, MetricName, Point, Study } from "./data";
 import { choice, note, section, table } from "./elements";
-import { type Drawing, type LegendEntry, PERCENT, WIDTH, arranged, axis, chart } from "./figure";
-import { drawing, figure, inRows, legend, unitAxis } from "./figure";
+import {
+  type Drawing,
+  type LegendEntry,
+  PERCENT,
+  arranged,
+  axis,
+  chart,
+  chartsAcross,
+  drawing,
+  figure,
+  inRows,
+  label,
+  legend,
+  textWidth,
+  unitAxis,
+} from "./figure";
 import { pixelOf, withNearest } from "./pointer";
 import { type Unit, count, number, percent, shortened, time, timeUnit } from "./units";
 
@@ -64,35 +78,79 @@ function estimateText(estimate: Estimate | undefined, { format }: Metric): strin
   return low === high ? (mean ?? "") : `${mean ?? ""} (${low ?? ""} to ${high ?? ""})`;
 }
 
+const valuesOf = (study: Study, key: number): string[] => [
+  ...new Set(study.points.map((point) => point.values[key] ?? "")),
+];
+
+interface LineStyles {
+  of: (point: Point) => { colour: string; shape: d3.SymbolType };
+  keys: LegendEntry[];
+}
+
+/** Colours tell the values of one of the other keys apart, and shapes those of the rest together. */
+function lineStyles(study: Study, key: number): LineStyles {
+  const others = d3.range(study.keys.length).filter((at) => at !== key);
+  const textOf = (point: Point, keys: number[]): string =>
+    valuesText(
+      keys.map((at) => study.keys[at] ?? ""),
+      keys.map((at) => point.values[at] ?? ""),
+    );
+  const [byColour, byShape] = [others.slice(0, 1), others.length > 1 ? others.slice(1) : others];
+  const named = (keys: number[], most: number): string[] => {
+    const names = [...new Set(study.points.map((point) => textOf(point, keys)))];
+    return keys.length > 0 && names.length <= most ? names : [];
+  };
+  const symbols = [...d3.symbolsFill];
+  const [colours, shapes] = [named(byColour, CATEGORIES.length), named(byShape, symbols.length)];
+  const shapeAt = (at: number): d3.SymbolType => symbols[at] ?? d3.symbolCircle;
+  const isOneKey = others.length === 1;
+  return {
+    of: (point) => ({
+      colour:
+        CATEGORIES[others.length === 0 ? 0 : colours.indexOf(textOf(point, byColour))] ?? MUTED,
+      shape: shapeAt(shapes.indexOf(textOf(point, byShape))),
+    }),
+    keys: [
+      ...colours.map((name, at): LegendEntry => ({
+        name,
+        colour: CATEGORIES[at] ?? MUTED,
+        shape: isOneKey && shapes.length > 0 ? shapeAt(at) : "line",
+      })),
+      ...(isOneKey ? [] : shapes.map((name, at) => ({ name, colour: INK, shape: shapeAt(at) }))),
+    ],
+  };
+}
+
 /** A line joins the points that differ in `key` alone, so nothing is averaged over other keys. */
 function drawAgainstKey(study: Study, key: number, metric: Metric, width: number): Drawing {
-  const values = [...new Set(study.points.map((point) => point.values[key] ?? ""))];
+  const values = valuesOf(study, key);
   const others = (point: Point): string => point.values.filter((_, at) => at !== key).join(", ");
   const lines = [...new Set(study.points.map(others))];
-  const hasLegend = lines.length <= CATEGORIES.length;
-  const keys = lines.map((name, line) => ({
-    name,
-    colour: hasLegend ? (CATEGORIES[line] ?? MUTED) : MUTED,
-    shape: d3.symbolsFill[hasLegend ? line % d3.symbolsFill.length : 0] ?? d3.symbolCircle,
-  })) satisfies LegendEntry[];
+  const styles = lineStyles(study, key);
   const marks = study.points.flatMap((point) => {
     const [estimate, line] = [point.metrics[metric.key], lines.indexOf(others(point))];
     // Lines are shifted slightly sideways, so that equal points do not hide each other.
     const shift = (0.36 * (line - (lines.length - 1) / 2)) / Math.max(lines.length, 4);
     const x = values.indexOf(point.values[key] ?? "") + shift;
-    return estimate ? [{ point, estimate, x, y: estimate.mean, ...keys[line], line }] : [];
+    return estimate ? [{ point, estimate, x, y: estimate.mean, ...styles.of(point), line }] : [];
   });
   type Mark = (typeof marks)[number];
   const largest = d3.max(marks, ({ estimate }) => highEnd(estimate)) ?? 0;
   const unit = metric.unitFor(largest);
   const ticks = d3.range(0, values.length, Math.ceil(values.length / 8));
+  // Values that would run into each other stand upright.
+  const widest = d3.max(ticks, (at) => textWidth(label(values[at] ?? ""))) ?? 0;
+  const upright = widest + 8 > (width - 90) / ticks.length ? widest : 0;
   const plot = chart({
     width,
-    height: 270,
+    height: 270 + upright,
+    marginBottom: 46 + upright,
     x: axis(study.keys[key] ?? "", {
+      labelOffset: 38 + upright,
+      tickRotate: upright > 0 ? -90 : 0,
       domain: [-0.4, values.length - 0.6],
       ticks,
-      tickFormat: (at: number) => shortened(values[at] ?? "", (width - 90) / 7 / ticks.length),
+      tickFormat: (at: number) => label(values[at] ?? ""),
     }),
     y: unitAxis(metric.name, unit, {
       domain: [0, largest / unit.size || 1],
@@ -123,7 +181,7 @@ function drawAgainstKey(study: Study, key: number, metric: Metric, width: number
         y: "y",
         fill: "colour",
         symbol: "shape",
-        r: hasLegend ? 4.5 : 2.5,
+        r: lines.length <= 16 ? 4.5 : 2.5,
       }),
     ],
   });
@@ -138,15 +196,15 @@ function drawAgainstKey(study: Study, key: number, metric: Metric, width: number
     ],
   );
   const gap = drawing(width, 20);
-  return arranged([[plot], hasLegend && lines.length > 1 ? [legend(width, keys)] : [], [gap]]);
+  return arranged([[plot], styles.keys.length > 0 ? [legend(width, styles.keys)] : [], [gap]]);
 }
 
-function drawMetric(study: Study, metric: Metric): Drawing {
-  const width = study.keys.length === 1 ? WIDTH : WIDTH / 2;
+function drawMetric(width: number, study: Study, metric: Metric): Drawing {
+  const across = Math.min(study.keys.length, chartsAcross(width));
   return arranged(
     inRows(
-      study.keys.map((_, key) => drawAgainstKey(study, key, metric, width)),
-      2,
+      study.keys.map((_, key) => drawAgainstKey(study, key, metric, width / across)),
+      across,
     ),
   );
 }
@@ -162,7 +220,11 @@ export function metricsSection(study: Study): HTMLElement | null {
     shown.redraw();
   };
   const metric = choice("Metric", metrics, ({ name }) => name, redraw, first);
-  const shown = figure("metrics", () => drawMetric(study, metric.chosen()), metric.element);
+  const shown = figure(
+    "metrics",
+    (width) => drawMetric(width, study, metric.chosen()),
+    metric.element,
+  );
   return section(
     "metrics",
     "What each key does",
@@ -172,6 +234,34 @@ export function metricsSection(study: Study): HTMLElement | null {
     ),
     shown.element,
   );
+}
+
+const MAX_COLUMNS = 12;
+
+/** Sets the values of the key that the headline compares against all other conditions. */
+export function twoWaySection(study: Study): HTMLElement | null {
+  const across = study.compared_key;
+  const columns = valuesOf(study, across);
+  if (study.keys.length < 2 || columns.length > MAX_COLUMNS) return null;
+  const compared = study.metric === "step_ps" ? STEP : COMMUNICATION;
+  const rest = <Item>(items: Item[]): Item[] => items.filter((_, at) => at !== across);
+  const cell = (point: Point | undefined): string => {
+    const [estimate, ratio] = [point?.metrics[compared.key], point?.metrics.ratio];
+    if (!point || !estimate) return point ? "did not finish" : "–";
+    const isCompared = ratio && point.verdict !== "baseline";
+    return `${time(estimate.mean)}, ${isCompared ? `× ${number(ratio.mean)}: ` : ""}${point.verdict}`;
+  };
+  const rows = d3
+    .groups(study.points, (point) => JSON.stringify(rest(point.values)))
+    .map(([, points]) => [
+      ...rest(points[0]?.values ?? []),
+      ...columns.map((value) => cell(points.find((point) => point.values[across] === value))),
+    ]);
+  const headings = [
+    ...rest(study.keys),
+    ...columns.map((value) => `${study.keys[across] ?? ""} ${value}`),
+  ];
+  return section("table", "The whole comparison", note(`${study.title}.`), table(headings, rows));
 }
 
 export function pointsSection(study: Study): HTMLElement {

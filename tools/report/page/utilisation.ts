@@ -4,13 +4,25 @@ import * as Plot from "@observablehq/plot";
 import { BLUE, INK, PALE_ORANGE } from "./colours";
 import type { LinkKind, LinkUse, Run } from "./data";
 import { html, note, section, table } from "./elements";
-import { type Drawing, HALF, PERCENT, WIDTH, arranged, chart, figure } from "./figure";
-import { heading, inRows, legend, unitAxis } from "./figure";
+import {
+  type Drawing,
+  PERCENT,
+  arranged,
+  chart,
+  chartsAcross,
+  figure,
+  heading,
+  inRows,
+  legend,
+  unitAxis,
+} from "./figure";
+import { describeMoments, momentKeys, momentMarks, momentsIn } from "./moments";
 import { withGestures } from "./pointer";
 import { type TimeWindow, binAt, binText } from "./time_window";
 import { count, percent, time } from "./units";
 
-function drawKind(kind: LinkKind, edges: number[], timeWindow: TimeWindow): Drawing {
+function drawKind(width: number, kind: LinkKind, run: Run, timeWindow: TimeWindow): Drawing {
+  const edges = run.utilisation.edges_ps;
   const bins = timeWindow.binsOf(edges);
   const [from, to] = timeWindow.range;
   // A step curve holds each value until the next corner, so the last bin needs a closing corner.
@@ -22,7 +34,7 @@ function drawKind(kind: LinkKind, edges: number[], timeWindow: TimeWindow): Draw
     curve: "step-after",
   });
   const plot = chart({
-    width: HALF,
+    width,
     height: 180,
     x: unitAxis("Time", timeWindow.unit, { domain: timeWindow.domain, ticks: 6 }),
     y: unitAxis("Utilisation", PERCENT, { domain: [0, 100], ticks: 4, grid: true }),
@@ -31,6 +43,7 @@ function drawKind(kind: LinkKind, edges: number[], timeWindow: TimeWindow): Draw
       Plot.areaY(corners, { ...steps(kind.all), fill: BLUE }),
       Plot.ruleY([kind.mean], { stroke: INK, strokeWidth: 1.5, strokeDasharray: "5 3" }),
       Plot.ruleY([0]),
+      ...momentMarks(momentsIn(run.moments, timeWindow.range)),
     ],
   });
   withGestures(plot, {
@@ -40,6 +53,7 @@ function drawKind(kind: LinkKind, edges: number[], timeWindow: TimeWindow): Draw
         `${kind.name}, ${binText(edges, bin)}`,
         `All links: ${percent(kind.all[bin] ?? 0)}`,
         `Busiest link: ${percent(kind.busiest[bin] ?? 0)}`,
+        ...describeMoments(run.moments, [edges[bin] ?? 0, edges[bin + 1] ?? 0]),
       ];
     },
     zoom: (box) => {
@@ -47,7 +61,7 @@ function drawKind(kind: LinkKind, edges: number[], timeWindow: TimeWindow): Draw
     },
   });
   const title = `${kind.name}: ${count(kind.links, "link")}, mean ${percent(kind.mean)}`;
-  return arranged([[heading(HALF, title)], [plot]]);
+  return arranged([[heading(width, title)], [plot]]);
 }
 
 function peaksTable(uses: LinkUse[], kinds: LinkKind[]): HTMLElement {
@@ -84,17 +98,19 @@ export function utilisationSection(run: Run, timeWindow: TimeWindow): HTMLElemen
   const idle = kinds.filter(({ mean }) => mean === 0).map(({ name }) => name);
   if (used.length === 0)
     return section("utilisation", "Utilisation", note("No link carried anything."));
-  const draw = (): Drawing => {
-    const key = legend(WIDTH, [
+  const draw = (width: number): Drawing => {
+    const across = chartsAcross(width);
+    const key = legend(width, [
       { name: "All links of the kind", colour: BLUE },
       { name: "Their mean over the run", colour: INK, shape: "dashes" },
       { name: "The busiest link of each bin", colour: PALE_ORANGE },
+      ...momentKeys(run.moments),
     ]);
     return arranged([
       [key],
       ...inRows(
-        used.map((kind) => drawKind(kind, edges, timeWindow)),
-        2,
+        used.map((kind) => drawKind(width / across, kind, run, timeWindow)),
+        across,
       ),
     ]);
   };
@@ -105,7 +121,7 @@ export function utilisationSection(run: Run, timeWindow: TimeWindow): HTMLElemen
     "utilisation",
     "Utilisation",
     note(
-      `Bytes on the wire over the links' rate, in bins of ${time(edges[1] ?? 0)}. Drag to zoom. `,
+      `Bytes on the wire over the links' rate at the time, in bins of ${time(edges[1] ?? 0)}. Drag to zoom. `,
       idle.length > 0 && `Idle throughout: ${idle.join(", ")}. `,
       isCoarse && "For finer bins, run again with a larger series_cells.",
     ),

@@ -1,13 +1,26 @@
 // Draws the fabric tier above tier, with each cable coloured by its load or its pause time.
 import * as d3 from "d3";
 
-import { FAINT, INK, LOAD_RAMP, MUTED, PAUSE_RAMP, type Ramp } from "./colours";
+import { FAINT, INK, LOAD_RAMP, MUTED, PAUSE_RAMP, PURPLE, type Ramp, VERMILION } from "./colours";
 import type { Bundle, Group, Network, Run } from "./data";
 import { type Child, choice, note, section, svg } from "./elements";
-import { type Drawing, PERCENT, WIDTH, arranged, drawing } from "./figure";
-import { figure, rampLegend, text } from "./figure";
+import {
+  type Drawing,
+  type LegendEntry,
+  PERCENT,
+  arranged,
+  chartsAcross,
+  drawing,
+  figure,
+  inRows,
+  legend,
+  paragraph,
+  rampLegend,
+  text,
+  textWidth,
+} from "./figure";
 import { onHover } from "./pointer";
-import { count, percent, shortened, time, timeUnit } from "./units";
+import { count, percent, time, timeUnit } from "./units";
 
 interface Measure {
   key: "load" | "peak" | "paused";
@@ -70,7 +83,68 @@ function describeCable(network: Network, cable: Cable, measure: Measure): string
       ? `${measure.name}: none`
       : `${measure.name}${cables > 1 ? ", at worst" : ""}:`,
     ...worst.map(({ port, value }) => `${port}: ${measure.format(value)}`),
+    ...cable.flatMap((bundle) => bundle.fault ?? []),
+    ...(cable.some((bundle) => bundle.is_in_deadlock)
+      ? ["It is part of the deadlock's cycle."]
+      : []),
   ];
+}
+
+interface Trouble extends LegendEntry {
+  key: "is_dead" | "fault" | "is_in_deadlock";
+}
+
+// A cable is drawn as the first of these that it has.
+const TROUBLES: Trouble[] = [
+  { key: "is_in_deadlock", name: "The deadlock's cycle", colour: PURPLE, shape: "line" },
+  { key: "is_dead", name: "Was down", colour: VERMILION, shape: "dashes" },
+  { key: "fault", name: "Was slow, lossy or stuck", colour: VERMILION, shape: "dots" },
+];
+
+const troubleOf = (cable: Bundle[]): Trouble | undefined =>
+  TROUBLES.find(({ key }) => cable.some((bundle) => bundle[key]));
+
+function troubleLine(d: string, { key, colour, shape }: Trouble): SVGElement {
+  const dashes = shape === "line" ? "none" : shape === "dashes" ? "7 4" : "2 4";
+  const line = { class: key, d, stroke: colour, "stroke-width": 3, "stroke-dasharray": dashes };
+  return svg("path", { ...line, "pointer-events": "none" });
+}
+
+interface Place {
+  group: Group;
+  slot: number;
+  x: number;
+  y: number;
+}
+
+/** Names each run of boxes that are of one plane, or of the storage. */
+function partLabels(places: Place[], top: number): SVGElement[] {
+  const runs: Place[][] = [];
+  for (const place of places) {
+    const last = runs.at(-1)?.[0]?.group;
+    if (last?.tier === place.group.tier && last.part === place.group.part) runs.at(-1)?.push(place);
+    else runs.push([place]);
+  }
+  return runs.flatMap((run) => {
+    const [first, last] = [run[0], run.at(-1)];
+    if (!first?.group.part || !last) return [];
+    const [from, to] = [first.x - 0.4 * first.slot, last.x + 0.4 * last.slot];
+    const side = first.group.tier === top ? -1 : 1;
+    const halo = { stroke: "white", "stroke-width": 4, "paint-order": "stroke" };
+    const middle = Math.min((from + to) / 2, to + 10 - textWidth(first.group.part, 12) / 2);
+    return [
+      svg("path", {
+        d: `M${String(from)},${String(first.y + 12 * side)}H${String(to)}`,
+        stroke: INK,
+      }),
+      text(middle, first.y + 22 * side, first.group.part, {
+        class: "part",
+        "text-anchor": "middle",
+        "font-size": 12,
+        ...halo,
+      }),
+    ];
+  });
 }
 
 function tierLabel(name: string, groups: Group[], y: number): SVGElement[] {
@@ -90,9 +164,10 @@ const TIER_GAP = 125;
 function drawNetwork(network: Network, width: number, measure: Measure, most: number): Drawing {
   const tiers = d3.group(network.groups, (group) => group.tier);
   const top = network.tier_names.length - 1;
-  const yOf = (tier: number): number => 18 + (top - tier) * TIER_GAP;
+  const margin = network.groups.some(({ part }) => part) ? 34 : 18;
+  const yOf = (tier: number): number => margin + (top - tier) * TIER_GAP;
   const room = width - LEFT - 12;
-  const places = network.groups.map((group) => {
+  const places = network.groups.map((group): Place => {
     const peers = tiers.get(group.tier) ?? [];
     const slot = room / peers.length;
     return { group, slot, x: LEFT + slot * (peers.indexOf(group) + 0.5), y: yOf(group.tier) };
@@ -120,7 +195,9 @@ function drawNetwork(network: Network, width: number, measure: Measure, most: nu
       stroke: share > 0 ? measure.ramp(share) : FAINT,
       "stroke-width": (thickness(cable) * (0.6 + 0.7 * share)).toFixed(2),
     });
-    return { line: onHover(line, () => describeCable(network, cable, measure)), from, to };
+    const trouble = troubleOf(cable);
+    const mark = trouble && troubleLine(path.toString(), trouble);
+    return { line: onHover(line, () => describeCable(network, cable, measure)), mark, from, to };
   });
 
   const boxes = places.map((place) => {
@@ -133,7 +210,7 @@ function drawNetwork(network: Network, width: number, measure: Measure, most: nu
       "g",
       { class: "node" },
       svg("rect", { x: x - size / 2, y: y - 8, width: size, height: 16, rx: 2, fill }),
-      name.length * 6 < size && text(x, y, name, label),
+      textWidth(name, 11) + 4 < size && text(x, y, name, label),
     );
     const own = lines.filter(({ from, to }) => from === place || to === place);
     const light = (isOn: boolean) => (): void => {
@@ -148,48 +225,73 @@ function drawNetwork(network: Network, width: number, measure: Measure, most: nu
     ]);
   });
 
-  const layer = svg("g", { fill: "none" }, ...lines.map(({ line }) => line));
+  const layer = svg(
+    "g",
+    { fill: "none" },
+    ...lines.map(({ line }) => line),
+    ...lines.map(({ mark }) => mark),
+  );
   const labels = [...tiers].flatMap(([tier, groups]) =>
     tierLabel(network.tier_names[tier] ?? "", groups, yOf(tier)),
   );
-  return drawing(width, yOf(0) + 26, layer, ...boxes, ...labels);
+  return drawing(
+    width,
+    yOf(0) + margin + 8,
+    layer,
+    ...boxes,
+    ...labels,
+    ...partLabels(places, top),
+  );
 }
 
-function drawPanels(panels: Panel[], networkName: string, measure: Measure): Drawing {
-  const width = WIDTH / panels.length;
+// The colours of pauses reach at least this share of the run, so that a healthy fabric stays pale.
+const LONG_PAUSE = 0.25;
+
+function drawPanels(
+  figureWidth: number,
+  panels: Panel[],
+  networkName: string,
+  measure: Measure,
+): Drawing {
+  const across = Math.min(panels.length, chartsAcross(figureWidth));
+  const width = figureWidth / across;
   const networks = panels.map(({ run }) => run.networks.find(({ name }) => name === networkName));
+  const bundles = networks.flatMap((network) => network?.bundles ?? []);
   // Both panels share one colour scale, so that they can be compared.
-  const worst = valueOf(
-    networks.flatMap((network) => network?.bundles ?? []),
-    measure,
-  );
+  const worst = valueOf(bundles, measure);
   const isPause = measure.key === "paused";
-  const most = isPause ? worst : d3.nice(0, worst, 5)[1];
-  const titles = panels.map(({ titles: lines }) =>
-    drawing(
-      width,
-      20 * lines.length,
-      ...lines.map((line, row) =>
-        text(
-          (LEFT + width - 12) / 2,
-          10 + 19 * row,
-          shortened(line, (width - LEFT) / (row === 0 ? 7.5 : 6)),
-          {
-            "text-anchor": "middle",
-            ...(row === 0 ? { "font-weight": "bold", "font-size": 15 } : { fill: MUTED }),
-          },
-        ),
-      ),
-    ),
-  );
+  const most = isPause
+    ? Math.max(worst, LONG_PAUSE * (d3.max(panels, ({ run }) => run.end_ps) ?? 0))
+    : 1;
+  const titles = panels.map(({ run, titles: lines }) => {
+    const named =
+      run.networks.length > 1
+        ? [networkName ? `The network ${networkName}` : "The main network"]
+        : [];
+    return arranged(
+      [...lines, ...named].map((line, row) => [
+        paragraph(width, LEFT, line, row === 0 ? "bold" : "normal", row === 0 ? INK : MUTED),
+      ]),
+    );
+  });
   const sides = networks.map((network) =>
     network ? drawNetwork(network, width, measure, most || 1) : drawing(width, 0),
   );
   const key =
-    most > 0
-      ? rampLegend(measure.legend, measure.ramp, most, isPause ? timeUnit(most) : PERCENT)
-      : drawing(WIDTH, 42, text(64, 12, `${measure.legend}: zero everywhere.`));
-  return arranged([titles, sides, [key]]);
+    worst > 0
+      ? rampLegend(
+          figureWidth,
+          measure.legend,
+          measure.ramp,
+          most,
+          isPause ? timeUnit(most) : PERCENT,
+        )
+      : paragraph(figureWidth, 64, `${measure.legend}: zero everywhere.`);
+  const troubles = TROUBLES.filter((trouble) =>
+    bundles.some((bundle) => troubleOf([bundle]) === trouble),
+  );
+  const rows = d3.zip(inRows(titles, across), inRows(sides, across)).flat();
+  return arranged([...rows, [key], troubles.length > 0 ? [legend(figureWidth, troubles)] : []]);
 }
 
 /** `panels` is called at each redraw. It returns one panel, or two to draw side by side. */
@@ -205,7 +307,8 @@ export function wiringSection(
   const names = [...new Set(networks.map(({ name }) => name))];
   const network = choice("Network", names, (name) => name || "main", redraw);
   const measure = choice("Colour by", MEASURES, ({ name }) => name, redraw);
-  const draw = (): Drawing => drawPanels(panels(), network.chosen(), measure.chosen());
+  const draw = (width: number): Drawing =>
+    drawPanels(width, panels(), network.chosen(), measure.chosen());
   const shown = figure("wiring", draw, measure.element, network.element, ...controls);
   const isGrouped = networks.some(({ groups }) => groups.some(({ nodes }) => nodes > 1));
   const element = section(

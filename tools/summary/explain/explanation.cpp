@@ -91,11 +91,11 @@ std::string cause_phrase(const Cause& cause) {
       {"failure", "a failure at"},
       {"straggler", "a straggler at"},
       {"loss", "packet loss at"},
-      {"congestion_control", "congestion control, which left idle"},
+      {"congestion_control", "congestion control, which slowed the senders across"},
       {"timeout", "timeouts after losses at"},
       {"scale_up", "another job's traffic on"},
-      {"latency", "the latency of"},
-      {"window", "too small a window for the latency of"},
+      {"latency", "the latency of hop after hop, most at"},
+      {"window", "a window too small for the latency at"},
       {"placement", "groups placed across scale-up domains, on"}};
   return fmt::format("{} {}{}",
                      words.contains(cause.kind) ? words.at(cause.kind) : cause.kind + " at",
@@ -382,12 +382,13 @@ class ExplanationBuilder {
     });
     if (cause == result_.causes.end()) return times + "; no rule explains why.";
     const bool is_mostly_unexplained =
-        result_.causes.front().kind == "unexplained" && job_of(result_.causes.front()) == worst;
+        result_.causes.front().kind == "unexplained" && result_.causes.front().job == worst->job;
     const double share = cause->lost.real() / (worst->actual - worst->ideal).real();
     const char* const how = is_mostly_unexplained
-                                ? "; most of that is unexplained, and some is owing"
+                                ? "; the largest part of that is unexplained, and the next is owing"
                                 : ", owing above all";
-    return fmt::format("{}{} to {}.", times, share > 1 - kNotableLoss ? ", owing" : how,
+    return fmt::format("{}{} to {}.", times,
+                       share > 1 - kNotableLoss && !is_mostly_unexplained ? ", owing" : how,
                        cause_phrase(*cause));
   }
 

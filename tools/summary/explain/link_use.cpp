@@ -11,13 +11,17 @@ namespace {
 
 constexpr std::size_t kWindowGrowth = 8;
 
-// Returns the largest sum of `width` consecutive bins.
-double max_window_sum(const std::vector<double>& bins, std::size_t width) {
-  double sum = 0;
+// Returns the highest load over `width` consecutive bins. `rates` has the bits a second of each
+// bin.
+double peak_load(const std::vector<double>& bytes, const std::vector<double>& rates,
+                 std::size_t width, Time bin_width) {
+  double sent = 0;
+  double rate = 0;
   double most = 0;
-  for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-    sum += bins[bin] - (bin >= width ? bins[bin - width] : 0);
-    most = std::max(most, sum);
+  for (std::size_t bin = 0; bin < bytes.size(); ++bin) {
+    sent += bytes[bin] - (bin >= width ? bytes[bin - width] : 0);
+    rate += rates[bin] - (bin >= width ? rates[bin - width] : 0);
+    if (bin + 1 >= width) most = std::max(most, share_of_rate(sent, rate, bin_width));
   }
   return most;
 }
@@ -36,23 +40,25 @@ LinkUse use_of_kind(const std::string& name, const std::vector<std::size_t>& mem
   }
   std::vector<double> own(series.bins);
   std::vector<double> all(series.bins);
+  std::vector<double> own_rates(series.bins);
+  std::vector<double> all_rates(series.bins);
+  const scenarios::PortRates rates{ports.ports, ports.changes};
   double rate = 0;
   for (const std::size_t port : members) {
     for (std::size_t bin = 0; bin < series.bins; ++bin) {
-      own[bin] = static_cast<double>(series.tx_bytes[(bin * ports.ports.size()) + port]);
-      all[bin] += own[bin];
+      const Time start = series.bin_width * static_cast<std::int64_t>(bin);
+      all[bin] += own[bin] =
+          static_cast<double>(series.tx_bytes[(bin * ports.ports.size()) + port]);
+      all_rates[bin] += own_rates[bin] = rates.of(port, start, start + series.bin_width);
     }
-    rate += ports.ports[port].rate.real();
+    rate += rates.of(port, {}, end);
     for (std::size_t scale = 0; scale < widths.size(); ++scale) {
-      LinkUse::Peak& peak = use.peaks[scale];
-      peak.one_link = std::max(peak.one_link.value_or(0),
-                               share_of_rate(max_window_sum(own, widths[scale]),
-                                             ports.ports[port].rate.real(), peak.window));
+      std::optional<double>& peak = use.peaks[scale].one_link;
+      peak = std::max(peak.value_or(0), peak_load(own, own_rates, widths[scale], series.bin_width));
     }
   }
   for (std::size_t scale = 0; scale < widths.size(); ++scale) {
-    LinkUse::Peak& peak = use.peaks[scale];
-    peak.all_links = share_of_rate(max_window_sum(all, widths[scale]), rate, peak.window);
+    use.peaks[scale].all_links = peak_load(all, all_rates, widths[scale], series.bin_width);
   }
   use.mean = share_of_rate(std::reduce(all.begin(), all.end()), rate, end);
   return use;
