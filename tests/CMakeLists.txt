@@ -72,9 +72,11 @@ fabricsim_tests(quick
   topology/destination_paths_test.cpp
   topology/readers/cabling_test.cpp
   topology/readers/formats_test.cpp
+  topology/readers/real_files_test.cpp
   topology/routing_test.cpp
   traffic/algorithms_test.cpp
   traffic/chakra_test.cpp
+  traffic/measurement_files_test.cpp
   traffic/patterns_test.cpp
   traffic/placement_test.cpp
   traffic/text_traces_test.cpp

@@ -25,6 +25,7 @@ set(readers
   readers/assembly.cpp
   readers/cable_table.cpp
   readers/csv.cpp
+  readers/host_list.cpp
   readers/htsim.cpp
   readers/ibnetdiscover.cpp
   readers/inventory.cpp
@@ -33,6 +34,8 @@ set(readers
   readers/planes.cpp
   readers/read_wiring.cpp
   readers/roles.cpp
+  readers/slurm.cpp
+  readers/slurm_tree.cpp
   readers/tiers.cpp
   readers/values.cpp)
 target_sources(fabricsim_topology PRIVATE ${readers})

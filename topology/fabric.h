@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -40,6 +41,8 @@ struct Device {
   std::optional<int> radix;          // A switch's number of ports, cabled or not, if known.
   // The names that a wiring file gave the cabled ports. Empty where they are just numbered.
   std::vector<std::string> port_labels;
+  // The share of packets that a port's cable loses, where a wiring file gives one.
+  std::map<PortId, double> port_losses;
 
   [[nodiscard]] bool has_gpus() const {
     return tier == kServerTier && !is_storage && !is_aggregation_node;

@@ -30,11 +30,16 @@ add_library(fabricsim_traffic
   traces/chakra.cpp
   traces/chakra_file.cpp
   traces/chakra_groups.cpp
+  traces/chakra_omissions.cpp
+  traces/chakra_order.cpp
+  traces/chakra_tensors.cpp
   traces/connection_matrix.cpp
   traces/goal.cpp
-  traces/hpcc_flows.cpp
   traces/msccl.cpp
+  traces/nccl_json.cpp
   traces/nccl_log.cpp
+  traces/nccl_log_builder.cpp
+  traces/ns3_flows.cpp
   traces/simai.cpp
   traces/trace.cpp
   training/buckets.cpp

@@ -215,6 +215,19 @@ std::vector<Failure> find_failures(const Scenario& scenario, const NetworkSpec& 
     if (scenario.failures[position].network != spec.name) continue;
     failures.push_back(FailureFinder{scenario, position, spec, network}.find());
   }
+  // A cable that the wiring file calls lossy is a failure from the start.
+  const topology::Fabric& fabric = network.fabric;
+  for (NodeId node = 0; node < fabric.node_count(); ++node) {
+    for (const auto& [port, loss] : fabric.devices[node].port_losses) {
+      if (fabric.node(node).ports[port].peer < node) continue;
+      failures.push_back({.at = {},
+                          .repair_at = {},
+                          .links = {{node, port}},
+                          .effect = Failure::Effect::degraded,
+                          .rate = {},
+                          .loss = loss});
+    }
+  }
   return failures;
 }
 

@@ -279,6 +279,11 @@ void check_trace(const JobSpec& spec, IdleKeyFinder& keys) {
   const traffic::TraceFormat format = spec.trace_options.format;
   keys.need(format == msccl, {"size"}, "without format: msccl");
   keys.need(format == chakra, {"groups", "replicate"}, "without format: chakra");
+  keys.need(spec.trace->uses_teraflops, {"teraflops"},
+            "without Chakra nodes that give operations and no duration");
+  keys.need(spec.trace->uses_dimensions, {"dimensions"},
+            "without Chakra collectives that involved_dim limits");
+  keys.need(format == ns3_rdma, {"packet_size"}, "without format: ns3-rdma");
   keys.need(!spec.trace->flows.triggers.empty(), {"trigger_latency"}, "without triggers");
 }
 

@@ -65,7 +65,7 @@ class FlowPlacer {
     const traffic::Rank hosts = spec_.trace->ranks.value_or(0);
     const bool is_placed = spec_.servers || !spec_.choice.listed.empty() ||
                            spec_.rank_order != traffic::RankOrder::topology;
-    if (spec_.trace_options.format == traffic::TraceFormat::hpcc && !is_placed) {
+    if (is_for_ns3(spec_.trace_options.format) && !is_placed) {
       if (auto nics = nics_by_host_number(hosts)) return std::move(*nics);
     }
     std::vector<sim::NicId> nics;

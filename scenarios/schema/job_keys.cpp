@@ -224,10 +224,12 @@ JobTable trace_keys(bool lists_flows) {
   if (lists_flows) {
     keys.begin_group(KeyGroup::flow_lists);
     keys.add("time_unit", kUnset, duration(1_ps, 1000_ms),
-             "Of the starts. Default: 1us for `htsim`, and 1s for `hpcc`.", kOptions,
-             &Options::time_unit)
+             "Of the starts. Default: 1us for `htsim`, and else 1s.", kOptions, &Options::time_unit)
         .add("time_origin", "0us", within_a_day(), "The time in the file at which the job starts.",
              kOptions, &Options::time_origin)
+        .add("packet_size", kUnset, size(1_B, 1_MiB),
+             "`ns3-rdma`: the payload of the packets that it counts. Default: 1000B.", kOptions,
+             &Options::packet_size)
         .add("trigger_latency", "100ns", duration(1_ns, 1000_ms),
              "For a trigger to reach another server. htsim has none; a shorter one makes the run "
              "slower.",
@@ -239,7 +241,14 @@ JobTable trace_keys(bool lists_flows) {
              "`chakra`: a JSON file with the ranks of each process group.")
         .add("replicate", kUnset, flag(),
              "`chakra`: every GPU of the job runs the first rank's file.", kOptions,
-             &Options::replicate);
+             &Options::replicate)
+        .add("teraflops", kUnset, real(0.001, 1e9),
+             "`chakra`: what one GPU achieves. It times the nodes that give operations and no "
+             "duration.",
+             kOptions, &Options::teraflops)
+        .add("dimensions", kUnset, list_of(integer(1, traffic::kMaxRanks)),
+             "`chakra`: the size of each dimension that `involved_dim` counts.", kOptions,
+             &Options::dimensions);
   }
   return keys;
 }

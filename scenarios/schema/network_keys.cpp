@@ -44,7 +44,8 @@ void add_file(Table& keys) {
                                  {"csv", WiringFormat::csv},
                                  {"htsim", WiringFormat::htsim},
                                  {"simai", WiringFormat::simai},
-                                 {"hpcc", WiringFormat::hpcc}}),
+                                 {"hpcc", WiringFormat::hpcc},
+                                 {"slurm", WiringFormat::slurm}}),
            "Of `file`. Default: told from its content.", kExtras, &FabricExtras::format);
 }
 

@@ -53,7 +53,7 @@ void derive_links(NetworkSpec& network) {
   design.pod_link = {.rate = extras.pod_link_rate.value_or(design.uplink.rate),
                      .latency = extras.pod_link_latency.value_or(design.uplink.latency)};
   const auto& cable = design.wiring == topology::Wiring::tor ? extras.tor_cable : extras.rail_cable;
-  design.nic_link.latency = cable.value_or(design.nic_link.latency);
+  if (extras.files.empty()) design.nic_link.latency = cable.value_or(design.nic_link.latency);
 }
 
 // Returns the profiles that apply to a network.
@@ -107,11 +107,8 @@ NetworkSpec read_network(Value& section, const std::string& name,
     if (profile.is_file) network.profile_files.emplace_back(profile.name);
   }
   if (network.design.dual_tor) network.plan.bonding = network.extras.bonding;
-  if (network.extras.files.empty()) {
-    derive_links(network);
-  } else {
-    read_wiring_files(network, section, folder);
-  }
+  derive_links(network);
+  if (!network.extras.files.empty()) read_wiring_files(network, section, folder);
   return network;
 }
 

@@ -10,6 +10,8 @@
 #include <system_error>
 #include <vector>
 
+#include "sim/base/text_file.h"
+
 namespace fabricsim::scenarios {
 namespace {
 
@@ -20,6 +22,32 @@ constexpr std::array kDesignKeys{"wiring",           "servers",        "gpus_per
                                  "rail_spines",      "leaves_per_pod", "pod_oversubscription",
                                  "super_spines",     "nic_cables",     "uplink",
                                  "pod_link",         "nics_per_server"};
+
+// A Slurm file lists no cables, so these keys of a design still apply to it.
+constexpr std::string_view kSlurmKeys =
+    "wiring gpus_per_server nics_per_server oversubscription leaf_uplinks pod_oversubscription "
+    "uplink pod_link";
+
+// Returns the design that fills in what a file lacks. Slurm's leaves are taken as listed, unless
+// the user asks for rails.
+topology::Design design_for_file(const NetworkSpec& network, const Value& section) {
+  topology::Design design = network.design;
+  if (!given(section.find("fabric.wiring"))) design.wiring = topology::Wiring::tor;
+  return design;
+}
+
+void settle_slurm_keys(const topology::Design& design, const NetworkSpec& network, Value& section) {
+  if (design.wiring == topology::Wiring::rail_only) {
+    refuse(section.find("fabric.wiring")->origin, join_path(network.path(), "fabric.wiring"),
+           "with Slurm's topology.conf, valid values: tor, rail");
+  }
+  if (design.gpus_per_server % design.nics_in_server() != 0) {
+    refuse(section.find("fabric.nics_per_server")->origin,
+           join_path(network.path(), "fabric.nics_per_server"),
+           fmt::format("must divide gpus_per_server ({})", design.gpus_per_server));
+  }
+  if (!given(section.find("fabric.wiring"))) section.put("fabric.wiring", Value::scalar("tor", {}));
+}
 
 // Takes a setting that the wiring file states. It overrides defaults and profiles, but not a value
 // that the user gave.
@@ -66,12 +94,13 @@ void read_wiring_files(NetworkSpec& network, Value& section, const std::filesyst
     Value& item = listed.kind == Value::Kind::list ? listed.children[i] : listed;
     files[i] = resolve_file(item, path_of("fabric.file"), folder).string();
   }
-  const topology::Design& design = network.design;
+  const topology::Design design = design_for_file(network, section);
   topology::ParsedWiring wiring = topology::read_wiring({.files = {files.begin(), files.end()},
                                                          .format = network.extras.format,
-                                                         .default_rate = design.nic_link.rate,
-                                                         .default_latency = design.nic_link.latency,
+                                                         .design = design,
                                                          .name_prefix = network.name_prefix()});
+  const bool is_slurm = wiring.format == topology::WiringFormat::slurm;
+  if (is_slurm) settle_slurm_keys(design, network, section);
   if (wiring.scale_up) {
     set_unless_given(section, "fabric.scale_up.rate", wiring.scale_up->rate, "bps",
                      network.model.scale_up.rate);
@@ -94,6 +123,7 @@ void read_wiring_files(NetworkSpec& network, Value& section, const std::filesyst
     }
   }
   for (const char* key : kDesignKeys) {
+    if (is_slurm && is_among(key, kSlurmKeys)) continue;
     const std::string path = join_path("fabric", key);
     if (const Value* value = section.find(path); given(value)) {
       wiring.notes.push_back(no_effect_note(*value, path_of(path), "with fabric.file"));

@@ -47,11 +47,9 @@ void parse_scenario(const Scratch& folder, const std::string& input) {
 // Returns a parser of wiring files. Without `format`, the reader detects it from the content.
 Parser wiring_parser(std::optional<topology::WiringFormat> format) {
   return [=](const Scratch& folder, const std::string& input) {
-    topology::WiringSource source{.files = {},
-                                  .format = format,
-                                  .default_rate = 400_Gbps,
-                                  .default_latency = 1_us,
-                                  .name_prefix = {}};
+    topology::WiringSource source{.files = {}, .format = format, .design = {}, .name_prefix = {}};
+    source.design.gpus_per_server = 2;
+    source.design.nic_link = source.design.uplink = source.design.pod_link = {400_Gbps, 1_us};
     for (const std::string& file : files_in(input, format == topology::WiringFormat::csv ? 2 : 1)) {
       source.files.push_back(saved(folder, file, std::to_string(source.files.size())));
     }
@@ -89,6 +87,8 @@ void parse_chakra(const Scratch& folder, const std::string& input) {
   traffic::TraceOptions options;
   options.path = saved(folder, files[0], "trace.0.et");
   options.replicate = files.size() == 1;
+  options.teraflops = 400;
+  options.dimensions = {1, 2};
   if (files.size() > 1) saved(folder, files[1], "trace.1.et");
   if (files.size() > 2) options.groups = saved(folder, files[2], "groups.json");
   read_and_fit(options);
@@ -100,7 +100,7 @@ void parse_flow_sizes(const Scratch& folder, const std::string& input) {
 }
 
 void parse_nccl_log(const Scratch& folder, const std::string& input) {
-  traffic::read_nccl_log(saved(folder, input));
+  traffic::read_nccl_logs(saved(folder, input));
 }
 
 }  // namespace
@@ -113,6 +113,7 @@ const std::map<std::string, Parser>& parsers() {
       {"cabling-csv", wiring_parser(WiringFormat::csv)},
       {"ibnetdiscover", wiring_parser(WiringFormat::ibnetdiscover)},
       {"htsim-topology", wiring_parser(WiringFormat::htsim)},
+      {"slurm-topology", wiring_parser(WiringFormat::slurm)},
       {"ns3-topology", wiring_parser(std::nullopt)},  // HPCC's and SimAI's.
       {"chakra", parse_chakra},
       {"goal", trace_parser(TraceFormat::goal)},
@@ -120,6 +121,8 @@ const std::map<std::string, Parser>& parsers() {
       {"msccl", trace_parser(TraceFormat::msccl)},
       {"htsim-matrix", trace_parser(TraceFormat::htsim)},
       {"hpcc-flows", trace_parser(TraceFormat::hpcc)},
+      {"ns3-rdma-flows", trace_parser(TraceFormat::ns3_rdma)},
+      {"conweave-flows", trace_parser(TraceFormat::conweave)},
       {"flow-sizes", parse_flow_sizes},
       {"nccl-log", parse_nccl_log}};
   return all;

@@ -1,16 +1,13 @@
 // The report in headless Chromium. What it shows is held against the HDF5 file, as h5dump reads it.
 import assert from "node:assert/strict";
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import path from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
+import { test } from "node:test";
 
-import { launchBrowser } from "../../tools/report/browser.js";
+import { UNITS, amountIn, assertShows, cellsOf, drag, pointAt, press } from "./pages.js";
+import { savedFigures, tooltipsOf, withReport } from "./pages.js";
 import { CONGESTED, ROOT, attribute, column, folder, mean, portName } from "./scratch.js";
 import { rows, shell, sum, write } from "./scratch.js";
-
-const browser = await launchBrowser();
-after(() => browser.close());
 
 write("job.yaml", CONGESTED);
 shell("fabricsim run job.yaml -o run.h5");
@@ -18,104 +15,12 @@ const end = attribute("run.h5", "end_ps");
 const ports = rows("run.h5", "ports", [
   "node",
   "port",
-  "peer",
+  "peer", "nic",
   "rate_bps",
   "tx_bytes",
   "paused_ps",
 ]);
 const binStarts = column("run.h5", "series/time_ps");
-
-/** Hands the report's page to `use`, and then requires that it made no request and no error. */
-async function withReport(operands, use) {
-  shell(`fabricsim report ${operands} -o report.html`);
-  const address = pathToFileURL(path.join(folder, "report.html")).href;
-  const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, offline: true });
-  page.setDefaultTimeout(20_000);
-  const faults = [];
-  page.on("console", (message) => faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("request", (request) => {
-    if (request.url() !== address && !request.url().startsWith("data:")) faults.push(request.url());
-  });
-  await page.goto(address);
-  assert.deepEqual(faults, []);
-  await use(page);
-  assert.doesNotMatch(
-    await page.locator("main").evaluate((main) => main.outerHTML),
-    /NaN|undefined/,
-  );
-  assert.deepEqual(faults, []);
-  await page.close();
-}
-
-const UNITS = { ps: 1, ns: 1e3, µs: 1e6, ms: 1e9, s: 1e12, "%": 0.01 };
-Object.assign(UNITS, { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 });
-
-/** The first quantity of `text`, in picoseconds, bytes or as a share. */
-function amountIn(text) {
-  const [, digits, unit] = /(\d[\d,.]*) ?(%|\S*)/.exec(text);
-  return Number(digits.replaceAll(",", "")) * (UNITS[unit.replace(/[,)]$/, "")] ?? 1);
-}
-
-/** To the four digits that the page shows, or the three of a percentage. */
-function assertShows(text, expected) {
-  const tolerance = /^[^\d]*[\d.]+%/.test(text) ? 5.1e-3 : 5.1e-4;
-  assert.ok(
-    Math.abs(amountIn(text) - expected) <= tolerance * expected,
-    `${text}, not ${expected}`,
-  );
-}
-
-const press = (scope, name) => scope.getByRole("button", { name, exact: true }).first().click();
-const tooltipOf = (page) => page.locator(".tooltip:not([hidden]) div").allTextContents();
-const cellsOf = (scope) =>
-  scope
-    .locator("tbody tr")
-    .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
-
-/** Moves the mouse to shares of the width and height of the first chart in a section. */
-async function pointAt(page, section, x, y) {
-  const area = page.locator(`${section} .plot-area`).first();
-  await area.scrollIntoViewIfNeeded();
-  const box = await area.boundingBox();
-  await page.mouse.move(box.x + x * box.width, box.y + y * box.height);
-  return tooltipOf(page);
-}
-
-async function drag(page, section, from, to) {
-  await pointAt(page, section, ...from);
-  await page.mouse.down();
-  await pointAt(page, section, ...to);
-  await page.mouse.up();
-}
-
-/** For marks that others may cover. */
-const tooltipsOf = (marks) =>
-  marks.evaluateAll((all) =>
-    all.map((mark) => {
-      mark.dispatchEvent(new PointerEvent("pointermove"));
-      return [...document.querySelectorAll(".tooltip div")].map((line) => line.textContent);
-    }),
-  );
-
-/** Saves each figure, and parses it as XML. Gives their texts by name. */
-async function savedFigures(page) {
-  const texts = {};
-  for (const button of await page.getByRole("button", { name: "Save SVG" }).all()) {
-    const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
-    const saved = await page.evaluate(
-      (source) => {
-        const root = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
-        const strangers = root.querySelectorAll("parsererror, script, b, foreignObject").length;
-        return { kind: root.constructor.name, strangers, text: root.textContent };
-      },
-      readFileSync(await download.path(), "utf8"),
-    );
-    assert.deepEqual([saved.kind, saved.strangers], ["SVGSVGElement", 0]);
-    texts[download.suggestedFilename()] = saved.text;
-  }
-  return texts;
-}
 
 /** The bin of /series that a tooltip's "1 to 2 µs" names. */
 function binNamed(text) {
@@ -167,7 +72,7 @@ test("each cable has its ports' load and pause time", () =>
       const used = ports.filter((port) => valueOf(port) > 0);
       assert.equal(lines.length, new Set(used.map(({ node, peer }) => node + peer)).size);
       for (const [name, value] of lines.map((line) => line.split(": "))) {
-        const { node, peer } = ports.find((port) => portName(port) === name);
+        const { node, peer } = ports.find((port) => portName(port, ports) === name);
         const parallel = ports.filter((port) => port.node === node && port.peer === peer);
         assertShows(value, Math.max(...parallel.map(valueOf)));
       }
@@ -182,7 +87,7 @@ test("the heat map and utilisation hover, and zoom together", () =>
     const heatAt = async (x, y) => {
       const [name, when, queue, held] = await pointAt(page, "#heat", x, y);
       const bin = binNamed(when);
-      const cell = bin * ports.length + ports.findIndex((port) => portName(port) === name);
+      const cell = bin * ports.length + ports.findIndex((port) => portName(port, ports) === name);
       assertShows(queue, queues[cell]);
       assertShows(held, paused[cell]);
       return { name, bin, queue: queues[cell], held: paused[cell] };
@@ -280,6 +185,7 @@ test("an unfinished run, a healthy one, several networks and one without causes 
   shell("fabricsim run $EXAMPLES/deadlock.yaml -o stuck.h5", 3);
   await withReport("stuck.h5", async (page) => {
     assert.match(await page.textContent("header"), /deadlock/i);
+    assert.ok((await page.locator("#wiring .is_in_deadlock").count()) >= 4);
   });
   shell(`fabricsim run $EXAMPLES/superpod.yaml -o several.h5 --set 'jobs=[]' --set series_cells=9000 \\
          --set 'flows=[{network: management, src: 3, dst: 32, size: 20kB}]'`);

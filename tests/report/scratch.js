@@ -48,7 +48,14 @@ export function rows(file, table, names) {
   );
 }
 
-export const portName = ({ node, port, peer }) => `${node} port ${port} (to ${peer})`;
+/** Names a row of /ports as the manual says, in a fabric of two tiers. */
+export function portName({ node, port, peer, nic }, ports) {
+  if (node.startsWith("server")) return `${node} NIC ${nic} (to ${peer})`;
+  if (peer.startsWith("server")) return `${node} port ${port} (to ${peer} NIC ${nic})`;
+  if (node.startsWith("spine")) return `${node} port ${port} (to ${peer})`;
+  const first = ports.find((each) => each.node === node && each.peer.startsWith("spine"));
+  return `${node} uplink ${port - first.port} (to ${peer})`;
+}
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const mean = (values) => sum(values) / values.length;
 

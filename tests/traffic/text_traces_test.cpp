@@ -193,6 +193,28 @@ TEST_F(HpccFlows, KeepTheirTimesAndPrioritiesAndFindTheirHostsAmongTheSwitches) 
                   "format: hpcc");
 }
 
+TEST_F(HpccFlows, AreToldFromThoseOfNs3RdmaAndConWeave) {
+  const std::string keys = "time_origin: 2s, format: ";
+  const std::string counting_packets = "1\n1 0 3 50 2.001 9.0";
+  for (const std::string& yaml : {job_of("a.txt", counting_packets, keys + "ns3-rdma"),
+                                  job_of("b.txt", "1\n1 0 3 25 2.001 9", keys + "ns3-rdma, packet_size: 2000B"),
+                                  job_of("c.txt", "1\n1 0 3 50000 2.001", keys + "conweave")}) {
+    const sim::FlowRecord flow = run(yaml).results.flows.at(0);
+    EXPECT_EQ(flow.bytes, 50'000_B) << yaml;
+    EXPECT_EQ(flow.start, 1_ms);
+  }
+  expect_refusals("flows.txt", {{counting_packets, "format: ns3-rdma has packets"}, {"1\n1 0 3 50000 2.0", "format: conweave"}}, "format: hpcc");
+  expect_refusals("flows.txt", {{"1\n1 0 3 100 50000 2.0", "give format: hpcc"}}, "format: ns3-rdma");
+}
+
+TEST_F(Simai, ReadsTheHeadersOfAicb) {
+  for (const std::string keys : {"ep: 2 mode: 1", "expert_parallel_npu_group: 2"}) {
+    const std::string text = "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 1 " + keys +
+                             "\n1\nexperts -1 0 ALLTOALL_EP 8000 0 NONE 0 0 NONE 0 0";
+    EXPECT_EQ(run(job_of("w.txt", text, "format: simai")).results.totals.delivered, 4000_B * 4);
+  }
+}
+
 TEST_F(Simai, TheColumnAndTheSuffixPickTheGroup) {
   write("w.txt",
         "HYBRID_TRANSFORMER model_parallel_NPU_group: 2 ep: 2 all_gpus: 8\n4\n"

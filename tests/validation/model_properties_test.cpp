@@ -105,7 +105,8 @@ RC_GTEST_PROP(AnyModel, StoresAScenarioThatGivesItsDigestAndNamesNoIdleKey, ()) 
   FullDraw draw;
   draw.draw_losses();
   const scenarios::Outcome outcome = draw.run();
-  const std::string stored = stored_scenario(scenario(draw.yaml, draw.sets), outcome.idle_keys);
+  const std::string stored =
+      portable_scenario(scenario(draw.yaml, draw.sets), outcome.idle_keys).yaml;
   RC_ASSERT(digest(run(stored).results) == digest(outcome.results));
   for (const std::string& note : notes(stored)) {
     RC_LOG() << note;

@@ -43,6 +43,13 @@ TEST_F(SampleTraces, TheRingMovesTheSameMessagesInThreeFormats) {
   }
 }
 
+// The last bucket of gradients, 2,431,040 floats, is whole only when the backward pass has ended. A
+// rank of four sends 1.5 times that.
+TEST_F(SampleTraces, PyTorchsLastAllReduceIsExposedOnSlowLinks) {
+  const std::string yaml = job_on(4, folder() / "chakra/pytorch_rank0", "replicate: true");
+  EXPECT_GT(collective_time(run(yaml, {"fabric.link.rate=5Gbps"})), transmit_time(4_B * 2'431'040 * 3 / 2, 5_Gbps));
+}
+
 TEST_F(SampleTraces, HaveTheirCountsAndRunToTheirEnds) {
   std::vector<Sample> samples{
       {"htsim-cm/incast.cm", "", 16, 15, 30e6},

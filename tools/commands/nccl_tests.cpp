@@ -140,7 +140,7 @@ void fit_profile(const CommandLine& line, const Value& document, const scenarios
 
 void run_tests(const CommandLine& line) {
   const std::optional<NcclLog> log =
-      line.has("log") ? std::optional{traffic::read_nccl_log(line.text("log"))} : std::nullopt;
+      line.has("log") ? std::optional{chosen_log(line)} : std::nullopt;
   const Value document = test_document(line, log);
   const scenarios::Plan sample = make_plan(scenarios::read_scenario(with_size(document, 1024_MiB)));
   for (const std::string& note : sample.notes()) {
@@ -173,7 +173,9 @@ Status nccl_tests_command(const Arguments& arguments) {
       .option("maxbytes,e", "SIZE", "Default: 128M.")
       .option("stepfactor,f", "N", "Between sizes. Default: 2.")
       .option("log", "FILE",
-              "The output of a real run: simulate its sizes, and show both with the error.")
+              "The output or JSON of a real run: simulate its sizes, and show both with the error.")
+      .option("test", "N",
+              "With --log: which of the file's tests, from 1, if --collective does not tell.")
       .option("fit", "FILE",
               "With --log: calibrate the server's profile to that run, and write it here.")
       .scenario_options()
@@ -181,6 +183,8 @@ Status nccl_tests_command(const Arguments& arguments) {
       .flag("json", "Print the table as JSON.");
   if (!line.parse(arguments)) return Status::done;
 
+  if (line.has("test") && !line.has("log"))
+    line.refuse("--test needs --log, the file that holds the tests");
   if (line.has("fit") && !line.has("log")) line.refuse("--fit needs --log, the run to fit to");
   if (line.has("fit") && !boost::iends_with(line.text("fit"), ".yaml") &&
       !boost::iends_with(line.text("fit"), ".yml")) {

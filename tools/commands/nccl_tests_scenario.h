@@ -7,6 +7,9 @@
 
 namespace fabricsim::tools {
 
+// Reads the file of --log, and returns the test in it that --test or --collective selects.
+traffic::NcclLog chosen_log(const CommandLine& line);
+
 // Returns a scenario of one collective, placed as the scenario's first job or else as the log says.
 scenarios::Value test_document(const CommandLine& line, const std::optional<traffic::NcclLog>& log);
 

@@ -128,8 +128,12 @@ class Assembler {
       fabric_.network.nodes[node_of_[id]].ports.push_back(
           {.peer = node_of_[far(port).device],
            .peer_port = port_ids_[port.cable][1 - port.side],
-           .rate = cable.rate.value_or(source_.default_rate),
-           .latency = cable.latency.value_or(source_.default_latency)});
+           .rate = cable.rate.value_or(source_.design.nic_link.rate),
+           .latency = cable.latency.value_or(source_.design.nic_link.latency)});
+      if (cable.loss > 0) {
+        fabric_.devices[node_of_[id]].port_losses[port_ids_[port.cable][port.side]] =
+            cable.loss.value_or(0);
+      }
       if (port.side == 1) continue;
       if (!cable.rate) inventory_.notes.count(no_rate_, cable.place.text());
       if (!cable.latency) inventory_.notes.count(no_latency_, cable.place.text());
@@ -182,10 +186,11 @@ class Assembler {
   Inventory& inventory_;
   const WiringSource& source_;
   const FileLocation& file_;
-  std::string no_rate_ = "cables with no rate, given " + readable(source_.default_rate);
-  std::string no_latency_ = "cables with no latency, given " + readable(source_.default_latency);
-  std::vector<NodeId> node_of_;                  // By BoxId.
-  std::vector<std::vector<Port>> ports_;         // By BoxId.
+  std::string no_rate_ = "cables with no rate, given " + readable(source_.design.nic_link.rate);
+  std::string no_latency_ =
+      "cables with no latency, given " + readable(source_.design.nic_link.latency);
+  std::vector<NodeId> node_of_;                  // By DeviceId.
+  std::vector<std::vector<Port>> ports_;         // By DeviceId.
   std::vector<std::array<PortId, 2>> port_ids_;  // By cable and side.
   std::unordered_map<std::int64_t, std::uint32_t> domains_;
   Fabric fabric_;

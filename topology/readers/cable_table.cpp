@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 
 #include "sim/base/csv_text.h"
 
@@ -17,8 +18,9 @@ constexpr std::size_t kMostCells = 16'384;  // As many columns as a spreadsheet 
 // that of a cable's start or end.
 constexpr auto kColumnWords = std::to_array<std::string_view>(
     {"device devicename node host hostname name", "port portname interface", "role", "plane",
-     "radix", "domain", "nics", "nic", "rail", "rack", "speed linkspeed bandwidth rate",
-     "latency delay"});
+     "radix", "domain", "nics", "nic", "rail", "terminationtype", "rack",
+     "speed linkspeed bandwidth rate", "latency delay", "length cablelength", "lengthunit",
+     "loss lossrate errorrate"});
 constexpr auto kSideWords =
     std::to_array<std::string_view>({"start source src from local a aside aend",
                                      "end destination dest dst target to remote peer b z bside "
@@ -32,7 +34,7 @@ std::pair<std::string_view, std::string_view> split_unit(std::string_view headin
     return {heading.substr(0, bracket), trimmed(unit.substr(0, unit.find_first_of(")]")))};
   }
   const std::size_t last = heading.find_last_of(" _") + 1;
-  if (!is_among(lower_case(heading.substr(last)), "mbps gbps mb/s gb/s ns us")) {
+  if (!is_among(lower_case(heading.substr(last)), "mbps gbps mb/s gb/s ns us m ft")) {
     return {heading, {}};
   }
   return {heading.substr(0, last), heading.substr(last)};
@@ -42,7 +44,18 @@ std::pair<std::string_view, std::string_view> split_unit(std::string_view headin
 std::string key_of(std::string_view heading) {
   std::string key = lower_case(split_unit(heading).first);
   std::erase_if(key, [](char letter) { return !is_letter(letter) && !is_digit(letter); });
-  return key.starts_with("fields") ? key.substr(6) : key;
+  if (key.starts_with("fields")) key.erase(0, 6);
+  // NetBox heads its columns "side_a_name" for import, and "Side A" or "Termination A" on export.
+  static const std::map<std::string_view, std::string_view> kNetBoxColumns{
+      {"device", "device"}, {"name", "port"}, {"type", "terminationtype"}};
+  for (const std::string_view word : {"side", "termination"}) {
+    if (!key.starts_with(word) || !is_among(key.substr(word.size(), 1), "a b")) continue;
+    const std::string rest = key.substr(word.size() + 1);
+    if (rest.empty()) return key[word.size()] + std::string{word == "side" ? "device" : "port"};
+    return key[word.size()] +
+           (kNetBoxColumns.contains(rest) ? std::string{kNetBoxColumns.at(rest)} : rest);
+  }
+  return key;
 }
 
 bool is_heading_of(std::string_view key, Column column, std::size_t side) {
@@ -91,7 +104,8 @@ bool CableTable::parse_header() {
       std::size_t& found = index_[id][side] = kAbsent;
       for (std::size_t at = 0; at < keys.size(); ++at) {
         if (!is_heading_of(keys[at], column, side)) continue;
-        if (found != kAbsent && column != Column::rack) duplicates = {found, at};
+        if (found != kAbsent && column != Column::rack && column != Column::length)
+          duplicates = {found, at};
         found = std::min(found, at);
       }
       if (found == kAbsent && column <= Column::port) return false;

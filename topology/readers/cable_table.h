@@ -23,9 +23,13 @@ enum class Column : std::uint8_t {
   nics,
   nic,
   rail,
+  termination_type,
   rack,
   speed,
-  latency
+  latency,
+  length,
+  length_unit,
+  loss
 };
 
 class CableTable {
@@ -48,7 +52,7 @@ class CableTable {
   [[nodiscard]] std::vector<std::string_view> unused_headings() const;
 
  private:
-  static constexpr std::size_t kColumns = static_cast<std::size_t>(Column::latency) + 1;
+  static constexpr std::size_t kColumns = static_cast<std::size_t>(Column::loss) + 1;
   static constexpr std::size_t kAbsent = std::string_view::npos;
 
   CableTable(const TextFile& file, char separator, std::string_view rest, std::size_t line);

@@ -146,27 +146,67 @@ class CsvReader {
                              place.text());
       return;
     }
+    if (!joins_interfaces(row)) {
+      inventory_.notes.count("power and console cables, left out", place.text());
+      return;
+    }
     Cable cable{.ends = {read_end(row, 0), read_end(row, 1)},
                 .rate = read_rate(row),
-                .latency = {},
+                .latency = read_latency(row),
                 .place = place};
-    if (const std::string_view text = row.cell(Column::latency); !text.empty()) {
-      cable.latency = parse_latency(text, row.unit(Column::latency), place);
+    if (const std::string_view text = row.cell(Column::loss); !text.empty()) {
+      cable.loss =
+          parse_loss(row.unit(Column::loss) == "%" && !text.ends_with('%') ? std::string{text} + '%'
+                                                                           : std::string{text},
+                     place);
     }
     if (!inventory_.add_cable(std::move(cable))) {
       inventory_.notes.count("rows that repeat a cable, counted once", place.text());
     }
   }
 
+  // NetBox lists every kind of cable, and says what each end is plugged into.
+  static bool joins_interfaces(const CableTable& row) {
+    const std::string types = lower_case(row.cell(Column::termination_type, 0)) +
+                              lower_case(row.cell(Column::termination_type, 1));
+    if (contains(types, "front") || contains(types, "rear")) {
+      row.place().refuse(
+          "this cable ends at a patch panel; export NetBox's interface connections, which lead "
+          "through panels");
+    }
+    return !contains(types, "power") && !contains(types, "console");
+  }
+
+  std::optional<Time> read_latency(const CableTable& row) {
+    if (const std::string_view text = row.cell(Column::latency); !text.empty()) {
+      return parse_latency(text, row.unit(Column::latency), row.place());
+    }
+    const std::string_view length = row.cell(Column::length);
+    if (is_blank(length)) return std::nullopt;
+    const std::optional<Time> latency =
+        latency_of_length(length, row.has(Column::length_unit) ? row.cell(Column::length_unit)
+                                                               : row.unit(Column::length));
+    inventory_.notes.count(
+        latency ? "cables whose latency is taken from their length, at 5.05 ns a metre"
+                : "lengths that are not like 3m or 10ft, not used",
+        row.place().text());
+    return latency;
+  }
+
   static std::optional<Rate> read_rate(const CableTable& row) {
     const std::string_view text = row.cell(Column::speed);
     if (text.empty()) return std::nullopt;
     const std::string_view unit = row.unit(Column::speed);
-    if (unit.empty() && to_number(text).value_or(1000) < 1000) {
-      row.place().refuse(fmt::format(
-          "the speed {} has no unit, and is small for Mb/s; write it like 400Gbps or 100Mbps, or "
-          "head the column 'Speed (Gb/s)'",
-          excerpt(text)));
+    // A bare number is in Mb/s. Below 10 Gb/s, Ethernet has only these speeds, and others may mean
+    // Gb/s.
+    const bool is_doubtful =
+        to_number(text).value_or(10'000) < 10'000 && !is_among(text, "1000 2500 5000");
+    if (unit.empty() && is_doubtful) {
+      row.place().refuse(
+          fmt::format("the speed {} has no unit, and could be in Mb/s or Gb/s; write it like "
+                      "400Gbps or 100Mbps, or "
+                      "head the column 'Speed (Gb/s)'",
+                      excerpt(text)));
     }
     return parse_rate(text, unit.empty() ? "Mbps" : unit, row.place());
   }

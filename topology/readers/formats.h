@@ -23,4 +23,7 @@ Inventory read_simai(const TextFile& file);
 bool is_hpcc(const TextFile& file);
 Inventory read_hpcc(const TextFile& file);
 
+bool is_slurm(const TextFile& file);
+Inventory read_slurm(const TextFile& file, const Design& design);
+
 }  // namespace fabricsim::topology::readers

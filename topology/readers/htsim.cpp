@@ -92,8 +92,8 @@ class HtsimReader {
 
   Inventory read() {
     read_tiers();
-    build_tree();
     read_switch_latency();
+    build_tree();
     note_ratios();
     inventory_.notes.add("htsim gives a host one NIC, so each host is a server with one GPU");
     return std::move(inventory_);
@@ -217,13 +217,19 @@ class HtsimReader {
     const auto latency_of = [&](const Tier& tier) {
       return tier.section->has(kKey) ? 1_ns * tier.section->count(kKey, 0, 1'000'000'000) : Time{};
     };
-    const Time latency = latency_of(tiers_[0]);
-    inventory_.switch_latency = latency;
-    for (const Tier& tier : tiers_) {
-      if (latency_of(tier) == latency) continue;
+    const Time least = latency_of(std::ranges::min(tiers_, {}, latency_of));
+    inventory_.switch_latency = least;
+    // A packet crosses two cables of each switch, so each takes half of what that switch adds.
+    Time below;
+    for (Tier& tier : tiers_) {
+      const Time extra = latency_of(tier) - least;
+      tier.downlink.latency += (below + extra) / 2;
+      below = extra;
+      if (extra == Time{}) continue;
       inventory_.notes.add(
-          fmt::format("Switch_Latency_ns differs between tiers; every switch gets tier 0's {}",
-                      readable(latency)));
+          fmt::format("Switch_Latency_ns differs between tiers; every switch gets {}, and the rest "
+                      "is added to its cables",
+                      readable(least)));
     }
   }
 

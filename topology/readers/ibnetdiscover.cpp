@@ -58,10 +58,18 @@ std::string_view description_in(std::string_view comment) {
   return trimmed(comment.substr(0, comment.rfind('"')));
 }
 
-bool is_node_line(const Lines& lines) {
-  const std::vector<std::string_view> words = lines.words();
-  return words.size() >= 3 && is_among(lower_case(words[0]), "switch ca hca rt") &&
-         words[2].starts_with('"');
+// Returns the number of ports, as text, if the line is like: Switch 64 "S-guid". A terminal may
+// have dropped the tabs between those.
+std::optional<std::string_view> port_count_in(std::string_view line) {
+  if (!contains(line, "\"")) return std::nullopt;
+  const std::string_view head = take_until(line, '"');
+  const auto letters =
+      static_cast<std::size_t>(std::ranges::find_if_not(head, is_letter) - head.begin());
+  const std::string_view count = trimmed(head.substr(letters));
+  if (!is_among(lower_case(head.substr(0, letters)), "switch ca hca rt") ||
+      split_words(count).size() != 1)
+    return std::nullopt;
+  return count;
 }
 
 // Returns an adapter's host name in lower case. It is empty if the adapter still has its factory
@@ -94,6 +102,7 @@ class IbnetdiscoverReader {
     }
     add_servers();
     add_switches();
+    take_lower_rates();
     for (const PortLine& line : port_lines_) add_cable(line);
     for (const IbNode& node : nodes_) {
       if (!node.is_cabled) inventory_.notes.count("records with no cabled port", node.place.text());
@@ -107,8 +116,8 @@ class IbnetdiscoverReader {
     const std::string_view first_word = lines.words().front();
     if (text.starts_with('[')) {
       read_port(text, lines.place());
-    } else if (is_node_line(lines)) {
-      read_node(lines);
+    } else if (const auto ports = port_count_in(text)) {
+      read_node(lines, *ports);
     } else if (is_among(lower_case(first_word), "switch ca hca rt")) {
       lines.place().refuse(R"(a node's line must be like: Switch 64 "S-guid" # "name")");
     } else if (!contains(first_word, "=")) {
@@ -131,12 +140,12 @@ class IbnetdiscoverReader {
     return entry->second;
   }
 
-  void read_node(const Lines& lines) {
+  void read_node(const Lines& lines, std::string_view ports) {
     std::string_view text = lines.text();
     const std::string_view id = take_between(text, '"', '"');
     current_ = find_or_add_node(id, text, lines.place());
     nodes_[*current_].ports =
-        parse_count(lines.words()[1], "the number of ports", 1, sim::kMaxPorts, lines.place());
+        parse_count(ports, "the number of ports", 1, sim::kMaxPorts, lines.place());
   }
 
   void read_port(std::string_view text, const FileLocation& place) {
@@ -157,6 +166,21 @@ class IbnetdiscoverReader {
     }
     for (const IbPort& end : line.ends) nodes_[end.node].is_cabled = true;
     port_lines_.push_back(line);
+  }
+
+  // The two ends of a cable are read at different times, and may report different widths or speeds.
+  void take_lower_rates() {
+    using End = std::pair<std::uint32_t, std::int64_t>;
+    std::map<std::pair<End, End>, PortLine*> first_line_of;
+    for (PortLine& line : port_lines_) {
+      const End near{line.ends[0].node, line.ends[0].number};
+      const End far{line.ends[1].node, line.ends[1].number};
+      PortLine& first = *first_line_of.try_emplace(std::minmax(near, far), &line).first->second;
+      if (!first.rate || !line.rate || first.rate == line.rate) continue;
+      first.rate = line.rate = std::min(first.rate, line.rate);
+      inventory_.notes.count("cables whose ends report different rates, given the lower",
+                             line.place.text());
+    }
   }
 
   void add_servers() {
@@ -249,7 +273,7 @@ class IbnetdiscoverReader {
 
 bool is_ibnetdiscover(const TextFile& file) {
   for (Lines lines{file}; lines.next();) {
-    if (contains(lines.text(), "\"") && is_node_line(lines)) return true;
+    if (port_count_in(lines.text())) return true;
   }
   return false;
 }

@@ -11,8 +11,8 @@ template <class Value>
 void merge_duplicate(std::optional<Value>& kept, const std::optional<Value>& again,
                      const FileLocation& first, const FileLocation& second) {
   if (kept && again && *kept != *again) {
-    second.refuse(fmt::format("this cable has another rate or latency at {}; make the two agree",
-                              first.text()));
+    second.refuse(fmt::format(
+        "this cable has another rate, latency or loss at {}; make the two agree", first.text()));
   }
   if (!kept) kept = again;
 }
@@ -58,6 +58,7 @@ bool Inventory::add_cable(Cable cable) {
       Cable& first = cables[entry->second];
       merge_duplicate(first.rate, cable.rate, first.place, cable.place);
       merge_duplicate(first.latency, cable.latency, first.place, cable.place);
+      merge_duplicate(first.loss, cable.loss, first.place, cable.place);
       return false;
     }
     for (std::string& port : ports) {

@@ -48,6 +48,7 @@ struct Cable {
   std::optional<Rate> rate;
   std::optional<Time> latency;
   FileLocation place;
+  std::optional<double> loss{};  // The share of packets that it loses.
 };
 
 // Collects the notes for the user, merging those of the same kind.
@@ -78,7 +79,7 @@ class Inventory {
 
   DeviceId add_device(DeviceRecord record, const FileLocation& place);
   // Adds a cable. Returns false if there is one between the same two named ports already; then it
-  // only fills in a rate or latency which that one lacks.
+  // only fills in a rate, latency or loss which that one lacks.
   bool add_cable(Cable cable);
 
   // Returns, by DeviceId, the switches that each switch is cabled to, sorted and without repeats.

@@ -158,19 +158,17 @@ class Ns3Reader {
     std::size_t first = node_id(words[0]);
     std::size_t second = node_id(words[1]);
     const LinkSpec link{parse_rate(words[2], "", place), parse_latency(words[3], "", place)};
-    const double loss = to_number(words[4]).value_or(-1);
-    if (loss < 0 || loss > 1) {
-      place.refuse(fmt::format("the loss is {}; it must be from 0 to 1", excerpt(words[4])));
-    }
-    if (loss > 0) inventory_.notes.count("links whose loss rate is not modelled", place.text());
+    const double loss = parse_loss(words[4], place);
 
     if (nodes_[first].kind == Kind::nv_switch) std::swap(first, second);
     if (nodes_[second].kind != Kind::nv_switch) {
       inventory_.add_cable({.ends = {nodes_[first].end, nodes_[second].end},
                             .rate = link.rate,
                             .latency = link.latency,
-                            .place = place});
+                            .place = place,
+                            .loss = loss});
     } else if (nodes_[first].kind == Kind::endpoint) {
+      if (loss > 0) inventory_.notes.count("NVLinks whose loss rate is not modelled", place.text());
       nv_links_.push_back({.gpu = first, .nv_switch = second, .link = link});
     } else {
       inventory_.notes.count("links from an NVSwitch to another switch, left out", place.text());

@@ -18,6 +18,7 @@ namespace {
 
 WiringFormat format_of(const TextFile& file) {
   if (is_ibnetdiscover(file)) return WiringFormat::ibnetdiscover;
+  if (is_slurm(file)) return WiringFormat::slurm;
   if (is_csv(file)) return WiringFormat::csv;
   if (is_htsim(file)) return WiringFormat::htsim;
   if (is_simai(file)) return WiringFormat::simai;
@@ -26,15 +27,15 @@ WiringFormat format_of(const TextFile& file) {
   if (lower_case(file.name).ends_with(".csv")) return WiringFormat::csv;
   file.whole().refuse(
       "cannot tell the format from the content; set fabric.format to ibnetdiscover, csv, htsim, "
-      "simai or hpcc");
+      "simai, hpcc or slurm");
 }
 
-Inventory read_files(std::span<const TextFile> files, std::optional<WiringFormat> stated) {
+Inventory read_files(std::span<const TextFile> files, WiringFormat format, const Design& design) {
   const TextFile& file = files.front();
-  const WiringFormat format = stated ? *stated : format_of(file);
   if (format == WiringFormat::csv) return read_csv(files);
   if (files.size() > 1) file.whole().refuse("only cabling CSVs can be combined; give one file");
   if (format == WiringFormat::ibnetdiscover) return read_ibnetdiscover(file);
+  if (format == WiringFormat::slurm) return read_slurm(file, design);
   if (format == WiringFormat::htsim) return read_htsim(file);
   return format == WiringFormat::simai ? read_simai(file) : read_hpcc(file);
 }
@@ -115,7 +116,8 @@ ParsedWiring read_wiring(const WiringSource& source) {
   std::ranges::transform(source.files, std::back_inserter(files), load_text);
   const FileLocation file = files.front().whole();
 
-  Inventory inventory = read_files(files, source.format);
+  const WiringFormat format = source.format ? *source.format : format_of(files.front());
+  Inventory inventory = read_files(files, format, source.design);
   filter_cables(inventory);
   sort_devices(inventory);
   check_size(inventory, file);
@@ -123,7 +125,12 @@ ParsedWiring read_wiring(const WiringSource& source) {
   recognise_planes(inventory);
   recognise_nics(inventory);
   Fabric fabric = assemble(inventory, source, file);
+  if (format == WiringFormat::slurm) {
+    fabric.network.gpus_per_nic =
+        static_cast<std::uint32_t>(source.design.gpus_per_server / source.design.nics_in_server());
+  }
   return {.fabric = std::move(fabric),
+          .format = format,
           .scale_up = inventory.scale_up,
           .switch_latency = inventory.switch_latency,
           .notes = inventory.notes.lines()};

@@ -8,23 +8,25 @@
 #include <vector>
 
 #include "sim/api/config.h"
+#include "topology/design/design.h"
 #include "topology/fabric.h"
 
 namespace fabricsim::topology {
 
-enum class WiringFormat : std::uint8_t { ibnetdiscover, csv, htsim, simai, hpcc };
+enum class WiringFormat : std::uint8_t { ibnetdiscover, csv, htsim, simai, hpcc, slurm };
 
 struct WiringSource {
   std::vector<std::filesystem::path> files;  // Only the csv format can have several.
   std::optional<WiringFormat> format;        // If unset, it is detected from the content.
-  // These apply to cables for which the file gives no rate or latency.
-  Rate default_rate;
-  Time default_latency;
+  // Its NIC link applies to cables for which the file gives no rate or latency. A Slurm file also
+  // takes its NICs and uplinks from here.
+  Design design;
   std::string name_prefix;
 };
 
 struct ParsedWiring {
   Fabric fabric;
+  WiringFormat format = WiringFormat::csv;
   std::optional<sim::ScaleUpConfig> scale_up;  // Only SimAI's files state it.
   std::optional<Time> switch_latency;          // Only htsim's files state it.
   // Lists what the file says that is not modelled, and every assumption made, one line for each

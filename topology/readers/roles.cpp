@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "topology/readers/recognition.h"
@@ -44,8 +47,12 @@ Role role_by_name(std::string_view name) {
 
 Role role_by_port(std::string_view port) {
   const std::vector<std::string> words = runs_of_letters(port);
+  // The host's name may come first, as in "AB101 ibp11s0f0".
+  for (const std::string& word : words) {
+    if (is_among(word, "mlx hca ibp ibs enp ens eno rdma")) return Role::server;
+  }
   if (words.empty()) return Role::unknown;
-  if (is_among(words[0], "mlx hca nic ibp ibs enp ens eno gpu rail rdma")) return Role::server;
+  if (is_among(words[0], "nic gpu rail")) return Role::server;
   return is_among(words[0], "ethernet swp") ? Role::network_switch : Role::unknown;
 }
 
@@ -59,10 +66,10 @@ class RoleFinder {
     const bool names_cover_spines = any_cable_joins(Role::network_switch);
     // A device with only one neighbour is a server, because a switch there would carry nothing.
     guess(Role::server, [&](DeviceId id) {
-      return !peers_[id].empty() &&
-             std::ranges::count(peers_[id], peers_[id][0]) == std::ssize(peers_[id]) &&
-             !is_server(peers_[id][0]) && peers_[peers_[id][0]].size() > peers_[id].size();
+      return has_one_peer(id) && !is_server(peers_[id][0]) &&
+             peers_[peers_[id][0]].size() > peers_[id].size();
     });
+    guess_lone_hosts();
     guess(Role::network_switch, [&](DeviceId id) {
       return std::ranges::any_of(peers_[id], [&](DeviceId peer) { return is_server(peer); });
     });
@@ -87,6 +94,10 @@ class RoleFinder {
 
  private:
   [[nodiscard]] bool is_server(DeviceId id) const { return inventory_.devices[id].is_server(); }
+  [[nodiscard]] bool has_one_peer(DeviceId id) const {
+    return !peers_[id].empty() &&
+           std::ranges::count(peers_[id], peers_[id][0]) == std::ssize(peers_[id]);
+  }
   [[nodiscard]] bool any_cable_joins(Role role) const {
     return std::ranges::any_of(inventory_.cables, [&](const Cable& cable) {
       return inventory_.devices[cable.ends[0].device].role == role &&
@@ -126,6 +137,33 @@ class RoleFinder {
       inventory_.devices[id].role = role;
       note(inventory_.devices[id], "their cables (StartRole and EndRole would state it)");
     }
+  }
+
+  // A host that is alone on a leaf without uplinks looks just like that leaf. Of the two, it is the
+  // one whose name has the letters of more servers' names, or else that stands in the servers'
+  // column.
+  void guess_lone_hosts() {
+    std::map<std::vector<std::string>, int> servers_named;
+    for (const DeviceRecord& record : inventory_.devices) {
+      if (record.is_server()) ++servers_named[runs_of_letters(record.name)];
+    }
+    std::array<int, 2> servers_in_column{};
+    std::vector<std::size_t> column_of(inventory_.devices.size());
+    for (const Cable& cable : inventory_.cables) {
+      for (const std::size_t side : {0, 1}) {
+        column_of[cable.ends[side].device] = side;
+        if (is_server(cable.ends[side].device)) ++servers_in_column[side];
+      }
+    }
+    const auto likeness = [&](DeviceId id) {
+      const int namesakes = servers_named[runs_of_letters(inventory_.devices[id].name)];
+      return std::tuple{inventory_.devices[id].role != Role::network_switch, namesakes,
+                        servers_in_column[column_of[id]]};
+    };
+    guess(Role::server, [&](DeviceId id) {
+      return has_one_peer(id) && has_one_peer(peers_[id][0]) && !is_server(peers_[id][0]) &&
+             likeness(id) > likeness(peers_[id][0]);
+    });
   }
 
   void note(const DeviceRecord& record, std::string_view evidence) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -34,6 +35,14 @@ constexpr auto kLaneRates = std::to_array<Unit>({{"sdr", 2e9},
 constexpr auto kTimeUnits =
     std::to_array<Unit>({{"ps", 1}, {"ns", 1e3}, {"us µs μs", 1e6}, {"ms", 1e9}, {"s", 1e12}});
 
+constexpr double kMetre = kTimePerMetre.real();
+constexpr auto kCableUnits = std::to_array<Unit>({{"m meter meters metre metres", kMetre},
+                                                  {"km kilometers", kMetre * 1000},
+                                                  {"cm centimeters", kMetre / 100},
+                                                  {"ft feet", kMetre * 0.3048},
+                                                  {"in inches", kMetre * 0.0254},
+                                                  {"mi miles", kMetre * 1609.344}});
+
 std::optional<double> size_of(std::string_view name, std::span<const Unit> units) {
   const std::string key = lower_case(trimmed(name));
   for (const Unit& unit : units) {
@@ -64,6 +73,17 @@ std::optional<double> infiniband_rate(std::string_view text) {
   return lanes * *lane;
 }
 
+// Reads the name of an Ethernet medium, such as "400GBASE-DR4", "1000BASE-T" or "400G-SR8".
+std::optional<double> ethernet_rate(std::string_view text) {
+  const std::string name = lower_case(text);
+  if (contains(name, "base"))
+    return quantity(name.substr(0, name.find("base")), "mbps", kRateUnits);
+  const std::size_t end = name.find_first_of("- ");
+  if (end == std::string::npos || !is_among(name.substr(end + 1, 2), "cr dr er fr kr lr sr vr zr"))
+    return std::nullopt;
+  return quantity(name.substr(0, end), "none", kRateUnits);
+}
+
 }  // namespace
 
 Rate parse_rate(std::string_view text, std::string_view bare_unit, const FileLocation& place) {
@@ -74,9 +94,11 @@ Rate parse_rate(std::string_view text, std::string_view bare_unit, const FileLoc
   }
   std::optional<double> rate = quantity(text, bare_unit, kRateUnits);
   if (!rate) rate = infiniband_rate(text);
+  if (!rate) rate = ethernet_rate(text);
   if (!rate) {
     place.refuse(
-        fmt::format("{} is not a rate; write it like 400Gbps, 2.5Gbps or 4xNDR (SDR to XDR), with "
+        fmt::format("{} is not a rate; write it like 400Gbps, 2.5Gbps, 400GBASE-DR4 or 4xNDR (SDR "
+                    "to XDR), with "
                     "no thousands separator",
                     excerpt(text)));
   }
@@ -96,6 +118,22 @@ Time parse_latency(std::string_view text, std::string_view bare_unit, const File
     place.refuse(fmt::format("the latency {} is not within 1 ns to 1 s", excerpt(text)));
   }
   return Time{static_cast<std::int64_t>(*time)};
+}
+
+std::optional<Time> latency_of_length(std::string_view text, std::string_view bare_unit) {
+  const std::optional<double> time = quantity(text, bare_unit, kCableUnits);
+  if (!time || *time <= 0 || *time > 1e12) return std::nullopt;
+  return std::max(1_ns, Time{static_cast<std::int64_t>(*time)});
+}
+
+double parse_loss(std::string_view text, const FileLocation& place) {
+  const bool is_percentage = text.ends_with('%');
+  const double loss =
+      to_number(trimmed(text.substr(0, text.size() - (is_percentage ? 1 : 0)))).value_or(-1) /
+      (is_percentage ? 100 : 1);
+  if (loss < 0 || loss > 1)
+    place.refuse(fmt::format("the loss is {}; it must be from 0 to 1", excerpt(text)));
+  return loss;
 }
 
 }  // namespace fabricsim::topology::readers

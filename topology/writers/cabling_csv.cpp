@@ -24,9 +24,10 @@ std::string decimal(std::int64_t amount, std::int64_t unit) {
   return text;
 }
 
-// Cabling sheets give speeds as bare Mb/s. One below 1 Gb/s gets a unit, so as not to read as Gb/s.
+// Cabling sheets give speeds as bare Mb/s. One below 10 Gb/s gets a unit, so as not to read as
+// Gb/s.
 std::string speed_cell(Rate rate) {
-  return decimal(rate.count(), 1'000'000) + (rate < 1_Gbps ? "Mbps" : "");
+  return decimal(rate.count(), 1'000'000) + (rate < 10_Gbps ? "Mbps" : "");
 }
 
 // Returns a device's cells for role, plane and radix.
@@ -39,15 +40,21 @@ std::string device_cells(const Device& device) {
       device.plane, device.radix ? std::to_string(*device.radix) : "");
 }
 
+// Returns a cable's last cell with its comma, or nothing if it loses no packets.
+std::string loss_cell(const Device& device, PortId port) {
+  const auto loss = device.port_losses.find(port);
+  return loss == device.port_losses.end() ? "" : fmt::format(",{}", loss->second);
+}
+
 void write_cable(const Fabric& fabric, NodeId node, PortId port, std::string_view server_cells,
                  std::ostream& out) {
   const sim::Link& link = fabric.node(node).ports[port];
-  out << fmt::format("{},{},{},{},{},{}ns,{},{},{}\n", csv_field(fabric.node(node).name),
-                     csv_field(fabric.port_label(node, port)),
-                     csv_field(fabric.node(link.peer).name),
-                     csv_field(fabric.port_label(link.peer, link.peer_port)), speed_cell(link.rate),
-                     decimal(link.latency.count(), 1000), device_cells(fabric.devices[node]),
-                     device_cells(fabric.devices[link.peer]), server_cells);
+  out << fmt::format(
+      "{},{},{},{},{},{}ns,{},{},{}{}\n", csv_field(fabric.node(node).name),
+      csv_field(fabric.port_label(node, port)), csv_field(fabric.node(link.peer).name),
+      csv_field(fabric.port_label(link.peer, link.peer_port)), speed_cell(link.rate),
+      decimal(link.latency.count(), 1000), device_cells(fabric.devices[node]),
+      device_cells(fabric.devices[link.peer]), server_cells, loss_cell(fabric.devices[node], port));
 }
 
 void write_server(const Fabric& fabric, NodeId server, std::ostream& out) {
@@ -74,7 +81,9 @@ void write_server(const Fabric& fabric, NodeId server, std::ostream& out) {
 
 void write_cabling_csv(const Fabric& fabric, std::ostream& out) {
   out << "StartDevice,StartPort,EndDevice,EndPort,Speed,Latency,StartRole,StartPlane,StartRadix,"
-         "EndRole,EndPlane,EndRadix,StartDomain,StartNics,StartNic,StartRail\n";
+         "EndRole,EndPlane,EndRadix,StartDomain,StartNics,StartNic,StartRail";
+  const auto is_lossless = [](const Device& device) { return device.port_losses.empty(); };
+  out << (std::ranges::all_of(fabric.devices, is_lossless) ? "\n" : ",Loss\n");
   for (NodeId id = 0; id < fabric.network.server_count; ++id) write_server(fabric, id, out);
   for (NodeId id = fabric.network.server_count; id < fabric.node_count(); ++id) {
     const std::vector<sim::Link>& ports = fabric.node(id).ports;

@@ -4,21 +4,63 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "sim/base/numbers.h"
 #include "traffic/collectives/collective.h"
 
 namespace fabricsim::traffic {
 
+namespace {
+
+// Files that round their shares may end this far from the whole.
+constexpr double kRounding = 1e-3;
+
+// Splits a row into its cells, without quotes and percent signs. A comma is a decimal mark if
+// something else sets the cells apart.
+std::vector<std::string> cells_of(std::string_view line) {
+  std::string text{take_until(line, '#')};
+  const auto cells = [&] {
+    std::vector<std::string> found;
+    for (std::string_view word : split_words(text)) {
+      while (word.starts_with(',')) word.remove_prefix(1);
+      while (word.ends_with(',')) word.remove_suffix(1);
+      if (!word.empty()) found.emplace_back(word);
+    }
+    return found;
+  };
+  std::ranges::replace_if(text, [](char letter) { return contains(";|%\"", {&letter, 1}); }, ' ');
+  if (cells().size() == 1) std::ranges::replace(text, ',', ' ');
+  return cells();
+}
+
+double parse_size(std::string cell, const FileLocation& place) {
+  if (cell.size() > 4 && cell[cell.size() - 4] == ',') {
+    place.refuse(
+        fmt::format("the size is {}, whose comma could be a decimal mark or set thousands apart; "
+                    "write it without",
+                    excerpt(cell)));
+  }
+  std::ranges::replace(cell, ',', '.');
+  return parse_number(cell, "the size", kLargestMessage.real(), place);
+}
+
+double parse_percentage(std::string cell, const FileLocation& place) {
+  std::ranges::replace(cell, ',', '.');
+  return parse_number(cell, "the percentage", 100 * (1 + kRounding), place);
+}
+
+}  // namespace
+
 SizeDistribution::SizeDistribution(const std::filesystem::path& path) {
-  TextFile file = load_text(path);
-  std::ranges::replace_if(
-      file.text, [](char letter) { return letter == ',' || letter == ';'; }, ' ');
+  const TextFile file = load_text(path);
+  bool has_percent_sign = false;
   Lines lines{file};
   FileLocation last = file.whole();
   while (lines.next()) {
-    const std::vector<std::string_view> words = lines.words();
+    const std::vector<std::string> words = cells_of(lines.text());
     // Lines before the first row may be a title or a heading, and are skipped.
     if (words.empty() || (points_.empty() && std::ranges::none_of(words.front(), is_digit))) {
       continue;
@@ -29,8 +71,9 @@ SizeDistribution::SizeDistribution(const std::filesystem::path& path) {
           "expected a size in bytes and the percentage of flows up to it, such as '4000 50' or "
           "'4000 99.5'");
     }
-    const Point point{.bytes = parse_number(words[0], "the size", kLargestMessage.real(), last),
-                      .share = parse_number(words[1], "the percentage", 100, last)};
+    has_percent_sign |= contains(lines.text().substr(0, lines.text().find('#')), "%");
+    const Point point{.bytes = parse_size(words[0], last),
+                      .share = parse_percentage(words[1], last)};
     if (!points_.empty() &&
         (point.bytes < points_.back().bytes || point.share < points_.back().share)) {
       last.refuse("sizes and percentages must rise from row to row");
@@ -40,7 +83,8 @@ SizeDistribution::SizeDistribution(const std::filesystem::path& path) {
     points_.push_back(point);
   }
   const double whole = points_.empty() ? 0 : points_.back().share;
-  if (whole != 100 && whole != 1) {
+  if (std::abs((whole / 100) - 1) > kRounding &&
+      (has_percent_sign || std::abs(whole - 1) > kRounding)) {
     last.refuse("the last row must reach 100, or 1 if the rows give shares");
   }
   for (Point& point : points_) point.share /= whole;

@@ -1,9 +1,9 @@
-// Reads Chakra execution traces, which have a file for each rank. Only data dependencies count,
-// because in PyTorch's traces control dependencies name missing nodes and the node itself.
+// Reads Chakra execution traces, which have a file for each rank.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -14,7 +14,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -23,6 +22,8 @@
 #include "traffic/programs/checks.h"
 #include "traffic/traces/chakra_file.h"
 #include "traffic/traces/chakra_groups.h"
+#include "traffic/traces/chakra_omissions.h"
+#include "traffic/traces/chakra_order.h"
 #include "traffic/traces/trace.h"
 
 namespace fabricsim::traffic {
@@ -30,8 +31,9 @@ namespace {
 
 class ChakraReader {
  public:
-  explicit ChakraReader(const TraceOptions& options) : options_{options} {
-    if (!options.groups.empty()) groups_ = read_process_groups(options.groups);
+  explicit ChakraReader(const TraceOptions& options)
+      : options_{options}, groups_file_{options.groups} {
+    if (!groups_file_.empty()) groups_ = read_process_groups(groups_file_);
     groups_.try_emplace("0");
   }
 
@@ -40,7 +42,8 @@ class ChakraReader {
     ranks_ = static_cast<Rank>(trace_.files.size());
 
     for (const std::filesystem::path& file : trace_.files) read_rank(file);
-    if (!options_.groups.empty()) trace_.files.push_back(options_.groups);
+    look_for_groups_file();
+    if (!groups_file_.empty()) trace_.files.push_back(groups_file_);
     trace_.counts.details = {{"nodes", nodes_},
                              {"collectives", trace_.counts.operations - sends_},
                              {"sends", sends_},
@@ -50,6 +53,7 @@ class ChakraReader {
       trace_.program = [script = std::move(program_.scripts.front())](Rank ranks) {
         return replicated(script, ranks);
       };
+      trace_.notes = omissions_.notes();
       return std::move(trace_);
     }
     if (ranks_ == 1 && trace_.counts.operations > 0) {
@@ -59,6 +63,7 @@ class ChakraReader {
           trace_.files.front().string(), trace_.counts.operations);
     }
     form_groups();
+    trace_.notes = omissions_.notes();
     check_program(program_, options_.path.string());
     trace_.set_program(std::move(program_));
     return std::move(trace_);
@@ -73,30 +78,62 @@ class ChakraReader {
     prefix_ = file.string() + ": node ";
     Script& script = program_.scripts.emplace_back(prefix_);
     group_index_by_name_.emplace_back();
-    std::unordered_map<std::uint64_t, TaskId> task_of;
-    std::vector<std::pair<std::uint64_t, TaskId>> needs;
+    ChakraOrder order;
     for_each_chakra_node(file, [&](const ChakraNode& node) {
       if (std::cmp_greater(++nodes_, kMaxTasks)) {
         refuse(node, fmt::format("a trace may have {} nodes", kMaxTasks));
       }
       Task task = task_for(node);
       task.origin = node.id;
-      const TaskId id = script.add(task);
-      if (!task_of.try_emplace(node.id, id).second) refuse(node, "another node has this id");
-      for (const std::uint64_t needed : node.data_dependencies) needs.emplace_back(needed, id);
+      script.add(task);
+      omissions_.look_at(node);
+      if (!order.add(node, !std::holds_alternative<Compute>(task.action)))
+        refuse(node, "another node has this id");
     });
-    if (task_of.empty()) {
+    if (order.empty()) {
       throw InputError{file.string() + ": has no nodes; it is cut short, or no Chakra trace"};
     }
-    for (const auto& [needed, task] : needs) {
-      if (!task_of.contains(needed)) {
-        throw InputError{fmt::format("{}: depends on node {}, which is not in the file",
-                                     script.place_of(task), needed)};
-      }
-      script.add({.from = task_of[needed], .to = task});
-    }
-    dependencies_ += std::ssize(needs);
+    order.write_to(script, omissions_);
+    dependencies_ += order.stated_dependencies();
     script.seal();
+  }
+
+  // Reads the generator's own file of groups, if some group's members are still unknown.
+  void look_for_groups_file() {
+    const auto has_unknown_group = [&](const auto& indices) {
+      return std::ranges::any_of(indices,
+                                 [&](const auto& entry) { return !groups_.contains(entry.first); });
+    };
+    if (!groups_file_.empty() || std::ranges::none_of(group_index_by_name_, has_unknown_group))
+      return;
+    groups_file_ = groups_file_beside(trace_.files.front());
+    if (groups_file_.empty()) return;
+    for (auto& [name, ranks] : read_process_groups(groups_file_)) groups_[name] = std::move(ranks);
+  }
+
+  Time duration_of(const ChakraNode& node) {
+    double picoseconds = static_cast<double>(node.microseconds) * (1_us).real();
+    if (node.microseconds == 0 && node.num_ops.value_or(0) != 0) {
+      if (node.num_ops < 0) refuse(node, "its num_ops is negative");
+      if (!options_.teraflops) {
+        refuse(node,
+               "gives its operations (num_ops) and no duration; give the job the key teraflops, "
+               "which is what one GPU achieves, such as teraflops: 400");
+      }
+      // One teraflop is one operation in a picosecond.
+      picoseconds = static_cast<double>(node.num_ops.value_or(0)) / *options_.teraflops;
+      trace_.uses_teraflops = true;
+    }
+    if (picoseconds > kDay.real()) refuse(node, "lasts more than a day");
+    if (node.microseconds > 0) return 1_us * static_cast<std::int64_t>(node.microseconds);
+    return Time{std::llround(picoseconds)};
+  }
+
+  // The CPU is stream 1. Kernels that name no stream share stream 0.
+  std::uint32_t stream_of(const ChakraNode& node) {
+    if (node.is_on_cpu()) return 1;
+    const std::optional<std::int64_t> stream = node.stream ? node.stream : node.tid;
+    return stream ? streams_.try_emplace(*stream, streams_.size() + 2).first->second : 0;
   }
 
   Task task_for(const ChakraNode& node) {
@@ -107,15 +144,11 @@ class ChakraReader {
     }
     if (node.type == ChakraNode::kMetadata) add_process_groups(node.input_values, groups_);
     // On the CPU, even a collective is only the call that launches one.
-    const bool on_cpu = node.is_cpu_op.value_or(0) != 0;
-    const bool only_calls = on_cpu && node.comm_size.value_or(0) == 0;
+    const bool only_calls = node.is_on_cpu() && node.comm_size.value_or(0) == 0;
     if (node.type <= ChakraNode::kCompute || only_calls) {
-      if (std::cmp_greater(node.microseconds, kDay.count() / (1_us).count())) {
-        refuse(node, "lasts more than a day");
-      }
-      const Time duration = 1_us * static_cast<std::int64_t>(node.microseconds);
+      const Time duration = duration_of(node);
       trace_.counts.compute_ps += duration.real();
-      return {.action = Compute{.duration = duration, .stream = on_cpu ? 1U : 0U}};
+      return {.action = Compute{.duration = duration, .stream = stream_of(node)}};
     }
     if (node.type == ChakraNode::kCollective) return {.action = join_for(node)};
     const std::int64_t tag = node.comm_tag.value_or(0);
@@ -157,6 +190,34 @@ class ChakraReader {
     return size;
   }
 
+  // Returns the name of a collective's group. One that involved_dim defines is named here.
+  std::string group_of(const ChakraNode& node) {
+    if (!node.pg_name.empty()) return node.pg_name;
+    const std::vector<bool>& is_involved = node.involved_dim;
+    if (std::ranges::count(is_involved, false) == 0) return "0";
+    const std::vector<std::int64_t>& sizes = options_.dimensions;
+    double product = 1;
+    for (const std::int64_t size : sizes) product *= static_cast<double>(size);
+    if (options_.replicate) {
+      refuse(node, "its involved_dim leaves out some ranks, so the trace cannot be replicated");
+    }
+    if (sizes.empty() || sizes.size() > is_involved.size() || product != ranks_) {
+      refuse(
+          node,
+          fmt::format(
+              "its involved_dim limits it to some of {} dimensions, whose sizes the trace does not "
+              "give; list them in the job's key dimensions, as in ASTRA-sim's npus_count, with a "
+              "product of {}",
+              is_involved.size(), ranks_));
+    }
+    trace_.uses_dimensions = true;
+    std::vector<Rank> ranks = ranks_along(sizes, is_involved, program_.scripts.size() - 1);
+    std::string name = fmt::format("of rank {} along ", ranks.front());
+    for (std::size_t each = 0; each < sizes.size(); ++each) name += is_involved[each] ? '1' : '0';
+    groups_.try_emplace(name, std::move(ranks));
+    return name;
+  }
+
   CollectiveCall join_for(const ChakraNode& node) {
     using enum Collective;
     constexpr std::array kByType{allreduce, reduce,   allgather,     gather,        scatter,
@@ -172,7 +233,7 @@ class ChakraReader {
     // PyTorch's barrier is an AllReduce of one value.
     if (type == kBarrier) trace_.counts.add_operation({});
     const Bytes size = type == kBarrier ? 4_B : counted_size(node);
-    const std::string name{node.pg_name.empty() ? "0" : node.pg_name};
+    const std::string name = group_of(node);
     if (options_.replicate && !(groups_.contains(name) && groups_[name].empty())) {
       refuse(node,
              fmt::format("its group {} is not that of all ranks, so the trace cannot be replicated",
@@ -286,13 +347,14 @@ class ChakraReader {
         script->resize_collective(script->collectives_of(membership)[call],
                                   sum / std::ssize(requests));
       }
-      trace_.notes = {
-          "all-to-alls whose size differs between ranks run with the mean size; the key skew makes "
-          "them uneven"};
+      omissions_.count(Omission::uneven_all_to_all);
     }
   }
 
   const TraceOptions& options_;
+  std::filesystem::path groups_file_;
+  ChakraOmissions omissions_;
+  std::map<std::int64_t, std::uint32_t> streams_;
   Trace trace_;
   Program program_;
   ProcessGroups groups_;

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <set>
@@ -27,7 +29,13 @@ using google::protobuf::io::CodedInputStream;
 // A record is limited, because its decoded fields take many times its size in memory.
 constexpr std::uint64_t kMaxRecordBytes = 16 << 20;
 
+// These attributes label a node, or tie it to PyTorch's own records, and bear on no time or
+// traffic.
+constexpr std::string_view kDescriptiveAttributes =
+    "rf_id fw_parent fw_tid seq_id scope op_schema op_type inputs outputs y_tensor_size";
+
 struct Damaged : std::exception {};
+struct OldSchema : std::exception {};
 
 void for_each_field(std::string_view message, const auto& visit) {
   Fields fields;
@@ -69,8 +77,8 @@ std::string unpack(const std::filesystem::path& path, const FileLocation& place)
   return bytes;
 }
 
-// Decodes an attribute's value, which has one field number for each type. Empty unless it is an
-// integer or a bool.
+// Decodes an attribute's value, which has one field number for each type. Empty unless it is a
+// whole number or a bool.
 std::optional<std::int64_t> whole_number_of(const Field& field) {
   for (const int plain : {7, 9, 11, 13, 27}) {
     if (is_number(field, plain)) return field.varint();
@@ -84,48 +92,100 @@ std::optional<std::int64_t> whole_number_of(const Field& field) {
     return static_cast<std::int32_t>(field.fixed32());
   }
   if (field.type() == Field::TYPE_FIXED64 && (number == 21 || number == 25)) return field.fixed64();
+  double real = NAN;
+  if (field.type() == Field::TYPE_FIXED64 && number == 3)
+    real = std::bit_cast<double>(field.fixed64());
+  if (field.type() == Field::TYPE_FIXED32 && number == 5)
+    real = std::bit_cast<float>(field.fixed32());
+  if (std::abs(real) < 9e18 && real == std::floor(real)) return static_cast<std::int64_t>(real);
   return std::nullopt;
 }
 
+// Appends a repeated field's numbers, packed or not, if it has this field number.
+template <class Number>
+void append_numbers(const Field& field, int number, std::vector<Number>& list) {
+  if (is_number(field, number)) list.push_back(static_cast<Number>(field.varint()));
+  if (!is_bytes(field, number)) return;
+  for (std::string_view packed = field.length_delimited(); !packed.empty();) {
+    list.push_back(static_cast<Number>(take_varint(packed)));
+  }
+}
+
 void read_attribute(std::string_view attribute, ChakraNode& node) {
+  using Member = std::optional<std::int64_t> ChakraNode::*;
+  static const std::map<std::string_view, Member> kNumbers{
+      {"comm_type", &ChakraNode::comm_type},
+      {"comm_size", &ChakraNode::comm_size},
+      {"comm_src", &ChakraNode::comm_src},
+      {"comm_dst", &ChakraNode::comm_dst},
+      {"comm_tag", &ChakraNode::comm_tag},
+      {"comm_priority", &ChakraNode::comm_priority},
+      {"is_cpu_op", &ChakraNode::is_cpu_op},
+      {"num_ops", &ChakraNode::num_ops},
+      {"tensor_size", &ChakraNode::tensor_size},
+      {"stream", &ChakraNode::stream},
+      {"tid", &ChakraNode::tid}};
   std::string name;
   std::string text;
+  std::vector<bool> flags;
   std::optional<std::int64_t> number = 0;
   for_each_field(attribute, [&](const Field& field) {
     if (is_bytes(field, 1)) name = field.length_delimited();
     if (is_bytes(field, 29)) text = field.length_delimited();
+    if (is_bytes(field, 28)) {
+      for_each_field(field.length_delimited(),
+                     [&](const Field& items) { append_numbers(items, 1, flags); });
+    }
     // Field 2 is documentation.
     if (field.number() > 2) number = whole_number_of(field);
   });
-  if (name == "comm_type") node.comm_type = number;
-  if (name == "comm_size") node.comm_size = number;
-  if (name == "comm_src") node.comm_src = number;
-  if (name == "comm_dst") node.comm_dst = number;
-  if (name == "comm_tag") node.comm_tag = number;
-  if (name == "is_cpu_op") node.is_cpu_op = number;
-  if (name == "pg_name") node.pg_name = text;
+  const auto member = kNumbers.find(name);
+  if (member != kNumbers.end() && number) {
+    node.*member->second = number;
+  } else if (name == "pg_name" || name == "comm_group") {
+    if (name == "pg_name" || node.pg_name.empty())
+      node.pg_name = number ? std::to_string(*number) : text;
+  } else if (name == "involved_dim" && !flags.empty()) {
+    node.involved_dim = std::move(flags);
+  } else if (!is_among(name, kDescriptiveAttributes)) {
+    node.unknown_attributes.push_back(name);
+  }
+}
+
+// Returns the values of a node's inputs or outputs.
+std::string values_in(std::string_view message) {
+  std::string values;
+  for_each_field(message, [&](const Field& field) {
+    if (is_bytes(field, 1)) values = field.length_delimited();
+  });
+  return values;
 }
 
 ChakraNode read_node(std::string_view message) {
+  // Before version 0.0.4, a node had higher field numbers, and text in place of its times.
+  for_each_field(message, [](const Field& field) {
+    if (field.number() > 10 || is_bytes(field, 6) || is_bytes(field, 7)) throw OldSchema{};
+  });
   ChakraNode node;
   for_each_field(message, [&](const Field& field) {
     if (is_number(field, 1)) node.id = field.varint();
     if (is_number(field, 3)) node.type = field.varint();
-    if (is_number(field, 5)) node.data_dependencies.push_back(field.varint());
-    if (is_bytes(field, 5)) {
-      for (std::string_view packed = field.length_delimited(); !packed.empty();) {
-        node.data_dependencies.push_back(take_varint(packed));
-      }
-    }
+    append_numbers(field, 4, node.control_dependencies);
+    append_numbers(field, 5, node.data_dependencies);
+    if (is_number(field, 6)) node.start_microseconds = field.varint();
     if (is_number(field, 7)) node.microseconds = field.varint();
-    if (is_bytes(field, 8)) {
-      for_each_field(field.length_delimited(), [&](const Field& inputs) {
-        if (is_bytes(inputs, 1)) node.input_values = inputs.length_delimited();
-      });
-    }
+    if (is_bytes(field, 8)) node.input_values = values_in(field.length_delimited());
+    if (is_bytes(field, 9)) node.output_values = values_in(field.length_delimited());
     if (is_bytes(field, 10)) read_attribute(field.length_delimited(), node);
   });
   return node;
+}
+
+// The first record must be metadata. The oldest traces have none, and begin with a node.
+void check_metadata(std::string_view message) {
+  for_each_field(message, [](const Field& field) {
+    if (is_number(field, 1) || is_number(field, 3)) throw OldSchema{};
+  });
 }
 
 // Splits a file name of the form PREFIX.RANK.et or PREFIX.RANK.et.gz. Empty for any other name.
@@ -204,9 +264,15 @@ void for_each_chakra_node(const std::filesystem::path& path,
         place.refuse(fmt::format("record {} has {} bytes; a record may have {} MiB", record, length,
                                  kMaxRecordBytes >> 20));
       }
+      if (record == 1) check_metadata(rest.substr(0, length));
       if (record > 1) visit(read_node(rest.substr(0, length)));
       rest.remove_prefix(length);
     }
+  } catch (const OldSchema&) {
+    place.refuse(fmt::format(
+        "record {} is of a Chakra schema before 0.0.4, whose fields and types have other "
+        "numbers; make the trace again with a newer converter or generator",
+        record));
   } catch (const Damaged&) {
     place.refuse(
         fmt::format("record {} is damaged or cut short, or this is no Chakra trace; a JSON trace "

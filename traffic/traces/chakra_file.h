@@ -24,9 +24,12 @@ struct ChakraNode {
 
   std::uint64_t id = 0;
   std::uint64_t type = kInvalid;
+  std::uint64_t start_microseconds = 0;
   std::uint64_t microseconds = 0;
+  std::vector<std::uint64_t> control_dependencies;
   std::vector<std::uint64_t> data_dependencies;
   std::string input_values;
+  std::string output_values;
 
   // These are the node's attributes of the same names.
   std::optional<std::int64_t> comm_type;
@@ -34,8 +37,18 @@ struct ChakraNode {
   std::optional<std::int64_t> comm_src;
   std::optional<std::int64_t> comm_dst;
   std::optional<std::int64_t> comm_tag;
+  std::optional<std::int64_t> comm_priority;
   std::optional<std::int64_t> is_cpu_op;
-  std::string pg_name;
+  std::optional<std::int64_t> num_ops;
+  std::optional<std::int64_t> tensor_size;
+  std::optional<std::int64_t> stream;
+  std::optional<std::int64_t> tid;
+  std::vector<bool> involved_dim;
+  std::string pg_name;  // Older traces call it comm_group.
+  // The names of the attributes that the reader does not know.
+  std::vector<std::string> unknown_attributes;
+
+  [[nodiscard]] bool is_on_cpu() const { return is_cpu_op.value_or(0) != 0; }
 };
 
 // Returns a trace's files in rank order, or just one if `only_one`. `path` is their folder, their

@@ -4,20 +4,15 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <system_error>
 
 #include "sim/base/text_file.h"
+#include "traffic/traces/shallow_json.h"
 
 namespace fabricsim::traffic {
 namespace {
 
 using nlohmann::json;
-
-// Parses JSON, and drops deeply nested values as it goes. Invalid text gives a discarded value.
-json parse_shallow(std::string_view text) {
-  constexpr int kDeepest = 8;
-  return json::parse(
-      text, [](int depth, json::parse_event_t, const json&) { return depth <= kDeepest; }, false);
-}
 
 std::optional<std::vector<Rank>> ranks_in(const json& list) {
   const auto is_rank = [](const json& item) {
@@ -63,6 +58,31 @@ void add_process_groups(std::string_view values, ProcessGroups& groups) {
       groups.try_emplace(group["pg_name"].get<std::string>(), *ranks);
     }
   }
+}
+
+std::filesystem::path groups_file_beside(const std::filesystem::path& trace_file) {
+  std::filesystem::path path = trace_file;
+  if (path.extension() == ".gz") path.replace_extension();
+  path.replace_extension().replace_extension(".json");
+  std::error_code unreadable;
+  return is_regular_file(path, unreadable) ? path : std::filesystem::path{};
+}
+
+std::vector<Rank> ranks_along(std::span<const std::int64_t> dimensions,
+                              const std::vector<bool>& is_involved, Rank rank) {
+  std::vector<Rank> ranks{0};
+  Rank stride = 1;
+  for (std::size_t dimension = 0; dimension < dimensions.size(); ++dimension) {
+    const auto size = static_cast<Rank>(dimensions[dimension]);
+    std::vector<Rank> wider;
+    for (Rank place = 0; place < size; ++place) {
+      if (!is_involved[dimension] && place != rank / stride % size) continue;
+      for (const Rank lower : ranks) wider.push_back(lower + (place * stride));
+    }
+    ranks = std::move(wider);
+    stride *= size;
+  }
+  return ranks;
 }
 
 }  // namespace fabricsim::traffic

@@ -1,4 +1,4 @@
-// Helpers that the readers of htsim's and HPCC's flow lists share.
+// Helpers that the readers of htsim's and ns-3's flow lists share.
 #pragma once
 
 #include <cmath>

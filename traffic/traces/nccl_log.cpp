@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <set>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "sim/base/numbers.h"
+#include "traffic/programs/program.h"
+#include "traffic/traces/nccl_log_builder.h"
 
 namespace fabricsim::traffic {
 namespace {
@@ -24,130 +26,127 @@ std::string_view without_prefix(std::string_view line) {
   return is_prefix ? trimmed(line.substr(colon + 1)) : line;
 }
 
+bool is_whole(std::string_view word) { return std::ranges::all_of(word, is_digit); }
+
+// Returns a row without what NCCL's debug output has added to its end: "host:pid:tid [0] NCCL
+// INFO". The host's name may touch the last cell, and is then told from it by its first letter.
+std::string without_debug_text(std::string_view line) {
+  const std::size_t mark =
+      std::min({line.find("] nccl "), line.find(" nccl info"), line.find(" nccl warn")});
+  if (mark == std::string_view::npos) return std::string{line};
+  line = line.substr(0, line.find_first_of(":["));
+  const std::size_t word = line.find_last_of(" \t") + 1;
+  if (line.substr(word).starts_with("n/a")) return std::string{line.substr(0, word + 3)};
+  return std::string{line.substr(0, line.find_first_not_of("0123456789.-", word))};
+}
+
+// Reads the text of one or more tests.
 class LogReader {
  public:
   explicit LogReader(const TextFile& file) : file_{file}, place_{file.whole()} {}
 
-  NcclLog read() && {
+  std::vector<NcclLogBuilder> read() && {
     for (std::string_view rest = file_.text; !rest.empty();) {
       ++place_.line;
       const std::string line = lower_case(without_prefix(trimmed(take_until(rest, '\n'))));
-      const std::vector<std::string_view> words =
-          split_words(std::string_view{line}.substr(line.starts_with('#') ? 1 : 0));
-      const auto is_whole = [](std::string_view word) {
-        return std::ranges::all_of(word, is_digit);
-      };
-      if (words.size() > 2 && is_whole(words[0]) && is_whole(words[1]) && !line.starts_with('#')) {
-        read_row(words);
-      } else {
-        read_other_line(words);
+      if (line.starts_with('#') || !take_part_of_row(without_debug_text(line))) {
+        read_other_line(split_words(std::string_view{line}.substr(line.starts_with('#') ? 1 : 0)));
       }
     }
-    if (log_.rows.empty()) {
-      file_.whole().refuse(
-          "has no result of nccl-tests; expected its table, whose rows begin with a size and a "
-          "count");
-    }
-    if (!ranks_.empty()) {
-      log_.ranks = *ranks_.rbegin() + 1;
-      if (log_.ranks == std::ssize(ranks_)) log_.hosts = std::ssize(hosts_);
-    }
-    if (named_) log_.collectives = {*named_};
-    log_.names_its_test = named_.has_value();
-    log_.groups = std::max<std::int64_t>(1, std::ssize(groups_));
-    return std::move(log_);
+    if (!row_.empty()) refuse_row();
+    return std::move(tests_);
   }
 
  private:
+  [[noreturn]] void refuse_row() const {
+    row_place_.refuse(
+        "this row of the table is cut short, or other output is mixed into it; expected size, "
+        "count, type, perhaps redop and root, and twice time, algbw, busbw and errors");
+  }
+
+  // Returns the test that a line before a table belongs to.
+  NcclLogBuilder& coming_test() {
+    if (!row_.empty()) refuse_row();
+    if (tests_.back().has_results()) tests_.emplace_back();
+    return tests_.back();
+  }
+
   void read_other_line(const std::vector<std::string_view>& words) {
     if (words.size() < 4) return;
     if (words[0] == "size" && words[1] == "count") {
-      if (!log_.rows.empty()) place_.refuse("a second table begins here; give a log of one run");
-      const auto time =
-          std::ranges::find_if(words, [](std::string_view word) { return word.ends_with("time"); });
-      result_columns_ = words.end() - time;
-      has_redop_column_ = std::ranges::count(words, "redop") > 0;
-      has_root_column_ = std::ranges::count(words, "root") > 0;
+      read_headings(words);
     } else if (const auto on = std::ranges::find(words, "on");
                words[0] == "rank" && on + 1 < words.end() && is_digit(words[1].front())) {
-      ranks_.insert(parse_count(words[1], "the rank", 0, 1 << 20, place_));
-      hosts_.emplace(on[1]);
-      if (words[2] == "group") groups_.emplace(words[3]);
+      coming_test().add_rank(parse_count(words[1], "the rank", 0, kMaxRanks, place_), on[1],
+                             words[2] == "group" ? words[3] : "");
     } else if (words[0] == "collective" && words[2] == "starting:") {
-      std::string name{words[3].substr(0, words[3].find("_perf"))};
-      std::erase(name, '_');
-      const auto found = std::ranges::find(kPublicCollectiveNames, name, lower_case);
-      if (found == kPublicCollectiveNames.end()) {
-        place_.refuse(fmt::format("the test {} is not simulated; these are: {}", excerpt(words[3]),
-                                  fmt::join(kPublicCollectiveNames, ", ")));
-      }
-      named_ = static_cast<Collective>(found - kPublicCollectiveNames.begin());
+      coming_test();
+      tests_.back() = {};  // A test that printed no row leaves nothing behind.
+      tests_.back().name_test(words[3]);
     }
   }
 
-  // The columns between the type and the time vary, and one may be blank.
-  void read_row(const std::vector<std::string_view>& words) {
-    const std::ptrdiff_t middle = std::ssize(words) - 3 - result_columns_;
-    if (result_columns_ < 3 || middle < 0 || middle > 2) {
-      place_.refuse(
-          "this row of the table is cut short, or other output is mixed into it; expected size, "
-          "count, type, perhaps redop and root, and twice time, algbw, busbw and errors");
+  void read_headings(const std::vector<std::string_view>& words) {
+    const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
+    const auto time =
+        std::ranges::find_if(words, [](std::string_view word) { return word.ends_with("time"); });
+    result_cells_ = static_cast<std::size_t>(words.end() - time) - (has("timestamp") ? 1 : 0);
+
+    coming_test().columns = {
+        .has_redop = has("redop"), .has_root = has("root"), .has_cpu_time = has("cputime")};
+  }
+
+  // nccl-tests prints a row in pieces, between which other lines can come. Adds a line to the row,
+  // and returns true, if it is such a piece.
+  bool take_part_of_row(const std::string& line) {
+    const std::vector<std::string_view> words = split_words(line);
+    const bool begins_row =
+        words.size() > 2 && is_whole(words[0]) && is_whole(words[1]) && is_letter(words[2].front());
+    if (begins_row) {
+      if (!row_.empty()) refuse_row();
+      row_place_ = place_;
+    } else if (row_.empty() || words.size() < 3 || !to_number(words[0]) || !to_number(words[1])) {
+      return false;
     }
-    const Bytes size{parse_count(words[0], "the size", 0, kLargestMessage.count(), place_)};
-    const auto column = [&](std::size_t index, std::string_view what) {
-      return parse_number(words[3 + middle + index], what, 1e12, place_);
+    row_ += ' ' + line;
+    read_row_if_whole();
+    return true;
+  }
+
+  void read_row_if_whole() {
+    const std::vector<std::string_view> words = split_words(row_);
+    // The columns between the type and the time vary, and one may be blank.
+    std::size_t first = 3;
+    const bool has_redop = first < words.size() && is_letter(words[first].front());
+    first += has_redop ? 1 : 0;
+    const auto date = std::ranges::find_if(
+        words, [](std::string_view word) { return std::ranges::count(word, '-') > 1; });
+    const std::size_t cells = std::max<std::size_t>(date - words.begin(), first) - first;
+    const bool has_root = cells > 0 && cells % 2 != result_cells_ % 2;
+    if (cells < result_cells_) return;
+    if (result_cells_ < 3 || cells > result_cells_ + 1) refuse_row();
+    const auto number = [&](std::size_t index, std::string_view what) {
+      return parse_number(words[first + (has_root ? 1 : 0) + index], what, 1e12, row_place_);
     };
-    const double time = column(0, "the time");
-    const double algbw = column(1, "algbw");
-    if (size == Bytes{}) return;
-    constexpr double kLastDigit = 0.01;
-    if (time == 0 || std::abs((size.real() / time / 1000) - algbw) > kLastDigit + (0.05 * algbw)) {
-      place_.refuse("its algbw is not its size divided by its time");
-    }
-    log_.rows.push_back({.size = size, .microseconds = time});
-    if (algbw < fastest_) return;
-    fastest_ = algbw;
-    log_.bus_ratio = column(2, "busbw") / std::max(algbw, kLastDigit);
-    log_.bus_ratio_error = (algbw < 1000 ? 2 : 20) * kLastDigit / std::max(algbw, kLastDigit / 100);
-    log_.collectives = candidates(words, middle, size);
-  }
-
-  // Returns the collectives that could have printed this row. `middle` is the number of its columns
-  // between the type and the time.
-  [[nodiscard]] std::vector<Collective> candidates(const std::vector<std::string_view>& words,
-                                                   std::ptrdiff_t middle, Bytes size) const {
-    using enum Collective;
-    const std::map<std::string_view, double> widths{{"double", 8}, {"int64", 8},   {"uint64", 8},
-                                                    {"float", 4},  {"int32", 4},   {"uint32", 4},
-                                                    {"half", 2},   {"bfloat16", 2}};
-    const double width = widths.contains(words[2]) ? widths.at(words[2]) : 1;
-    const bool counts_one_part = to_number(words[1]).value_or(0) * width < size.real();
-    const bool reduces = middle > 0 && is_letter(words[3].front()) && words[3] != "none";
-    const bool has_root = middle > 0 && is_digit(words[2 + middle].front());
-    if (has_root) {
-      return counts_one_part ? std::vector{gather, scatter}
-                             : std::vector{reduces ? reduce : broadcast};
-    }
-    if (!counts_one_part) {
-      return log_.bus_ratio > 1.2 ? std::vector{allreduce} : std::vector{allreduce, sendrecv};
-    }
-    if (reduces) return {reducescatter};
-    // In versions of nccl-tests with no root column, only AllToAll has a redop column.
-    if (has_root_column_) return {allgather, alltoall};
-    return {has_redop_column_ ? alltoall : allgather};
+    const Bytes size{parse_count(words[0], "the size", 0, kLargestMessage.count(), row_place_)};
+    tests_.back().add_result({.size = size,
+                              .count = to_number(words[1]).value_or(0),
+                              .type = words[2],
+                              .redop = has_redop ? words[3] : "",
+                              .root = has_root ? words[first] : "",
+                              .microseconds = number(0, "the time"),
+                              .algbw = number(1, "algbw"),
+                              .busbw = number(2, "busbw")},
+                             row_place_);
+    row_.clear();
   }
 
   const TextFile& file_;
   FileLocation place_;
-  NcclLog log_;
-  std::optional<Collective> named_;
-  std::set<std::int64_t> ranks_;
-  std::set<std::string> hosts_;
-  std::set<std::string> groups_;
-  std::ptrdiff_t result_columns_ = 8;  // Counts the columns from the first time column on.
-  bool has_redop_column_ = true;
-  bool has_root_column_ = true;
-  double fastest_ = 0;
+  std::vector<NcclLogBuilder> tests_{1};
+  std::string row_;  // The pieces so far of a row that is not yet whole.
+  FileLocation row_place_;
+  std::size_t result_cells_ = 8;  // Counts the columns of numbers from the first time column on.
 };
 
 }  // namespace
@@ -157,9 +156,27 @@ bool NcclLog::fits(Collective collective, std::int64_t group_count, std::int64_t
          std::abs(bus_factor(collective, group_size) - bus_ratio) <= bus_ratio_error;
 }
 
-NcclLog read_nccl_log(const std::filesystem::path& path) {
+std::vector<NcclLog> read_nccl_logs(const std::filesystem::path& path) {
   const TextFile file = load_text(path);
-  return LogReader{file}.read();
+  std::vector<NcclLogBuilder> tests = trimmed(file.text).starts_with('{')
+                                          ? std::vector{read_nccl_json(file)}
+                                          : LogReader{file}.read();
+  std::vector<NcclLog> logs;
+  std::string unknown;
+  for (NcclLogBuilder& test : tests) {
+    if (!test.unknown_test().empty()) {
+      unknown = test.unknown_test();
+    } else if (test.has_results()) {
+      logs.push_back(std::move(test).finish());
+    }
+  }
+  if (!logs.empty()) return logs;
+  if (!unknown.empty()) {
+    file.whole().refuse(fmt::format("the test {} is not simulated; these are: {}", excerpt(unknown),
+                                    fmt::join(kPublicCollectiveNames, ", ")));
+  }
+  file.whole().refuse(
+      "has no result of nccl-tests; expected its table, whose rows begin with a size and a count");
 }
 
 }  // namespace fabricsim::traffic

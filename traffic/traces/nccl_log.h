@@ -1,4 +1,4 @@
-// Reads what one run of nccl-tests printed.
+// Reads what runs of nccl-tests printed, or wrote as JSON.
 #pragma once
 
 #include <cstdint>
@@ -10,10 +10,11 @@
 
 namespace fabricsim::traffic {
 
+// One test's table.
 struct NcclLog {
   struct Row {
     Bytes size;
-    double microseconds = 0;  // The out-of-place time.
+    double microseconds = 0;  // The out-of-place time, or the in-place one if there is no other.
   };
 
   std::vector<Row> rows;  // Rows of size 0 are left out.
@@ -33,7 +34,7 @@ struct NcclLog {
                           std::int64_t group_size) const;
 };
 
-// Throws InputError.
-NcclLog read_nccl_log(const std::filesystem::path& path);
+// Returns the file's tests in their order, at least one. Throws InputError.
+std::vector<NcclLog> read_nccl_logs(const std::filesystem::path& path);
 
 }  // namespace fabricsim::traffic

@@ -73,7 +73,8 @@ Header read_header(const Lines& lines) {
                     excerpt(split_words(lines.text()).front())));
   }
   for (std::size_t at = 1; at < words.size();) {
-    const std::string key{words[at++]};
+    const std::string_view word = words[at++];
+    const std::string key{word == "expert_parallel_npu_group" ? "ep" : word};
     const auto next = [&] { return at < words.size() ? words[at++] : ""; };
     if (is_among(key, "checkpoints checkpoint_initiates")) {
       for (std::int64_t left = parse_count(next(), key, 0, kMostRows, place); left > 0; --left) {
@@ -81,13 +82,17 @@ Header read_header(const Lines& lines) {
       }
     } else if (key == "pp_comm") {
       parse_number(next(), key, kLargestMessage.real(), place);
+    } else if (key == "mode") {
+      // AICB's inference workloads have mode 1. Their rows already leave the backward pass empty.
+      parse_count(next(), key, 0, 1, place);
     } else if (key == kTensorKey || is_among(key, "ep pp vpp ga all_gpus")) {
       header.numbers[key] =
           parse_count(next(), key, is_among(key, "vpp ga") ? 0 : 1, kMaxRanks, place);
     } else {
       place.refuse(
-          fmt::format("unknown key {}; valid keys: model_parallel_NPU_group, ep, pp, vpp, ga, "
-                      "all_gpus, pp_comm, checkpoints, checkpoint_initiates",
+          fmt::format("unknown key {}; valid keys: model_parallel_NPU_group, ep, "
+                      "expert_parallel_NPU_group, pp, vpp, ga, "
+                      "all_gpus, mode, pp_comm, checkpoints, checkpoint_initiates",
                       excerpt(key)));
     }
   }

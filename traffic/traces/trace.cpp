@@ -21,8 +21,8 @@ std::optional<TraceFormat> guess_trace_format(const std::filesystem::path& path)
 
 Trace read_trace(const TraceOptions& options) {
   constexpr std::array kReaders{
-      read_chakra,    read_goal, read_simai_workload, read_msccl, read_connection_matrix,
-      read_hpcc_flows};
+      read_chakra,    read_goal,      read_simai_workload, read_msccl, read_connection_matrix,
+      read_ns3_flows, read_ns3_flows, read_ns3_flows};
   Trace trace = kReaders[static_cast<std::size_t>(options.format)](options);
   if (trace.files.empty()) trace.files = {options.path};
   return trace;

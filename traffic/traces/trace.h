@@ -17,25 +17,39 @@
 
 namespace fabricsim::traffic {
 
-enum class TraceFormat : std::uint8_t { chakra, goal, simai, msccl, htsim, hpcc };
-inline constexpr auto kTraceFormatNames =
-    std::to_array<std::string_view>({"chakra", "goal", "simai", "msccl", "htsim", "hpcc"});
+enum class TraceFormat : std::uint8_t {
+  chakra,
+  goal,
+  simai,
+  msccl,
+  htsim,
+  hpcc,
+  ns3_rdma,
+  conweave
+};
+inline constexpr auto kTraceFormatNames = std::to_array<std::string_view>(
+    {"chakra", "goal", "simai", "msccl", "htsim", "hpcc", "ns3-rdma", "conweave"});
 
-inline bool lists_flows(TraceFormat format) {
-  return format == TraceFormat::htsim || format == TraceFormat::hpcc;
-}
+inline bool lists_flows(TraceFormat format) { return format >= TraceFormat::htsim; }
+// Returns whether the format is that of an ns-3 simulator, which numbers hosts and switches
+// together.
+inline bool is_for_ns3(TraceFormat format) { return format >= TraceFormat::hpcc; }
 
 struct TraceOptions {
   std::filesystem::path path;
   TraceFormat format = TraceFormat::chakra;
-  // These two apply only to Chakra traces.
+  // These four apply only to Chakra traces.
   std::filesystem::path groups;
   bool replicate = false;
+  std::optional<double> teraflops;
+  std::vector<std::int64_t> dimensions;
   // The buffer's size, which applies only to MSCCL files.
   Bytes size;
   // These two apply only to lists of flows.
   std::optional<Time> time_unit;
   Time time_origin;
+  // The payload of a packet, which applies only to ns3-rdma's flows.
+  Bytes packet_size{1000};
 };
 
 struct Trace {
@@ -57,6 +71,10 @@ struct Trace {
   std::vector<std::filesystem::path> files;
   std::vector<std::string> notes;  // Lists the assumptions made, and what is not modelled.
   std::string incomplete;          // If not empty, says why the trace can be counted but not run.
+
+  // Whether some node needed the option of that name.
+  bool uses_teraflops = false;
+  bool uses_dimensions = false;
 
   // Makes the program for a number of ranks, or throws JobError. It is unset if the trace lists
   // flows.
@@ -82,6 +100,6 @@ Trace read_goal(const TraceOptions& options);
 Trace read_simai_workload(const TraceOptions& options);
 Trace read_msccl(const TraceOptions& options);
 Trace read_connection_matrix(const TraceOptions& options);
-Trace read_hpcc_flows(const TraceOptions& options);
+Trace read_ns3_flows(const TraceOptions& options);
 
 }  // namespace fabricsim::traffic

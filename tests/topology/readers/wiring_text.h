@@ -12,11 +12,10 @@
 namespace fabricsim::testing {
 
 inline topology::ParsedWiring read_files(std::vector<std::filesystem::path> files) {
-  return topology::read_wiring({.files = std::move(files),
-                                .format = {},
-                                .default_rate = 25_Gbps,
-                                .default_latency = 3_us,
-                                .name_prefix = ""});
+  topology::Design design;
+  design.nic_link = {25_Gbps, 3_us};
+  return topology::read_wiring(
+      {.files = std::move(files), .format = {}, .design = design, .name_prefix = ""});
 }
 
 inline topology::ParsedWiring read_text(std::string_view text) {
