@@ -293,6 +293,7 @@ class JobExplainer {
                        .legs = std::ssize(path.legs),
                        .rounds = path.rounds,
                        .in_transfers = Time{std::llround(account.transfer_ps / rounds)}});
+    const std::size_t first_loss = findings_.losses.size();
     for (auto& [kind, sums] : by_kind) {
       const double granted = claims.share_granted(kind, step);
       if (granted == 0) continue;
@@ -315,10 +316,11 @@ class JobExplainer {
         account.lost += lost;
       }
     }
-    const Time left = step.actual - step.ideal - account.lost;
+    const Time left = sim::absorb_rounding(std::span{findings_.losses}.subspan(first_loss),
+                                           step.actual - step.ideal - account.lost);
     if (left > Time{})
       findings_.losses.push_back({path.step, row_of(sim::unexplained_place(job_), 0), left});
-    account.lost += left;
+    account.lost = step.actual - step.ideal;
   }
 
   void add_details(Findings::Step& step, Account& account) {

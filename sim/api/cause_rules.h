@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <span>
 #include <string>
 
 #include "sim/api/findings.h"
@@ -54,6 +55,14 @@ class Claims {
   double for_delays_ = 0;
   double for_travel_ = 0;
 };
+
+// Adds to the last of a step's losses what rounding them down has left over, and returns what is
+// still unexplained. `left` is the step's lost time less those losses.
+inline Time absorb_rounding(std::span<Findings::Loss> losses, Time left) {
+  if (losses.empty() || left.count() > std::ssize(losses)) return left;
+  losses.back().lost += left;
+  return {};
+}
 
 inline Findings::Place unexplained_place(std::uint32_t job) {
   return {.job = job,

@@ -59,6 +59,7 @@ std::vector<Findings::Loss> Account::close(Places& places, Findings::Step& step,
   std::vector<Findings::Loss> losses = charge(places, step, rounds);
   Time left = step.actual - step.ideal;
   for (const Findings::Loss& loss : losses) left -= loss.lost;
+  left = absorb_rounding(losses, left);
   if (left > Time{}) losses.push_back({step.step, places.unexplained(step.job), left});
   return losses;
 }

@@ -18,7 +18,13 @@ test("a study of three keys names its conditions and baseline, and has a table a
          --vary routing=ecmp,spray --vary fabric.oversubscription=1,2`);
   return withReport("study --baseline fabric.wiring=rail", async (page) => {
     const headline = await page.textContent("h1");
-    for (const part of [/wiring tor/, /wiring rail/, /routing (ecmp|spray)/, /oversubscription [12]/]) assert.match(headline, part);
+    for (const part of [
+      /wiring tor/,
+      /wiring rail/,
+      /routing (ecmp|spray)/,
+      /oversubscription [12]/,
+    ])
+      assert.match(headline, part);
     assert.match(await page.textContent("header .setup"), /16 GPUs.*AllReduce/s);
     const table = await cellsOf(page.locator("#table"));
     assert.equal(table.length, 4);
@@ -28,8 +34,11 @@ test("a study of three keys names its conditions and baseline, and has a table a
 });
 
 test("a training step has its parts and its pipeline, also at a column's width", () => {
-  write("model.yaml", `fabric: {servers: 2, gpus_per_server: 2}
-jobs: [{model: {layers: 2, hidden: 256, sequence: 256}, parallel: {tensor: 2, pipeline: 2}, microbatches: 3, teraflops: 5}]`);
+  write(
+    "model.yaml",
+    `fabric: {servers: 2, gpus_per_server: 2}
+jobs: [{model: {layers: 2, hidden: 256, sequence: 256}, parallel: {tensor: 2, pipeline: 2}, microbatches: 3, teraflops: 5}]`,
+  );
   shell("fabricsim run model.yaml -o model.h5");
   return withReport("model.h5", async (page) => {
     const shown = await cellsOf(page.locator("#training"));
@@ -44,19 +53,27 @@ jobs: [{model: {layers: 2, hidden: 256, sequence: 256}, parallel: {tensor: 2, pi
 });
 
 test("failures are marked, a slowed link is full, and planes have names", () => {
-  write("slow.yaml", `fabric: {servers: 2, gpus_per_server: 1, planes: 2}
+  write(
+    "slow.yaml",
+    `fabric: {servers: 2, gpus_per_server: 1, planes: 2}
 failures: [{at: 0us, cage: 0, rate: 100Gbps}, {at: 1ms, cage: 1, plane: 1, repair_at: 1.01ms}]
-jobs: [{size: 16MiB, steps: 3}]`);
+jobs: [{size: 16MiB, steps: 3}]`,
+  );
   shell("fabricsim run slow.yaml -o slow.h5");
   return withReport("slow.h5", async (page) => {
     for (const section of ["#utilisation", "#heat"]) {
       for (const kind of ["failure", "repair", "step"]) {
-        assert.ok((await page.locator(`${section} .moment-${kind} line`).count()) > 0, `${section} ${kind}`);
+        assert.ok(
+          (await page.locator(`${section} .moment-${kind} line`).count()) > 0,
+          `${section} ${kind}`,
+        );
       }
     }
     assert.equal(await page.locator("#wiring .is_dead").count(), 1);
     assert.match(await page.textContent("#wiring svg"), /plane 0.*plane 1/is);
-    const busiest = (await pointAt(page, "#utilisation", 0.08, 0.5)).find((line) => /busiest/i.test(line));
+    const busiest = (await pointAt(page, "#utilisation", 0.08, 0.5)).find((line) =>
+      /busiest/i.test(line),
+    );
     assert.ok(parseFloat(/[\d.]+%/.exec(busiest)[0]) > 95, busiest);
   });
 });
@@ -67,7 +84,12 @@ test("the pause tree gives its totals, and opens on the deepest tree", () => {
   const roots = pause_tree.filter(({ parent }) => parent === null).length;
   const deepest = Math.max(...pause_tree.map(({ depth }) => depth));
   return withReport("run.h5", async (page) => {
-    assert.match(await page.textContent("#pauses"), new RegExp(`${roots} congested ports held ${pause_tree.length - roots} others, up to ${deepest} hop`));
+    assert.match(
+      await page.textContent("#pauses"),
+      new RegExp(
+        `${roots} congested ports held ${pause_tree.length - roots} others, up to ${deepest} hop`,
+      ),
+    );
     const shown = (await tooltipsOf(page.locator("#pauses .node"))).map(([name]) => name);
     assert.ok(pause_tree.some(({ name, depth }) => depth === deepest && shown.includes(name)));
   });
@@ -75,7 +97,10 @@ test("the pause tree gives its totals, and opens on the deepest tree", () => {
 
 test("a reader who has only the page gets the same digest", async () => {
   write("cabled.yaml", `fabric: {file: ${folder}/cables.csv}\njobs: [{size: 1MiB}]`);
-  const { digest } = JSON.parse(shell("cp $EXAMPLES/cabling.csv cables.csv; fabricsim run cabled.yaml -o cabled.h5 --json").stdout);
+  const { digest } = JSON.parse(
+    shell("cp $EXAMPLES/cabling.csv cables.csv; fabricsim run cabled.yaml -o cabled.h5 --json")
+      .stdout,
+  );
   shell("rm cables.csv");
   let commands;
   await withReport("cabled.h5", async (page) => {

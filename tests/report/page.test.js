@@ -15,7 +15,8 @@ const end = attribute("run.h5", "end_ps");
 const ports = rows("run.h5", "ports", [
   "node",
   "port",
-  "peer", "nic",
+  "peer",
+  "nic",
   "rate_bps",
   "tx_bytes",
   "paused_ps",

@@ -18,7 +18,12 @@ export const cutLabels = (page) =>
       const frame = figure.getBoundingClientRect();
       const isCut = (label) => {
         const { left, right, top, bottom, width } = label.getBoundingClientRect();
-        const beyond = Math.max(frame.left - left, right - frame.right, frame.top - top, bottom - frame.bottom);
+        const beyond = Math.max(
+          frame.left - left,
+          right - frame.right,
+          frame.top - top,
+          bottom - frame.bottom,
+        );
         return (width > 0 && beyond > 2) || label.textContent.includes("…");
       };
       return [...figure.querySelectorAll("text")].filter(isCut).map((label) => label.textContent);
@@ -67,7 +72,8 @@ export function assertShows(text, expected) {
   );
 }
 
-export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).first().click();
+export const press = (scope, name) =>
+  scope.getByRole("button", { name, exact: true }).first().click();
 const tooltipOf = (page) => page.locator(".tooltip:not([hidden]) div").allTextContents();
 export const cellsOf = (scope) =>
   scope
@@ -117,4 +123,3 @@ export async function savedFigures(page) {
   }
   return texts;
 }
-

@@ -50,8 +50,9 @@ test("steps, ranks' transfers, pauses and the critical path are the file's", () 
   assertSameRows(of("pause"), "run.h5", "pauses", ["port"]);
   assertSameRows(of("critical_path"), "run.h5", "critical_path", ["step", "what", "lost_ps"]);
   for (const { process, src } of of("transfer")) assert.equal(process, `job train, NIC ${src}`);
-  const ports = rows("run.h5", "ports", ["node", "port", "peer"]);
-  for (const { name, port } of of("pause")) assert.equal(name, `${portName(ports[port])} held`);
+  const ports = rows("run.h5", "ports", ["node", "port", "peer", "nic"]);
+  for (const { name, port } of of("pause"))
+    assert.equal(name, `${portName(ports[port], ports)} held`);
 });
 
 test("a file without causes gives flows and counters, and says what it lacks", () => {
@@ -62,11 +63,11 @@ test("a file without causes gives flows and counters, and says what it lacks", (
   assertSameRows(of("flow"), "no-causes.h5", "flows", ["src", "dst", "bytes"]);
 
   const end = attribute("no-causes.h5", "end_ps") / 1e6;
-  const ports = rows("no-causes.h5", "ports", ["node", "port", "peer", "paused_ps"]);
+  const ports = rows("no-causes.h5", "ports", ["node", "port", "peer", "nic", "paused_ps"]);
   const held = ports.filter(({ paused_ps }) => paused_ps > 0);
   assert.ok(held.length > 0);
   for (const port of held) {
-    const samples = events.filter(({ ph, name }) => ph === "C" && name === portName(port));
+    const samples = events.filter(({ ph, name }) => ph === "C" && name === portName(port, ports));
     const area = samples.reduce(
       (total, { ts, args }, at) => total + args["held (%)"] * ((samples[at + 1]?.ts ?? end) - ts),
       0,

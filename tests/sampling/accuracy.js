@@ -21,7 +21,8 @@ const seeds = Array.from({ length: Number(values.pairs) }, (_, i) => Number(valu
 const pairs = await inParallel(seeds, availableParallelism(), async (seed) => {
   const pair = [];
   for (const path of await writePair(seed, folder)) {
-    pair.push(compare(await measure(path, "exact"), await measure(path, "sampled")));
+    const sampled = await measure(path, "sampled");
+    pair.push(compare(sampled.exact_because ? sampled : await measure(path, "exact"), sampled));
     if (values.each) console.log(`${seed}/${pair.length - 1} ${describe(pair.at(-1))}`);
   }
   return pair;

@@ -23,16 +23,18 @@ export function compare(exact, sampled) {
   if (!exact.completed || !sampled.completed) throw new Error(exact.cause ?? sampled.cause);
   // A link is busy if it carries a tenth of what the busiest does.
   const least = Math.max(...exact.ports) / 10;
-  const lost = exact.causes.reduce((sum, cause) => sum + cause.lost_ps, 0);
+  // Every run loses some time to its hops and to what no rule explains, congested or not.
+  const isDelayed = exact.causes.some(({ kind }) => !["latency", "unexplained"].includes(kind));
   const jobs = exact.jobs.map((job, index) => compareJob(job, sampled.jobs[index]));
   return {
     jobs,
-    isCongested: jobs.some((job) => job.exposedShare > 0.2) && lost > 0,
+    isCongested: jobs.some((job) => job.exposedShare > 0.2) && isDelayed,
     linkErrors: exact.ports.flatMap((bytes, port) =>
       bytes >= least ? [off(sampled.ports[port], bytes)] : [],
     ),
     pauses: exact.pfc_pauses > 100 ? sampled.pfc_pauses / exact.pfc_pauses : undefined,
-    causes: [exact, sampled].map((run) => run.causes[0]?.kind),
+    // A run has a first cause unless `explain` calls it healthy.
+    causes: exact.isHealthy ? [] : [exact, sampled].map((run) => run.causes[0]?.kind),
     simulated: sampled.exact_because ? 1 : sampled.data_packet_hops / exact.data_packet_hops,
     exactBecause: sampled.exact_because,
   };

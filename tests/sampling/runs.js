@@ -57,10 +57,11 @@ export async function measure(path, mode) {
   const choice = mode === "exact" ? [] : ["--set", `mode=${mode}`];
   const words = ["run", path, ...choice, "--no-alone", "--json", "-o", file];
   const summary = JSON.parse(await fabricsim(...words));
-  const { causes } = JSON.parse(await fabricsim("explain", file, "--json"));
+  const { causes, headline } = JSON.parse(await fabricsim("explain", file, "--json"));
   const run = {
     ...summary,
     ports: await portBytes(file),
+    isHealthy: headline.includes("nothing in the run lost notable time"),
     causes: causes.map(({ kind, lost_ps }) => ({ kind, lost_ps })),
   };
   rmSync(file);

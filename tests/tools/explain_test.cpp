@@ -1,4 +1,5 @@
 // The command `explain`, as a user meets it.
+#include "sim/base/units.h"
 #include "tests/tools/program.h"
 
 namespace fabricsim::testing {
@@ -11,6 +12,16 @@ class Explain : public Program {
   }
 };
 
+// Returns the kinds of an explanation's causes, without those that any run has some of.
+std::string faults_in(const nlohmann::json& explanation) {
+  std::string kinds;
+  for (const auto& cause : explanation["causes"]) {
+    const std::string kind = cause["kind"];
+    if (kind != "latency" && kind != "window" && kind != "unexplained") kinds += kind + " ";
+  }
+  return kinds;
+}
+
 // Two steps, of which only the second meets a slow cable.
 constexpr const char* kSlowSecondStep =
     "job.yaml --set 'failures=[{at: 200us, cage: 3, rate: 100Gbps}]' --set switch.pfc.alpha=1";
@@ -21,14 +32,51 @@ TEST_F(Explain, AddsUpToTheStepsOfTheRun) {
   const auto whole = json("fabricsim explain r.h5 --training-steps 1000000");
   const auto first = json("fabricsim explain r.h5 --step 0");
   const auto second = json("fabricsim explain r.h5 --job train --step 1");
-  EXPECT_EQ(first["causes"], nlohmann::json::array());
+  EXPECT_EQ(faults_in(first), "");
   EXPECT_EQ(second["actual_ps"], steps["max"]);
   EXPECT_EQ(whole["actual_ps"], first["actual_ps"].get<long>() + second["actual_ps"].get<long>());
-  EXPECT_EQ(whole["lost_ps"], second["causes"][0]["lost_ps"]);
+  EXPECT_EQ(whole["causes"][0]["lost_ps"], second["causes"][0]["lost_ps"]);
   EXPECT_EQ(whole["causes"][0]["kind"], "failure");
   EXPECT_EQ(whole["detail"]["step"], 1);
-  const double hours_a_step = whole["lost_ps"].get<double>() / 2 / 3600e12;
+  // The cable stays slow, so every later step is like the second.
+  const double hours_a_step = second["lost_ps"].get<double>() / 3600e12;
   EXPECT_DOUBLE_EQ(whole["jobs"][0]["lost_gpu_hours"], hours_a_step * 1e6 * 8);
+}
+
+TEST_F(Explain, ProjectsAFlapAsIfItHadNotHappened) {
+  const auto hours_with = [&](const std::string& options) {
+    store("job.yaml --set jobs.0.steps=3 " + options);
+    return json("fabricsim explain r.h5")["jobs"][0]["lost_gpu_hours"].get<double>();
+  };
+  const double healthy = hours_with("");
+  EXPECT_NEAR(hours_with("--set 'failures=[{at: 250us, cage: 3, repair_at: 300us}]'"), healthy,
+              0.01 * healthy);
+}
+
+TEST_F(Explain, HasTheIdealOfRunAndRanksItsSuggestionsByTheirRuns) {
+  const auto job = json(
+      "fabricsim run -o r.h5 job.yaml --set fabric.oversubscription=2 --set jobs.0.steps=1")["jobs"]
+                                                                                            [0];
+  const auto explanation = json("fabricsim explain r.h5 --try");
+  EXPECT_EQ(explanation["ideal_ps"], job["ideal_ps"].get<long>() + (100_us + 2_us).count());
+  ASSERT_GE(explanation["trials"].size(), 2U);
+  long previous = 0;
+  for (const auto& trial : explanation["trials"]) {
+    EXPECT_EQ(trial["after_ps"], json(trial["command"])["jobs"][0]["step_ps"]["mean"]);
+    EXPECT_LE(std::exchange(previous, trial["after_ps"].get<long>()), trial["after_ps"]);
+  }
+}
+
+TEST_F(Explain, GivesEachNetworksFlowsTheirOwnTime) {
+  write("two.yaml", R"(
+fabric: {servers: 2, gpus_per_server: 1}
+networks: {slow: {fabric: {gpus_per_server: 1, link: {rate: 10Gbps}}}}
+flows: [{src: 0, dst: 1, size: 1MiB}, {src: 0, dst: 1, size: 1MiB, network: slow}]
+)");
+  const auto times = json("fabricsim run -o r.h5 two.yaml")["flow_ps"];
+  const auto jobs = json("fabricsim explain r.h5")["jobs"];
+  EXPECT_EQ(jobs[0]["actual_ps"], times["p50"]);
+  EXPECT_EQ(jobs[1]["actual_ps"], times["max"]);
 }
 
 // A ring of four takes six turns, and each waits for the one before it.
@@ -85,12 +133,12 @@ jobs:
   - {name: "it's slow", size: 4MiB, group: same-rank, network: slow}
 )");
   store("two.yaml");
-  EXPECT_EQ(json("fabricsim explain r.h5 --job fine")["causes"], nlohmann::json::array());
+  EXPECT_EQ(faults_in(json("fabricsim explain r.h5 --job fine")), "");
   const auto cause = json("fabricsim explain r.h5")["causes"][0];
   EXPECT_EQ(cause["job"], "it's slow");
   EXPECT_THAT(cause["where"], HasSubstr("slow/"));
   store("two.yaml " + cause["suggestions"][0]["options"].get<std::string>());
-  EXPECT_EQ(json("fabricsim explain r.h5")["causes"], nlohmann::json::array());
+  EXPECT_EQ(faults_in(json("fabricsim explain r.h5")), "");
 }
 
 TEST_F(Explain, SpreadsACheckpointOverAllStorageServers) {
@@ -103,7 +151,7 @@ jobs: [{pattern: checkpoint, size: 4MiB, storage: 2}]
   const auto cause = json("fabricsim explain r.h5")["causes"][0];
   EXPECT_EQ(cause["kind"], "incast");
   store("save.yaml " + cause["suggestions"][0]["options"].get<std::string>());
-  EXPECT_EQ(json("fabricsim explain r.h5")["causes"], nlohmann::json::array());
+  EXPECT_EQ(faults_in(json("fabricsim explain r.h5")), "");
 }
 
 TEST_F(Explain, ShowsThePeaksThatAMeanHides) {

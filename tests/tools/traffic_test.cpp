@@ -90,7 +90,8 @@ TEST_F(Program, NcclTestsTakesTheTestAndTheRanksFromALog) {
   EXPECT_EQ(output("sed s/all_gather/alltoall/ named.log | cat - named.log > both.log"), "");
   EXPECT_EQ(json("fabricsim nccl-tests bare.yaml --log both.log --collective allgather"), table);
   EXPECT_EQ(json("fabricsim nccl-tests bare.yaml --log both.log --test 2"), table);
-  expect_failure("fabricsim nccl-tests bare.yaml --log both.log", 2, "1 (alltoall, 1 sizes), 2 (allgather, 1 sizes)");
+  expect_failure("fabricsim nccl-tests bare.yaml --log both.log", 2,
+                 "1 (alltoall, 1 sizes), 2 (allgather, 1 sizes)");
 
   write("rows.log", rows);
   expect_failure("fabricsim nccl-tests bare.yaml --log rows.log", 2,

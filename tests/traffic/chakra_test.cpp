@@ -1,6 +1,7 @@
 // Chakra traces that the tests encode themselves.
-#include "tests/support/trace_files.h"
 #include <fmt/ranges.h>
+
+#include "tests/support/trace_files.h"
 
 namespace fabricsim::testing {
 namespace {
@@ -145,13 +146,17 @@ TEST_F(Chakra, RefusesWhatCannotRun) {
                                {"", "is empty"}});
 }
 
-std::string notes_of(const std::string& yaml) { return fmt::format("{}", fmt::join(notes(yaml), "\n")); }
+std::string notes_of(const std::string& yaml) {
+  return fmt::format("{}", fmt::join(notes(yaml), "\n"));
+}
 
 TEST_F(Chakra, OperationsTakeTheirTimeByTheJobsTeraflops) {
-  const std::vector<NodeText> nodes{{.id = 1, .numbers = {{"num_ops", 400'000'000'000}, {"tensor_size", 8}, {"colour", 1}}}};
+  const std::vector<NodeText> nodes{
+      {.id = 1, .numbers = {{"num_ops", 400'000'000'000}, {"tensor_size", 8}, {"colour", 1}}}};
   const std::string yaml = trace_of({nodes, nodes}, "teraflops: 400");
   EXPECT_EQ(run(yaml).jobs[0].step_times[0], 1_ms + 2_us);
-  EXPECT_THAT(notes_of(yaml), HasSubstr("tensor_size is not used, since memory bandwidth is not modelled: 2"));
+  EXPECT_THAT(notes_of(yaml),
+              HasSubstr("tensor_size is not used, since memory bandwidth is not modelled: 2"));
   EXPECT_THAT(notes_of(yaml), HasSubstr("not used: 'colour'"));
   EXPECT_THAT(refusal(trace_of({nodes, nodes})), HasSubstr("give the job the key teraflops"));
 }
@@ -160,14 +165,16 @@ TEST_F(Chakra, ControlDependenciesOrderAGeneratorsTrace) {
   NodeText sum = collective_node(2, 0, 100'000);
   sum.more = number_field(4, 1) + number_field(4, 77);
   const std::vector<NodeText> nodes{{.id = 1, .microseconds = 1000}, sum};
-  const Time alone = collective_time(run(trace_of(std::vector(2, std::vector{collective_node(2, 0, 100'000)}))));
+  const Time alone =
+      collective_time(run(trace_of(std::vector(2, std::vector{collective_node(2, 0, 100'000)}))));
   EXPECT_EQ(run(trace_of({nodes, nodes})).jobs[0].step_times[0], 1_ms + alone + 2_us);
   EXPECT_THAT(notes_of(trace_of({nodes, nodes})), HasSubstr("not in the file, left out: 2"));
 }
 
-std::string flows_of(const std::string& yaml) {
+std::string pairs_in(const std::string& yaml) {
   std::string text;
-  for (const sim::FlowRecord& flow : run(yaml).results.flows) text += fmt::format("{}>{} ", flow.source, flow.destination);
+  for (const sim::FlowRecord& flow : run(yaml).results.flows)
+    text += fmt::format("{}>{} ", flow.source, flow.destination);
   return text;
 }
 
@@ -178,31 +185,42 @@ TEST_F(Chakra, CommGroupAndInvolvedDimLimitACollective) {
     return std::vector{node};
   };
   write("trace0.json", R"({"1": [0, 3], "2": [1, 2]})");
-  EXPECT_EQ(flows_of(trace_of({in_group(1), in_group(2), in_group(2), in_group(1)})), "0>3 1>2 ");
+  EXPECT_EQ(pairs_in(trace_of({in_group(1), in_group(2), in_group(2), in_group(1)})), "0>3 1>2 ");
 
   const auto along = [](const std::string& flags) {
     NodeText node = collective_node(1, 5, 700);
-    node.more = bytes_field(10, bytes_field(1, "involved_dim") + bytes_field(28, bytes_field(1, flags)));
+    node.more =
+        bytes_field(10, bytes_field(1, "involved_dim") + bytes_field(28, bytes_field(1, flags)));
     return std::vector(4, std::vector{node});
   };
-  EXPECT_EQ(flows_of(trace_of(along({1, 0}), "dimensions: [2, 2]")), "0>1 2>3 ");
-  EXPECT_EQ(flows_of(trace_of(along({0, 1}), "dimensions: [2, 2]")), "0>2 1>3 ");
-  EXPECT_EQ(flows_of(trace_of(along({1, 1}))), "0>1 1>2 2>3 ");
+  EXPECT_EQ(pairs_in(trace_of(along({1, 0}), "dimensions: [2, 2]")), "0>1 2>3 ");
+  EXPECT_EQ(pairs_in(trace_of(along({0, 1}), "dimensions: [2, 2]")), "0>2 1>3 ");
+  EXPECT_EQ(pairs_in(trace_of(along({1, 1}))), "0>1 1>2 2>3 ");
   EXPECT_THAT(refusal(trace_of(along({1, 0}))), HasSubstr("list them in the job's key dimensions"));
 }
 
 // As PyTorch's converter writes it: each kernel depends on its launcher alone.
 TEST_F(Chakra, AKernelWaitsForItsStreamAndForTheCollectiveWhoseBytesItReads) {
-  const auto tensor = [](int offset) { return fmt::format("[[9, 5, {}, 100, 4, 'cuda:0'], 1]", offset); };
+  const auto tensor = [](int offset) {
+    return fmt::format("[[9, 5, {}, 100, 4, 'cuda:0'], 1]", offset);
+  };
   const auto kernel = [&](std::uint64_t id, std::uint64_t microseconds, int offset) {
-    return NodeText{.id = id, .after = {0}, .microseconds = microseconds, .numbers = {{"stream", 7}}, .inputs = tensor(offset)};
+    return NodeText{.id = id,
+                    .after = {0},
+                    .microseconds = microseconds,
+                    .numbers = {{"stream", 7}},
+                    .inputs = tensor(offset)};
   };
   NodeText sum = collective_node(2, 0, 4'000'000, {0});
   const Time alone = collective_time(run(trace_of({{{.id = 0}, sum}}, "replicate: true")));
   sum.numbers.emplace_back("stream", 20);
   sum.inputs = tensor(0);
   const auto step_with_last_at = [&](int offset) {
-    const std::vector<NodeText> nodes{{.id = 0, .numbers = {{"is_cpu_op", 1}}}, kernel(1, 500, 0), sum, kernel(3, 30, 100), kernel(4, 20, offset)};
+    const std::vector<NodeText> nodes{{.id = 0, .numbers = {{"is_cpu_op", 1}}},
+                                      kernel(1, 500, 0),
+                                      sum,
+                                      kernel(3, 30, 100),
+                                      kernel(4, 20, offset)};
     return run(trace_of({nodes}, "replicate: true")).jobs[0].step_times[0];
   };
   EXPECT_EQ(step_with_last_at(99), 500_us + alone + 20_us + 2_us);
@@ -211,8 +229,10 @@ TEST_F(Chakra, AKernelWaitsForItsStreamAndForTheCollectiveWhoseBytesItReads) {
 
 TEST_F(Chakra, RefusesTheOlderSchemas) {
   const std::string node = number_field(1, 0) + bytes_field(2, "layer") + number_field(3, 3);
-  expect_refusals("old.0.et", {{varint(node.size()) + node, "record 1 is of a Chakra schema before 0.0.4"},
-                               {encode({{.id = 1, .more = bytes_field(11, "")}}), "record 2 is of a Chakra schema"}});
+  expect_refusals(
+      "old.0.et",
+      {{varint(node.size()) + node, "record 1 is of a Chakra schema before 0.0.4"},
+       {encode({{.id = 1, .more = bytes_field(11, "")}}), "record 2 is of a Chakra schema"}});
 }
 
 }  // namespace

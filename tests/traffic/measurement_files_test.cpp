@@ -1,9 +1,9 @@
 // Files of measurements: the logs of nccl-tests, and distributions of flow sizes.
 
+#include "sim/base/input_error.h"
 #include "tests/support/trace_files.h"
 #include "traffic/flows/size_distribution.h"
 #include "traffic/traces/nccl_log.h"
-#include "sim/base/input_error.h"
 
 namespace fabricsim::testing {
 namespace {
@@ -26,8 +26,10 @@ TEST_F(MeasurementFiles, ARowOfNcclTestsIsReadUnderEveryOption) {
       start + half + half,
       start + debug + debug + half + debug + half,
       start + "  100.0 10.00 10.00 N/A" + debug + "  100.0 10.00 10.00 N/A",
-      headings + "time algbw busbw #wrong time algbw busbw #wrong timestamp\n" + start + half + half + " 2026-01-05 10:00:00",
-      headings + "cputime algbw busbw #wrong cputime algbw busbw #wrong\n" + start + " 7.5 10.00 10.00 0 7.5 10.00 10.00 0",
+      headings + "time algbw busbw #wrong time algbw busbw #wrong timestamp\n" + start + half +
+          half + " 2026-01-05 10:00:00",
+      headings + "cputime algbw busbw #wrong cputime algbw busbw #wrong\n" + start +
+          " 7.5 10.00 10.00 0 7.5 10.00 10.00 0",
       headings + iterations + iterations + "\n" + start + half + " 1 2 3 4" + half + " 1 2 3 4",
       R"({"results": [{"size": 1000000, "count": 250000, "type": "float", "redop": "sum", "root": "    -1",
           "out_of_place": null, "in_place": {"time": 100.0, "alg_bw": 10.0, "bus_bw": 10.0}}]})"};
@@ -41,9 +43,11 @@ TEST_F(MeasurementFiles, ARowOfNcclTestsIsReadUnderEveryOption) {
 }
 
 TEST_F(MeasurementFiles, ADistributionIsTheSameHoweverItsNumbersAreWritten) {
-  for (const char* text : {"0 0\n100 22.5\n1000 100", "0 0%\n100 22.5%\n1000 100 %", "size;share\n0;0\n100;22,5\n1000;100",
-                           "0,0\n100,0.225\n1000,0.999999", "0, 0\n100, 22.5\n1000, 100", "0\t0\n100,0\t0,225\n1000\t1"}) {
-    EXPECT_NEAR(traffic::SizeDistribution{saved(text)}.mean(), (0.225 * 50) + (0.775 * 550), 0.001) << text;
+  for (const char* text : {"0 0\n100 22.5\n1000 100", "0 0%\n100 22.5%\n1000 100 %",
+                           "size;share\n0;0\n100;22,5\n1000;100", "0,0\n100,0.225\n1000,0.999999",
+                           "0, 0\n100, 22.5\n1000, 100", "0\t0\n100,0\t0,225\n1000\t1"}) {
+    EXPECT_NEAR(traffic::SizeDistribution{saved(text)}.mean(), (0.225 * 50) + (0.775 * 550), 0.001)
+        << text;
   }
   for (const char* text : {"0 0\n1,000 100", "0 0%\n1000 1%", "0 0\n1000 0.9"}) {
     EXPECT_THROW(traffic::SizeDistribution{saved(text)}, InputError) << text;

@@ -196,15 +196,20 @@ TEST_F(HpccFlows, KeepTheirTimesAndPrioritiesAndFindTheirHostsAmongTheSwitches) 
 TEST_F(HpccFlows, AreToldFromThoseOfNs3RdmaAndConWeave) {
   const std::string keys = "time_origin: 2s, format: ";
   const std::string counting_packets = "1\n1 0 3 50 2.001 9.0";
-  for (const std::string& yaml : {job_of("a.txt", counting_packets, keys + "ns3-rdma"),
-                                  job_of("b.txt", "1\n1 0 3 25 2.001 9", keys + "ns3-rdma, packet_size: 2000B"),
-                                  job_of("c.txt", "1\n1 0 3 50000 2.001", keys + "conweave")}) {
+  for (const std::string& yaml :
+       {job_of("a.txt", counting_packets, keys + "ns3-rdma"),
+        job_of("b.txt", "1\n1 0 3 25 2.001 9", keys + "ns3-rdma, packet_size: 2000B"),
+        job_of("c.txt", "1\n1 0 3 50000 2.001", keys + "conweave")}) {
     const sim::FlowRecord flow = run(yaml).results.flows.at(0);
     EXPECT_EQ(flow.bytes, 50'000_B) << yaml;
     EXPECT_EQ(flow.start, 1_ms);
   }
-  expect_refusals("flows.txt", {{counting_packets, "format: ns3-rdma has packets"}, {"1\n1 0 3 50000 2.0", "format: conweave"}}, "format: hpcc");
-  expect_refusals("flows.txt", {{"1\n1 0 3 100 50000 2.0", "give format: hpcc"}}, "format: ns3-rdma");
+  expect_refusals("flows.txt",
+                  {{counting_packets, "format: ns3-rdma has packets"},
+                   {"1\n1 0 3 50000 2.0", "format: conweave"}},
+                  "format: hpcc");
+  expect_refusals("flows.txt", {{"1\n1 0 3 100 50000 2.0", "give format: hpcc"}},
+                  "format: ns3-rdma");
 }
 
 TEST_F(Simai, ReadsTheHeadersOfAicb) {

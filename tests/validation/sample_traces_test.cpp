@@ -47,7 +47,8 @@ TEST_F(SampleTraces, TheRingMovesTheSameMessagesInThreeFormats) {
 // rank of four sends 1.5 times that.
 TEST_F(SampleTraces, PyTorchsLastAllReduceIsExposedOnSlowLinks) {
   const std::string yaml = job_on(4, folder() / "chakra/pytorch_rank0", "replicate: true");
-  EXPECT_GT(collective_time(run(yaml, {"fabric.link.rate=5Gbps"})), transmit_time(4_B * 2'431'040 * 3 / 2, 5_Gbps));
+  EXPECT_GT(collective_time(run(yaml, {"fabric.link.rate=5Gbps"})),
+            transmit_time(4_B * 2'431'040 * 3 / 2, 5_Gbps));
 }
 
 TEST_F(SampleTraces, HaveTheirCountsAndRunToTheirEnds) {

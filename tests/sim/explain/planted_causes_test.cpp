@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "sim/base/random.h"
+#include "sim/base/text_file.h"
 #include "tests/support/process.h"
 #include "tests/support/scenario_text.h"
 #include "tools/store/result_file.h"
@@ -51,15 +52,19 @@ Explained run_and_explain(const std::string& yaml, const Sets& sets = {}, Reader
   return {std::move(outcome), tools::explain(folder.path() / "r.h5")};
 }
 
-// Rings of 16 servers with two NICs each, on four leaves.
+// 16 servers with two NICs each, on four leaves.
+std::string ring_fabric(const std::string& ratio, const std::string& more) {
+  return fmt::format(
+      "fabric: {{wiring: tor, servers: 16, gpus_per_server: 2, leaf_downlinks: 8, "
+      "oversubscription: {}, {}}}\n",
+      ratio, more);
+}
+
 std::string ring_job(Dice& dice, const std::string& routing, const std::string& more = "",
                      const std::string& ratio = "1") {
   return fmt::format(
-      "routing: {}\n"
-      "fabric: {{wiring: tor, servers: 16, gpus_per_server: 2, leaf_downlinks: 8, "
-      "oversubscription: {}}}\n"
-      "jobs: [{{group: same-rank, size: {}, rank_order: shuffled, {}}}]\n",
-      routing, ratio, dice.any({"8MiB", "16MiB"}), more);
+      "routing: {}\n{}jobs: [{{group: same-rank, size: {}, rank_order: shuffled, {}}}]\n", routing,
+      ring_fabric(ratio, ""), dice.any({"8MiB", "16MiB"}), more);
 }
 
 std::string any_switch(Dice& dice) {
@@ -190,6 +195,83 @@ Planted plant_loss(Dice& dice) {
       {fmt::format("NIC {})", nic), fmt::format("NIC {} ", nic)}};
 }
 
+// A scheme that slows senders far below what the links could carry. It has no one place.
+Planted plant_throttling(Dice& dice) {
+  if (dice.below(4) == 0) {
+    return {
+        "routing: static\ntransport: {congestion_control: dcqcn-paper}\nswitch: {ecn: {kmin: 5KiB, "
+        "kmax: 20KiB, pmax: 1}}\n" +
+            ring_fabric("2", "") +
+            "jobs: [{group: same-rank, size: 16MiB, rank_order: shuffled, warmup: 0}]",
+        {""}};
+  }
+  return {ring_job(dice, "static", "warmup: 0") +
+              fmt::format("transport: {{congestion_control: hpcc, hpcc: {{target: {}%}}}}",
+                          20 + dice.below(25)),
+          {""}};
+}
+
+// Rings of `size`, with further keys for the fabric.
+std::string plain_rings(const std::string& size, const std::string& fabric_keys = "") {
+  return fmt::format(
+      "routing: static\n{}jobs: [{{group: same-rank, size: {}, rank_order: shuffled, algorithm: "
+      "ring}}]\n",
+      ring_fabric("1", fabric_keys), size);
+}
+
+// No later packet shows the loss of a message's only packet.
+Planted plant_timeout(Dice& dice) {
+  const int nic = dice.below(32);
+  return {
+      plain_rings(dice.any({"16KiB", "32KiB"})) +
+          fmt::format("failures: [{{at: 0us, cage: {}, loss: {}}}]", nic, dice.any({"15%", "20%"})),
+      {fmt::format("NIC {})", nic), fmt::format("NIC {} ", nic)}};
+}
+
+Planted plant_latency(Dice& dice) {
+  const int kilometres = 2 + dice.below(9);
+  return {plain_rings(dice.any({"64KiB", "1MiB", "4MiB"}),
+                      fmt::format("uplink: {{length: {}km}}", kilometres)),
+          {"spine"}};
+}
+
+// Too few credits on every link, or too small a buffer for the long ones.
+Planted plant_window(Dice& dice) {
+  if (dice.below(2) == 0) {
+    return {plain_rings("8MiB") +
+                fmt::format("profile: infiniband\nswitch: {{credits: {}KiB}}", 16 + dice.below(17)),
+            {""}};
+  }
+  const std::string buffer = dice.any({"32KiB", "64KiB"});
+  return {plain_rings("4MiB", fmt::format("uplink: {{length: {}km}}", 1 + dice.below(2))) +
+              fmt::format("nccl: {{buffer: {}}}", buffer),
+          {"spine"}};
+}
+
+std::string any_large_call(Dice& dice) {
+  const std::string size = dice.any({"32MiB", "64MiB"});
+  return fmt::format("size: {}, collective: {}", size,
+                     dice.any({"allreduce", "allgather", "alltoall"}));
+}
+
+Planted plant_shared_scale_up(Dice& dice) {
+  const int server = dice.below(4);
+  return {fmt::format("fabric: {{servers: 4}}\njobs: [{{name: a, placement: [{0}], {1}}}, {{name: "
+                      "b, placement: [{0}], {1}}}]",
+                      server, any_large_call(dice)),
+          {fmt::format("server{}", server)}};
+}
+
+// Two servers of different racks, for a job that one rack could hold.
+Planted plant_placement(Dice& dice) {
+  const int first = dice.below(4);
+  const int second = 4 + dice.below(4);
+  return {fmt::format("profile: gb200\nfabric: {{servers: 8, scale_up: {{servers: 4}}}}\njobs: "
+                      "[{{placement: [{}, {}], {}}}]",
+                      first, second, any_large_call(dice)),
+          {fmt::format("server{}", first), fmt::format("server{}", second)}};
+}
+
 // Returns the share of the blamed time that the first suggestion wins back.
 double recovered_share(const std::string& yaml, const Explained& first, Reader read) {
   const tools::Cause& cause = first.explanation.causes.front();
@@ -246,11 +328,18 @@ TEST(Planted, EcmpCollision) { expect_found("ecmp_collision", plant_collision); 
 TEST(Planted, Incast) { expect_found("incast", plant_incast); }
 TEST(Planted, PfcVictim) { expect_found("pfc_victim", plant_victim); }
 TEST(Planted, Failure) { expect_found("failure", plant_failure); }
+TEST(Planted, CongestionControl) { expect_found("congestion_control", plant_throttling); }
+TEST(Planted, Timeout) { expect_found("timeout", plant_timeout); }
+TEST(Planted, Latency) { expect_found("latency", plant_latency); }
+TEST(Planted, Window) { expect_found("window", plant_window); }
+TEST(Planted, ScaleUp) { expect_found("scale_up", plant_shared_scale_up); }
+TEST(Planted, Placement) { expect_found("placement", plant_placement); }
 // These three miss their targets on the default GPU and protocol: see docs/guide/explain.md.
 TEST(Planted, Straggler) { expect_found("straggler", plant_straggler, ideal_scenario); }
 TEST(Planted, Loss) { expect_found("loss", plant_loss, ideal_scenario); }
 
-TEST(Planted, AHealthyRunHasNoCauses) {
+// Such a run still loses time to its hops, which the ideal leaves out.
+TEST(Planted, AHealthyRunBlamesNoFaultOfTheFabric) {
   for (int seed = kFirstSeed; seed < kFirstSeed + (2 * kCases); ++seed) {
     Dice dice{seed};
     const std::string yaml = fmt::format(
@@ -269,12 +358,13 @@ TEST(Planted, AHealthyRunHasNoCauses) {
                   ("model: {layers: 2, hidden: 512, sequence: 256}, parallel: {tensor: 4, "
                    "pipeline: 2}, teraflops: 50")}));
     const tools::Explanation explanation = run_and_explain(yaml, {}, ideal_scenario).explanation;
-    EXPECT_TRUE(explanation.causes.empty()) << yaml << "\n" << explanation.headline;
-    EXPECT_EQ(explanation.ideal, explanation.actual);
+    for (const tools::Cause& cause : explanation.causes) {
+      EXPECT_TRUE(is_among(cause.kind, "latency window unexplained")) << yaml << "\n" << cause.kind;
+    }
   }
 }
 
-// The ideal is the time of a twin that has no cause, and the ratio takes no blame at 1:1.
+// The ratio costs what a twin with even balancing shows, and takes no blame at 1:1.
 TEST(Planted, TheRatioAndTheHashEachTakeWhatTheirTwinsShow) {
   for (int seed = 0; seed < 6; ++seed) {
     Dice dice{seed};
@@ -286,7 +376,7 @@ TEST(Planted, TheRatioAndTheHashEachTakeWhatTheirTwinsShow) {
         run(yaml, {"routing=spray", "fabric.oversubscription=1"}).results.end.real();
     const tools::Explanation explanation = run_and_explain(yaml).explanation;
     const double lost = explanation.actual.real() - ideal;
-    EXPECT_NEAR(explanation.ideal.real(), ideal, 0.1 * lost);
+    EXPECT_LE(explanation.ideal.real(), ideal);
     const auto ratio =
         std::ranges::find(explanation.causes, "oversubscription", &tools::Cause::kind);
     ASSERT_NE(ratio, explanation.causes.end());

@@ -117,7 +117,7 @@ TEST(Csv, LeavesOutAndReportsCablesThatNoRouteUses) {
 }
 
 TEST(Ibnetdiscover, GroupsAdaptersByHostInTheOrderOfTheirNames) {
-  const auto [fabric, scale_up, latency, notes] = read_text(kIbnetdiscover);
+  const auto [fabric, format, scale_up, latency, notes] = read_text(kIbnetdiscover);
   EXPECT_THAT(census(fabric), ElementsAre(2, 1, 3));
   EXPECT_THAT(fabric.devices[0].port_labels, ElementsAre("mlx5_2", "mlx5_10"));
   EXPECT_EQ(fabric.links_of(0)[0].rate, 50_Gbps * 2);
@@ -128,7 +128,7 @@ TEST(Ibnetdiscover, GroupsAdaptersByHostInTheOrderOfTheirNames) {
 }
 
 TEST(Htsim, BuildsBundlesAndKeepsEachTiersLinks) {
-  const auto [fabric, scale_up, latency, notes] = read_text(kHtsim);
+  const auto [fabric, format, scale_up, latency, notes] = read_text(kHtsim);
   EXPECT_THAT(census(fabric), ElementsAre(8, 2, 8, 2, 8));
   EXPECT_EQ(fabric.links_of(7)[0].latency, 700_ns);
   EXPECT_EQ(fabric.network.nodes.back().ports[0].rate, 400_Gbps);
@@ -137,7 +137,7 @@ TEST(Htsim, BuildsBundlesAndKeepsEachTiersLinks) {
 }
 
 TEST(Hpcc, ObeysTheCountsAndReportsTheRest) {
-  const auto [fabric, scale_up, latency, notes] = read_text(kHpcc);
+  const auto [fabric, format, scale_up, latency, notes] = read_text(kHpcc);
   EXPECT_THAT(census(fabric), ElementsAre(2, 1, 2));
   EXPECT_EQ(fabric.links_of(0)[0].latency, 1_us);
   EXPECT_THAT(notes, has_note("beyond the count"));
@@ -146,7 +146,7 @@ TEST(Hpcc, ObeysTheCountsAndReportsTheRest) {
 }
 
 TEST(SimaiTopology, TurnsNvSwitchesIntoTheScaleUpDomain) {
-  const auto [fabric, scale_up, latency, notes] = read_text(kSimai);
+  const auto [fabric, format, scale_up, latency, notes] = read_text(kSimai);
   EXPECT_THAT(census(fabric), ElementsAre(2, 2, 4));
   EXPECT_THAT(fabric.rail_of, ElementsAre(0, 1, 0, 1));
   EXPECT_EQ(fabric.devices[0].domain, fabric.devices[1].domain);

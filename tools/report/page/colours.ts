@@ -20,7 +20,8 @@ export const CATEGORIES = [BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK, WIN
  * Maps a share from 0 to 1 to a colour. The palest shades are left out, as they vanish on white.
  */
 export type Ramp = (share: number) => string;
-export const LOAD_RAMP: Ramp = (share) => d3.interpolateYlGnBu(0.2 + 0.8 * share);
+// A full link is no fault, so load stops short of the darkest shades.
+export const LOAD_RAMP: Ramp = (share) => d3.interpolateYlGnBu(0.2 + 0.55 * share);
 export const PAUSE_RAMP: Ramp = (share) => d3.interpolateYlOrRd(0.15 + 0.85 * share);
 
 const CAUSES = new Map([

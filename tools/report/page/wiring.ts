@@ -306,7 +306,10 @@ export function wiringSection(
   const networks = all.flatMap((run) => run.networks);
   const names = [...new Set(networks.map(({ name }) => name))];
   const network = choice("Network", names, (name) => name || "main", redraw);
-  const measure = choice("Colour by", MEASURES, ({ name }) => name, redraw);
+  // Where flow control acted, the figure opens on that, so that the darkest lines are the trouble.
+  const hasPauses = networks.some(({ bundles }) => bundles.some(({ paused }) => paused));
+  const first = MEASURES.findIndex(({ key }) => key === (hasPauses ? "paused" : "load"));
+  const measure = choice("Colour by", MEASURES, ({ name }) => name, redraw, first);
   const draw = (width: number): Drawing =>
     drawPanels(width, panels(), network.chosen(), measure.chosen());
   const shown = figure("wiring", draw, measure.element, network.element, ...controls);

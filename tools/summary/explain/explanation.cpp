@@ -32,8 +32,9 @@ constexpr double kPicosecondsPerHour = 3600.0 * kPicosecondsPerSecond;
 struct StoredJob {
   std::string name;
   std::int64_t gpus = 0;
-  bool has_steps = false;  // It is false for a job of independent flows.
-  Time collective_ideal;   // Negative unless the job is one collective.
+  bool has_steps = false;          // It is false for a job of independent flows.
+  Time collective_ideal;           // Negative unless the job is one collective.
+  bool has_fixed_buffers = false;  // Those of the protocols LL and LL128 do not follow nccl.buffer.
 };
 
 struct StoredRun {
@@ -51,13 +52,15 @@ std::vector<StoredJob> read_jobs(const hdf5::Handle& file, const scenarios::Valu
   const Numbers groups = table.numbers("groups");
   const Numbers ranks = table.numbers("ranks");
   const Numbers ideals = table.numbers("ideal_ps");
+  const Texts descriptions = table.texts("what");
   std::vector<StoredJob> jobs;
   jobs.reserve(names.size());
   for (std::size_t row = 0; row < names.size(); ++row) {
     jobs.push_back({.name = names[row],
                     .gpus = groups[row] * ranks[row],
                     .has_steps = scenario.find(fmt::format("jobs.{}.steps", row)) != nullptr,
-                    .collective_ideal = Time{ideals[row]}});
+                    .collective_ideal = Time{ideals[row]},
+                    .has_fixed_buffers = descriptions[row].find(" with LL") != std::string::npos});
   }
   return jobs;
 }
@@ -242,6 +245,7 @@ class ExplanationBuilder {
     CauseSite site{.kind = place.kind, .job = {}, .node = {}};
     if (const StoredJob* const job = find_job(names_[place.job])) {
       site.job = job - run_.jobs.data();
+      site.has_fixed_buffers = job->has_fixed_buffers;
     }
     if (place.port) {
       const sim::PortRecord& port = run_.ports.ports[*place.port];

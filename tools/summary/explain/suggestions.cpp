@@ -338,14 +338,23 @@ class SuggestionBuilder {
     }
     if (!suggestions_.empty()) only_after_trial();
     const Bytes buffer = std::min(scenarios::parse_bytes(setting("nccl.buffer")) * 8, 1024_MiB);
-    offer("Give each connection a larger buffer (NCCL_BUFFSIZE)",
-          {set("nccl.buffer", fmt::format("{}B", buffer.count()))});
+    const std::string larger = set("nccl.buffer", fmt::format("{}B", buffer.count()));
+    if (!site_.has_fixed_buffers)
+      offer("Give each connection a larger buffer (NCCL_BUFFSIZE)", {larger});
     offer_shorter_cables();
+    only_after_trial();
+    if (site_.has_fixed_buffers)
+      offer("Use the protocol Simple, with a larger buffer", {job_ + "protocol=simple", larger});
   }
 
   void remedy_placement() {
-    offer("Keep each group within one scale-up domain",
-          {job_ + "placement=packed", job_ + "rank_order=topology"});
+    Sets sets{job_ + "placement=packed", job_ + "rank_order=topology"};
+    // Without its list, the job would take every server.
+    if (const Value* listed = scenario_.find(job_ + "placement");
+        listed != nullptr && listed->kind == Value::Kind::list) {
+      sets.push_back(fmt::format("{}servers={}", job_, listed->children.size()));
+    }
+    offer("Keep each group within one scale-up domain", sets);
   }
 
   void remedy_unexplained() {

@@ -20,6 +20,7 @@ struct CauseSite {
   int tier = 0;                    // This is the tier of the lower end of that port's link.
   // Lists the source and destination of each of the job's flows that pauses stalled.
   std::set<std::pair<std::string, std::string>> victims{};
+  bool has_fixed_buffers = false;  // Whether the job is a collective with the protocol LL or LL128.
 };
 
 // `scenario` must have its defaults filled in. Hardware changes that cannot be built are left out.
