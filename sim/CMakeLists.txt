@@ -34,6 +34,7 @@ add_library(fabricsim_sim
   record/port_history.cpp
   record/recorder.cpp
   record/repetition.cpp
+  record/sender_loads.cpp
   record/series_recorder.cpp
   record/timeline.cpp
   sampling/link_map.cpp

@@ -42,4 +42,8 @@ class EngineCosts {
   double per_message_;
 };
 
+// A run whose estimated error is larger has exact packets if it can afford them, and else a
+// warning.
+inline constexpr double kLargestSamplingError = 0.08;
+
 }  // namespace fabricsim::scenarios

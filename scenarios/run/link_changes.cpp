@@ -1,6 +1,7 @@
 #include "scenarios/run/link_changes.h"
 
 #include <algorithm>
+#include <set>
 
 namespace fabricsim::scenarios {
 
@@ -13,9 +14,13 @@ std::vector<LinkChange> link_changes(const Plan& plan, Time end) {
       first_ports.push_back(ports);
       ports += node.ports.size();
     }
+    std::set<sim::Endpoint> changed;
     for (const auto& [at, port, down, stuck, rate, loss] : subnet.faults.changes) {
-      if (at <= end)
-        changes.push_back({at, first_ports[port.node] + port.port, down, stuck, rate, loss});
+      const bool is_healthy =
+          !down && !stuck && loss == 0 && rate == subnet.network.link_at(port).rate;
+      if (at > end || (is_healthy && !changed.contains(port))) continue;
+      changed.insert(port);
+      changes.push_back({at, first_ports[port.node] + port.port, down, stuck, rate, loss});
     }
   }
   return changes;

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "scenarios/run/link_changes.h"
-#include "sim/record/track.h"
+#include "sim/base/span.h"
 
 namespace fabricsim::scenarios {
 namespace {

@@ -8,10 +8,6 @@
 
 namespace fabricsim::scenarios::sampling {
 
-// A run whose estimated error is larger has exact packets if it can afford them, and else a
-// warning.
-inline constexpr double kLargestError = 0.08;
-
 // Returns the seconds that a network's samples may take. It depends on the fabric, and not on the
 // number of steps, layers or bytes, unless the exact run itself is short.
 double sample_budget(const sim::Subnet& subnet, double exact_seconds);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "sim/explain/idle_time.h"
+#include "sim/record/sender_loads.h"
 
 namespace fabricsim::scenarios::sampling {
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "scenarios/plan/estimates.h"
 #include "scenarios/sampling/budget.h"
 #include "scenarios/sampling/doubt.h"
 #include "scenarios/sampling/failures.h"
@@ -81,7 +82,7 @@ class Sampler {
 
     sample_families();
     pass();
-    require_certainty(failures_.luck(timeline_), kLargestError);
+    require_certainty(failures_.luck(timeline_), kLargestSamplingError);
     for (int round = 0; round < kMostRounds && sample_round(round); ++round) {
       pass();
       require_certainty(errors_of_jobs(), kHopelessError);
@@ -90,7 +91,7 @@ class Sampler {
       sample_change(phase);
     }
     std::vector<double> errors = errors_of_jobs();
-    require_certainty(errors, kLargestError);
+    require_certainty(errors, kLargestSamplingError);
     return {.operations = std::move(owned_),
             .timings = std::move(timings_),
             .alone = std::move(alone_),

@@ -220,6 +220,14 @@ class Attribution::LegAnalysis {
     }
   }
 
+  // The NIC's backlog after an outage is the outage's doing too.
+  void add_outage(PortIndex place, double time, PortIndex felt_at = kNowhere) {
+    if (time <= 0) return;
+    shares_.push_back({CauseKind::failure, place,
+                       time * (1 + (std::max(0.0, behind_own_ps_) / lost_)), index_, span_,
+                       felt_at});
+  }
+
   // Time lost between switches counts as a collision, until correct_bursts() has seen the other
   // links.
   void attribute_to_port(PortIndex port, double time) {
@@ -288,12 +296,12 @@ class Attribution::LegAnalysis {
     if (recording_.impairments.none()) return;
     for (const PortIndex port : ports_both_ways()) {
       const Impairment impairment = recording_.impairments.of(port, span_);
-      if (impairment.down || impairment.stuck) return add(CauseKind::failure, port, take(left_));
+      if (impairment.down || impairment.stuck) return add_outage(port, take(left_));
     }
     // The route may have ended short of the dead link.
     const bool arrives = layout_.role_of(hops_.back().port) == Layout::Role::to_nic;
     if (const auto fault = arrives ? std::nullopt : recording_.impairments.first_down(span_)) {
-      add(CauseKind::failure, *fault, take(left_));
+      add_outage(*fault, take(left_));
     }
   }
 
@@ -315,7 +323,7 @@ class Attribution::LegAnalysis {
     const double time =
         take(held.use.held_ps >= kMainPart * left_ && resent_ps_ == 0 ? left_ : held.use.held_ps);
     if (recording_.impairments.of(*root, span_).costs_capacity()) {
-      add(CauseKind::failure, *root, time, held.port);
+      add_outage(*root, time, held.port);
     } else if (starved_share({*root, recording_.history.use_of(*root, span_)}) >= kMainPart) {
       add(CauseKind::window, *root, time, held.port);
     } else if (!path_.crosses(*root) && !holds_up_job_anyway(*root, time)) {

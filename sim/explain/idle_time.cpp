@@ -20,19 +20,6 @@ Path path_of(const Recording& recording, const Leg& leg, Direction direction) {
   return path;
 }
 
-double sending_time(const Subnet& subnet, const Layout& layout, ConnectionId id, Bytes payload) {
-  const ConnectionPlan route = subnet.nic_route(id);
-  if (route.queue_pair_count == 0) {
-    return picoseconds_for(payload.real(), subnet.config.scale_up.rate.real());
-  }
-  const TransportConfig& transport = subnet.config.transport;
-  const std::int64_t packets =
-      std::max<std::int64_t>(1, divide_up(payload.count(), transport.mtu.count()));
-  return picoseconds_for((payload + ((transport.header + transport.framing) * packets)).real(),
-                         std::min(layout.out_of(route.relay).bits_per_second,
-                                  layout.into(route.destination).bits_per_second));
-}
-
 double latency_of(const Recording& recording, const Leg& leg, const Path& path) {
   const ModelConfig& config = recording.subnet.config;
   const ConnectionPlan route = recording.subnet.nic_route(leg.subject);

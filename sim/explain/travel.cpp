@@ -13,19 +13,23 @@ class WindowWatch {
  public:
   explicit WindowWatch(std::optional<Bytes> full_slice) : full_slice_{full_slice} {}
 
-  // `follows_on` says that the leg before it is of the same call.
-  bool limits(const Leg& leg, bool follows_on) {
+  // `follows_on` says that the leg before it is of the same call. `next` is the leg after it.
+  bool limits(const Leg& leg, bool follows_on, const Leg* next) {
     if (!follows_on) full_slices_.clear();
-    // A clear-to-send within a call frees a full buffer, and the next message has waited for that.
-    if (std::exchange(awaits_room_, leg.kind == WaitKind::clear_to_send && follows_on) ||
-        awaits_room_)
-      return true;
+    // A clear-to-send within a call frees a slot of the buffer, and the next message has waited for
+    // that. A larger buffer has no more slots, so it helps only if the messages fill theirs.
+    const bool frees_full_slot = leg.kind == WaitKind::clear_to_send && follows_on &&
+                                 next != nullptr &&
+                                 next->size >= full_slice_.value_or(kSmallestFullSlot);
+    if (std::exchange(awaits_room_, frees_full_slot) || awaits_room_) return true;
     // One loop of a ring passes a connection twice at most.
     constexpr int kPassesInOneLoop = 2;
     return leg.size == full_slice_ && ++full_slices_[leg.subject] > kPassesInOneLoop;
   }
 
  private:
+  static constexpr Bytes kSmallestFullSlot = 64_KiB;  // Of trees and sends.
+
   std::optional<Bytes> full_slice_;
   bool awaits_room_ = false;
   std::map<ConnectionId, int> full_slices_;  // In this call so far.
@@ -91,7 +95,8 @@ void add_travel(const Recording& recording, std::span<const Leg> legs, std::vect
     const bool follows_on =
         before != nullptr && before->kind != WaitKind::overrun &&
         gap <= handover + Time{std::llround(2 * before->size.real() * forwarding.ps_per_byte)};
-    if (window.limits(leg, follows_on) && share.kind == CauseKind::latency)
+    const Leg* const next = index + 1 < legs.size() ? &legs[index + 1] : nullptr;
+    if (window.limits(leg, follows_on, next) && share.kind == CauseKind::latency)
       share.kind = CauseKind::window;
     if (share.lost_ps > 0) shares.push_back(share);
   }

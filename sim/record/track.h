@@ -5,19 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include "sim/base/span.h"
 #include "sim/base/units.h"
 
 namespace fabricsim::sim {
-
-struct Span {
-  Time from;
-  Time to;
-
-  [[nodiscard]] double length() const { return (to - from).real(); }
-  [[nodiscard]] Span within(Span other) const {
-    return {std::max(from, other.from), std::min(to, other.to)};
-  }
-};
 
 // `Amounts` must have absorb(later), which adds a later cell to an earlier one.
 template <class Amounts>

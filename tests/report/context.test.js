@@ -25,7 +25,7 @@ test("a study of three keys names its conditions and baseline, and has a table a
       /oversubscription [12]/,
     ])
       assert.match(headline, part);
-    assert.match(await page.textContent("header .setup"), /16 GPUs.*AllReduce/s);
+    assert.match(await page.textContent("header .setup"), /AllReduce of 1 MiB.*servers 8/s);
     const table = await cellsOf(page.locator("#table"));
     assert.equal(table.length, 4);
     for (const [, , rail, tor] of table) assert.match(`${rail}|${tor}`, /baseline\|.*×/);
@@ -56,7 +56,7 @@ test("failures are marked, a slowed link is full, and planes have names", () => 
   write(
     "slow.yaml",
     `fabric: {servers: 2, gpus_per_server: 1, planes: 2}
-failures: [{at: 0us, cage: 0, rate: 100Gbps}, {at: 1ms, cage: 1, plane: 1, repair_at: 1.01ms}]
+failures: [{at: 0us, cage: 0, rate: 100Gbps}, {at: 1ms, link: [server1, plane1-leaf0], repair_at: 1.01ms}]
 jobs: [{size: 16MiB, steps: 3}]`,
   );
   shell("fabricsim run slow.yaml -o slow.h5");

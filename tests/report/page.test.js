@@ -54,8 +54,8 @@ test("totals, steps, flows and causes are the file's", () =>
     const titles = await page.locator(".cause h3").allTextContents();
     const losses = await page.locator(".cause .lost").allTextContents();
     assert.ok(causes.length > 0 && titles.length === causes.length);
-    causes.forEach(({ where, lost_ps }, at) => {
-      assert.ok(titles[at].includes(where), titles[at]);
+    causes.forEach(({ kind, where, lost_ps }, at) => {
+      assert.ok(titles[at].includes(kind === "unexplained" ? "Unexplained" : where), titles[at]);
       assertShows(losses[at], lost_ps);
     });
     assert.ok((await page.textContent("h1")).includes(causes[0].where));
@@ -147,7 +147,7 @@ test("a user's names stay text, in the page and in saved figures", () => {
   return withReport("'<b>.h5'", async (page) => {
     assert.equal((await cellsOf(page.locator("#steps")))[0][0], name);
     assert.ok((await page.textContent(".scenario")).includes(name));
-    assert.ok((await page.textContent(".commands")).includes("'<b>.h5'"));
+    assert.ok((await page.textContent(".subject")).includes("<b>.h5"));
     assert.ok((await tooltipsOf(page.locator("#wiring .node"))).some(([node]) => node === name));
     assert.equal(await page.locator("b, main script").count(), 0);
     const saved = await savedFigures(page);
@@ -197,7 +197,7 @@ test("an unfinished run, a healthy one, several networks and one without causes 
   write("healthy.yaml", "fabric: {servers: 2}\nflows: [{src: 0, dst: 8, size: 1MiB}]");
   shell("fabricsim run healthy.yaml -o healthy.h5");
   await withReport("healthy.h5", async (page) => {
-    assert.match(await page.textContent("#causes"), /No cause cost any time/);
+    assert.match(await page.textContent("h1"), /nothing in the run lost notable time/);
   });
   shell("fabricsim run job.yaml -o no-causes.h5 --set record_causes=false");
   await withReport("no-causes.h5", async (page) => {

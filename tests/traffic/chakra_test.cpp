@@ -215,9 +215,11 @@ TEST_F(Chakra, AKernelWaitsForItsStreamAndForTheCollectiveWhoseBytesItReads) {
   const Time alone = collective_time(run(trace_of({{{.id = 0}, sum}}, "replicate: true")));
   sum.numbers.emplace_back("stream", 20);
   sum.inputs = tensor(0);
+  const NodeText aside{.id = 8, .after = {0}, .microseconds = 1, .numbers = {{"stream", 9}}};
   const auto step_with_last_at = [&](int offset) {
     const std::vector<NodeText> nodes{{.id = 0, .numbers = {{"is_cpu_op", 1}}},
                                       kernel(1, 500, 0),
+                                      aside,
                                       sum,
                                       kernel(3, 30, 100),
                                       kernel(4, 20, offset)};

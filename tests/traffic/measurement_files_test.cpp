@@ -25,6 +25,8 @@ TEST_F(MeasurementFiles, ARowOfNcclTestsIsReadUnderEveryOption) {
   const std::vector<std::string> texts{
       start + half + half,
       start + debug + debug + half + debug + half,
+      "gpu1: " + start + "NCCL version 2.18.3+cuda12.2\ngpu1: " + half + half +
+          "\n2000000 500000 float",
       start + "  100.0 10.00 10.00 N/A" + debug + "  100.0 10.00 10.00 N/A",
       headings + "time algbw busbw #wrong time algbw busbw #wrong timestamp\n" + start + half +
           half + " 2026-01-05 10:00:00",
@@ -49,7 +51,8 @@ TEST_F(MeasurementFiles, ADistributionIsTheSameHoweverItsNumbersAreWritten) {
     EXPECT_NEAR(traffic::SizeDistribution{saved(text)}.mean(), (0.225 * 50) + (0.775 * 550), 0.001)
         << text;
   }
-  for (const char* text : {"0 0\n1,000 100", "0 0%\n1000 1%", "0 0\n1000 0.9"}) {
+  for (const char* text : {"0 0\n1,000 100", "0 0%\n1000 1%", "0 0\n1000 0.9",
+                           "1.000 22,5\n2.000 100", "size (KB), share\n1, 100"}) {
     EXPECT_THROW(traffic::SizeDistribution{saved(text)}, InputError) << text;
   }
 }

@@ -105,8 +105,8 @@ RC_GTEST_PROP(AnyModel, StoresAScenarioThatGivesItsDigestAndNamesNoIdleKey, ()) 
   FullDraw draw;
   draw.draw_losses();
   const scenarios::Outcome outcome = draw.run();
-  const std::string stored =
-      portable_scenario(scenario(draw.yaml, draw.sets), outcome.idle_keys).yaml;
+  auto [stored, inputs] = portable_scenario(scenario(draw.yaml, draw.sets), outcome.idle_keys);
+  for (const auto& [name, source] : inputs) stored.replace(stored.rfind(name), name.size(), source);
   RC_ASSERT(digest(run(stored).results) == digest(outcome.results));
   for (const std::string& note : notes(stored)) {
     RC_LOG() << note;

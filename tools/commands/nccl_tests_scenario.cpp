@@ -82,7 +82,14 @@ void place_as_in(const NcclLog& log, const std::string& name, Value& document) {
     fill_in("servers", std::to_string(*log.hosts));
   }
   fill_in("gpus_per_server", std::to_string(*log.ranks / *log.hosts));
-  if (log.groups > 1 && !job_is_msccl(document)) fill_in("group", "same-rank");
+  if (log.groups == 1 || job_is_msccl(document)) return;
+  if (log.groups != *log.ranks / *log.hosts || log.has_group_within_host) {
+    throw InputError{
+        fmt::format("{}: its {} groups are not one for each GPU position, which is the only split "
+                    "that is simulated",
+                    name, log.groups)};
+  }
+  fill_in("group", "same-rank");
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "scenarios/plan/estimates.h"
 #include "scenarios/run/alone.h"
 #include "scenarios/run/execute.h"
-#include "scenarios/sampling/budget.h"
 #include "sim/base/format.h"
 #include "sim/base/input_error.h"
 #include "tools/commands/command.h"
@@ -51,7 +51,7 @@ scenarios::Outcome run_plan(const scenarios::Plan& plan, sim::Execution executio
                                         .on_exact_run = warn_of_exact_run};
   scenarios::Outcome outcome = execute(plan, controls);
   for (const scenarios::JobOutcome& job : outcome.jobs) {
-    if (job.error.value_or(0) <= scenarios::sampling::kLargestError) continue;
+    if (job.error.value_or(0) <= scenarios::kLargestSamplingError) continue;
     spdlog::warn(
         "the time of job {} may be off by {}; check it with `mode: exact` on a smaller case",
         job.name, whole_percent(job.error.value_or(0)));

@@ -20,7 +20,7 @@ constexpr auto kColumnWords = std::to_array<std::string_view>(
     {"device devicename node host hostname name", "port portname interface", "role", "plane",
      "radix", "domain", "nics", "nic", "rail", "terminationtype", "rack",
      "speed linkspeed bandwidth rate", "latency delay", "length cablelength", "lengthunit",
-     "loss lossrate errorrate"});
+     "type cabletype", "status", "loss lossrate errorrate"});
 constexpr auto kSideWords =
     std::to_array<std::string_view>({"start source src from local a aside aend",
                                      "end destination dest dst target to remote peer b z bside "
@@ -100,12 +100,14 @@ bool CableTable::parse_header() {
   std::optional<std::pair<std::size_t, std::size_t>> duplicates;
   for (std::size_t id = 0; id < kColumns; ++id) {
     const auto column = static_cast<Column>(id);
+    // Of two such columns the first counts.
+    const bool is_optional =
+        column == Column::rack || (column >= Column::length && column <= Column::status);
     for (const std::size_t side : {0, 1}) {
       std::size_t& found = index_[id][side] = kAbsent;
       for (std::size_t at = 0; at < keys.size(); ++at) {
         if (!is_heading_of(keys[at], column, side)) continue;
-        if (found != kAbsent && column != Column::rack && column != Column::length)
-          duplicates = {found, at};
+        if (found != kAbsent && !is_optional) duplicates = {found, at};
         found = std::min(found, at);
       }
       if (found == kAbsent && column <= Column::port) return false;

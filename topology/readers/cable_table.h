@@ -29,6 +29,8 @@ enum class Column : std::uint8_t {
   latency,
   length,
   length_unit,
+  type,
+  status,
   loss
 };
 

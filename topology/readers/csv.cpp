@@ -150,6 +150,9 @@ class CsvReader {
       inventory_.notes.count("power and console cables, left out", place.text());
       return;
     }
+    if (is_among(lower_case(row.cell(Column::status)), "planned decommissioning")) {
+      inventory_.notes.count("cables that are planned or being removed, all kept", place.text());
+    }
     Cable cable{.ends = {read_end(row, 0), read_end(row, 1)},
                 .rate = read_rate(row),
                 .latency = read_latency(row),
@@ -169,10 +172,11 @@ class CsvReader {
   static bool joins_interfaces(const CableTable& row) {
     const std::string types = lower_case(row.cell(Column::termination_type, 0)) +
                               lower_case(row.cell(Column::termination_type, 1));
+    if (is_among(lower_case(row.cell(Column::type)), "power usb")) return false;
     if (contains(types, "front") || contains(types, "rear")) {
       row.place().refuse(
-          "this cable ends at a patch panel; export NetBox's interface connections, which lead "
-          "through panels");
+          "this cable ends at a patch panel; replace the rows through the panel by one from device "
+          "to device");
     }
     return !contains(types, "power") && !contains(types, "console");
   }
@@ -199,11 +203,13 @@ class CsvReader {
     const std::string_view unit = row.unit(Column::speed);
     // A bare number is in Mb/s. Below 10 Gb/s, Ethernet has only these speeds, and others may mean
     // Gb/s.
+    // Above 6.4 Tb/s it may mean kb/s, as in NetBox.
+    const double bare = to_number(text).value_or(10'000);
     const bool is_doubtful =
-        to_number(text).value_or(10'000) < 10'000 && !is_among(text, "1000 2500 5000");
+        (bare < 10'000 && !is_among(text, "1000 2500 5000")) || bare > 6'400'000;
     if (unit.empty() && is_doubtful) {
       row.place().refuse(
-          fmt::format("the speed {} has no unit, and could be in Mb/s or Gb/s; write it like "
+          fmt::format("the speed {} has no unit, and could be in kb/s, Mb/s or Gb/s; write it like "
                       "400Gbps or 100Mbps, or "
                       "head the column 'Speed (Gb/s)'",
                       excerpt(text)));

@@ -76,6 +76,8 @@ class SlurmReader {
                       "fabric.nics_per_server",
                       excerpt(name), leaves.size(), nics));
     }
+    if (leaves.size() > 1)
+      inventory_.notes.count("nodes under several leaves, which share their NICs among them", name);
     DeviceRecord record{.name = name, .role = Role::server, .nics = nics};
     if (last.is_block) record.domain = leaves.back();
     const DeviceId server = inventory_.add_device(std::move(record), last.place);

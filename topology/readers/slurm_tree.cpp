@@ -52,8 +52,10 @@ class SlurmTreeReader {
         if (goes_on) line.pop_back();
         goes_on = goes_on && lines.next();
       }
-      if (switches_.empty() && !contains(line, "=") && !lower_case(line).starts_with("include")) {
-        notes_.count("lines of text before the first switch, passed over", place.text());
+      if (!contains(line, "=") &&
+          (switches_.empty() || line.ends_with('$') || contains(line, "@")) &&
+          !lower_case(line).starts_with("include")) {
+        notes_.count("titles and prompts, passed over", place.text());
       } else {
         read_line(slurm_keys_in(line, place), place);
       }
@@ -95,6 +97,8 @@ class SlurmTreeReader {
     switches_.push_back({.name = name, .place = place, .is_block = is_block});
     // Beside a switch's Level, scontrol prints all nodes below it.
     if (children_.back().empty()) {
+      if (keys.contains("level") && keys["level"] != "0")
+        place.refuse("a switch above level 0 needs its Switches");
       switches_.back().nodes = names_in(keys["nodes"], place);
     } else if (is_block || (!keys["nodes"].empty() && !keys.contains("level"))) {
       place.refuse("a switch has either Nodes or Switches, and a block has Nodes");

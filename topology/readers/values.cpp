@@ -73,13 +73,16 @@ std::optional<double> infiniband_rate(std::string_view text) {
   return lanes * *lane;
 }
 
-// Reads the name of an Ethernet medium, such as "400GBASE-DR4", "1000BASE-T" or "400G-SR8".
-std::optional<double> ethernet_rate(std::string_view text) {
+// Reads the name of a medium, such as "400GBASE-DR4", "1000BASE-T" or "400G-SR8".
+std::optional<double> rate_of_medium(std::string_view text) {
   const std::string name = lower_case(text);
   if (contains(name, "base"))
     return quantity(name.substr(0, name.find("base")), "mbps", kRateUnits);
+  // InfiniBand's "HDR100" and "NDR200" are in Gb/s.
+  if (is_among(name.substr(0, 3), "hdr ndr xdr"))
+    return quantity(name.substr(3), "gbps", kRateUnits);
   const std::size_t end = name.find_first_of("- ");
-  if (end == std::string::npos || !is_among(name.substr(end + 1, 2), "cr dr er fr kr lr sr vr zr"))
+  if (end == std::string::npos || end + 1 == name.size() || !is_letter(name[end + 1]))
     return std::nullopt;
   return quantity(name.substr(0, end), "none", kRateUnits);
 }
@@ -94,7 +97,7 @@ Rate parse_rate(std::string_view text, std::string_view bare_unit, const FileLoc
   }
   std::optional<double> rate = quantity(text, bare_unit, kRateUnits);
   if (!rate) rate = infiniband_rate(text);
-  if (!rate) rate = ethernet_rate(text);
+  if (!rate) rate = rate_of_medium(text);
   if (!rate) {
     place.refuse(
         fmt::format("{} is not a rate; write it like 400Gbps, 2.5Gbps, 400GBASE-DR4 or 4xNDR (SDR "

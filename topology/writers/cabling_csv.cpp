@@ -24,10 +24,10 @@ std::string decimal(std::int64_t amount, std::int64_t unit) {
   return text;
 }
 
-// Cabling sheets give speeds as bare Mb/s. One below 10 Gb/s gets a unit, so as not to read as
-// Gb/s.
+// Cabling sheets give speeds as bare Mb/s. A very low or high one gets a unit, since it could be
+// misread.
 std::string speed_cell(Rate rate) {
-  return decimal(rate.count(), 1'000'000) + (rate < 10_Gbps ? "Mbps" : "");
+  return decimal(rate.count(), 1'000'000) + (rate < 10_Gbps || rate > 6400_Gbps ? "Mbps" : "");
 }
 
 // Returns a device's cells for role, plane and radix.

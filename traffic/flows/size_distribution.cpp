@@ -16,7 +16,7 @@ namespace fabricsim::traffic {
 namespace {
 
 // Files that round their shares may end this far from the whole.
-constexpr double kRounding = 1e-3;
+constexpr double kRounding = 1.001e-3;
 
 // Splits a row into its cells, without quotes and percent signs. A comma is a decimal mark if
 // something else sets the cells apart.
@@ -36,12 +36,32 @@ std::vector<std::string> cells_of(std::string_view line) {
   return cells();
 }
 
-double parse_size(std::string cell, const FileLocation& place) {
-  if (cell.size() > 4 && cell[cell.size() - 4] == ',') {
+bool uses_decimal_comma(const TextFile& file) {
+  for (Lines lines{file}; lines.next();) {
+    const std::vector<std::string> cells = cells_of(lines.text());
+    if (cells.size() == 2 && is_digit(cells[1].front()) && contains(cells[1], ",")) return true;
+  }
+  return false;
+}
+
+void check_heading(std::string_view heading, const FileLocation& place) {
+  std::string text = lower_case(heading);
+  std::ranges::replace_if(text, [](char letter) { return !is_letter(letter); }, ' ');
+  for (const std::string_view word : split_words(text)) {
+    if (is_among(word, "kb kib kbytes mb mib mbytes gb gib packets pkts")) {
+      place.refuse(
+          fmt::format("the heading names the unit {}; give the sizes in bytes", excerpt(word)));
+    }
+  }
+}
+
+double parse_size(std::string cell, bool has_decimal_comma, const FileLocation& place) {
+  const char mark = cell.size() > 4 ? cell[cell.size() - 4] : ' ';
+  if (mark == ',' || (mark == '.' && has_decimal_comma)) {
     place.refuse(
-        fmt::format("the size is {}, whose comma could be a decimal mark or set thousands apart; "
+        fmt::format("the size is {}, whose '{}' could be a decimal mark or set thousands apart; "
                     "write it without",
-                    excerpt(cell)));
+                    excerpt(cell), mark));
   }
   std::ranges::replace(cell, ',', '.');
   return parse_number(cell, "the size", kLargestMessage.real(), place);
@@ -56,6 +76,7 @@ double parse_percentage(std::string cell, const FileLocation& place) {
 
 SizeDistribution::SizeDistribution(const std::filesystem::path& path) {
   const TextFile file = load_text(path);
+  const bool has_decimal_comma = uses_decimal_comma(file);
   bool has_percent_sign = false;
   Lines lines{file};
   FileLocation last = file.whole();
@@ -63,16 +84,17 @@ SizeDistribution::SizeDistribution(const std::filesystem::path& path) {
     const std::vector<std::string> words = cells_of(lines.text());
     // Lines before the first row may be a title or a heading, and are skipped.
     if (words.empty() || (points_.empty() && std::ranges::none_of(words.front(), is_digit))) {
+      if (words.size() > 1) check_heading(lines.text(), lines.place());
       continue;
     }
     last = lines.place();
     if (words.size() != 2) {
       last.refuse(
           "expected a size in bytes and the percentage of flows up to it, such as '4000 50' or "
-          "'4000 99.5'");
+          "'4000 99.5'; the files of pFabric and Homa have other columns, and may count packets");
     }
     has_percent_sign |= contains(lines.text().substr(0, lines.text().find('#')), "%");
-    const Point point{.bytes = parse_size(words[0], last),
+    const Point point{.bytes = parse_size(words[0], has_decimal_comma, last),
                       .share = parse_percentage(words[1], last)};
     if (!points_.empty() &&
         (point.bytes < points_.back().bytes || point.share < points_.back().share)) {

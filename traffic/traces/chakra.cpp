@@ -87,8 +87,7 @@ class ChakraReader {
       task.origin = node.id;
       script.add(task);
       omissions_.look_at(node);
-      if (!order.add(node, !std::holds_alternative<Compute>(task.action)))
-        refuse(node, "another node has this id");
+      if (!order.add(node, task)) refuse(node, "another node has this id");
     });
     if (order.empty()) {
       throw InputError{file.string() + ": has no nodes; it is cut short, or no Chakra trace"};
@@ -194,7 +193,13 @@ class ChakraReader {
   std::string group_of(const ChakraNode& node) {
     if (!node.pg_name.empty()) return node.pg_name;
     const std::vector<bool>& is_involved = node.involved_dim;
-    if (std::ranges::count(is_involved, false) == 0) return "0";
+    if (std::ranges::count(is_involved, false) == 0) {
+      const auto is_smaller = [&](const auto& group) {
+        return !group.second.empty() && group.second.size() != ranks_;
+      };
+      if (std::ranges::any_of(groups_, is_smaller)) omissions_.count(Omission::unnamed_group);
+      return "0";
+    }
     const std::vector<std::int64_t>& sizes = options_.dimensions;
     double product = 1;
     for (const std::int64_t size : sizes) product *= static_cast<double>(size);

@@ -139,6 +139,7 @@ void read_attribute(std::string_view attribute, ChakraNode& node) {
     // Field 2 is documentation.
     if (field.number() > 2) number = whole_number_of(field);
   });
+  node.is_from_pytorch |= is_among(name, "rf_id op_schema");
   const auto member = kNumbers.find(name);
   if (member != kNumbers.end() && number) {
     node.*member->second = number;
@@ -169,6 +170,7 @@ ChakraNode read_node(std::string_view message) {
   ChakraNode node;
   for_each_field(message, [&](const Field& field) {
     if (is_number(field, 1)) node.id = field.varint();
+    if (is_bytes(field, 2)) node.name = field.length_delimited();
     if (is_number(field, 3)) node.type = field.varint();
     append_numbers(field, 4, node.control_dependencies);
     append_numbers(field, 5, node.data_dependencies);

@@ -23,6 +23,7 @@ struct ChakraNode {
   };
 
   std::uint64_t id = 0;
+  std::string name;
   std::uint64_t type = kInvalid;
   std::uint64_t start_microseconds = 0;
   std::uint64_t microseconds = 0;
@@ -44,7 +45,8 @@ struct ChakraNode {
   std::optional<std::int64_t> stream;
   std::optional<std::int64_t> tid;
   std::vector<bool> involved_dim;
-  std::string pg_name;  // Older traces call it comm_group.
+  std::string pg_name;           // Older traces call it comm_group.
+  bool is_from_pytorch = false;  // It has an attribute that only PyTorch's converter writes.
   // The names of the attributes that the reader does not know.
   std::vector<std::string> unknown_attributes;
 

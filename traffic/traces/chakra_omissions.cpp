@@ -26,11 +26,13 @@ void ChakraOmissions::look_at(const ChakraNode& node) {
 std::vector<std::string> ChakraOmissions::notes() const {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"control dependencies on nodes that are not in the file, left out",
-       "collectives that name no tensor, so that no later kernel waits for their results",
+       "collectives that do not name the tensor of their result, so that no later kernel waits for "
+       "it",
        "loads and stores with a tensor_size and no duration, which take no time",
        "compute nodes whose tensor_size is not used, since memory bandwidth is not modelled",
        "nodes whose recorded start is not used, since each starts as soon as it can",
        "nodes whose comm_priority is not used, since all have the job's priority",
+       "collectives that name no group, run on all ranks although the trace has smaller groups",
        "all-to-alls whose size differs between ranks, run with the mean size (the key skew makes "
        "them uneven)"});
   std::vector<std::string> lines;

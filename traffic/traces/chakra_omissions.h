@@ -18,6 +18,7 @@ enum class Omission : std::uint8_t {
   memory_bound,
   start_time,
   priority,
+  unnamed_group,
   uneven_all_to_all
 };
 

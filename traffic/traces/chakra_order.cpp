@@ -2,28 +2,33 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <queue>
 #include <utility>
+#include <variant>
 
 #include "sim/base/input_error.h"
 
 namespace fabricsim::traffic {
 
-bool ChakraOrder::add(const ChakraNode& node, bool communicates) {
+bool ChakraOrder::add(const ChakraNode& node, const Task& made) {
   const auto task = static_cast<TaskId>(nodes_.size());
   Node& added = nodes_.emplace_back();
   added.is_on_cpu = node.is_on_cpu();
-  added.communicates = communicates;
+  added.communicates = !std::holds_alternative<Compute>(made.action);
+  const auto* const call = std::get_if<CollectiveCall>(&made.action);
+  added.is_in_place = call == nullptr || !has_parts(call->request.collective);
   // Older converters write a kernel's stream as its thread.
   if (!added.is_on_cpu) added.stream = node.stream ? node.stream : node.tid;
-  if (added.stream) {
-    is_from_pytorch_ = true;
+  if (added.stream || node.name.starts_with("c10d::")) {
     append_tensors(node.input_values, added.tensors);
     append_tensors(node.output_values, added.tensors);
   }
-  is_from_pytorch_ |= node.tid.has_value();
+  has_streams_ |= added.stream.has_value();
+  is_from_pytorch_ |= node.is_from_pytorch;
   for (const std::uint64_t id : node.data_dependencies) data_needs_.push_back({id, task});
   for (const std::uint64_t id : node.control_dependencies) {
     if (id != node.id) control_needs_.push_back({id, task});
@@ -34,7 +39,7 @@ bool ChakraOrder::add(const ChakraNode& node, bool communicates) {
 void ChakraOrder::write_to(Script& script, ChakraOmissions& omissions) const {
   const std::vector<Script::Edge> edges = stated_edges(script, omissions);
   for (const Script::Edge& edge : edges) script.add(edge);
-  if (is_from_pytorch_) add_stream_order(launch_order(edges), script, omissions);
+  if (has_streams_) add_stream_order(launch_order(edges), script, omissions);
 }
 
 std::vector<Script::Edge> ChakraOrder::stated_edges(const Script& script,
@@ -92,6 +97,8 @@ void ChakraOrder::add_stream_order(const std::vector<TaskId>& order, Script& scr
                                    ChakraOmissions& omissions) const {
   std::map<std::optional<std::int64_t>, TaskId> last_on_stream;  // The CPU's key is empty.
   std::optional<TaskId> last_kernel;
+  std::map<std::int64_t, TaskId> last_kernel_on_storage;
+  std::vector<TensorSpan> of_launcher;
   PendingTensors pending;
   for (const TaskId task : order) {
     const Node& node = nodes_[task];
@@ -99,17 +106,28 @@ void ChakraOrder::add_stream_order(const std::vector<TaskId>& order, Script& scr
     const auto wait_for = [&](TaskId earlier) { script.add({.from = earlier, .to = task}); };
     const auto [last, is_first] = last_on_stream.try_emplace(node.stream, task);
     if (!is_first) wait_for(std::exchange(last->second, task));
-    if (!node.stream) continue;
-    for (const TaskId earlier : pending.take_overlapping(node.tensors, *node.stream))
-      wait_for(earlier);
+    if (!node.stream) {
+      if (!node.tensors.empty()) of_launcher = node.tensors;
+      continue;
+    }
+    // A collective's kernel may list only its input, where the call has its output too.
+    std::vector<TensorSpan> tensors = node.tensors;
+    if (node.communicates)
+      std::ranges::move(std::exchange(of_launcher, {}), std::back_inserter(tensors));
+    for (const TaskId earlier : pending.take_overlapping(tensors, *node.stream)) wait_for(earlier);
     if (!node.communicates) {
       last_kernel = task;
+      for (const TensorSpan& tensor : tensors) last_kernel_on_storage[tensor.storage] = task;
       continue;
     }
     // PyTorch makes NCCL's stream wait for all that the caller's stream has been given so far.
     if (last_kernel) wait_for(*last_kernel);
-    pending.add(node.tensors, task);
-    if (node.tensors.empty()) omissions.count(Omission::unknown_readers);
+    for (const TensorSpan& tensor : tensors) {
+      if (last_kernel_on_storage.contains(tensor.storage))
+        wait_for(last_kernel_on_storage[tensor.storage]);
+    }
+    pending.add(tensors, task);
+    if (tensors.size() < (node.is_in_place ? 1 : 2)) omissions.count(Omission::unknown_readers);
   }
 }
 

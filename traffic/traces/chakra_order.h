@@ -18,7 +18,7 @@ class ChakraOrder {
  public:
   // Takes note of the node that has become the script's next task. Returns false if its id is
   // taken.
-  bool add(const ChakraNode& node, bool communicates);
+  bool add(const ChakraNode& node, const Task& task);
   [[nodiscard]] bool empty() const { return nodes_.empty(); }
   // Counts the data dependencies that the file states.
   [[nodiscard]] std::int64_t stated_dependencies() const { return std::ssize(data_needs_); }
@@ -31,7 +31,9 @@ class ChakraOrder {
     bool is_on_cpu = false;
     bool communicates = false;
     std::optional<std::int64_t> stream;  // Only PyTorch's traces have it, and only on the GPU.
-    std::vector<TensorSpan> tensors;
+    std::vector<TensorSpan>
+        tensors;  // Of a kernel, or of a call of c10d, which launches a collective.
+    bool is_in_place = false;
   };
   struct Need {
     std::uint64_t id;
@@ -48,6 +50,7 @@ class ChakraOrder {
   std::unordered_map<std::uint64_t, TaskId> task_of_;
   std::vector<Need> data_needs_;
   std::vector<Need> control_needs_;
+  bool has_streams_ = false;
   bool is_from_pytorch_ = false;
 };
 

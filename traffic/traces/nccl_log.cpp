@@ -17,27 +17,40 @@
 namespace fabricsim::traffic {
 namespace {
 
-// mpirun --tag-output writes "[1,0]<stdout>:" before each line, and srun --label "12: ".
+// Launchers write a word before each line: mpirun --tag-output "[1,0]<stdout>:", srun --label
+// "12:", pdsh "host:", and Kubernetes a time that ends in Z.
 std::string_view without_prefix(std::string_view line) {
-  const std::size_t colon = line.find(':');
-  const std::string_view before = line.substr(0, colon);
-  const bool is_prefix = colon != std::string_view::npos &&
-                         (before.ends_with("<stdout>") || std::ranges::all_of(before, is_digit));
-  return is_prefix ? trimmed(line.substr(colon + 1)) : line;
+  constexpr std::string_view kTag = "<stdout>:";
+  if (contains(line, kTag)) return trimmed(line.substr(line.find(kTag) + kTag.size()));
+  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  const std::string_view before_colon = word.substr(0, word.find(':'));
+  if (contains(word, ":") && std::ranges::all_of(before_colon, is_digit))
+    return trimmed(line.substr(before_colon.size() + 1));
+  const bool is_prefix = (word.ends_with(':') && !word.starts_with('#')) ||
+                         (word.ends_with('Z') && contains(word, ":"));
+  return is_prefix ? trimmed(line.substr(word.size())) : line;
 }
 
 bool is_whole(std::string_view word) { return std::ranges::all_of(word, is_digit); }
 
-// Returns a row without what NCCL's debug output has added to its end: "host:pid:tid [0] NCCL
-// INFO". The host's name may touch the last cell, and is then told from it by its first letter.
-std::string without_debug_text(std::string_view line) {
-  const std::size_t mark =
-      std::min({line.find("] nccl "), line.find(" nccl info"), line.find(" nccl warn")});
-  if (mark == std::string_view::npos) return std::string{line};
-  line = line.substr(0, line.find_first_of(":["));
-  const std::size_t word = line.find_last_of(" \t") + 1;
-  if (line.substr(word).starts_with("n/a")) return std::string{line.substr(0, word + 3)};
-  return std::string{line.substr(0, line.find_first_not_of("0123456789.-", word))};
+// Returns a line as far as it could be part of a row, and so without other output that has come
+// after that, such as "host:pid:tid [0] NCCL INFO". Such output may touch the last cell.
+std::string without_other_output(std::string_view line) {
+  const std::vector<std::string_view> words = split_words(line);
+  const bool begins_row = words.size() > 2 && is_whole(words[0]) && is_whole(words[1]);
+  std::string cells;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string_view word = words[at];
+    const bool is_name = begins_row && (at == 2 || at == 3) && is_letter(word.front());
+    if (is_name || word == "n/a" || to_number(word)) {
+      cells += fmt::format("{} ", word);
+      continue;
+    }
+    if (word.starts_with("n/a")) return cells + "n/a";
+    const std::string_view number = word.substr(0, word.find_first_not_of("0123456789.-"));
+    return to_number(number) ? cells + std::string{number} : cells;
+  }
+  return cells;
 }
 
 // Reads the text of one or more tests.
@@ -49,11 +62,12 @@ class LogReader {
     for (std::string_view rest = file_.text; !rest.empty();) {
       ++place_.line;
       const std::string line = lower_case(without_prefix(trimmed(take_until(rest, '\n'))));
-      if (line.starts_with('#') || !take_part_of_row(without_debug_text(line))) {
+      if (line.starts_with('#') || !take_part_of_row(without_other_output(line))) {
         read_other_line(split_words(std::string_view{line}.substr(line.starts_with('#') ? 1 : 0)));
       }
     }
-    if (!row_.empty()) refuse_row();
+    // A job that was killed ends within a row.
+    if (!row_.empty() && !tests_.back().has_results()) refuse_row();
     return std::move(tests_);
   }
 
@@ -119,9 +133,7 @@ class LogReader {
     std::size_t first = 3;
     const bool has_redop = first < words.size() && is_letter(words[first].front());
     first += has_redop ? 1 : 0;
-    const auto date = std::ranges::find_if(
-        words, [](std::string_view word) { return std::ranges::count(word, '-') > 1; });
-    const std::size_t cells = std::max<std::size_t>(date - words.begin(), first) - first;
+    const std::size_t cells = words.size() - first;
     const bool has_root = cells > 0 && cells % 2 != result_cells_ % 2;
     if (cells < result_cells_) return;
     if (result_cells_ < 3 || cells > result_cells_ + 1) refuse_row();

@@ -24,7 +24,8 @@ struct NcclLog {
   // These come from the log's list of devices, if it has one.
   std::optional<std::int64_t> ranks;
   std::optional<std::int64_t> hosts;
-  std::int64_t groups = 1;  // The groups into which NCCL_TESTS_SPLIT divided the ranks.
+  std::int64_t groups = 1;             // The groups into which NCCL_TESTS_SPLIT divided the ranks.
+  bool has_group_within_host = false;  // Whether some host has two ranks of one group.
   // The ratio of busbw to algbw in the fastest row, and how far rounding may have moved it.
   double bus_ratio = 0;
   double bus_ratio_error = 0;

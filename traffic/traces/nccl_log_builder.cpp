@@ -20,8 +20,9 @@ void NcclLogBuilder::name_test(std::string_view program) {
 }
 
 void NcclLogBuilder::add_rank(std::int64_t rank, std::string_view host, std::string_view group) {
-  ranks_.insert(rank);
+  if (!ranks_.insert(rank).second) return;
   hosts_.emplace(host);
+  log_.has_group_within_host |= !hosts_and_groups_.emplace(host, group).second;
   if (!group.empty()) groups_.emplace(group);
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "sim/base/text_file.h"
 #include "traffic/traces/nccl_log.h"
@@ -53,6 +54,7 @@ class NcclLogBuilder {
   std::set<std::int64_t> ranks_;
   std::set<std::string> hosts_;
   std::set<std::string> groups_;
+  std::set<std::pair<std::string, std::string>> hosts_and_groups_;
   double fastest_ = 0;
 };
 

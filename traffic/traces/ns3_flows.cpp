@@ -37,7 +37,8 @@ constexpr double kLatestStart = 60;
 // stop.
 bool could_be_ns3_rdma(const Words& words) {
   const double start = to_number(words[4]).value_or(-1);
-  return start >= 0 && start <= kLatestStart && to_number(words[5]) > start;
+  const bool may_be_time = start <= kLatestStart || contains(words[4], ".");
+  return start >= 0 && may_be_time && to_number(words[5]) > start;
 }
 
 // Returns whether a row of six fields makes sense in HPCC's layout: a port, then whole bytes.
@@ -83,20 +84,21 @@ class Ns3FlowReader {
   void check_layout(Lines lines, std::int64_t count) const {
     const bool is_hpcc = layout_.format == TraceFormat::hpcc;
     FileLocation first = file_.whole();
+    std::int64_t doubtful = 0;
     for (std::int64_t row = 0; row < count && lines.next(); ++row) {
       const Words words = lines.words();
       if (words.size() != 6) return;
       if (is_hpcc ? !could_be_ns3_rdma(words) : !could_be_hpcc(words) || could_be_ns3_rdma(words))
-        return;
-      if (row == 0) first = lines.place();
+        continue;
+      if (doubtful++ == 0) first = lines.place();
     }
-    if (first.line == 0) return;
+    if (2 * doubtful < count) return;
     first.refuse(fmt::format(
         "the rows could be in either of two layouts. After the priority, format: hpcc has {}, and "
         "format: ns3-rdma has {}. {}",
         kLayouts[0].rest, kLayouts[1].rest,
         is_hpcc
-            ? "As HPCC's, every flow has only a few bytes; give format: ns3-rdma, or larger flows"
+            ? "As HPCC's, the flows have only a few bytes; give format: ns3-rdma, or larger flows"
             : "As ns3-rdma's, the starts make no sense; give format: hpcc"));
   }
 

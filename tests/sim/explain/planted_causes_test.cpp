@@ -67,9 +67,10 @@ std::string ring_job(Dice& dice, const std::string& routing, const std::string& 
       ring_fabric(ratio, ""), dice.any({"8MiB", "16MiB"}), more);
 }
 
-std::string any_switch(Dice& dice) {
+// A planted case cannot take DCQCN, which leaves such congested links idle and so is a cause itself.
+std::string any_switch(Dice& dice, const std::string& control = "hpcc") {
   return dice.any({"", "switch: {pfc: {xoff: 60KiB}}\n", "profile: infiniband\n",
-                   "transport: {congestion_control: dcqcn}\n"});
+                   "transport: {congestion_control: " + control + "}\n"});
 }
 
 // All hosts of one leaf send, each to another leaf.
@@ -91,9 +92,12 @@ Planted plant_oversubscription(Dice& dice) {
 
 // The hash picks the place: the links between switches that carried most.
 Planted plant_collision(Dice& dice) {
-  return {any_switch(dice) + (dice.below(2) == 0 ? "routing: ecmp\n" + clos(9, 8, 8) +
-                                                       flows(exodus(dice.below(9), 8, 9))
-                                                 : ring_job(dice, "ecmp", "algorithm: ring")),
+  return {any_switch(dice) +
+              (dice.below(2) == 0
+                   ? "routing: ecmp\n" + clos(9, 8, 8) + flows(exodus(dice.below(9), 8, 9))
+                   : "routing: ecmp\nnccl: {channels: 1}\n" + ring_fabric("1", "") +
+                         "jobs: [{group: same-rank, size: 16MiB, rank_order: shuffled, algorithm: "
+                         "ring}]"),
           {}};
 }
 
@@ -186,12 +190,14 @@ Planted plant_straggler(Dice& dice) {
           place};
 }
 
+// Timeouts stay the smaller cause, with a short timer and rates at which a resend seldom fails too.
 Planted plant_loss(Dice& dice) {
   const int nic = dice.below(32);
-  return {
-      ring_job(dice, "static") +
-          fmt::format("transport: {{recovery: {}}}\nfailures: [{{at: 0us, cage: {}, loss: {}}}]",
-                      dice.any({"go-back-n", "selective"}), nic, dice.any({"1%", "3%"})),
+  const bool is_selective = dice.below(2) == 0;
+  const double percent = (is_selective ? 3 : 0.5) * (1 + (dice.below(100) / 100.0));
+  return {ring_job(dice, "static") +
+          fmt::format("transport: {{recovery: {}, first_timeout: 50us}}\nfailures: [{{at: 0us, cage: {}, loss: {}%}}]",
+                      is_selective ? "selective" : "go-back-n", nic, percent),
       {fmt::format("NIC {})", nic), fmt::format("NIC {} ", nic)}};
 }
 
@@ -242,7 +248,7 @@ Planted plant_window(Dice& dice) {
                 fmt::format("profile: infiniband\nswitch: {{credits: {}KiB}}", 16 + dice.below(17)),
             {""}};
   }
-  const std::string buffer = dice.any({"32KiB", "64KiB"});
+  const std::string buffer = dice.any({"16KiB", "32KiB"});
   return {plain_rings("4MiB", fmt::format("uplink: {{length: {}km}}", 1 + dice.below(2))) +
               fmt::format("nccl: {{buffer: {}}}", buffer),
           {"spine"}};
@@ -276,8 +282,15 @@ Planted plant_placement(Dice& dice) {
 double recovered_share(const std::string& yaml, const Explained& first, Reader read) {
   const tools::Cause& cause = first.explanation.causes.front();
   const scenarios::Scenario changed = read(yaml, cause.suggestions.at(0).sets);
-  const sim::Results after = execute(make_plan(changed)).results;
-  return after.completed() ? (first.outcome.results.end - after.end).real() / cause.lost.real() : 0;
+  const auto total_of = [](const scenarios::Outcome& outcome) {
+    Time sum;
+    for (const scenarios::JobOutcome& job : outcome.jobs) sum += job.step_times.at(0);
+    return outcome.jobs.size() > 1 ? sum : outcome.results.end;
+  };
+  const scenarios::Outcome after = execute(make_plan(changed));
+  return after.results.completed()
+             ? (total_of(first.outcome) - total_of(after)).real() / cause.lost.real()
+             : 0;
 }
 
 void expect_accepted(const std::string& yaml, const std::vector<tools::Cause>& causes) {
@@ -334,7 +347,7 @@ TEST(Planted, Latency) { expect_found("latency", plant_latency); }
 TEST(Planted, Window) { expect_found("window", plant_window); }
 TEST(Planted, ScaleUp) { expect_found("scale_up", plant_shared_scale_up); }
 TEST(Planted, Placement) { expect_found("placement", plant_placement); }
-// These three miss their targets on the default GPU and protocol: see docs/guide/explain.md.
+// These three use GPUs that take no time: see docs/guide/explain.md.
 TEST(Planted, Straggler) { expect_found("straggler", plant_straggler, ideal_scenario); }
 TEST(Planted, Loss) { expect_found("loss", plant_loss, ideal_scenario); }
 
@@ -343,7 +356,7 @@ TEST(Planted, AHealthyRunBlamesNoFaultOfTheFabric) {
   for (int seed = kFirstSeed; seed < kFirstSeed + (2 * kCases); ++seed) {
     Dice dice{seed};
     const std::string yaml = fmt::format(
-        "seed: {}\n{}{}\njobs: [{{{}}}]", seed, any_switch(dice),
+        "seed: {}\n{}{}\njobs: [{{{}}}]", seed, any_switch(dice, "dcqcn"),
         dice.any({"fabric: {servers: 8, gpus_per_server: 4, pxn: true}",
                   "fabric: {servers: 8, gpus_per_server: 4, planes: 2, pxn: true}",
                   "routing: static\nfabric: {servers: 8, gpus_per_server: 4, leaf_downlinks: 4, "

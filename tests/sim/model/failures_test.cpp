@@ -102,8 +102,8 @@ TEST(Deadlock, IsReportedAsItsCycleAndBrokenByTheWatchdog) {
   for (const char* control : {"switch.flow_control=pfc", "switch.flow_control=credits"}) {
     const sim::Results results = run(yaml, {control}).results;
     EXPECT_THAT(results.failure,
-                ::testing::ContainsRegex("deadlock.*(leaf[0-9] port [0-9]+ -> spine[0-9] port "
-                                         "[0-9]+|spine[0-9] port [0-9]+ -> leaf[0-9] port [0-9]+)"))
+                ::testing::ContainsRegex(
+                    "deadlock.*leaf[0-9] uplink [0-9] .to spine[0-9]. -> spine[0-9] port [0-9]"))
         << control;
     EXPECT_EQ(results.totals.drops, 0) << control;
   }

@@ -141,7 +141,7 @@ TEST(Hpcc, ObeysTheCountsAndReportsTheRest) {
   EXPECT_THAT(census(fabric), ElementsAre(2, 1, 2));
   EXPECT_EQ(fabric.links_of(0)[0].latency, 1_us);
   EXPECT_THAT(notes, has_note("beyond the count"));
-  EXPECT_THAT(notes, has_note("loss rate"));
+  EXPECT_EQ(fabric.devices[0].port_losses.size() + fabric.devices[1].port_losses.size(), 1);
   EXPECT_THAT(notes, has_note("not by node id"));
 }
 

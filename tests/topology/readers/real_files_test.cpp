@@ -96,7 +96,7 @@ TEST_F(SiteFiles, SheetsOfNetBoxAndOfALoneHost) {
   const std::string header = "StartDevice,StartPort,EndDevice,EndPort,Speed\n";
   EXPECT_EQ(switches_of(fabric_of(header + "A1,1,X1,1\nA2,1,X1,2\nX2,1,A3,1")), "X1:2 X2:1 ");
   EXPECT_THAT(refusal(wired_by(header + "node1,1,leaf1,1,1600")),
-              HasSubstr("could be in Mb/s or Gb/s"));
+              HasSubstr("could be in kb/s, Mb/s or Gb/s"));
 }
 
 TEST_F(SiteFiles, IbnetdiscoverWithoutTabsAndWithEndsThatDisagree) {

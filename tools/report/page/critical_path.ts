@@ -52,7 +52,12 @@ function drawPath(width: number, legs: Leg[], all: Moment[]): Drawing {
     marks: [
       Plot.gridX({ stroke: MUTED }),
       // The outline keeps a leg visible that is smaller than a pixel.
-      Plot.rect(legs, { ...rows, x1: "start_ps", fill: UNDELAYED, stroke: gap === 0 ? MUTED : "none" }),
+      Plot.rect(legs, {
+        ...rows,
+        x1: "start_ps",
+        fill: UNDELAYED,
+        stroke: gap === 0 ? MUTED : "none",
+      }),
       Plot.rect(legs, {
         ...rows,
         x1: (leg: Leg) => Math.max(leg.start_ps, leg.finish_ps - leg.lost_ps),

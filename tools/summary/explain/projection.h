@@ -8,7 +8,7 @@
 
 #include "scenarios/yaml/document.h"
 #include "sim/api/findings.h"
-#include "sim/record/track.h"
+#include "sim/base/span.h"
 #include "tools/store/hdf5.h"
 
 namespace fabricsim::tools {
