@@ -68,6 +68,7 @@ add_library(fabricsim_scenarios
   sampling/sampled_run.cpp
   sampling/sampler.cpp
   sampling/scenes.cpp
+  sampling/step_check.cpp
   sampling/timeline.cpp
   sampling/timing.cpp
   sampling/transfer_runner.cpp

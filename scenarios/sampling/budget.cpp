@@ -1,6 +1,7 @@
 #include "scenarios/sampling/budget.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fabricsim::scenarios::sampling {
 namespace {
@@ -40,6 +41,11 @@ double larger_budget(const sim::Subnet& subnet, double exact_seconds) {
   const double usual = usual_seconds(subnet);
   return within_exact_run(
       subnet, std::max(usual, std::min(kLargerFactor * usual, kMostLargerSeconds)), exact_seconds);
+}
+
+bool can_afford_exact_run(const sim::Subnet& subnet, double exact_seconds) {
+  constexpr double kAffordableBudgets = 15;
+  return exact_seconds <= kAffordableBudgets * sample_budget(subnet, HUGE_VAL);
 }
 
 double pass_seconds(const Plan& plan, std::size_t network) {

@@ -20,4 +20,7 @@ double pass_seconds(const Plan& plan, std::size_t network);
 // Returns about how long the whole run takes in the sampled mode.
 double sampled_seconds(const Plan& plan, double exact_seconds);
 
+// Whether a run whose estimated error is too large should have exact packets instead.
+bool can_afford_exact_run(const sim::Subnet& subnet, double exact_seconds);
+
 }  // namespace fabricsim::scenarios::sampling

@@ -45,6 +45,16 @@ Findings::Transfer first_message(const Operations& operations, OperationId id) {
   return {};
 }
 
+// Returns the share of a ring's loops that a scene has left out of its focus. A larger buffer would
+// spare the call those loops, and so their latency.
+double share_in_further_loops(const Scene& scene) {
+  const Item& focus = scene.items[scene.focus];
+  const traffic::Call& call = focus.replayed.plan.call;
+  const bool loops = !scene.is_whole_step && focus.replayed.prepared != nullptr &&
+                     call.protocol == traffic::Protocol::simple && call.algorithm->has_ring_chunks;
+  return loops ? std::max(0.0, 1 - (focus.work / call.share_of_rounds)) : 0;
+}
+
 class JobExplainer {
  public:
   JobExplainer(const SampledNetwork& network, std::uint32_t job, Offsets offsets,
@@ -220,7 +230,15 @@ class JobExplainer {
     for (const Findings::Loss& loss : seen->losses) {
       const Findings::Place& place = seen->places[loss.place];
       const bool is_travel = sim::Claims::is_for_travel(place.kind);
-      charge(account, shown, place, loss.lost.real() * (is_travel ? travels : delays));
+      const double repeated =
+          place.kind == CauseKind::latency ? share_in_further_loops(*run.scene) : 0;
+      charge(account, shown, place,
+             loss.lost.real() * (is_travel ? travels : delays) * (1 - repeated));
+      if (repeated > 0) {
+        Findings::Place window = place;
+        window.kind = CauseKind::window;
+        charge(account, shown, window, loss.lost.real() * travels * repeated);
+      }
       if (!is_travel && run.scene->phase != sim::LinkMap::kHealthy) {
         account.lost_in_runs[&run - network_.runs.data()] += loss.lost.real() * delays;
       }

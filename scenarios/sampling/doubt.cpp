@@ -126,8 +126,10 @@ void Doubt::judge(const Class& key, Entry& entry) const {
                     ? kBiasWithoutPorts
                     : 0);
 
+  const bool is_long_write = model_.operations[model_.operations.examples()[family]].is_write() &&
+                             model_.timings[family].is_extrapolated;
   if (!has_control && subnet.config.switches.flow_control == sim::FlowControl::none &&
-      situation.crowding == sim::Crowding::other_kinds) {
+      (situation.crowding == sim::Crowding::other_kinds || (!is_free && is_long_write))) {
     entry.bias += kBiasIfNothingHoldsBack;
   }
 

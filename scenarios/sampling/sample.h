@@ -18,6 +18,8 @@ namespace fabricsim::scenarios::sampling {
 struct CannotSample : std::runtime_error {
   using runtime_error::runtime_error;
 };
+inline constexpr const char* kTooIrregular =
+    "it is too irregular for samples to give its times closely";
 // Thrown when the user has interrupted a sample.
 struct Interrupted : std::exception {};
 
@@ -48,6 +50,7 @@ struct Scene {
   bool is_at_full_scale = true;
   // If so, it has all of one step of the focus's job, and explains that step rather than the focus.
   bool is_whole_step = false;
+  Time step_start{};     // Of that step, in the timeline from which it was cut.
   double sample_ps = 0;  // See SceneLimits.
   // If so, it only shows how the scene before it would differ if that were shorter.
   bool is_half = false;

@@ -10,6 +10,7 @@
 #include "scenarios/sampling/doubt.h"
 #include "scenarios/sampling/failures.h"
 #include "scenarios/sampling/sample_runner.h"
+#include "scenarios/sampling/step_check.h"
 
 namespace fabricsim::scenarios::sampling {
 namespace {
@@ -34,8 +35,6 @@ constexpr double kFewestTurnsOfStep = 12;
 constexpr double kShareOfBudgetPerRound = 0.6;
 constexpr double kGoodError = 0.01;
 constexpr double kPoorError = 0.04;
-// A run whose error is too large has exact packets, if that takes no longer than so many budgets.
-constexpr double kAffordableBudgets = 15;
 constexpr double kHopelessError = 0.2;  // After a round, so that the rest need not be run.
 constexpr double kMoreIfUnsettled = 1.5;
 
@@ -276,17 +275,17 @@ class Sampler {
     std::vector<double> errors = failures_.luck(timeline_);
     const Doubt doubt{model_, corrections_, timeline_};
     for (std::uint32_t job = 0; job < errors.size(); ++job) {
-      errors[job] += doubt.error_of(job) * (runner_.has_settled() ? 1 : kMoreIfUnsettled);
+      errors[job] +=
+          std::hypot(doubt.error_of(job) * (runner_.has_settled() ? 1 : kMoreIfUnsettled),
+                     miss_of_whole_steps(operations_, timeline_, runs_, job));
     }
     return errors;
   }
 
   void require_certainty(std::span<const double> errors, double largest) const {
-    const bool is_affordable =
-        options_.exact_seconds <= kAffordableBudgets * sample_budget(subnet_, HUGE_VAL);
-    if (!options_.insists && is_affordable &&
+    if (!options_.insists && can_afford_exact_run(subnet_, options_.exact_seconds) &&
         std::ranges::any_of(errors, [&](double error) { return error > largest; })) {
-      throw CannotSample{"it is too irregular for samples to give its times closely"};
+      throw CannotSample{kTooIrregular};
     }
   }
 

@@ -408,6 +408,7 @@ std::optional<Scene> scene_of_step(const TransferModel& model, const Timeline& t
   builder.start_from(phases.front().start);
   Scene scene = builder.build(focus);
   scene.is_whole_step = true;
+  scene.step_start = step->start;
   return scene;
 }
 

@@ -18,9 +18,10 @@ class WindowWatch {
     if (!follows_on) full_slices_.clear();
     // A clear-to-send within a call frees a slot of the buffer, and the next message has waited for
     // that. A larger buffer has no more slots, so it helps only if the messages fill theirs.
-    const bool frees_full_slot = leg.kind == WaitKind::clear_to_send && follows_on &&
-                                 next != nullptr &&
-                                 next->size >= full_slice_.value_or(kSmallestFullSlot);
+    const bool frees_full_slot =
+        leg.kind == WaitKind::clear_to_send && follows_on && next != nullptr &&
+        (full_slice_ ? next->size >= *full_slice_
+                     : next->size >= kSmallestFullSlot && leg.span.to - leg.span.from >= kLongWay);
     if (std::exchange(awaits_room_, frees_full_slot) || awaits_room_) return true;
     // One loop of a ring passes a connection twice at most.
     constexpr int kPassesInOneLoop = 2;
@@ -28,7 +29,9 @@ class WindowWatch {
   }
 
  private:
-  static constexpr Bytes kSmallestFullSlot = 64_KiB;  // Of trees and sends.
+  // The slots of trees and sends are of other sizes, and run short only over long ways.
+  static constexpr Bytes kSmallestFullSlot = 64_KiB;
+  static constexpr Time kLongWay = 10_us;
 
   std::optional<Bytes> full_slice_;
   bool awaits_room_ = false;

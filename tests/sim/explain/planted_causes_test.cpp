@@ -67,7 +67,8 @@ std::string ring_job(Dice& dice, const std::string& routing, const std::string& 
       ring_fabric(ratio, ""), dice.any({"8MiB", "16MiB"}), more);
 }
 
-// A planted case cannot take DCQCN, which leaves such congested links idle and so is a cause itself.
+// A planted case cannot take DCQCN, which leaves such congested links idle and so is a cause
+// itself.
 std::string any_switch(Dice& dice, const std::string& control = "hpcc") {
   return dice.any({"", "switch: {pfc: {xoff: 60KiB}}\n", "profile: infiniband\n",
                    "transport: {congestion_control: " + control + "}\n"});
@@ -196,9 +197,10 @@ Planted plant_loss(Dice& dice) {
   const bool is_selective = dice.below(2) == 0;
   const double percent = (is_selective ? 3 : 0.5) * (1 + (dice.below(100) / 100.0));
   return {ring_job(dice, "static") +
-          fmt::format("transport: {{recovery: {}, first_timeout: 50us}}\nfailures: [{{at: 0us, cage: {}, loss: {}%}}]",
-                      is_selective ? "selective" : "go-back-n", nic, percent),
-      {fmt::format("NIC {})", nic), fmt::format("NIC {} ", nic)}};
+              fmt::format("transport: {{recovery: {}, first_timeout: 50us}}\nfailures: [{{at: 0us, "
+                          "cage: {}, loss: {}%}}]",
+                          is_selective ? "selective" : "go-back-n", nic, percent),
+          {fmt::format("NIC {})", nic), fmt::format("NIC {} ", nic)}};
 }
 
 // A scheme that slows senders far below what the links could carry. It has no one place.
