@@ -37,8 +37,9 @@ std::vector<TimedPass> timed_passes(const traffic::Program& program,
   std::ranges::sort(parts, {}, &sim::TimedPart::number);
   std::vector<TimedPass> passes;
   passes.reserve(parts.size());
-  for (const auto& [number, start, finish] : parts)
+  for (const auto& [number, start, finish] : parts) {
     passes.push_back({program.passes[number], start, finish});
+  }
   return passes;
 }
 
@@ -115,8 +116,9 @@ void add_times(const PlacedJob& placed, const sim::Results& results, JobOutcome&
     const bool has_finished = std::ssize(steps) == placed.program->pace().steps &&
                               steps.back().times.finish != kNotReached;
     if (has_finished && !outcome.collective) outcome.kinds = placed.program->kinds(&totals);
-    if (outcome.training)
+    if (outcome.training) {
       outcome.training->passes = timed_passes(placed.program->program(), totals.timed_parts);
+    }
     return add_step_times(*placed.program, steps, outcome);
   }
   std::map<Time, Time> rounds;  // The length of each round, by its start.

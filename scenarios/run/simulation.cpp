@@ -34,8 +34,9 @@ void check_first_steps(const Plan& plan, const sim::RunOptions& options,
   if (plan.jobs.size() != 1 || !plan.scenario->flows.empty() || !run.results.completed()) return;
   const PlacedJob& job = plan.jobs.front();
   const sim::Subnet& subnet = plan.subnets[job.network];
-  if (!job.program || !job.program->plan().has_sends() || subnet.config.controls_congestion())
+  if (!job.program || !job.program->plan().has_sends() || subnet.config.controls_congestion()) {
     return;
+  }
   const double seconds = estimate(plan).cpu_seconds;
   const auto steps = static_cast<std::int64_t>(
       std::min(kMostSteps, static_cast<double>(job.program->pace().steps) *

@@ -232,8 +232,9 @@ std::vector<std::string> distinct_job_names(const Outcome& outcome) {
   std::vector<std::string> names = outcome.results.job_names;
   if (std::ranges::count(names, "flows") < 2) return names;
   for (const NetworkSpec& network : outcome.scenario->networks) {
-    if (std::ranges::count(outcome.scenario->flows, network.name, &FlowSpec::network) == 0)
+    if (std::ranges::count(outcome.scenario->flows, network.name, &FlowSpec::network) == 0) {
       continue;
+    }
     *std::ranges::find(names, "flows") =
         "flows on " + (network.name.empty() ? "the main network" : network.name);
   }

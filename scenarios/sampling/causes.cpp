@@ -129,8 +129,9 @@ class JobExplainer {
     if (lost_ps > sum.largest_ps) std::tie(sum.largest_ps, sum.place) = std::tie(lost_ps, place);
     if (shown == nullptr) return;
     shown->lost_ps += lost_ps;
-    if (lost_ps > shown->largest_ps)
+    if (lost_ps > shown->largest_ps) {
       std::tie(shown->largest_ps, shown->main_cause) = std::pair{lost_ps, &sum};
+    }
   }
 
   Account account_for(const StepPath& path) {
@@ -336,8 +337,9 @@ class JobExplainer {
     }
     const Time left = sim::absorb_rounding(std::span{findings_.losses}.subspan(first_loss),
                                            step.actual - step.ideal - account.lost);
-    if (left > Time{})
+    if (left > Time{}) {
       findings_.losses.push_back({path.step, row_of(sim::unexplained_place(job_), 0), left});
+    }
     account.lost = step.actual - step.ideal;
   }
 

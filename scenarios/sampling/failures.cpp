@@ -81,13 +81,15 @@ std::vector<double> Failures::luck(const Timeline& timeline) {
     if (!loses || change.is_healthy) continue;
     std::set<std::uint32_t> jobs;
     for (OperationId id = 0; id < operations_.all().size(); ++id) {
-      if (!jobs.contains(operations_[id].job) && is_struck(id, phase))
+      if (!jobs.contains(operations_[id].job) && is_struck(id, phase)) {
         jobs.insert(operations_[id].job);
+      }
     }
     const Time wait =
         operations_.subnet().config.recovery.first_timeout + change.start - change.changed_at;
-    for (const std::uint32_t job : jobs)
+    for (const std::uint32_t job : jobs) {
       shares[job] += wait.real() / timeline.jobs[job].length_ps();
+    }
   }
   return shares;
 }

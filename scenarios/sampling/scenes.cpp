@@ -288,8 +288,9 @@ class SceneBuilder {
     };
     const Placed* last = nullptr;
     for (const Placed& each : recent) {
-      if (each.real_finish <= until && (last == nullptr || order(each) > order(*last)))
+      if (each.real_finish <= until && (last == nullptr || order(each) > order(*last))) {
         last = &each;
+      }
     }
     if (last == nullptr) return;
     part.delay = std::max(Time{}, planned - last->planned_finish);
@@ -389,8 +390,9 @@ std::optional<Scene> scene_of_step(const TransferModel& model, const Timeline& t
   const std::uint32_t job = model.operations[transfer.operation].job;
   double seconds = 0;
   for (const Operation& operation : model.operations.all()) {
-    if (operation.job == job && operation.uses_network)
+    if (operation.job == job && operation.uses_network) {
       seconds += operation.cpu_seconds * operation.per_step;
+    }
   }
   const std::size_t phase = transfer.situation.phase;
   const std::span phases = model.operations.links().phases().subspan(phase);
@@ -446,8 +448,9 @@ Scene scene_around(const TransferModel& model, const Timeline& timeline, std::ui
                    const SceneLimits& limits) {
   const Transfer& transfer = timeline.transfers[focus];
   const std::size_t phase = transfer.situation.phase;
-  if (std::optional<Scene> step = scene_of_step(model, timeline, focus, limits))
+  if (std::optional<Scene> step = scene_of_step(model, timeline, focus, limits)) {
     return std::move(*step);
+  }
   const auto builder_for = [&](double share) {
     return SceneBuilder{model,
                         timeline,

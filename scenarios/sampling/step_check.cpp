@@ -25,8 +25,9 @@ double miss_of_whole_steps(const Operations& operations, const Timeline& timelin
     Time end;
     for (const Transfer& transfer : timeline.transfers) {
       if (transfer.start < step.start || transfer.start >= step.finish ||
-          operations[transfer.operation].job != job)
+          operations[transfer.operation].job != job) {
         continue;
+      }
       end = std::max(end, transfer.finish - step.start);
     }
     miss += (end - sampled_end).real();

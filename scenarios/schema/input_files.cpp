@@ -15,8 +15,9 @@ namespace fs = std::filesystem;
 class Namer {
  public:
   explicit Namer(const Scenario& scenario) {
-    for (const fs::path& file : scenario.input_files())
+    for (const fs::path& file : scenario.input_files()) {
       sources_.insert(absolute(file).lexically_normal());
+    }
   }
 
   std::string name_of(const fs::path& path) {
@@ -43,8 +44,9 @@ class Namer {
  private:
   std::string unused(const std::string& wanted) {
     std::string name = wanted;
-    for (int number = 2; !taken_.insert(name).second; ++number)
+    for (int number = 2; !taken_.insert(name).second; ++number) {
       name = fmt::format("{}-{}", number, wanted);
+    }
     return name;
   }
 

@@ -100,9 +100,10 @@ std::string name_port(std::span<const PortRecord> ports, std::size_t row,
                 .port = record.port,
                 .nic = record.nic,
                 .is_on_server = tier == 0};
-  if (climbs(record))
+  if (climbs(record)) {
     name.uplink = std::ranges::count_if(
         ports.first(row).last(std::min<std::size_t>(row, record.port)), climbs);
+  }
   return name.text();
 }
 

@@ -87,8 +87,9 @@ std::vector<Findings::Loss> Account::charge(Places& places, const Findings::Step
     std::ranges::stable_sort(sums, std::greater{},
                              [](const auto& each) { return each.second->lost_ps; });
     const std::span named = std::span{sums}.first(std::min(sums.size(), kPlacesPerKind));
-    for (const auto& [place, sum] : named)
+    for (const auto& [place, sum] : named) {
       sum->place = charge_place(place, sum->largest, sum->lost_ps);
+    }
     if (named.size() == sums.size()) continue;
     double rest = 0;
     for (const auto& [place, sum] : std::span{sums}.subspan(named.size())) rest += sum->lost_ps;

@@ -420,8 +420,9 @@ class Attribution::LegAnalysis {
     for (const auto [port, share] : path_of(recording_, leg_, Direction::replies).crossings) {
       const Bytes queue = recording_.history.use_of(port, span_).peak_queue;
       if (layout_.role_of(port) == Layout::Role::from_nic ||
-          queue < config().transport.largest_frame() * kContendedQueue)
+          queue < config().transport.largest_frame() * kContendedQueue) {
         continue;
+      }
       attribute_to_port(
           port, take(share * picoseconds_for(queue.real(), layout_.link_of(port).rate.real())));
     }

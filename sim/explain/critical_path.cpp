@@ -81,8 +81,9 @@ double others_share_of_scale_up(const Recording& recording, ConnectionId id, Spa
     const bool uses_scale_up = other.queue_pair_count == 0 || other.source != other.relay;
     if (!uses_scale_up || (other.source != route.source && other.relay != route.relay)) continue;
     all += static_cast<double>(each->amount);
-    if (recording.job_of(each->start.subject) != recording.job_of(id))
+    if (recording.job_of(each->start.subject) != recording.job_of(id)) {
       others += static_cast<double>(each->amount);
+    }
   }
   return others / all;
 }

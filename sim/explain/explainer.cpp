@@ -23,8 +23,9 @@ Explainer::Explainer(Recording& recording, FirstNumbers first)
       attribution_{recording},
       places_{recording},
       jobs_(recording.jobs.size()) {
-  for (std::uint32_t job = 0; job < jobs_.size(); ++job)
+  for (std::uint32_t job = 0; job < jobs_.size(); ++job) {
     jobs_[job].ideal = job_of(job).ideal_step_time();
+  }
 }
 
 Time Explainer::open_since(std::uint32_t job) const {
@@ -208,8 +209,9 @@ void Explainer::finish(Time stop, std::span<const ConnectionProgress> connection
     if (auto& worst = jobs_[job].worst) first_details_.push_back(std::move(*worst));
   }
   for (const Halt& halt : halts) {
-    for (const Endpoint port : halt.cycle)
+    for (const Endpoint port : halt.cycle) {
       findings.deadlock.push_back(first_.port + recording_.layout.index_of(port));
+    }
   }
   move_rows_to(findings);
 }

@@ -99,8 +99,9 @@ void add_travel(const Recording& recording, std::span<const Leg> legs, std::vect
         before != nullptr && before->kind != WaitKind::overrun &&
         gap <= handover + Time{std::llround(2 * before->size.real() * forwarding.ps_per_byte)};
     const Leg* const next = index + 1 < legs.size() ? &legs[index + 1] : nullptr;
-    if (window.limits(leg, follows_on, next) && share.kind == CauseKind::latency)
+    if (window.limits(leg, follows_on, next) && share.kind == CauseKind::latency) {
       share.kind = CauseKind::window;
+    }
     if (share.lost_ps > 0) shares.push_back(share);
   }
 }

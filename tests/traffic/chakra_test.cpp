@@ -173,8 +173,9 @@ TEST_F(Chakra, ControlDependenciesOrderAGeneratorsTrace) {
 
 std::string pairs_in(const std::string& yaml) {
   std::string text;
-  for (const sim::FlowRecord& flow : run(yaml).results.flows)
+  for (const sim::FlowRecord& flow : run(yaml).results.flows) {
     text += fmt::format("{}>{} ", flow.source, flow.destination);
+  }
   return text;
 }
 

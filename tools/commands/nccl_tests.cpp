@@ -183,8 +183,9 @@ Status nccl_tests_command(const Arguments& arguments) {
       .flag("json", "Print the table as JSON.");
   if (!line.parse(arguments)) return Status::done;
 
-  if (line.has("test") && !line.has("log"))
+  if (line.has("test") && !line.has("log")) {
     line.refuse("--test needs --log, the file that holds the tests");
+  }
   if (line.has("fit") && !line.has("log")) line.refuse("--fit needs --log, the run to fit to");
   if (line.has("fit") && !boost::iends_with(line.text("fit"), ".yaml") &&
       !boost::iends_with(line.text("fit"), ".yml")) {

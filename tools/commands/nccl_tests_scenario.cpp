@@ -96,15 +96,18 @@ void place_as_in(const NcclLog& log, const std::string& name, Value& document) {
 
 NcclLog chosen_log(const CommandLine& line) {
   const std::vector<NcclLog> logs = traffic::read_nccl_logs(line.text("log"));
-  if (const auto number = line.optional("test", scenarios::integer(1, std::ssize(logs))))
+  if (const auto number = line.optional("test", scenarios::integer(1, std::ssize(logs)))) {
     return logs[*number - 1];
+  }
   if (logs.size() == 1) return logs.front();
   std::vector<const NcclLog*> matches;
   std::vector<std::string> choices;
   for (const NcclLog& log : logs) {
     std::vector<std::string> names;
-    for (const Collective collective : log.collectives)
+    names.reserve(log.collectives.size());
+    for (const Collective collective : log.collectives) {
       names.push_back(boost::to_lower_copy(std::string{name_of(collective)}));
+    }
     if (line.has("collective") &&
         std::ranges::count(names, boost::to_lower_copy(line.text("collective"))) > 0) {
       matches.push_back(&log);

@@ -21,8 +21,9 @@ constexpr std::size_t kMaxJobsNamed = 3;
 void add_changes(const StoredPorts& ports, View& moments) {
   // All ports that change at one time, and to the same side, are one moment.
   std::map<std::pair<Time, bool>, std::vector<const scenarios::LinkChange*>> together;
-  for (const scenarios::LinkChange& change : ports.changes)
+  for (const scenarios::LinkChange& change : ports.changes) {
     together[{change.at, fault_of(ports, change).empty()}].push_back(&change);
+  }
   for (const auto& [key, changes] : together) {
     if (moments.size() == kMaxMomentsOfKind) return;
     const auto [at, is_repair] = key;
@@ -70,9 +71,10 @@ std::string describe_setup(const std::filesystem::path& path,
                                     groups[job] > 1 ? counted(groups[job], "group") + " of " : "",
                                     counted(ranks[job], "GPU")));
     }
-    if (whats.size() > kMaxJobsNamed)
+    if (whats.size() > kMaxJobsNamed) {
       traffic.push_back(
           counted(static_cast<std::int64_t>(whats.size() - kMaxJobsNamed), "more job"));
+    }
   });
   if (const scenarios::Value* const flows = scenario.find("flows");
       flows != nullptr && !flows->children.empty()) {
@@ -87,8 +89,9 @@ std::string describe_setup(const std::filesystem::path& path,
     const bool is_moot = key.starts_with("fabric.") && key != "fabric.file" &&
                          scenario.find("fabric.file") != nullptr;
     if (value == nullptr || is_moot || std::ranges::count(varied_keys, key) > 0 ||
-        (key == "fabric.planes" && value->text == "1"))
+        (key == "fabric.planes" && value->text == "1")) {
       continue;
+    }
     settings.push_back(fmt::format("{} {}", key.substr(key.find('.') + 1), to_inline_yaml(*value)));
   }
   return fmt::format("{}{}; with {}.",

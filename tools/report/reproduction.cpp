@@ -45,8 +45,9 @@ bool is_plain_grid(const Study& study, std::span<const scenarios::Override> vary
     scenarios::Value last_part;
     last_part.key = key.substr(key.rfind('.') + 1);
     if (last_part.key == "profile" || key == "input_hash" ||
-        text_kind_of(last_part) == scenarios::TextKind::path)
+        text_kind_of(last_part) == scenarios::TextKind::path) {
       return false;
+    }
     points = std::min(points * values.children.size(), study.points.size() + 1);
   }
   const std::vector<RunMetrics>& first = study.points.front().runs;

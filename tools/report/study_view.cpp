@@ -88,8 +88,9 @@ std::vector<std::string> shared_values(const Study& study, const Point& point, c
   const std::vector<std::string> keys = short_names(study.keys);
   std::vector<std::string> parts;
   for (std::size_t key = 0; key < keys.size(); ++key) {
-    if (point.values[key] == other.values[key])
+    if (point.values[key] == other.values[key]) {
       parts.push_back(keys[key] + " " + point.values[key]);
+    }
   }
   return parts;
 }
@@ -133,8 +134,9 @@ std::string headline_of(const Comparison& comparison, const PointResult& result)
   std::vector<double> ratios;
   for (const PointResult& each : comparison.points) {
     if (each.ratio &&
-        differing_values(study, *each.point, *comparison.points[each.baseline].point) == own)
+        differing_values(study, *each.point, *comparison.points[each.baseline].point) == own) {
       ratios.push_back(each.ratio->mean);
+    }
   }
   const std::vector<std::string> conditions = shared_values(study, *result.point, *baseline.point);
   const std::string lead = fmt::format("With {}, {} takes", fmt::join(own, ", "), subject);

@@ -97,8 +97,9 @@ View bundle_view(const PortSeries& port_series, const std::vector<std::size_t>& 
   for (const std::size_t port : members) {
     if (facts[port].is_in_deadlock) view["is_in_deadlock"] = true;
     if (facts[port].is_dead) view["is_dead"] = true;
-    if (!facts[port].fault.empty() && !view.contains("fault"))
+    if (!facts[port].fault.empty() && !view.contains("fault")) {
       view["fault"] = port_series.name_of(port) + ": " + facts[port].fault;
+    }
   }
   return view;
 }

@@ -119,8 +119,9 @@ RunnableScenario runnable_scenario(const fs::path& result) {
   RunnableScenario runnable{.yaml = read_stored_scenario(result).yaml, .missing = {}};
   // By the first part of their names, which is the file itself or a trace's folder.
   std::map<fs::path, std::vector<StoredInput>> groups;
-  for (StoredInput& input : read_inputs(result))
+  for (StoredInput& input : read_inputs(result)) {
     groups[*fs::path{input.name}.begin()].push_back(std::move(input));
+  }
   if (groups.empty()) return runnable;
 
   const fs::path folder = folder_of(result);
@@ -152,8 +153,9 @@ RunnableScenario runnable_scenario(const fs::path& result) {
       parse_yaml(runnable.yaml, scenarios::Origin::of(result, scenarios::kFileLayer));
   for_each_path(document, [&](scenarios::Value& value) {
     const std::string first = value.text.substr(0, value.text.find('/'));
-    if (places.contains(first))
+    if (places.contains(first)) {
       value.text = places[first].string() + value.text.substr(first.size());
+    }
   });
   runnable.yaml = to_yaml(document);
   return runnable;

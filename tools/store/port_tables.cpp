@@ -78,8 +78,9 @@ StoredPorts read_ports(const hdf5::Handle& file) {
   }
   stored.changes = read_link_changes(file, nodes.size());
   if (hdf5::has_member(file, "deadlock")) {
-    for (const std::int64_t port : TableReader{file, "deadlock"}.numbers("port"))
+    for (const std::int64_t port : TableReader{file, "deadlock"}.numbers("port")) {
       stored.deadlock.push_back(checked_port(port, nodes.size()));
+    }
   }
   return stored;
 }

@@ -25,8 +25,9 @@ class HostListReader {
       const char mark = stop < rest_.size() ? rest_[stop] : ',';
       rest_.remove_prefix(std::min(stop + 1, rest_.size()));
       if (!text.empty()) extend({std::string{text}});
-      if (mark == ']' || (mark == '[' && !contains(rest_, "]")))
+      if (mark == ']' || (mark == '[' && !contains(rest_, "]"))) {
         refuse("its brackets do not match");
+      }
       if (mark == '[') extend(numbers_in(take_until(rest_, ']')));
       if (mark == ',') finish_names();
     }
@@ -40,8 +41,9 @@ class HostListReader {
         fmt::format("{} is no list of names such as gpu[01-16,20]: {}", excerpt(list_), why));
   }
   void check_count(std::size_t count) const {
-    if (names_.size() + count > most_)
+    if (names_.size() + count > most_) {
       refuse("the file would have more names than a fabric may have NICs");
+    }
   }
 
   // Expands what stands between brackets. A range is as wide as its first number is written.
@@ -55,15 +57,17 @@ class HostListReader {
       const std::int64_t to = is_range ? number_of(range) : from;
       if (to < from) refuse("a range runs backwards");
       check_count(numbers.size() + static_cast<std::size_t>(to - from) + 1);
-      for (std::int64_t number = from; number <= to; ++number)
+      for (std::int64_t number = from; number <= to; ++number) {
         numbers.push_back(fmt::format("{:0{}}", number, first.size()));
+      }
     } while (!ranges.empty());
     return numbers;
   }
 
   [[nodiscard]] std::int64_t number_of(std::string_view digits) const {
-    if (digits.empty() || digits.size() > 15 || !std::ranges::all_of(digits, is_digit))
+    if (digits.empty() || digits.size() > 15 || !std::ranges::all_of(digits, is_digit)) {
       refuse("brackets hold only numbers and ranges");
+    }
     return std::stoll(std::string{digits});
   }
 
@@ -72,8 +76,9 @@ class HostListReader {
     std::vector<std::string> longer;
     for (const std::string& start : unfinished_) {
       for (const std::string& ending : endings) longer.push_back(start + ending);
-      if (longer.back().size() > kLongestHostName)
+      if (longer.back().size() > kLongestHostName) {
         refuse(fmt::format("a name may have {} bytes", kLongestHostName));
+      }
     }
     unfinished_ = std::move(longer);
   }

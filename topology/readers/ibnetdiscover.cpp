@@ -67,8 +67,9 @@ std::optional<std::string_view> port_count_in(std::string_view line) {
       static_cast<std::size_t>(std::ranges::find_if_not(head, is_letter) - head.begin());
   const std::string_view count = trimmed(head.substr(letters));
   if (!is_among(lower_case(head.substr(0, letters)), "switch ca hca rt") ||
-      split_words(count).size() != 1)
+      split_words(count).size() != 1) {
     return std::nullopt;
+  }
   return count;
 }
 

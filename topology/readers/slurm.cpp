@@ -27,8 +27,9 @@ class SlurmReader {
     for (std::size_t position = 0; position < switches_.size(); ++position) add_switch(position);
     std::map<std::string, std::vector<std::size_t>> leaves_of_node;
     for (std::size_t position = 0; position < switches_.size(); ++position) {
-      for (const std::string& node : switches_[position].nodes)
+      for (const std::string& node : switches_[position].nodes) {
         leaves_of_node[node].push_back(position);
+      }
     }
     check_limit(std::ssize(leaves_of_node) * design_.nics_in_server(), kMaxNicLinks, "NIC links",
                 switches_.back().place);
@@ -68,16 +69,18 @@ class SlurmReader {
   void add_server(const std::string& name, const std::vector<std::size_t>& leaves) {
     const std::int64_t nics = design_.nics_in_server();
     const SlurmSwitch& last = switches_[leaves.back()];
-    if (last.is_block && leaves.size() > 1)
+    if (last.is_block && leaves.size() > 1) {
       last.place.refuse(fmt::format("{} is in two blocks", excerpt(name)));
+    }
     if (nics % std::ssize(leaves) != 0) {
       last.place.refuse(
           fmt::format("{} is under {} leaves, which cannot share its {} NICs evenly; set "
                       "fabric.nics_per_server",
                       excerpt(name), leaves.size(), nics));
     }
-    if (leaves.size() > 1)
+    if (leaves.size() > 1) {
       inventory_.notes.count("nodes under several leaves, which share their NICs among them", name);
+    }
     DeviceRecord record{.name = name, .role = Role::server, .nics = nics};
     if (last.is_block) record.domain = leaves.back();
     const DeviceId server = inventory_.add_device(std::move(record), last.place);
@@ -103,12 +106,14 @@ class SlurmReader {
       listed.place.refuse(fmt::format("{} would need {} uplinks; the limit is {}",
                                       excerpt(listed.name), each * parents, sim::kMaxPorts));
     }
-    if ((each * parents) - wanted > 1e-6)
+    if ((each * parents) - wanted > 1e-6) {
       inventory_.notes.count("switches whose uplinks are rounded up, to as many to each parent",
                              listed.name);
+    }
     for (const std::size_t parent : listed.parents) {
-      for (int count = 0; count < each; ++count)
+      for (int count = 0; count < each; ++count) {
         connect({.device = device}, devices_of_[parent].front(), link, listed.place);
+      }
     }
   }
 
@@ -133,8 +138,9 @@ bool is_slurm(const TextFile& file) {
   for (Lines lines{file}; lines.next();) {
     std::string_view line = lines.text();
     if (contains(line, "=") &&
-        is_among(lower_case(trimmed(take_until(line, '='))), "switchname blockname"))
+        is_among(lower_case(trimmed(take_until(line, '='))), "switchname blockname")) {
       return true;
+    }
   }
   return false;
 }

@@ -32,8 +32,9 @@ SlurmKeys slurm_keys_in(std::string_view line, const FileLocation& place) {
     if (contains(value, "=")) value.clear();  // It is the next key.
     line = trimmed(line.substr(value.size()));
     std::erase(value, '"');
-    if (!keys.try_emplace(key, value == "(null)" ? "" : value).second)
+    if (!keys.try_emplace(key, value == "(null)" ? "" : value).second) {
       place.refuse(fmt::format("{} comes twice", excerpt(written)));
+    }
   }
   return keys;
 }
@@ -78,27 +79,33 @@ class SlurmTreeReader {
 
   void read_line(SlurmKeys keys, const FileLocation& place) {
     // These say how Slurm packs jobs into blocks, which is no wiring.
-    if (keys.contains("aggregatedblock") || (keys.size() == 1 && keys.contains("blocksizes")))
+    if (keys.contains("aggregatedblock") || (keys.size() == 1 && keys.contains("blocksizes"))) {
       return;
+    }
     const bool is_block = keys.contains("blockname");
     const std::string name = keys[is_block ? "blockname" : "switchname"];
-    if (name.empty())
+    if (name.empty()) {
       place.refuse("a line needs a name, as in SwitchName=leaf1 or BlockName=rack1");
-    if (!switches_.empty() && switches_.front().is_block != is_block)
+    }
+    if (!switches_.empty() && switches_.front().is_block != is_block) {
       place.refuse("a file has either switches or blocks, and not both");
+    }
     const auto [entry, is_new] = position_of_.try_emplace(name, switches_.size());
-    if (!is_new)
+    if (!is_new) {
       place.refuse(fmt::format("{} is already defined on line {}", excerpt(name),
                                switches_[entry->second].place.line));
+    }
     check_limit(std::ssize(switches_) + 1, sim::kMaxSwitches, "switches", place);
-    if (keys.contains("linkspeed"))
+    if (keys.contains("linkspeed")) {
       notes_.add("LinkSpeed has no unit, and is not used, as in Slurm");
+    }
     children_.push_back(names_in(keys["switches"], place));
     switches_.push_back({.name = name, .place = place, .is_block = is_block});
     // Beside a switch's Level, scontrol prints all nodes below it.
     if (children_.back().empty()) {
-      if (keys.contains("level") && keys["level"] != "0")
+      if (keys.contains("level") && keys["level"] != "0") {
         place.refuse("a switch above level 0 needs its Switches");
+      }
       switches_.back().nodes = names_in(keys["nodes"], place);
     } else if (is_block || (!keys["nodes"].empty() && !keys.contains("level"))) {
       place.refuse("a switch has either Nodes or Switches, and a block has Nodes");
@@ -108,9 +115,10 @@ class SlurmTreeReader {
   void link_children() {
     for (std::size_t parent = 0; parent < switches_.size(); ++parent) {
       for (const std::string& child : children_[parent]) {
-        if (!position_of_.contains(child))
+        if (!position_of_.contains(child)) {
           switches_[parent].place.refuse(
               fmt::format("no line defines the switch {}", excerpt(child)));
+        }
         switches_[position_of_[child]].parents.push_back(parent);
       }
     }

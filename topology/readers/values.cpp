@@ -76,14 +76,17 @@ std::optional<double> infiniband_rate(std::string_view text) {
 // Reads the name of a medium, such as "400GBASE-DR4", "1000BASE-T" or "400G-SR8".
 std::optional<double> rate_of_medium(std::string_view text) {
   const std::string name = lower_case(text);
-  if (contains(name, "base"))
+  if (contains(name, "base")) {
     return quantity(name.substr(0, name.find("base")), "mbps", kRateUnits);
+  }
   // InfiniBand's "HDR100" and "NDR200" are in Gb/s.
-  if (is_among(name.substr(0, 3), "hdr ndr xdr"))
+  if (is_among(name.substr(0, 3), "hdr ndr xdr")) {
     return quantity(name.substr(3), "gbps", kRateUnits);
+  }
   const std::size_t end = name.find_first_of("- ");
-  if (end == std::string::npos || end + 1 == name.size() || !is_letter(name[end + 1]))
+  if (end == std::string::npos || end + 1 == name.size() || !is_letter(name[end + 1])) {
     return std::nullopt;
+  }
   return quantity(name.substr(0, end), "none", kRateUnits);
 }
 
@@ -134,8 +137,9 @@ double parse_loss(std::string_view text, const FileLocation& place) {
   const double loss =
       to_number(trimmed(text.substr(0, text.size() - (is_percentage ? 1 : 0)))).value_or(-1) /
       (is_percentage ? 100 : 1);
-  if (loss < 0 || loss > 1)
+  if (loss < 0 || loss > 1) {
     place.refuse(fmt::format("the loss is {}; it must be from 0 to 1", excerpt(text)));
+  }
   return loss;
 }
 

@@ -63,8 +63,9 @@ const Shape& Planner::keep(const Shape& shape) {
 }
 
 const CallPlan& Planner::plan(const Request& request, const Shape& shape) {
-  if (const auto known = plans_.find({&shape, request}); known != plans_.end())
+  if (const auto known = plans_.find({&shape, request}); known != plans_.end()) {
     return known->second;
+  }
   CallPlan plan;
   const Graphs& graphs = shapes_.at(shape);
   plan.graphs = &graphs;

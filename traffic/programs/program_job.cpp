@@ -46,8 +46,9 @@ sim::Forwarding ProgramJob::forwarding() const {
     allow_for(call.protocol == Protocol::ll ? nccl.ll_channel_rate : nccl.channel_rate);
     if (call.protocol == Protocol::simple) allow_for(nccl.forward_rate);
     if (call.algorithm->reduces_in_scale_up) allow_for(nccl.nvls_head_rate);
-    if (call.protocol == Protocol::simple && call.algorithm->has_ring_chunks)
+    if (call.protocol == Protocol::simple && call.algorithm->has_ring_chunks) {
       slowest.full_slice = nccl.buffer / 4;
+    }
   }
   return slowest;
 }

@@ -175,8 +175,9 @@ class ProgramPart final : public sim::JobPart {
       if (const auto* compute = std::get_if<Compute>(&action)) {
         const Time usual = job_.program().duration_on(rank, *compute);
         const Time duration = job_.pace().compute_time(usual, rank);
-        if (state.times_passes && step_ == 0 && begun.origin > 0)
+        if (state.times_passes && step_ == 0 && begun.origin > 0) {
           time_pass(begun, host.now(), duration);
+        }
         host.compute(plan_.gpus[rank].id, duration, usual,
                      {.kind = kComputed, .subject = rank, .first = *task});
       } else if (const auto* call = std::get_if<CollectiveCall>(&action)) {

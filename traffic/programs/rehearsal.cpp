@@ -96,8 +96,9 @@ class DryRun {
     if (const auto* span = std::get_if<Compute>(&action)) {
       return compute(pace_.compute_time(program_.duration_on(rank, *span), rank), rank, task);
     }
-    if (const auto* send = std::get_if<Send>(&action))
+    if (const auto* send = std::get_if<Send>(&action)) {
       return finish_in(time_to_send(rank, *send), rank, task);
+    }
     const auto& call = std::get<CollectiveCall>(action);
     const std::uint32_t group = program_.rank_setups[rank].memberships[call.membership].group;
     arrived_[group].emplace_back(rank, task);

@@ -167,8 +167,9 @@ void ReplayJob::add_parts() {
       parts_.push_back(
           {.transfer = id, .place = place, .slot = static_cast<std::uint32_t>(slots.size())});
       slots.push_back(number);
-      for (const std::uint32_t earlier : source.after)
+      for (const std::uint32_t earlier : source.after) {
         parts_[earlier].followers.push_back({number, source.delay});
+      }
       parts_.back().signals = std::max<std::uint32_t>(1, source.after.size());
     }
   }

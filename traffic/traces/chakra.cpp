@@ -103,8 +103,9 @@ class ChakraReader {
       return std::ranges::any_of(indices,
                                  [&](const auto& entry) { return !groups_.contains(entry.first); });
     };
-    if (!groups_file_.empty() || std::ranges::none_of(group_index_by_name_, has_unknown_group))
+    if (!groups_file_.empty() || std::ranges::none_of(group_index_by_name_, has_unknown_group)) {
       return;
+    }
     groups_file_ = groups_file_beside(trace_.files.front());
     if (groups_file_.empty()) return;
     for (auto& [name, ranks] : read_process_groups(groups_file_)) groups_[name] = std::move(ranks);

@@ -93,10 +93,12 @@ std::optional<std::int64_t> whole_number_of(const Field& field) {
   }
   if (field.type() == Field::TYPE_FIXED64 && (number == 21 || number == 25)) return field.fixed64();
   double real = NAN;
-  if (field.type() == Field::TYPE_FIXED64 && number == 3)
+  if (field.type() == Field::TYPE_FIXED64 && number == 3) {
     real = std::bit_cast<double>(field.fixed64());
-  if (field.type() == Field::TYPE_FIXED32 && number == 5)
+  }
+  if (field.type() == Field::TYPE_FIXED32 && number == 5) {
     real = std::bit_cast<float>(field.fixed32());
+  }
   if (std::abs(real) < 9e18 && real == std::floor(real)) return static_cast<std::int64_t>(real);
   return std::nullopt;
 }
@@ -144,8 +146,9 @@ void read_attribute(std::string_view attribute, ChakraNode& node) {
   if (member != kNumbers.end() && number) {
     node.*member->second = number;
   } else if (name == "pg_name" || name == "comm_group") {
-    if (name == "pg_name" || node.pg_name.empty())
+    if (name == "pg_name" || node.pg_name.empty()) {
       node.pg_name = number ? std::to_string(*number) : text;
+    }
   } else if (name == "involved_dim" && !flags.empty()) {
     node.involved_dim = std::move(flags);
   } else if (!is_among(name, kDescriptiveAttributes)) {

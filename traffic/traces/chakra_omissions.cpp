@@ -12,8 +12,9 @@ namespace fabricsim::traffic {
 void ChakraOmissions::look_at(const ChakraNode& node) {
   constexpr std::size_t kMostNamed = 12;
   if (node.microseconds == 0 && node.tensor_size > 0) {
-    if (node.type == ChakraNode::kLoad || node.type == ChakraNode::kStore)
+    if (node.type == ChakraNode::kLoad || node.type == ChakraNode::kStore) {
       count(Omission::memory_access);
+    }
     if (node.type == ChakraNode::kCompute) count(Omission::memory_bound);
   }
   if (node.start_microseconds > 0) count(Omission::start_time);

@@ -4,15 +4,43 @@
 
 #include <algorithm>
 #include <functional>
-#include <iterator>
 #include <map>
 #include <queue>
+#include <span>
 #include <utility>
 #include <variant>
 
 #include "sim/base/input_error.h"
 
 namespace fabricsim::traffic {
+
+namespace {
+
+// The compute kernels so far that may feed a collective.
+class FeedingKernels {
+ public:
+  void add(std::span<const TensorSpan> tensors, TaskId kernel) {
+    last_ = {kernel};
+    for (const TensorSpan& tensor : tensors) last_on_storage_[tensor.storage] = kernel;
+  }
+
+  // PyTorch makes NCCL's stream wait for all that the caller's stream has been given so far. That
+  // is the stream of the last kernel, or of one that touched the collective's tensors.
+  [[nodiscard]] std::vector<TaskId> of(std::span<const TensorSpan> tensors) const {
+    std::vector<TaskId> kernels = last_;
+    for (const TensorSpan& tensor : tensors) {
+      const auto found = last_on_storage_.find(tensor.storage);
+      if (found != last_on_storage_.end()) kernels.push_back(found->second);
+    }
+    return kernels;
+  }
+
+ private:
+  std::vector<TaskId> last_;  // One at most.
+  std::map<std::int64_t, TaskId> last_on_storage_;
+};
+
+}  // namespace
 
 bool ChakraOrder::add(const ChakraNode& node, const Task& made) {
   const auto task = static_cast<TaskId>(nodes_.size());
@@ -96,8 +124,7 @@ std::vector<TaskId> ChakraOrder::launch_order(const std::vector<Script::Edge>& e
 void ChakraOrder::add_stream_order(const std::vector<TaskId>& order, Script& script,
                                    ChakraOmissions& omissions) const {
   std::map<std::optional<std::int64_t>, TaskId> last_on_stream;  // The CPU's key is empty.
-  std::optional<TaskId> last_kernel;
-  std::map<std::int64_t, TaskId> last_kernel_on_storage;
+  FeedingKernels feeding;
   std::vector<TensorSpan> of_launcher;
   PendingTensors pending;
   for (const TaskId task : order) {
@@ -110,22 +137,16 @@ void ChakraOrder::add_stream_order(const std::vector<TaskId>& order, Script& scr
       if (!node.tensors.empty()) of_launcher = node.tensors;
       continue;
     }
-    // A collective's kernel may list only its input, where the call has its output too.
-    std::vector<TensorSpan> tensors = node.tensors;
-    if (node.communicates)
-      std::ranges::move(std::exchange(of_launcher, {}), std::back_inserter(tensors));
-    for (const TaskId earlier : pending.take_overlapping(tensors, *node.stream)) wait_for(earlier);
+    std::ranges::for_each(pending.take_overlapping(node.tensors, *node.stream), wait_for);
     if (!node.communicates) {
-      last_kernel = task;
-      for (const TensorSpan& tensor : tensors) last_kernel_on_storage[tensor.storage] = task;
+      feeding.add(node.tensors, task);
       continue;
     }
-    // PyTorch makes NCCL's stream wait for all that the caller's stream has been given so far.
-    if (last_kernel) wait_for(*last_kernel);
-    for (const TensorSpan& tensor : tensors) {
-      if (last_kernel_on_storage.contains(tensor.storage))
-        wait_for(last_kernel_on_storage[tensor.storage]);
-    }
+    // A collective's kernel may list only its input, where the call has its output too.
+    std::vector<TensorSpan> tensors = std::exchange(of_launcher, {});
+    std::ranges::for_each(pending.take_overlapping(tensors, *node.stream), wait_for);
+    tensors.insert(tensors.end(), node.tensors.begin(), node.tensors.end());
+    std::ranges::for_each(feeding.of(tensors), wait_for);
     pending.add(tensors, task);
     if (tensors.size() < (node.is_in_place ? 1 : 2)) omissions.count(Omission::unknown_readers);
   }

@@ -16,9 +16,9 @@ namespace fabricsim::traffic {
 
 class ChakraOrder {
  public:
-  // Takes note of the node that has become the script's next task. Returns false if its id is
-  // taken.
-  bool add(const ChakraNode& node, const Task& task);
+  // Takes note of a node and the task `made` of it, which is the script's next. Returns false if
+  // its id is taken.
+  bool add(const ChakraNode& node, const Task& made);
   [[nodiscard]] bool empty() const { return nodes_.empty(); }
   // Counts the data dependencies that the file states.
   [[nodiscard]] std::int64_t stated_dependencies() const { return std::ssize(data_needs_); }

@@ -50,8 +50,9 @@ NcclLogBuilder read_nccl_json(const TextFile& file) {
   NcclLogBuilder test;
   try {
     const json arguments = document.value("args", json::array());
-    if (!arguments.empty() && contains(arguments.at(0).get<std::string>(), "_perf"))
+    if (!arguments.empty() && contains(arguments.at(0).get<std::string>(), "_perf")) {
       test.name_test(arguments.at(0).get<std::string>());
+    }
     for (const json& device :
          document.value("config", json::object()).value("devices", json::array())) {
       test.add_rank(parse_count(device.at("rank").dump(), "the rank", 0, kMaxRanks, place),

@@ -24,8 +24,9 @@ std::string_view without_prefix(std::string_view line) {
   if (contains(line, kTag)) return trimmed(line.substr(line.find(kTag) + kTag.size()));
   const std::string_view word = line.substr(0, line.find_first_of(" \t"));
   const std::string_view before_colon = word.substr(0, word.find(':'));
-  if (contains(word, ":") && std::ranges::all_of(before_colon, is_digit))
+  if (contains(word, ":") && std::ranges::all_of(before_colon, is_digit)) {
     return trimmed(line.substr(before_colon.size() + 1));
+  }
   const bool is_prefix = (word.ends_with(':') && !word.starts_with('#')) ||
                          (word.ends_with('Z') && contains(word, ":"));
   return is_prefix ? trimmed(line.substr(word.size())) : line;

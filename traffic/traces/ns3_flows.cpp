@@ -88,8 +88,9 @@ class Ns3FlowReader {
     for (std::int64_t row = 0; row < count && lines.next(); ++row) {
       const Words words = lines.words();
       if (words.size() != 6) return;
-      if (is_hpcc ? !could_be_ns3_rdma(words) : !could_be_hpcc(words) || could_be_ns3_rdma(words))
+      if (is_hpcc ? !could_be_ns3_rdma(words) : !could_be_hpcc(words) || could_be_ns3_rdma(words)) {
         continue;
+      }
       if (doubtful++ == 0) first = lines.place();
     }
     if (2 * doubtful < count) return;

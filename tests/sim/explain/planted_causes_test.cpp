@@ -16,7 +16,7 @@ namespace fabricsim::testing {
 namespace {
 
 constexpr int kCases = 40;
-// The rules were worked out on seeds below this.
+
 constexpr int kFirstSeed = 2000;
 
 class Dice {

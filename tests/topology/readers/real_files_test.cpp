@@ -24,8 +24,9 @@ class SiteFiles : public WithFiles {
 // Lists each switch with its number of cables.
 std::string switches_of(const topology::Fabric& fabric) {
   std::string text;
-  for (const sim::Node& node : fabric.network.switches())
+  for (const sim::Node& node : fabric.network.switches()) {
     text += fmt::format("{}:{} ", node.name, node.ports.size());
+  }
   return text;
 }
 

@@ -328,10 +328,12 @@ class ExplanationBuilder {
     const std::string time = readable(job.actual / job.steps);
     if (stored == nullptr || !stored->has_steps) {
       const std::string flows = stored == nullptr ? job.job : "flows of job " + job.job;
-      if (job.steps > 1)
+      if (job.steps > 1) {
         return fmt::format("The {} took {} in the mean over their networks", flows, time);
-      if (job.rounds > 1)
+      }
+      if (job.rounds > 1) {
         return fmt::format("The {} took {} in the mean over {} rounds", flows, time, job.rounds);
+      }
       return fmt::format("The {} took {}", flows, time);
     }
     if (scope_.step) return fmt::format("Step {} of job {} took {}", *scope_.step, job.job, time);
@@ -342,7 +344,7 @@ class ExplanationBuilder {
   // alone.
   [[nodiscard]] std::string ideal_clause(const JobTimes& job) const {
     const Time ideal = job.ideal / job.steps;
-    const std::string clause =
+    std::string clause =
         fmt::format("{:.2f} times the ideal {}",
                     job.actual.real() / std::max(1.0, job.ideal.real()), readable(ideal));
     const StoredJob* const stored = find_job(job.job);
@@ -371,8 +373,9 @@ class ExplanationBuilder {
       return fmt::format("The traffic did not finish: {}.", run_.failure);
     }
     if (result_.jobs.empty()) return "The run finished, but its file has no record of causes.";
-    if (!result_.recorded)
+    if (!result_.recorded) {
       return duration_clause(result_.jobs.front()) + "; the file has no record of causes.";
+    }
     const auto job_of = [&](const Cause& cause) {
       return std::ranges::find(result_.jobs, cause.job, &JobTimes::job);
     };

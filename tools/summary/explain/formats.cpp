@@ -77,8 +77,9 @@ std::string causes_text(const Explanation& explanation) {
 
 std::string outcome_text(const Trial& trial) {
   if (!trial.after) return "the traffic does not finish";
-  if (!trial.finished_before)
+  if (!trial.finished_before) {
     return fmt::format("the traffic finishes, and {} takes {}", trial.job, readable(*trial.after));
+  }
   const std::string change = trial.gain() < 0 ? fmt::format("{:.1f}% slower", -100 * trial.gain())
                                               : fmt::format("saves {:.1f}%", 100 * trial.gain());
   return fmt::format("{}: {} takes {} in place of {}", change, trial.job, readable(*trial.after),

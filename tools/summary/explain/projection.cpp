@@ -54,8 +54,9 @@ StepSpans read_step_spans(const hdf5::Handle& file) {
   const Numbers starts = table.numbers("start_ps");
   const Numbers finishes = table.numbers("finish_ps");
   StepSpans spans;
-  for (std::size_t row = 0; row < jobs.size(); ++row)
+  for (std::size_t row = 0; row < jobs.size(); ++row) {
     spans[jobs[row]].push_back({Time{starts[row]}, Time{finishes[row]}});
+  }
   return spans;
 }
 
@@ -74,8 +75,10 @@ Projection project(const scenarios::Value& scenario, const sim::Findings& findin
       return outage.until || step.to > outage.from;
     });
     once = {CauseKind::timeout, CauseKind::loss};
-    if (std::ranges::any_of(outages, [](const Outage& outage) { return outage.until.has_value(); }))
+    if (std::ranges::any_of(outages,
+                            [](const Outage& outage) { return outage.until.has_value(); })) {
       once.insert(CauseKind::failure);
+    }
   }
   if (steady.empty()) return {};
 
@@ -92,8 +95,9 @@ Projection project(const scenarios::Value& scenario, const sim::Findings& findin
     if (loss.step >= steady[steady.size() / 2]) recurring.insert(place.kind);
   }
   Time sum;
-  for (const auto& [kind, lost] : sums)
+  for (const auto& [kind, lost] : sums) {
     sum += recurring.contains(kind) && !once.contains(kind) ? lost : Time{};
+  }
   const Time each_step = sum / std::ssize(steady);
   constexpr double kNearlyAll = 0.95;
   return {.each_step = each_step,

@@ -231,8 +231,9 @@ class SuggestionBuilder {
   void remedy_straggler() {
     Sets sets;
     if (is_positive(job_ + "straggler.delay")) sets.push_back(job_ + "straggler.delay=0us");
-    if (has(job_ + "straggler.factor") && text_at(job_ + "straggler.factor") != "1")
+    if (has(job_ + "straggler.factor") && text_at(job_ + "straggler.factor") != "1") {
       sets.push_back(job_ + "straggler.factor=1");
+    }
     if (is_positive(job_ + "jitter")) sets.push_back(job_ + "jitter=0us");
     if (!sets.empty()) offer("No fabric helps; make the ranks compute alike", sets);
   }
@@ -319,8 +320,9 @@ class SuggestionBuilder {
     }
     if (text_at(job_ + "collective") != "allreduce") return;
     for (const std::string algorithm : {"ring", "tree"}) {
-      if (text_at(job_ + "algorithm") != algorithm)
+      if (text_at(job_ + "algorithm") != algorithm) {
         offer("Use a " + algorithm, {job_ + "algorithm=" + algorithm, job_ + "protocol=auto"});
+      }
     }
   }
 
@@ -339,12 +341,14 @@ class SuggestionBuilder {
     if (!suggestions_.empty()) only_after_trial();
     const Bytes buffer = std::min(scenarios::parse_bytes(setting("nccl.buffer")) * 8, 1024_MiB);
     const std::string larger = set("nccl.buffer", fmt::format("{}B", buffer.count()));
-    if (!site_.has_fixed_buffers)
+    if (!site_.has_fixed_buffers) {
       offer("Give each connection a larger buffer (NCCL_BUFFSIZE)", {larger});
+    }
     offer_shorter_cables();
     only_after_trial();
-    if (site_.has_fixed_buffers)
+    if (site_.has_fixed_buffers) {
       offer("Use the protocol Simple, with a larger buffer", {job_ + "protocol=simple", larger});
+    }
   }
 
   void remedy_placement() {

@@ -39,8 +39,9 @@ Times measure(scenarios::Value document, const Sets& sets, const scenarios::RunC
     times.of_jobs[job.name] = time_stats(job.compared_times()).value_or(TimeStats{}).mean;
   }
   for (const sim::FlowRecord& flow : outcome.results.flows) {
-    if (outcome.results.job_names[flow.job] == "flows")
+    if (outcome.results.job_names[flow.job] == "flows") {
       times.of_flows = std::max(times.of_flows, flow.finish);
+    }
   }
   return times;
 }
