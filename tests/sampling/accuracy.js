@@ -10,8 +10,8 @@ import { inParallel, measure, writePair } from "./runs.js";
 
 const { values } = parseArgs({
   options: {
-    first: { type: "string", default: "1001" },
-    pairs: { type: "string", default: "100" },
+    first: { type: "string", default: "2001" },
+    pairs: { type: "string", default: "160" },
     keep: { type: "string" },
     each: { type: "boolean" },
   },
