@@ -141,6 +141,14 @@ jobs:
   EXPECT_EQ(faults_in(json("fabricsim explain r.h5")), "");
 }
 
+// In this example, the place at which oversubscription costs most is another job's.
+TEST_F(Explain, TheHeadlineGivesItsJobsOwnCause) {
+  store("$EXAMPLES/storage-convergence.yaml");
+  const auto headline = json("fabricsim explain r.h5")["headline"];
+  EXPECT_EQ(headline, json("fabricsim explain r.h5 --job train-shared")["headline"]);
+  EXPECT_THAT(headline, HasSubstr("oversubscription"));
+}
+
 TEST_F(Explain, SpreadsACheckpointOverAllStorageServers) {
   write("save.yaml", R"(
 routing: static

@@ -122,7 +122,7 @@ class ExplanationBuilder {
   void build() {
     check_scope();
     add_times();
-    add_causes();
+    result_.causes = causes_of(std::nullopt);
     add_details();
     result_.headline = headline();
   }
@@ -194,7 +194,10 @@ class ExplanationBuilder {
         "There was too much traffic to follow all of it, so the split rests on a sample.");
   }
 
-  void add_causes() {
+  // Returns the causes of all jobs in the scope, the worst first. Those of one job have no
+  // suggestions.
+  [[nodiscard]] std::vector<Cause> causes_of(const std::optional<std::string>& only_job) const {
+    std::vector<Cause> causes;
     // /causes has a row for each job and place. Rows with the same kind and place are added up.
     struct Tally {
       Time lost;
@@ -203,7 +206,7 @@ class ExplanationBuilder {
     std::map<sim::CauseKind, std::map<std::string, Tally>> kinds;
     for (const Findings::Loss& loss : findings_.losses) {
       const Findings::Place& place = findings_.places[loss.place];
-      if (!covers(place.job, loss.step)) continue;
+      if (!covers(place.job, loss.step) || (only_job && names_[place.job] != *only_job)) continue;
       Tally& tally = kinds[place.kind][place.where];
       tally.lost += loss.lost;
       tally.by_row[loss.place] += loss.lost;
@@ -233,12 +236,13 @@ class ExplanationBuilder {
       }
       const auto job = std::ranges::find(result_.jobs, cause.job, &JobTimes::job);
       if (job == result_.jobs.end()) throw hdf5::Error{"a cause of no job"};
-      if (cause.lost.real() >= kWorthSuggesting * job->actual.real()) {
+      if (!only_job && cause.lost.real() >= kWorthSuggesting * job->actual.real()) {
         cause.suggestions = suggest(run_.scenario, site_of(place));
       }
-      result_.causes.push_back(std::move(cause));
+      causes.push_back(std::move(cause));
     }
-    std::ranges::stable_sort(result_.causes, std::greater{}, &Cause::lost);
+    std::ranges::stable_sort(causes, std::greater{}, &Cause::lost);
+    return causes;
   }
 
   [[nodiscard]] CauseSite site_of(const Findings::Place& place) const {
@@ -376,20 +380,16 @@ class ExplanationBuilder {
     if (!result_.recorded) {
       return duration_clause(result_.jobs.front()) + "; the file has no record of causes.";
     }
-    const auto job_of = [&](const Cause& cause) {
-      return std::ranges::find(result_.jobs, cause.job, &JobTimes::job);
-    };
     const auto worst = std::ranges::max_element(result_.jobs, {}, [&](const JobTimes& job) {
       return std::pair{!is_healthy(job), job.actual - job.ideal};
     });
     const std::string times = duration_clause(*worst) + ", " + ideal_clause(*worst);
     if (is_healthy(*worst)) return times + "; nothing in the run lost notable time.";
-    const auto cause = std::ranges::find_if(result_.causes, [&](const Cause& each) {
-      return each.kind != "unexplained" && job_of(each) == worst;
-    });
-    if (cause == result_.causes.end()) return times + "; no rule explains why.";
-    const bool is_mostly_unexplained =
-        result_.causes.front().kind == "unexplained" && result_.causes.front().job == worst->job;
+    const std::vector<Cause> own = causes_of(worst->job);
+    const auto cause =
+        std::ranges::find_if(own, [](const Cause& each) { return each.kind != "unexplained"; });
+    if (cause == own.end()) return times + "; no rule explains why.";
+    const bool is_mostly_unexplained = cause != own.begin();
     const double share = cause->lost.real() / (worst->actual - worst->ideal).real();
     const char* const how = is_mostly_unexplained
                                 ? "; the largest part of that is unexplained, and the next is owing"
