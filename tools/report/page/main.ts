@@ -152,7 +152,7 @@ function studyPage(study: Study, runs: Run[]): Child[] {
         html(
           "p",
           "why",
-          `There, with seed ${headlineRun.seed}: ${headlineRun.explanation.headline}`,
+          `At the widest gap, with seed ${headlineRun.seed}: ${headlineRun.explanation.headline}`,
         ),
       ...study.warnings.map((text) => html("p", "warning", text)),
       isCut &&
