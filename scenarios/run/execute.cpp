@@ -115,7 +115,7 @@ Outcome execute_every_step(const Plan& plan, const RunControls& controls) {
   }
   add_errors(plan, simulation, outcome);
   outcome.link_changes = link_changes(plan, outcome.results.end);
-  outcome.loads = measure_loads(plan, outcome.links, outcome.results);
+  outcome.loads = measure_loads(plan, outcome.links, outcome.results, outcome.link_changes);
   return outcome;
 }
 

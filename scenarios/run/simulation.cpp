@@ -26,7 +26,7 @@ Simulation simulate_exactly(const Plan& plan, const RunControls& controls,
 // The order in which plain sends meet can decide a step, and scenes do not always keep it. So a few
 // steps of such a trace also run exactly, where that is cheap, and what they miss adds to its
 // error.
-void check_first_steps(const Plan& plan, const sim::RunOptions& options,
+void check_first_steps(const Plan& plan, const sim::RunOptions& options, double exact_seconds,
                        sampling::SampledRun& run) {
   constexpr double kMostSeconds = 3;
   constexpr double kMostShare = 0.1;
@@ -37,10 +37,10 @@ void check_first_steps(const Plan& plan, const sim::RunOptions& options,
   if (!job.program || !job.program->plan().has_sends() || subnet.config.controls_congestion()) {
     return;
   }
-  const double seconds = estimate(plan).cpu_seconds;
+
   const auto steps = static_cast<std::int64_t>(
       std::min(kMostSteps, static_cast<double>(job.program->pace().steps) *
-                               std::min(kMostShare, kMostSeconds / seconds)));
+                               std::min(kMostShare, kMostSeconds / exact_seconds)));
   if (steps == 0) return;
 
   sim::RunOptions quiet;
@@ -54,15 +54,16 @@ void check_first_steps(const Plan& plan, const sim::RunOptions& options,
   };
   double& error = run.jobs[job.in_run].error;
   error = std::hypot(error, (length_in(run.results) / length_in(exact)) - 1);
-  if (error > kLargestSamplingError && sampling::can_afford_exact_run(subnet, seconds)) {
+  if (error > kLargestSamplingError && sampling::can_afford_exact_run(subnet, exact_seconds)) {
     throw sampling::CannotSample{sampling::kTooIrregular};
   }
 }
 
 Simulation simulate_by_samples(const Plan& plan, const sim::RunOptions& options) {
+  const double exact_seconds = estimate(plan).cpu_seconds;
   sampling::SampledRun run = sampling::run_sampled(
-      plan, {options, estimate(plan).cpu_seconds, [](double bytes) { require_memory(bytes); }});
-  check_first_steps(plan, options, run);
+      plan, {options, exact_seconds, [](double bytes) { require_memory(bytes); }});
+  check_first_steps(plan, options, exact_seconds, run);
   Simulation simulation{.results = std::move(run.results),
                         .warm_ups = {},
                         .sampling = Sampling{.samples = run.samples},

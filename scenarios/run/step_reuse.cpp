@@ -114,7 +114,7 @@ std::optional<Outcome> reuse_steps(const Plan& plan, const RunControls& controls
   one = repeat_step(std::move(one), repetition);
   if (outcome.sampling) one.totals.data_packet_hops = hops * (is_sampled ? 1 : kStepsSimulated);
   repeat_job(outcome.jobs[0], pace.steps);
-  outcome.loads = measure_loads(plan, outcome.links, one);
+  outcome.loads = measure_loads(plan, outcome.links, one, outcome.link_changes);
   outcome.steps_reused = pace.steps - (is_sampled ? 1 : 2);
   return outcome;
 }

@@ -6,7 +6,6 @@
 #include <array>
 #include <map>
 
-#include "scenarios/run/link_changes.h"
 #include "sim/base/span.h"
 
 namespace fabricsim::scenarios {
@@ -93,9 +92,10 @@ LinkKinds sort_links(std::span<const BuiltNetwork> networks) {
 }
 
 std::vector<NetworkLoad> measure_loads(const Plan& plan, const LinkKinds& links,
-                                       const sim::Results& results) {
+                                       const sim::Results& results,
+                                       std::span<const LinkChange> changes) {
   std::vector<NetworkLoad> loads;
-  const PortRates rates{results.ports, link_changes(plan, results.end)};
+  const PortRates rates{results.ports, changes};
   std::size_t first_job = 0;
   for (std::size_t i = 0; i < plan.subnets.size(); first_job += plan.subnets[i++].jobs.size()) {
     NetworkLoad load{.network = plan.scenario->networks[i].name,

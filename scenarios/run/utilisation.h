@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scenarios/plan/plan.h"
+#include "scenarios/run/link_changes.h"
 #include "sim/api/results.h"
 
 namespace fabricsim::scenarios {
@@ -43,6 +44,7 @@ struct LinkKinds {
 LinkKinds sort_links(std::span<const BuiltNetwork> networks);
 
 std::vector<NetworkLoad> measure_loads(const Plan& plan, const LinkKinds& links,
-                                       const sim::Results& results);
+                                       const sim::Results& results,
+                                       std::span<const LinkChange> changes);
 
 }  // namespace fabricsim::scenarios

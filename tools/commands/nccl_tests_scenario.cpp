@@ -52,16 +52,23 @@ void keep_one_collective(Value& document) {
                 [&](const Value& key) { return std::ranges::count(kOfPlacement, key.key) == 0; });
 }
 
+// Returns the collectives that could have printed the log, as a scenario spells them.
+std::vector<std::string> collective_names(const NcclLog& log) {
+  std::vector<std::string> names;
+  names.reserve(log.collectives.size());
+  for (const Collective collective : log.collectives) {
+    names.push_back(boost::to_lower_copy(std::string{name_of(collective)}));
+  }
+  return names;
+}
+
 void choose_collective(Value& document, const CommandLine& line,
                        const std::optional<NcclLog>& log) {
   if (line.has("collective")) {
     return set_job_key(document, "collective", line.text("collective"), "--collective");
   }
   if (!log || job_is_msccl(document)) return;
-  std::vector<std::string> names;
-  for (const Collective collective : log->collectives) {
-    names.push_back(boost::to_lower_copy(std::string{name_of(collective)}));
-  }
+  const std::vector<std::string> names = collective_names(*log);
   if (names.size() > 1 && job_has(document, "collective")) return;
   if (names.size() > 1) {
     throw InputError{
@@ -103,11 +110,7 @@ NcclLog chosen_log(const CommandLine& line) {
   std::vector<const NcclLog*> matches;
   std::vector<std::string> choices;
   for (const NcclLog& log : logs) {
-    std::vector<std::string> names;
-    names.reserve(log.collectives.size());
-    for (const Collective collective : log.collectives) {
-      names.push_back(boost::to_lower_copy(std::string{name_of(collective)}));
-    }
+    const std::vector<std::string> names = collective_names(log);
     if (line.has("collective") &&
         std::ranges::count(names, boost::to_lower_copy(line.text("collective"))) > 0) {
       matches.push_back(&log);

@@ -132,7 +132,7 @@ class ChakraReader {
   // The CPU is stream 1. Kernels that name no stream share stream 0.
   std::uint32_t stream_of(const ChakraNode& node) {
     if (node.is_on_cpu()) return 1;
-    const std::optional<std::int64_t> stream = node.stream ? node.stream : node.tid;
+    const std::optional<std::int64_t> stream = node.gpu_stream();
     return stream ? streams_.try_emplace(*stream, streams_.size() + 2).first->second : 0;
   }
 

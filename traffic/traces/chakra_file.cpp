@@ -37,10 +37,18 @@ constexpr std::string_view kDescriptiveAttributes =
 struct Damaged : std::exception {};
 struct OldSchema : std::exception {};
 
+void parse_fields(std::string_view message, Fields& fields) {
+  if (!fields.ParseFromArray(message.data(), static_cast<int>(message.size()))) throw Damaged{};
+}
+
+void for_each_field(const Fields& fields, const auto& visit) {
+  for (int i = 0; i < fields.field_count(); ++i) visit(fields.field(i));
+}
+
 void for_each_field(std::string_view message, const auto& visit) {
   Fields fields;
-  if (!fields.ParseFromArray(message.data(), static_cast<int>(message.size()))) throw Damaged{};
-  for (int i = 0; i < fields.field_count(); ++i) visit(fields.field(i));
+  parse_fields(message, fields);
+  for_each_field(fields, visit);
 }
 
 bool is_number(const Field& field, int number) {
@@ -166,12 +174,14 @@ std::string values_in(std::string_view message) {
 }
 
 ChakraNode read_node(std::string_view message) {
+  Fields fields;
+  parse_fields(message, fields);
   // Before version 0.0.4, a node had higher field numbers, and text in place of its times.
-  for_each_field(message, [](const Field& field) {
+  for_each_field(fields, [](const Field& field) {
     if (field.number() > 10 || is_bytes(field, 6) || is_bytes(field, 7)) throw OldSchema{};
   });
   ChakraNode node;
-  for_each_field(message, [&](const Field& field) {
+  for_each_field(fields, [&](const Field& field) {
     if (is_number(field, 1)) node.id = field.varint();
     if (is_bytes(field, 2)) node.name = field.length_delimited();
     if (is_number(field, 3)) node.type = field.varint();

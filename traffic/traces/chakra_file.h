@@ -51,6 +51,11 @@ struct ChakraNode {
   std::vector<std::string> unknown_attributes;
 
   [[nodiscard]] bool is_on_cpu() const { return is_cpu_op.value_or(0) != 0; }
+  // Returns a kernel's stream, if it names one. Older converters write it as the kernel's thread.
+  [[nodiscard]] std::optional<std::int64_t> gpu_stream() const {
+    if (is_on_cpu()) return std::nullopt;
+    return stream ? stream : tid;
+  }
 };
 
 // Returns a trace's files in rank order, or just one if `only_one`. `path` is their folder, their

@@ -49,8 +49,7 @@ bool ChakraOrder::add(const ChakraNode& node, const Task& made) {
   added.communicates = !std::holds_alternative<Compute>(made.action);
   const auto* const call = std::get_if<CollectiveCall>(&made.action);
   added.is_in_place = call == nullptr || !has_parts(call->request.collective);
-  // Older converters write a kernel's stream as its thread.
-  if (!added.is_on_cpu) added.stream = node.stream ? node.stream : node.tid;
+  added.stream = node.gpu_stream();
   if (added.stream || node.name.starts_with("c10d::")) {
     append_tensors(node.input_values, added.tensors);
     append_tensors(node.output_values, added.tensors);
