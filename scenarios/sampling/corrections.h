@@ -24,6 +24,7 @@ struct Observation {
   Time ack_delay{};                 // How much later than that the sender of a write is done.
   double ratio = 1;                 // The transfer's time, over that by fair sharing alone.
   bool is_typical = true;           // If not, no transfer takes after it.
+  bool is_of_whole_step = false;
   double extrapolation = 0;  // The share by which `factor` is below that of the shortened transfer.
 };
 

@@ -18,6 +18,7 @@ constexpr double kUnsampledIfErratic = 0.25;
 constexpr double kLeastSpread = 0.01;
 constexpr double kLeastSpreadIfErratic = 0.04;
 constexpr double kSpreadPerCorrection = 0.2;
+constexpr double kSpreadPerCorrectionOfWholeStep = 0.05;
 constexpr double kBiasIfFree = 0.008;
 constexpr double kBiasIfCrowded = 0.015;
 constexpr double kBiasIfShortened = 0.01;
@@ -119,9 +120,11 @@ void Doubt::judge(const Class& key, Entry& entry) const {
   const bool is_erratic = has_control || subnet.config.link_loss > 0 || !is_healthy ||
                           subnet.config.switches.flow_control == sim::FlowControl::none ||
                           subnet.config.balancer.traits == sim::Reordering::rare;
+  const std::span observations = corrections_.of_family(family, situation);
+  const bool has_whole_steps = std::ranges::any_of(observations, &Observation::is_of_whole_step);
   entry.bias = (is_free && !situation.is_skewed ? kBiasIfFree : kBiasIfCrowded) +
                (situation.crowding == sim::Crowding::other_kinds ? kBiasAmongOtherKinds : 0) +
-               (model_.timings[family].is_extrapolated ? kBiasIfShortened : 0) +
+               (model_.timings[family].is_extrapolated && !has_whole_steps ? kBiasIfShortened : 0) +
                (model_.operations[model_.operations.examples()[family]].detail == sim::Detail::cuts
                     ? kBiasWithoutPorts
                     : 0);
@@ -135,7 +138,7 @@ void Doubt::judge(const Class& key, Entry& entry) const {
 
   std::map<std::uint32_t, Moments> by_sample;
   Moments extrapolation;
-  for (const Observation* seen : corrections_.of_family(family, situation)) {
+  for (const Observation* seen : observations) {
     by_sample[seen->sample].add(seen->ratio * (1 - seen->extrapolation), seen->work);
     extrapolation.add(std::abs(seen->extrapolation), 1);
   }
@@ -157,7 +160,8 @@ void Doubt::judge(const Class& key, Entry& entry) const {
   entry.samples = means.weight;
   // One imagined sample stands beside the real ones, so that a single one is not taken as certain.
   const double prior = (is_erratic ? kLeastSpreadIfErratic : kLeastSpread) +
-                       (kSpreadPerCorrection * std::abs(1 - (1 / means.mean())));
+                       ((has_whole_steps ? kSpreadPerCorrectionOfWholeStep : kSpreadPerCorrection) *
+                        std::abs(1 - (1 / means.mean())));
   const double spread = means.variance() / (means.mean() * means.mean());
   entry.between_samples = std::sqrt(((prior * prior) + (spread * means.weight)) / means.weight);
   entry.between_operations = std::sqrt(within / means.weight) / means.mean();

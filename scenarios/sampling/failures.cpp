@@ -70,10 +70,48 @@ std::vector<std::uint32_t> Failures::struck_by(std::size_t phase, const Timeline
   return struck;
 }
 
+// Returns, by job, how often chance is expected to take the last packet of a message or its ACK. No
+// later packet need reveal such a loss, so each may cost a timeout.
+std::vector<double> Failures::tail_losses(const Timeline& timeline) {
+  const sim::Subnet& subnet = operations_.subnet();
+  std::map<sim::PortIndex, double> lossy_ports;
+  for (const sim::PortChange& change : subnet.faults.changes) {
+    if (change.loss > 0 && change.at < timeline.end) {
+      lossy_ports[operations_.links().layout().index_of(change.port)] = change.loss;
+    }
+  }
+  std::vector<double> losses(timeline.jobs.size());
+  if (lossy_ports.empty() && subnet.config.link_loss == 0) return losses;
+
+  const double queue_pairs =
+      static_cast<double>(subnet.plan.queue_pairs.size()) /
+      static_cast<double>(std::max<std::size_t>(1, subnet.plan.connections.size()));
+  for (OperationId id = 0; id < operations_.all().size(); ++id) {
+    const Operation& operation = operations_[id];
+    if (!operation.uses_network) continue;
+    double lost_bytes = 0;
+    for (const sim::PortLoad& load : operations_.port_loads(id, sim::LinkMap::kHealthy)) {
+      const auto lossy = lossy_ports.find(load.port);
+      lost_bytes +=
+          load.data * (lossy != lossy_ports.end() ? lossy->second : subnet.config.link_loss);
+    }
+    const double tails = 2 * operation.messages * std::max(1.0, queue_pairs);
+    losses[operation.job] +=
+        timeline.done[id] * tails * lost_bytes / std::max(1.0, operation.bytes);
+  }
+  return losses;
+}
+
 // Whether a transfer has to wait for a timeout when its link fails depends on single packets. Until
 // routes converge, it also goes on sharing links here, though it is stopped.
-std::vector<double> Failures::luck(const Timeline& timeline) {
-  std::vector<double> shares(timeline.jobs.size());
+std::vector<double> Failures::luck(const Timeline& timeline, double simulated) {
+  const Time timeout = operations_.subnet().config.recovery.first_timeout;
+  std::vector<double> shares = tail_losses(timeline);
+  // The samples may well miss what happens less often than once in as many packets as they have.
+  for (std::size_t job = 0; job < shares.size(); ++job) {
+    shares[job] =
+        std::min(shares[job], 1 / simulated) * timeout.real() / timeline.jobs[job].length_ps();
+  }
   for (std::size_t phase = 1; phase < phases_.size(); ++phase) {
     const sim::Phase& change = phases_[phase];
     const bool loses =
@@ -85,8 +123,7 @@ std::vector<double> Failures::luck(const Timeline& timeline) {
         jobs.insert(operations_[id].job);
       }
     }
-    const Time wait =
-        operations_.subnet().config.recovery.first_timeout + change.start - change.changed_at;
+    const Time wait = timeout + change.start - change.changed_at;
     for (const std::uint32_t job : jobs) {
       shares[job] += wait.real() / timeline.jobs[job].length_ps();
     }

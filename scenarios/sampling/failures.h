@@ -19,11 +19,13 @@ class Failures {
   void check(Time end) const;
   // Returns the transfers that cross a link which goes down or comes back as the phase begins.
   std::vector<std::uint32_t> struck_by(std::size_t phase, const Timeline& timeline);
-  // Returns, by job, the share of its time that is a matter of luck.
-  std::vector<double> luck(const Timeline& timeline);
+  // Returns, by job, the share of its time that is a matter of luck. `simulated` is the share of
+  // the run's packets that samples have.
+  std::vector<double> luck(const Timeline& timeline, double simulated);
 
  private:
   bool is_struck(OperationId id, std::size_t phase);
+  std::vector<double> tail_losses(const Timeline& timeline);
   [[nodiscard]] bool reroutes(std::size_t phase, Time end) const {
     return phases_[phase].epoch != phases_[phase - 1].epoch && phases_[phase].changed_at < end;
   }

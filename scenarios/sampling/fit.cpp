@@ -151,7 +151,8 @@ class SceneFit {
             .ack_delay = std::max(Time{}, entry.ack_delay),
             .ratio = std::max(1.0, (entry.finish + tail - entry.start).real()) /
                      std::max(1.0, (entry.shared_finish + tail - entry.start).real()),
-            .is_typical = is_typical(item, crowding)};
+            .is_typical = is_typical(item, crowding),
+            .is_of_whole_step = scene_.is_whole_step && item.work == 1};
   }
 
   [[nodiscard]] double most_factor(const Observation& seen) const {
@@ -234,6 +235,26 @@ void scale_to_whole(const TransferModel& model, std::span<const SceneRun> runs,
   }
 }
 
+// The shorter a transfer is cut, the more it differs from the whole. So where a family has been
+// seen in one situation at very different lengths, only the longest count.
+void keep_longest(const TransferModel& model, std::span<const SceneRun> runs,
+                  std::span<Observation> observations) {
+  constexpr double kLeastShareOfLongest = 0.45;
+  const auto work_of = [&](const Observation& seen) {
+    return runs[seen.sample].scene->items[seen.item].work;
+  };
+  const auto key_of = [&](const Observation& seen) {
+    return std::pair{model.operations[seen.operation].family, seen.situation};
+  };
+  std::map<std::pair<std::uint32_t, Situation>, double> longest;
+  for (const Observation& seen : observations) {
+    if (seen.is_typical) longest[key_of(seen)] = std::max(longest[key_of(seen)], work_of(seen));
+  }
+  for (Observation& seen : observations) {
+    if (work_of(seen) < kLeastShareOfLongest * longest[key_of(seen)]) seen.is_typical = false;
+  }
+}
+
 }  // namespace
 
 // A transfer that met a full link for part of its time has several factors. Those for the rest of
@@ -250,6 +271,7 @@ Corrections fit_corrections(const TransferModel& model, std::span<const SceneRun
     }
   }
   scale_to_whole(model, runs, halves, first, observations);
+  keep_longest(model, runs, observations);
   return {model.operations, std::move(observations)};
 }
 

@@ -34,6 +34,7 @@ constexpr double kFewestSteps = 3;
 constexpr double kFewestTurnsOfStep = 12;
 constexpr double kShareOfBudgetPerRound = 0.6;
 constexpr double kGoodError = 0.01;
+constexpr double kFairError = 0.03;
 constexpr double kPoorError = 0.04;
 constexpr double kHopelessError = 0.2;  // After a round, so that the rest need not be run.
 constexpr double kMoreIfUnsettled = 1.5;
@@ -81,11 +82,13 @@ class Sampler {
 
     sample_families();
     pass();
-    require_certainty(failures_.luck(timeline_), kLargestSamplingError);
+    luck_ = failures_.luck(timeline_, budget_ / options_.exact_seconds);
+    require_certainty(luck_, kLargestSamplingError);
     for (int round = 0; round < kMostRounds && sample_round(round); ++round) {
       pass();
       require_certainty(errors_of_jobs(), kHopelessError);
     }
+    if (sample_longer_scenes()) pass();
     for (std::size_t phase = 1; phase < operations_.links().phases().size(); ++phase) {
       sample_change(phase);
     }
@@ -175,6 +178,7 @@ class Sampler {
       }
     }
     corrections_ = fit_corrections(model_, runs_, halves_);
+
     return true;
   }
 
@@ -206,6 +210,50 @@ class Sampler {
       }
     }
     return scenes;
+  }
+
+  // Whether a scene had much longer queues than its half, or paused far more than twice as often.
+  [[nodiscard]] bool is_still_filling(std::size_t run) const {
+    const auto half = std::ranges::find(halves_, run, &HalfRun::whole);
+    if (half == halves_.end()) return false;
+    const auto queued = [](const Sample& sample) {
+      double bytes = 0;
+      for (const Sample::Port& port : sample.ports) bytes += port.counters.peak_queue.real();
+      return bytes;
+    };
+    const Sample& whole = runs_[run].sample;
+    return queued(whole) > 1.5 * queued(half->run.sample) ||
+           whole.totals.pfc_pauses > 3 * half->run.sample.totals.pfc_pauses;
+  }
+
+  // Shortened transfers differ from whole ones in ways that halves show only roughly, and fill
+  // fewer buffers. So some jobs get one longer scene in the end, if most of the exact run is then
+  // still skipped. Returns whether any did.
+  bool sample_longer_scenes() {
+    if (has_control()) return false;
+    const std::vector<double> errors = errors_of_jobs();
+    double left = std::min(sample_budget(subnet_, HUGE_VAL),
+                           (kMostShareOfExact * options_.exact_seconds) - runner_.seconds_spent());
+    std::set<std::pair<std::uint32_t, std::size_t>> tried;  // By job and phase.
+    std::vector<Scene> scenes;
+    for (std::size_t run = 0; run < runs_.size(); ++run) {
+      const Scene& shorter = *runs_[run].scene;
+      const Item& focus = shorter.items[shorter.focus];
+      const std::uint32_t job = operations_[focus.operation].job;
+      const bool has_steps = operations_.jobs()[job].program != nullptr;
+      const bool is_due =
+          is_still_filling(run) ||
+          (has_steps && (errors[job] >= kFairError || runs_[run].sample.totals.pfc_pauses > 0));
+      if (focus.work == 1 || !is_due || !tried.emplace(job, shorter.phase).second) continue;
+      if (std::optional<Scene> longer = longer_scene(model_, timeline_, shorter, left)) {
+        left -= longer->cpu_seconds;
+        scenes.push_back(std::move(*longer));
+      }
+    }
+    if (scenes.empty()) return false;
+    std::ranges::move(runner_.run_cold(std::move(scenes)), std::back_inserter(runs_));
+    corrections_ = fit_corrections(model_, runs_, halves_);
+    return true;
   }
 
   // The first shortened scene of each family also runs at half its length. That tells what is lost
@@ -272,7 +320,7 @@ class Sampler {
   }
 
   std::vector<double> errors_of_jobs() {
-    std::vector<double> errors = failures_.luck(timeline_);
+    std::vector<double> errors = luck_;
     const Doubt doubt{model_, corrections_, timeline_};
     for (std::uint32_t job = 0; job < errors.size(); ++job) {
       errors[job] +=
@@ -312,6 +360,7 @@ class Sampler {
   std::vector<SampledChange> changes_;
   Stalls stalls_;
   Timeline timeline_;
+  std::vector<double> luck_;  // By job. See Failures::luck().
 };
 
 }  // namespace

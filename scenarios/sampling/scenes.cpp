@@ -476,6 +476,31 @@ Scene scene_around(const TransferModel& model, const Timeline& timeline, std::ui
   return builder.build(focus);
 }
 
+std::optional<Scene> longer_scene(const TransferModel& model, const Timeline& timeline,
+                                  const Scene& shorter, double cpu_seconds) {
+  constexpr double kLeastGrowth = 2.5;
+  const Item& item = shorter.items[shorter.focus];
+  const auto transfer = std::ranges::find_if(timeline.transfers, [&](const Transfer& each) {
+    return each.operation == item.operation && each.occurrence == item.occurrence;
+  });
+  if (transfer == timeline.transfers.end()) return std::nullopt;
+  const auto focus = static_cast<std::uint32_t>(transfer - timeline.transfers.begin());
+  if (step_of(model, timeline, *transfer) != nullptr) {
+    return scene_of_step(model, timeline, focus,
+                         {.sample_ps = shorter.sample_ps,
+                          .margin_ps = shorter.sample_ps,
+                          .step_seconds = cpu_seconds});
+  }
+  const double growth = kNearlyWhole * cpu_seconds / shorter.cpu_seconds;
+  if (growth < kLeastGrowth) return std::nullopt;
+  const double sample_ps = growth * shorter.sample_ps;
+  return scene_around(model, timeline, focus,
+                      {.sample_ps = sample_ps,
+                       .least_sample_ps = shorter.sample_ps,
+                       .cpu_seconds = cpu_seconds,
+                       .margin_ps = shorter.sample_ps});
+}
+
 Scene scene_of_change(const TransferModel& model, const Timeline& timeline, std::size_t phase,
                       std::span<const std::uint32_t> struck, const SceneLimits& limits) {
   const std::span phases = model.operations.links().phases();

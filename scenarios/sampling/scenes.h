@@ -26,6 +26,12 @@ struct SceneLimits {
 Scene scene_around(const TransferModel& model, const Timeline& timeline, std::uint32_t focus,
                    const SceneLimits& limits);
 
+// Returns a much longer scene around the focus of `shorter`, if `cpu_seconds` pay for one: its
+// whole step, or for flows as much of them as can be afforded. `shorter` may be from an earlier
+// timeline.
+std::optional<Scene> longer_scene(const TransferModel& model, const Timeline& timeline,
+                                  const Scene& shorter, double cpu_seconds);
+
 // Returns the scene in which a phase begins: the transfers that are under way from a little before
 // its failure or repair until a little after, at full scale. It has all of `struck`, which are
 // indices into the timeline's transfers.

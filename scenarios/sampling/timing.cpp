@@ -92,6 +92,12 @@ std::vector<Scene> scenes_alone(const Operations& operations, OperationId id, do
       return {std::move(small), std::move(large)};
     }
   }
+  // Scenes shorten it even so, and must know which part of its time does not shrink.
+  if (!operation.is_write() && sample_ps / operation.least_ps < kLargestShare) {
+    Scene small = scene_alone(operations, id, sample_ps / operation.least_ps);
+    if (small.items.front().work < kLargestShare)
+      return {std::move(small), scene_alone(operations, id, 1)};
+  }
   return {scene_alone(operations, id, 1)};
 }
 
@@ -125,7 +131,7 @@ Timing timing_from(Operations& operations, const SceneRun& shorter, const SceneR
   return {.size = operation.size,
           .stream_ps = stream,
           .stages = stages_of(finishes, operation.is_write() ? 0 : kSameStage * whole),
-          .is_extrapolated = shorter.scene != longer.scene};
+          .is_extrapolated = longer.scene->items.front().work < 1};
 }
 
 }  // namespace fabricsim::scenarios::sampling
