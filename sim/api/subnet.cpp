@@ -15,6 +15,11 @@ bool can_lose_from_the_start(const ModelConfig& config, const Network& network) 
   return discards || config.link_loss > 0 || std::ranges::any_of(network.switches(), overflows);
 }
 
+bool keeps_paths(const ModelConfig& config) {
+  const std::string_view routing = config.balancer.name;
+  return routing == kEcmpRouting || routing == kStaticRouting || routing == kDestinationRouting;
+}
+
 }  // namespace
 
 bool can_lose_when_healthy(const ModelConfig& config, const Network& network) {
@@ -30,17 +35,17 @@ Time Subnet::first_possible_loss() const {
 }
 
 bool Subnet::is_memoryless() const {
-  const std::string_view routing = config.balancer.name;
-  const bool keeps_paths =
-      routing == kEcmpRouting || routing == kStaticRouting || routing == kDestinationRouting;
-  return config.classes.count() == 1 && !config.controls_congestion() && keeps_paths &&
+  return config.classes.count() == 1 && !config.controls_congestion() && keeps_paths(config) &&
          faults.changes.empty() && first_possible_loss() == kEndOfTime;
 }
 
-bool Subnet::is_plain() const {
+bool Subnet::has_independent_ports() const {
   const SwitchConfig& switches = config.switches;
   return switches.flow_control == FlowControl::pfc && switches.egress_reserve == Bytes{} &&
-         switches.pfc.reserve == Bytes{} && !config.detours && is_memoryless();
+         switches.pfc.reserve == Bytes{} && !switches.pfc.watchdog && config.classes.count() == 1 &&
+         config.link_loss == 0 && !config.detours && keeps_paths(config) && faults.changes.empty();
 }
+
+bool Subnet::is_plain() const { return has_independent_ports() && is_memoryless(); }
 
 }  // namespace fabricsim::sim

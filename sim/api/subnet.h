@@ -31,6 +31,8 @@ struct Subnet {
   [[nodiscard]] Time first_possible_loss() const;
   // Whether the network needs none of the features in sim/model/features.h.
   [[nodiscard]] bool is_plain() const;
+  // Whether a switch's ports affect each other only by PFC and by the draws for ECN.
+  [[nodiscard]] bool has_independent_ports() const;
   // Whether traffic leaves no trace once it has passed: no rate, random draw, timer or failure.
   [[nodiscard]] bool is_memoryless() const;
 };

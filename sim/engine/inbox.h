@@ -7,6 +7,7 @@
 #include <span>
 
 #include "sim/base/cache.h"
+#include "sim/engine/unit.h"
 
 namespace fabricsim::sim {
 
@@ -14,6 +15,20 @@ template <class Packet>
 struct Arrival {
   std::uint32_t key;  // The offset within the window, then the inlet.
   Packet packet;
+};
+
+// One window, and all that reaches one unit within it, in no particular order.
+template <class Packet>
+struct Batch {
+  Time start;
+  Time end;
+  int inlet_bits = 0;
+  std::span<const Arrival<Packet>> arrivals;
+
+  [[nodiscard]] Time time_of(std::uint32_t key) const { return start + Time{key >> inlet_bits}; }
+  [[nodiscard]] Inlet inlet_of(std::uint32_t key) const {
+    return static_cast<Inlet>(key & ((1U << inlet_bits) - 1));
+  }
 };
 
 // An empty inbox claims to be full, so one test per packet finds both its first and its last place.

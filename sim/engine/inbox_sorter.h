@@ -1,6 +1,7 @@
 // Puts the packets of an inbox in the order of their arrival, without moving them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -21,20 +22,19 @@ class InboxSorter {
 
   explicit InboxSorter(int key_bits) : key_bits_{key_bits} {}
 
-  // The result is valid until the next call. The caller may use one more entry after its end.
+  // Leaves out the packets for which skips(packet) is true. The result is valid until the next
+  // call. The caller may use one more entry after its end.
   template <class Packet>
-  std::span<Entry> sort(std::span<const Arrival<Packet>> inbox) {
+  std::span<Entry> sort(std::span<const Arrival<Packet>> inbox, const auto& skips) {
     if (entries_.size() <= inbox.size()) grow(inbox.size());
     Entry* const entries = entries_.data();
-    std::size_t descents = 0;
-    Entry last = 0;
+    std::size_t count = 0;
     for (std::size_t i = 0; i < inbox.size(); ++i) {
-      const Entry next = entries[i] = entry(inbox[i].key, i);
-      descents += next < last ? 1 : 0;
-      last = next;
+      entries[count] = entry(inbox[i].key, i);
+      count += skips(inbox[i].packet) ? 0 : 1;
     }
-    if (descents > 0) sort_entries(inbox.size());
-    return {entries_.data(), inbox.size()};
+    if (!std::is_sorted(entries, entries + count)) sort_entries(count);
+    return {entries_.data(), count};
   }
 
  private:

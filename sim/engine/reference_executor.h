@@ -39,6 +39,8 @@ class ReferenceExecutor final : public Executor {
 
  private:
   struct UnitOutbox {
+    static constexpr bool kRunsWindows = false;
+
     ReferenceExecutor& executor;
     UnitId self;
 

@@ -16,7 +16,7 @@ using ShardId = std::uint16_t;
 class alignas(kCacheLine) Shard {
  public:
   explicit Shard(const WindowPlan& plan)
-      : calendar{plan.group_of.size(), plan.ring_size}, work_of(plan.group_of.size()) {}
+      : calendar{plan.group_of.size(), WindowPlan::kLargestRing}, work_of(plan.group_of.size()) {}
   virtual ~Shard() = default;
 
   // Runs its units' events that are in `window` and before `limit`. What they send to other shards

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cassert>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -49,7 +50,7 @@ class ShardOf final : public Shard {
 
   // Before the run: gives a unit a control event.
   void seed(Time time, UnitId unit, const ControlEvent& control) {
-    file_control(unit, {time, stamp_of(unit), control});
+    file_control(time, unit, stamp_of(unit), control);
   }
 
   WindowNumber run_window(WindowNumber window, Time limit, std::size_t side) override {
@@ -81,7 +82,9 @@ class ShardOf final : public Shard {
       arrivals = arrivals.subspan(count);
       calendar.book(unit, window);
     }
-    for (const auto& [unit, control] : mail.controls) file_control(unit, control);
+    for (const auto& [unit, control] : mail.controls) {
+      file_control(control.time, unit, control.rank, control.content);
+    }
     for (const auto& [unit, packet] : mail.far_packets) file_packet(unit, packet);
   }
 
@@ -130,27 +133,55 @@ class ShardOf final : public Shard {
     }
   };
 
+  // Sends packets to one unit in order of time, and finds their inbox only once for each window.
+  struct Line {
+    ShardOf& shard;
+    Inbox<Packet>* inbox = nullptr;
+    Time from{};  // The inbox's window.
+    Time until{};
+
+    void send(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
+      if (time >= until) [[unlikely]] {
+        const Time ahead = time - shard.start_;
+        if (ahead >= shard.ring_span_)
+          return shard.deliver_far(unit, {time, inlet, amended(packet, amend)});
+        const std::int64_t windows = shard.windows_in(ahead);
+        inbox = &shard.inboxes_ahead_[windows][unit];
+        from = shard.start_ + (shard.window_ * windows);
+        until = from + shard.window_;
+      }
+      if (inbox->needs_room()) [[unlikely]] {
+        shard.make_room(unit, shard.calendar.current() + shard.windows_in(from - shard.start_));
+      }
+      amend(inbox->push(shard.key_of(time - from, inlet), packet));
+    }
+  };
+
   // The outbox of a unit that runs alone.
   struct UnitOutbox {
+    static constexpr bool kRunsWindows = true;
+
     ShardOf& shard;
     UnitId self;
     Agenda<Model>& own;
 
+    Line line() { return {shard}; }
     void wake(Time time, TimerId id) { own.timers.push(time, id); }
     void send(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
       assert(time >= shard.end_);
       shard.deliver(time, unit, inlet, packet, amend);
     }
     [[gnu::noinline]] void post(Time time, UnitId unit, const ControlEvent& control) {
-      const Dated<ControlEvent> dated{time, shard.stamp_of(self), control};
-      if (unit != self) return shard.dispatch(unit, dated);
-      own.controls.push(dated);
-      shard.mark_control(own, time);
+      const std::uint64_t stamp = control_stamp(self, own.posted++);
+      unit == self ? own.controls.push(time, stamp, control)
+                   : shard.dispatch(time, unit, stamp, control);
     }
   };
 
   // The outbox of a unit in a group.
   struct GroupOutbox {
+    static constexpr bool kRunsWindows = false;
+
     ShardOf& shard;
     UnitId self;
     EventHeap<Model>& events;
@@ -164,7 +195,7 @@ class ShardOf final : public Shard {
     void post(Time time, UnitId unit, const ControlEvent& control) {
       const std::uint64_t stamp = shard.stamp_of(self);
       if (time >= shard.end_) {
-        return shard.dispatch(unit, Dated<ControlEvent>{time, stamp, control});
+        return shard.dispatch(time, unit, stamp, control);
       }
       assert(shard.plan_.group_of[unit] == shard.plan_.group_of[self]);
       events.push(Event<Model>::posted(time, unit, stamp, control));
@@ -179,13 +210,18 @@ class ShardOf final : public Shard {
   }
   [[nodiscard]] WindowNumber window_of(Time time) const { return time.count() / window_.count(); }
 
+  // `span` must be shorter than the ring's.
+  [[nodiscard]] std::int64_t windows_in(Time span) const {
+    return (span.count() * window_reciprocal_) >> kReciprocalBits;
+  }
+
   // A shard has inboxes for every unit, so sending is the same whoever owns it.
   void deliver(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
     const Time ahead = time - start_;
     if (ahead >= ring_span_) [[unlikely]] {
       return deliver_far(unit, {time, inlet, amended(packet, amend)});
     }
-    const std::int64_t windows = (ahead.count() * window_reciprocal_) >> kReciprocalBits;
+    const std::int64_t windows = windows_in(ahead);
     Inbox<Packet>& inbox = inboxes_ahead_[windows][unit];
     if (inbox.needs_room()) [[unlikely]] {
       make_room(unit, calendar.current() + windows);
@@ -208,10 +244,10 @@ class ShardOf final : public Shard {
     mail_for(unit, window_of(packet.time)).far_packets.emplace_back(unit, packet);
   }
 
-  void dispatch(UnitId unit, const Dated<ControlEvent>& control) {
-    assert(control.time >= end_);
-    if (owners_[unit] == id_) return file_control(unit, control);
-    mail_for(unit, window_of(control.time)).controls.emplace_back(unit, control);
+  void dispatch(Time time, UnitId unit, std::uint64_t stamp, const ControlEvent& control) {
+    assert(time >= end_);
+    if (owners_[unit] == id_) return file_control(time, unit, stamp, control);
+    mail_for(unit, window_of(time)).controls.push_back({unit, {time, stamp, control}});
   }
 
   Mail& mail_for(UnitId unit, WindowNumber window) {
@@ -231,12 +267,12 @@ class ShardOf final : public Shard {
     }
   }
 
-  void file_control(UnitId unit, const Dated<ControlEvent>& control) {
-    units_.agendas[unit].controls.push(control);
-    calendar.book(unit, window_of(control.time));
+  void file_control(Time time, UnitId unit, std::uint64_t stamp, const ControlEvent& control) {
+    units_.agendas[unit].controls.push(time, stamp, control);
+    calendar.book(unit, window_of(time));
   }
   void file_packet(UnitId unit, const Dated<Packet>& packet) {
-    units_.agendas[unit].far_packets.push(packet);
+    units_.agendas[unit].far_packets.push(packet.time, packet.rank, packet.content);
     calendar.book(unit, window_of(packet.time));
   }
 
@@ -286,8 +322,8 @@ class ShardOf final : public Shard {
   [[gnu::noinline]] Inbox<Packet>& fill_inbox(UnitId id) {
     Inbox<Packet>& inbox = inboxes_ahead_[0][id];
     auto& far_packets = units_.agendas[id].far_packets;
-    while (first_time(far_packets) < end_) {
-      const auto [time, inlet, packet] = pop_earliest(far_packets);
+    while (far_packets.first_time() < end_) {
+      const auto [time, inlet, packet] = far_packets.pop();
       inbox.make_room(1);
       inbox.push(key_of(time - start_, static_cast<Inlet>(inlet)), packet);
     }
@@ -301,8 +337,12 @@ class ShardOf final : public Shard {
 
   // Returns the entries of the packets that arrive before the stop, in order. One more entry
   // follows them, for the last picosecond before the stop, so that the remaining timers run too.
-  std::span<InboxSorter::Entry> sort_until_stop(std::span<const Arrival<Packet>> packets) {
-    std::span entries = sorter_.sort(packets);
+  std::span<InboxSorter::Entry> sort_until_stop(auto& unit,
+                                                std::span<const Arrival<Packet>> packets) {
+    std::span entries = sorter_.sort(packets, [&](const Packet& packet) {
+      if constexpr (requires { unit.absorb(packet); }) return stop_ == end_ && unit.absorb(packet);
+      return false;
+    });
     for (; !entries.empty() && arrival_time(InboxSorter::key(entries.back())) >= stop_;
          entries = entries.first(entries.size() - 1)) {
       left_events = true;
@@ -311,54 +351,75 @@ class ShardOf final : public Shard {
     return entries;
   }
 
-  // A timer stands in for a control event of this window, so that packets are compared with timers
-  // alone.
-  void mark_control(Agenda<Model>& own, Time time) const {
-    if (time < end_) own.timers.push(time, TimerQueue::kLastId);
-  }
-
-  // Merges the unit's sorted inbox with its timers.
-  [[gnu::flatten, gnu::noinline]] void run_alone(UnitId id, Unit<Model, UnitOutbox> auto& unit) {
+  void run_alone(UnitId id, Unit<Model, UnitOutbox> auto& unit) {
     Agenda<Model>& own = units_.agendas[id];
     own.timers.keep_up_with(start_);
-    mark_control(own, first_time(own.controls));
     Inbox<Packet>& inbox = fill_inbox(id);
     const std::span packets = inbox.arrivals();
     if constexpr (requires { unit.expect(packets.size()); }) unit.expect(packets.size());
-    const std::span entries = sort_until_stop(packets);
     UnitOutbox outbox{*this, id, own};
+    count_work(id, kVisitWork + std::ssize(packets));
+    if (!run_batch(unit, outbox, packets)) run_events(unit, outbox, packets);
+    inbox.clear();
+    revisit(id, own.next_time());
+  }
+
+  // Returns whether the unit has run the whole window by itself.
+  [[gnu::flatten, gnu::noinline]] bool run_batch(auto& unit, UnitOutbox& outbox,
+                                                 std::span<const Arrival<Packet>> packets) {
+    const Batch<Packet> batch{start_, end_, inlet_bits_, packets};
+    if constexpr (requires { unit.run_batch(outbox, batch); }) {
+      Agenda<Model>& own = outbox.own;
+      if (stop_ == end_ && own.controls.first_time() >= end_) {
+        if (const std::optional<Time> next = unit.run_batch(outbox, batch)) {
+          own.timers.clear();
+          own.own_timer = *next;
+          return true;
+        }
+      }
+      if (std::exchange(own.own_timer, kNever) != kNever) unit.set_timers(outbox);
+    }
+    return false;
+  }
+
+  // Merges the unit's sorted inbox with its timers and control events.
+  [[gnu::flatten, gnu::noinline]] void run_events(auto& unit, UnitOutbox outbox,
+                                                  std::span<const Arrival<Packet>> packets) {
+    Agenda<Model>& own = outbox.own;
+    const std::span entries = sort_until_stop(unit, packets);
     Time last_timer;
-    std::int64_t events = kVisitWork + std::ssize(packets);
+    std::int64_t timers = 0;
     for (const InboxSorter::Entry* entry = entries.data();; ++entry) {
       const Time arrival = arrival_time(InboxSorter::key(*entry));
-      for (; own.timers.has_due(arrival); ++events) {
-        const Time now = last_timer = own.timers.next_time();
-        if (const TimerQueue::Id timer = own.timers.pop(); timer != TimerQueue::kLastId)
-            [[likely]] {
-          unit.on_timer(outbox, now, static_cast<TimerId>(timer));
+      while (true) {
+        if (own.timers.has_due(std::min(arrival, own.controls.first_time()))) {
+          last_timer = own.timers.next_time();
+          unit.on_timer(outbox, last_timer, own.timers.pop());
+          ++timers;
+        } else if (own.controls.first_time() <= arrival) {
+          run_control(unit, outbox);
         } else {
-          run_control(unit, outbox, now);
+          break;
         }
       }
       if (entry == entries.data() + entries.size()) break;
       const Arrival<Packet>& next = packets[InboxSorter::position(*entry)];
       unit.on_arrival(outbox, arrival, arrival_inlet(InboxSorter::key(*entry)), next.packet);
     }
+    if constexpr (requires { unit.finish_window(outbox, stop_); }) {
+      own.own_timer = unit.finish_window(outbox, stop_ - 1_ps);
+    }
     const Time last_arrival =
         entries.empty() ? Time{} : arrival_time(InboxSorter::key(entries.back()));
     last_event_time = std::max({last_event_time, last_timer, last_arrival});
-    inbox.clear();
-    count_work(id, events);
-    revisit(id, own.next_time());
+    count_work(outbox.self, timers);
   }
 
-  // A control event may have been marked twice, and then the second mark finds nothing.
-  [[gnu::noinline]] void run_control(auto& unit, UnitOutbox& outbox, Time now) {
-    if (first_time(outbox.own.controls) != now) return;
-    const Dated<ControlEvent> control = pop_earliest(outbox.own.controls);
-    mark_control(outbox.own, first_time(outbox.own.controls));
+  [[gnu::noinline]] void run_control(auto& unit, UnitOutbox& outbox) {
+    const auto [now, stamp, control] = outbox.own.controls.pop();
+    last_event_time = std::max(last_event_time, now);
     count_work(outbox.self, kControlWork);
-    unit.on_control(outbox, now, control.content);
+    unit.on_control(outbox, now, control);
   }
 
   // Units joined by links shorter than the window run it together, from one heap.
@@ -372,8 +433,8 @@ class ShardOf final : public Shard {
       }
       inbox.clear();
       Agenda<Model>& own = units_.agendas[id];
-      while (first_time(own.controls) < end_) {
-        const auto [time, stamp, control] = pop_earliest(own.controls);
+      while (own.controls.first_time() < end_) {
+        const auto [time, stamp, control] = own.controls.pop();
         events.push(Event<Model>::posted(time, id, stamp, control));
       }
       revisit(id, own.next_time());

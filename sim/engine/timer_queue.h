@@ -15,32 +15,31 @@ namespace fabricsim::sim {
 
 class TimerQueue {
  public:
-  // A TimerId, or this one, which follows all others of its time.
-  using Id = std::uint32_t;
-  static constexpr Id kLastId = Id{std::numeric_limits<TimerId>::max()} + 1;
-
   TimerQueue() = default;
   TimerQueue(const TimerQueue&) = delete;  // It points into itself.
   TimerQueue& operator=(const TimerQueue&) = delete;
   ~TimerQueue() = default;
 
   [[nodiscard]] bool empty() const { return head_ == tail_; }
-  [[nodiscard]] bool has_due(Time time) const { return *head_ <= key_of(time, kLastId); }
+  [[nodiscard]] bool has_due(Time time) const {
+    return *head_ <= key_of(time, std::numeric_limits<TimerId>::max());
+  }
   [[nodiscard]] Time next_time() const {
     return origin_ + Time{static_cast<std::int64_t>(*head_ >> kIdBits)};
   }
-  Id pop() { return static_cast<Id>(*head_++ & ((1U << kIdBits) - 1)); }
+  TimerId pop() { return static_cast<TimerId>(*head_++); }
+  void clear() { head_ = tail_; }
 
   void prefetch_next() const { prefetch(head_); }
 
-  // Keys hold 47 bits of time, so they count from a recent origin. No timer may precede `now`.
+  // Keys hold 48 bits of time, so they count from a recent origin. No timer may precede `now`.
   void keep_up_with(Time now) {
     if (now - origin_ < kLongestLag) return;
     for (Key& key : std::span{head_, tail_}) key -= key_of(now, 0);
     origin_ = now;
   }
 
-  void push(Time time, Id id) {
+  void push(Time time, TimerId id) {
     const Key key = key_of(time, id);
     if (head_ == keys_.data() || tail_ == last_) [[unlikely]] {
       make_room();
@@ -58,11 +57,11 @@ class TimerQueue {
 
  private:
   using Key = std::uint64_t;
-  static constexpr int kIdBits = 17;
+  static constexpr int kIdBits = std::numeric_limits<TimerId>::digits;
   static constexpr Key kSentinel = std::numeric_limits<Key>::max();
   static constexpr Time kLongestLag{std::int64_t{1} << 45};
 
-  [[nodiscard]] Key key_of(Time time, Id id) const {
+  [[nodiscard]] Key key_of(Time time, TimerId id) const {
     return (static_cast<Key>((time - origin_).count()) << kIdBits) | id;
   }
 

@@ -40,6 +40,19 @@ concept Outbox = requires(T& outbox, Time time, TimerId timer, UnitId unit, Inle
 // For speed alone, a unit may also provide:
 //   prefetch_state(depth, arrivals)   called shortly before it runs a window, once for each depth
 //   expect(arrival_count)             called just before it runs a window
+//
+// A unit that runs a window alone may also spare the executor some events. Its state at the end of
+// the window, and all that it has sent, must be as if they had run. None of them may be the last
+// event of the run.
+//   absorb(packet)                    returns true if it has dealt with a packet whose time and
+//                                     order do not matter, in place of on_arrival()
+//   run_batch(outbox, batch)          runs all timers and arrivals of the window in any order, or
+//                                     returns nothing and leaves them to the executor
+//   set_timers(outbox)                sets the timers that run_batch() has kept for itself
+//   finish_window(outbox, last)        runs those of its timers up to `last` that it has not set
+// run_batch() and finish_window() return the time of the first timer that the unit is keeping for
+// itself, or kNever. An outbox under which they are called says so by kRunsWindows. Its line() has
+// a send() like its own, which is quicker for packets that all go to one unit, in order of time.
 template <class T, class Model, class Out>
 concept Unit =
     Outbox<Out, Model> && requires(T& unit, Out& outbox, Time now, TimerId timer, Inlet inlet,

@@ -64,6 +64,18 @@ class alignas(kCacheLine) Server {
     }
   }
 
+  bool absorb(const Features::Packet& packet)
+    requires(!Features::kRecovery)
+  {
+    return nics_.absorb(packet);
+  }
+
+  Time finish_window(auto& outbox, Time last)
+    requires(!Features::kRecovery)
+  {
+    return nics_.finish_window(outbox, last);
+  }
+
   void prefetch_state(int depth, auto arrivals) const { nics_.prefetch_state(depth, arrivals); }
 
   // The rest of the interface makes snapshots, between windows.

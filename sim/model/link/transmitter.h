@@ -79,6 +79,8 @@ class Transmitter {
     outbox.wake(std::max(now, free_at_), port);
   }
   void on_free() { awaited_ = false; }
+  // For a unit that runs the port's timer by itself, and has set none.
+  void set_awaited(bool awaited) { awaited_ = awaited; }
 
   // The frame on the wire is finished; only the next one waits.
   void set_paused(Time now, bool paused) {

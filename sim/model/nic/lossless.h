@@ -2,7 +2,6 @@
 // control. They only cut and count packets.
 #pragma once
 
-#include <cassert>
 #include <cstdint>
 #include <optional>
 
@@ -34,18 +33,15 @@ struct LosslessSender {
 };
 
 struct LosslessReceiver {
-  Packet header;               // The fields that all of its replies share.
-  std::uint32_t expected = 0;  // ACKs carry this as their sequence number.
+  Packet header;  // The fields that all of its replies share.
   PortId port = 0;
   std::int64_t messages = 0;
 
   // Returns the label of the ACK, if the packet asks for one. The end of a message always does.
   std::optional<Label> on_data(Label data) {
-    assert(data.sequence() == (expected & Label::kSequenceMask));
-    ++expected;
     if (!data.wants_ack()) return std::nullopt;
     messages += data.ends_message() ? 1 : 0;
-    return Label{PacketKind::ack, expected, false, data.ends_message()};
+    return Label{PacketKind::ack, data.sequence() + 1, false, data.ends_message()};
   }
 
   [[nodiscard]] std::int64_t messages_received() const { return messages; }

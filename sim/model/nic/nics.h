@@ -65,6 +65,7 @@ class Nics {
       sender.post(write);
       offer(outbox, now, slot);
     } else {
+      catch_up(outbox, now, sender.port);
       if (!sender.unsent.has_data()) ports_[sender.port].give_turn(slot, 0);
       sender.unsent.post(write);
       ports_[sender.port].await_if_needed(outbox, now);
@@ -78,6 +79,7 @@ class Nics {
       ++receiver.clear_to_sends;
       send_clear_to_send_count(outbox, now, receiver_slots_[id]);
     } else {
+      catch_up(outbox, now, receiver.port);
       ports_[receiver.port].reply(
           outbox, now, receiver.header,
           Segment{transport_.clear_to_send(), {PacketKind::clear_to_send, 0}});
@@ -88,6 +90,7 @@ class Nics {
     if constexpr (kRecovery) activity_.on_arrival(now);
     const PortId id = port_at_[inlet / 2];
     Port& port = ports_[id];
+    if (packet.is_data() || packet.is_flow_control()) catch_up(outbox, now, id);
     if (packet.is_flow_control()) [[unlikely]] {
       port.link.obey(now, packet);
       port.await_if_needed(outbox, now);
@@ -100,6 +103,27 @@ class Nics {
     }
     if (packet.is_data()) return {.message_arrived = receive_data(outbox, now, packet, port)};
     return receive_reply(outbox, now, packet);
+  }
+
+  // In the plain model, a data packet that asks for no ACK is only counted.
+  bool absorb(const Packet& packet)
+    requires(!kRecovery)
+  {
+    if (!packet.is_data() || packet.label.wants_ack()) return false;
+    totals_.delivered += count_hops(packet);
+    return true;
+  }
+
+  // Returns when the first of the coasting ports is free, or kNever.
+  Time finish_window(auto& outbox, Time last)
+    requires(!kRecovery)
+  {
+    Time next = kNever;
+    for (std::size_t id = 0; id < ports_.size(); ++id) {
+      catch_up(outbox, last, static_cast<PortId>(id));
+      next = std::min(next, ports_[id].coasts_until());
+    }
+    return next;
   }
 
   void on_timer(auto& outbox, Time now, TimerId timer) {
@@ -138,10 +162,10 @@ class Nics {
       return prefetch_bytes(ports_.data(), std::span{ports_}.size_bytes());
     }
     for (const Port& port : ports_) port.prefetch_state(depth, senders_);
-    if (depth == 2 && !arrivals.empty() && arrivals.front().packet.is_data()) {
-      prefetch(&receiver_of(arrivals.front().packet.queue_pair));
-    }
     if constexpr (kRecovery) {
+      if (depth == 2 && !arrivals.empty() && arrivals.front().packet.is_data()) {
+        prefetch(&receiver_of(arrivals.front().packet.queue_pair));
+      }
       if (depth < 3 || !routing_reorders_) return;
       // Reordered packets each have their place somewhere in a long record.
       for (const auto& [key, packet] : arrivals) {
@@ -253,11 +277,29 @@ class Nics {
       }
       reschedule(outbox, now, slot);
     } else {
-      const Segment segment = sender.unsent.cut(transport_);
-      if (sender.unsent.has_data()) ports_[id].give_turn(slot, 0);
-      totals_.sent += segment.size - transport_.header;
-      ports_[id].transmit(outbox, now, sender.header, segment);
+      ports_[id].transmit(outbox, now, sender.header, cut_packet(ports_[id], slot));
     }
+  }
+
+  // In the plain model: cuts a sender's next packet, and gives it another turn if it has more.
+  Segment cut_packet(Port& port, Slot slot) {
+    Segmenter& unsent = senders_[slot].unsent;
+    const Segment segment = unsent.cut(transport_);
+    if (unsent.has_data()) port.give_turn(slot, 0);
+    totals_.sent += segment.size - transport_.header;
+    return segment;
+  }
+
+  void catch_up(auto& outbox, Time now, PortId id) {
+    if constexpr (Port::template kCoasts<decltype(outbox)>) {
+      if (ports_[id].coasts_until() <= now) send_until(outbox, now, ports_[id]);
+    }
+  }
+
+  [[gnu::noinline, gnu::flatten]] void send_until(auto& outbox, Time now, Port& port) {
+    port.catch_up(outbox, now, [&](Slot slot, const auto& send) {
+      send(senders_[slot].header, cut_packet(port, slot));
+    });
   }
 
   // Sets a sender's alarm and its next turn, after anything has happened to it.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sim/base/ring_queue.h"
+#include "sim/engine/event.h"
 #include "sim/model/link/link_end.h"
 #include "sim/model/nic/segmenter.h"
 
@@ -78,9 +79,43 @@ class alignas(kCacheLine) NicPort {
   }
 
   void await_if_needed(auto& outbox, Time now) {
-    if (link.ready_among(waiting()) != 0 || has_overtaker()) {
+    if (link.transmitter.awaited() || !can_send()) return;
+    if (kCoasts<decltype(outbox)> && link.transmitter.free_at() > now) {
+      link.transmitter.set_awaited(true);
+      is_coasting_ = true;
+    } else {
       link.transmitter.await(outbox, now, id_);
     }
+  }
+
+  // A busy port of the plain model affects nothing else on its server. So where the executor runs
+  // whole windows, it coasts: it has no timer, and catches up before anything is done to it.
+  template <class Outbox>
+  static constexpr bool kCoasts =
+      !Features::kRecovery && std::remove_reference_t<Outbox>::kRunsWindows;
+
+  [[nodiscard]] Time coasts_until() const {
+    return is_coasting_ ? link.transmitter.free_at() : kNever;
+  }
+
+  // Does what the port's timers would have done by `now`.
+  void catch_up(auto& outbox, Time now, const auto& take_turn) {
+    auto& [replies, turns] = classes_[0];
+    Transmitter transmitter = link.transmitter;  // The copy stays in registers.
+    auto line = outbox.line();
+    bool goes_on = true;
+    // A pause may have come since the port was last looked at.
+    while (transmitter.free_at() <= now && (goes_on = can_send())) {
+      if (!replies.empty()) [[unlikely]] {
+        transmitter.send(line, transmitter.free_at(), replies.take());
+        continue;
+      }
+      take_turn(turns.pop(), [&](const Packet& header, const Segment& segment) {
+        transmitter.send(line, transmitter.free_at(), header, segment.size, segment);
+      });
+    }
+    transmitter.set_awaited(is_coasting_ = goes_on);
+    link.transmitter = transmitter;
   }
 
   // Applies a failure or a repair. A NIC that is stuck sends PAUSE for all traffic classes.
@@ -152,6 +187,8 @@ class alignas(kCacheLine) NicPort {
     return !overtakers().empty() && (kSeparatesOvertakers || ack_class_ == AckClass::priority);
   }
 
+  [[nodiscard]] bool can_send() { return link.ready_among(waiting()) != 0 || has_overtaker(); }
+
   [[nodiscard]] ClassMask waiting() const {
     if constexpr (Features::kClasses) return waiting_;
     return classes_[0].turns.empty() && classes_[0].replies.empty() ? 0 : 1;
@@ -172,6 +209,7 @@ class alignas(kCacheLine) NicPort {
 
   PortId id_;
   AckClass ack_class_;
+  bool is_coasting_ = false;
   [[no_unique_address]] OnlyIf<Features::kClasses, ClassMask> waiting_{};
   std::conditional_t<Features::kClasses, std::vector<ClassQueues>, std::array<ClassQueues, 1>>
       classes_;

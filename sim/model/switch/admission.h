@@ -58,6 +58,21 @@ class Admission {
     return true;
   }
 
+  // The same for all that comes in by each port, in one traffic class: does nothing, and returns
+  // false, unless no ingress need pause even if nothing leaves meanwhile.
+  [[nodiscard]] bool admit_all_without_pause(std::span<const Bytes> by_port) {
+    Bytes total;
+    Bytes most_held;
+    for (std::size_t port = 0; port < by_port.size(); ++port) {
+      total += by_port[port];
+      most_held = std::max(most_held, accounts_[port].shared + by_port[port]);
+    }
+    if (!pool_.stays_below_threshold(most_held, total)) return false;
+    for (std::size_t port = 0; port < by_port.size(); ++port)
+      pool_.charge(accounts_[port], by_port[port]);
+    return true;
+  }
+
   // The way in for any packet, which needs exact accounts. `out` is the port that it will leave by.
   [[nodiscard]] Admitted admit(Ingress& ingress, PortId out, Bytes size) {
     bool fits = true;

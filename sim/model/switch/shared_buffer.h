@@ -27,8 +27,11 @@ class SharedBuffer {
 
   // Whether one more packet fits, and the ingress need not pause for it.
   [[nodiscard]] bool fits_without_pause(const IngressAccount& account, Bytes size) const {
-    return !account.pausing && size <= free_ &&
-           !over_threshold(account.shared + size, free_ - size);
+    return !account.pausing && stays_below_threshold(account.shared + size, size);
+  }
+  // Whether `more` bytes fit, and an ingress that then holds `held` need not pause.
+  [[nodiscard]] bool stays_below_threshold(Bytes held, Bytes more) const {
+    return more <= free_ && !over_threshold(held, free_ - more);
   }
 
   // Takes in a packet for which fits_without_pause() holds.

@@ -18,6 +18,7 @@
 
 #include "sim/model/balancing/all.h"
 #include "sim/model/control_event.h"
+#include "sim/model/switch/batch.h"
 #include "sim/model/switch/ecn_marker.h"
 #include "sim/model/switch/switch_port.h"
 #include "sim/model/switch/watchdog.h"
@@ -39,6 +40,7 @@ class alignas(kCacheLine) Switch {
         balances_replies_{setup.config().balancer.traits == Reordering::never},
         has_watchdog_{setup.config().switches.pfc.watchdog.has_value()},
         marks_{setup.config().switches.ecn.has_value()},
+        runs_batches_{setup.subnet().has_independent_ports()},
         classes_{setup.config().classes.count()},
         admission_{setup},
         balancer_{Balancers::make(setup.config().balancer, setup.random(Purpose::balancing))},
@@ -126,6 +128,21 @@ class alignas(kCacheLine) Switch {
     }
   }
 
+  // A batch looks at every port, which a few arrivals do not repay.
+  std::optional<Time> run_batch(auto& outbox, const Batch<Packet>& batch)
+    requires(!Features::kTelemetry)
+  {
+    if (!runs_batches_ || 2 * batch.arrivals.size() < ports_.size()) return std::nullopt;
+    return SwitchBatch<Features>{*this, batch}.run(outbox);
+  }
+
+  void set_timers(auto& outbox) {
+    for (std::size_t id = 0; id < ports_.size(); ++id) {
+      const Transmitter& transmitter = ports_[id].link.transmitter;
+      if (transmitter.awaited()) outbox.wake(transmitter.free_at(), static_cast<PortId>(id));
+    }
+  }
+
   // A window with many arrivals needs nearly every port, so this prefetches them all.
   void expect(std::size_t arrivals) const {
     if (arrivals < ports_.size()) return;
@@ -173,6 +190,7 @@ class alignas(kCacheLine) Switch {
   }
 
  private:
+  friend class SwitchBatch<Features>;
   using Port = SwitchPort<Features>;
 
   static constexpr PortId kNoPort = kMaxPorts;
@@ -504,6 +522,7 @@ class alignas(kCacheLine) Switch {
   bool balances_replies_;
   bool has_watchdog_;
   bool marks_;
+  bool runs_batches_;
   TrafficClass classes_;
   Admission<Features> admission_;
   Activity activity_;  // Kept only with kRecovery. A network without it simply runs out of events.
