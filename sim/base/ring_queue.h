@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <algorithm>
+#include <bit>
 
 #include "sim/base/cache.h"
 
@@ -23,6 +25,25 @@ class RingQueue {
   // Pops the first item without copying it. The reference is valid until the next push.
   T& take() { return slots_[head_++ & (capacity_ - 1)]; }
 
+  // Removes the first `count` items.
+  void drop(std::uint32_t count) { head_ += count; }
+
+  // The same items, for a loop that keeps what finds them in registers. It is valid until the queue grows.
+  struct View {
+    T* slots;
+    std::uint32_t head;
+    std::uint32_t mask;
+
+    T& operator[](std::uint32_t place) const { return slots[(head + place) & mask]; }
+  };
+  View view() { return {slots_.get(), head_, capacity_ - 1}; }
+  void reserve(std::uint32_t count) { if (count > capacity_) grow(std::bit_ceil(count)); }
+// Adds items at the back. They hold stale data until the caller fills them.
+  void extend(std::uint32_t count) {
+    reserve(size() + count);
+    tail_ += count;
+  }
+
   // The prefetch functions help long queues, whose ends move through memory that has left the
   // cache. prefetch_front() and prefetch_back() need a queue that has held an item.
   void prefetch_front() const { prefetch(&(*this)[kItemsAhead]); }
@@ -41,9 +62,8 @@ class RingQueue {
   // Adds an item at the back and returns it. It holds stale data until the caller fills it.
   T& append() {
     if (size() == capacity_) [[unlikely]] {
-      grow();
-    }
-    return slots_[tail_++ & (capacity_ - 1)];
+      grow(std::max(2U, 2 * capacity_));
+ } return slots_[tail_++ & (capacity_ - 1)];
   }
 
  private:
@@ -51,9 +71,9 @@ class RingQueue {
 
   static constexpr std::uint32_t kItemsAhead = 2 + (kCacheLine / sizeof(T));
 
-  [[gnu::noinline]] void grow() {
+  [[gnu::noinline]] void grow(std::uint32_t capacity) {
     const std::uint32_t count = size();
-    const std::uint32_t capacity = count == 0 ? 2 : 2 * count;
+    
     auto slots = std::make_unique<Slots>(capacity);
     for (std::uint32_t i = 0; i < count; ++i) slots[i] = pop();
     slots_ = std::move(slots);

@@ -24,17 +24,7 @@ class DatedQueue {
   // Returns kNever if the queue is empty.
   [[nodiscard]] Time first_time() const { return first_time_; }
 
-  void push(Time time, std::uint64_t rank, const Content& content) {
-    // Beyond the heap, `keys_` lists the free slots.
-    if (size_ == keys_.size()) [[unlikely]] {
-      keys_.push_back({.slot = size_});
-      contents_.emplace_back();
-    }
-    const std::size_t slot = keys_[size_].slot;
-    contents_[slot] = content;
-    rise(size_++, {time, rank, slot});
-    first_time_ = std::min(first_time_, time);
-  }
+  [[gnu::always_inline]] void push(Time time, std::uint64_t rank, const Content& content) { add(time, rank) = content; }
 
   Dated<Content> pop() {
     Key* const keys = keys_.data();
@@ -52,6 +42,7 @@ class DatedQueue {
     rise(hole, last);
     keys[size].slot = first.slot;
     first_time_ = size > 0 ? keys[0].time : kNever;
+ prefetch(&contents_[keys[0].slot]);
     return {first.time, first.rank, contents_[first.slot]};
   }
 
@@ -65,6 +56,19 @@ class DatedQueue {
       return (static_cast<Uint128>(time.count()) << 64) | rank;
     }
   };
+
+  // Returns the place for the content, which the caller can then build there.
+  [[gnu::noinline]] Content& add(Time time, std::uint64_t rank) {
+    // Beyond the heap, `keys_` lists the free slots.
+    if (size_ == keys_.size()) [[unlikely]] {
+      keys_.push_back({.slot = size_});
+      contents_.emplace_back();
+    }
+    const std::size_t slot = keys_[size_].slot;
+    rise(size_++, {time, rank, slot});
+    first_time_ = std::min(first_time_, time);
+    return contents_[slot];
+  }
 
   void rise(std::size_t hole, Key key) {
     for (; hole > 0 && key.order() < keys_[(hole - 1) / 2].order(); hole = (hole - 1) / 2) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "sim/base/cache.h"
 #include "sim/engine/unit.h"
@@ -55,6 +56,10 @@ class Inbox {
     prefetch_bytes(slots_.get(), std::min(arrivals().size_bytes(), 16 * kCacheLine));
   }
   void clear() { next_ = limit_ = slots_.get(); }
+
+  // For a writer that keeps its place in a register: returns the free slots, and takes that place back.
+  [[nodiscard]] std::pair<Arrival<Packet>*, Arrival<Packet>*> room() const { return {next_, limit_}; }
+  void fill_until(Arrival<Packet>* next) { next_ = next; }
 
   void make_room(std::size_t more) {
     const std::size_t needed = arrivals().size() + more;

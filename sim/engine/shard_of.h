@@ -133,28 +133,51 @@ class ShardOf final : public Shard {
     }
   };
 
-  // Sends packets to one unit in order of time, and finds their inbox only once for each window.
-  struct Line {
-    ShardOf& shard;
-    Inbox<Packet>* inbox = nullptr;
-    Time from{};  // The inbox's window.
-    Time until{};
+  // Sends packets to one inlet in order of time, and finds their inbox only once for each window.
+  class Line {
+   public:
+    Line(ShardOf& shard, UnitId unit, Inlet inlet) : shard_{shard}, unit_{unit}, inlet_bits_{shard.inlet_bits_}, inlet_{inlet} {}
+    Line(const Line&) = delete;
+    Line& operator=(const Line&) = delete;
+    ~Line() { close(); }
 
-    void send(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
-      if (time >= until) [[unlikely]] {
-        const Time ahead = time - shard.start_;
-        if (ahead >= shard.ring_span_)
-          return shard.deliver_far(unit, {time, inlet, amended(packet, amend)});
-        const std::int64_t windows = shard.windows_in(ahead);
-        inbox = &shard.inboxes_ahead_[windows][unit];
-        from = shard.start_ + (shard.window_ * windows);
-        until = from + shard.window_;
+    void send(Time time, const Packet& packet, const auto& amend) {
+      if (time >= until_ || next_ == limit_) [[unlikely]] {
+        if (!open(time)) return shard_.deliver_far(unit_, {time, inlet_, amended(packet, amend)});
       }
-      if (inbox->needs_room()) [[unlikely]] {
-        shard.make_room(unit, shard.calendar.current() + shard.windows_in(from - shard.start_));
-      }
-      amend(inbox->push(shard.key_of(time - from, inlet), packet));
+      Arrival<Packet>& arrival = *next_++;
+      prefetch(&arrival, 2);
+      arrival.key = (static_cast<std::uint32_t>((time - from_).count()) << inlet_bits_) | inlet_;
+      arrival.packet = packet;
+      amend(arrival.packet);
     }
+
+   private:
+    // Returns false if the time is beyond the ring.
+    bool open(Time time) {
+      close();
+      if (time - shard_.start_ >= shard_.ring_span_) return false;
+      const std::int64_t windows = shard_.windows_in(time - shard_.start_);
+      inbox_ = &shard_.inboxes_ahead_[windows][unit_];
+      if (inbox_->needs_room()) shard_.make_room(unit_, shard_.calendar.current() + windows);
+      std::tie(next_, limit_) = inbox_->room();
+      from_ = shard_.start_ + (shard_.window_ * windows);
+      until_ = from_ + shard_.window_;
+      return true;
+    }
+    void close() {
+      if (inbox_ != nullptr) inbox_->fill_until(next_);
+    }
+
+    ShardOf& shard_;
+    UnitId unit_;
+    int inlet_bits_;
+    Inlet inlet_;
+    Inbox<Packet>* inbox_ = nullptr;
+    Arrival<Packet>* next_ = nullptr;
+    Arrival<Packet>* limit_ = nullptr;
+    Time from_;  // The inbox's window.
+    Time until_;
   };
 
   // The outbox of a unit that runs alone.
@@ -165,13 +188,13 @@ class ShardOf final : public Shard {
     UnitId self;
     Agenda<Model>& own;
 
-    Line line() { return {shard}; }
+    Line line_to(UnitId unit, Inlet inlet) { return {shard, unit, inlet}; }
     void wake(Time time, TimerId id) { own.timers.push(time, id); }
     void send(Time time, UnitId unit, Inlet inlet, const Packet& packet, const auto& amend) {
       assert(time >= shard.end_);
       shard.deliver(time, unit, inlet, packet, amend);
     }
-    [[gnu::noinline]] void post(Time time, UnitId unit, const ControlEvent& control) {
+    void post(Time time, UnitId unit, const ControlEvent& control) {
       const std::uint64_t stamp = control_stamp(self, own.posted++);
       unit == self ? own.controls.push(time, stamp, control)
                    : shard.dispatch(time, unit, stamp, control);
@@ -244,7 +267,7 @@ class ShardOf final : public Shard {
     mail_for(unit, window_of(packet.time)).far_packets.emplace_back(unit, packet);
   }
 
-  void dispatch(Time time, UnitId unit, std::uint64_t stamp, const ControlEvent& control) {
+  [[gnu::noinline]] void dispatch(Time time, UnitId unit, std::uint64_t stamp, const ControlEvent& control) {
     assert(time >= end_);
     if (owners_[unit] == id_) return file_control(time, unit, stamp, control);
     mail_for(unit, window_of(time)).controls.push_back({unit, {time, stamp, control}});
@@ -377,7 +400,8 @@ class ShardOf final : public Shard {
           return true;
         }
       }
-      if (std::exchange(own.own_timer, kNever) != kNever) unit.set_timers(outbox);
+      own.own_timer = kNever;
+ unit.end_batches(outbox);
     }
     return false;
   }

@@ -7,6 +7,7 @@
 
 #include "sim/base/span.h"
 #include "sim/base/units.h"
+#include "sim/base/cache.h"
 
 namespace fabricsim::sim {
 
@@ -43,13 +44,19 @@ class Track {
   // Returns true if this makes a new cell. The last cell absorbs it while that stays within
   // `grain`.
   bool add(Span span, Amounts amounts, Time grain) {
-    const bool is_new = !last_ || span.to - last_->from > grain;
-    if (is_new) {
-      if (last_) earlier_.push_back(*last_);
-      last_ = Cell{.from = span.from, .to = span.from, .amounts = {}};
+    if (last_ && span.to - last_->from <= grain) {
+      last_->absorb(span.to, amounts);
+      return false;
     }
-    last_->absorb(span.to, amounts);
-    return is_new;
+    if (last_) {
+      earlier_.push_back(*last_);
+      prefetch(&earlier_.back(), 1);
+    }
+    // Field by field, as a copy of the whole would wait for them to reach the cache.
+    Cell& cell = last_.emplace(Cell{});
+    cell.from = span.from;
+    cell.absorb(span.to, amounts);
+    return true;
   }
 
   void forget_until(Time time) {

@@ -15,7 +15,8 @@ class Adaptive {
 
   // Ties are drawn, or equal streams would fall into step with the ports and keep one path each.
   PortId choose(const RouteQuery& query, const auto& backlog) {
-    PortId best = 0;
+    RandomStream random = random_;  // The copy stays in a register.
+ PortId best = 0;
     Time least = kEndOfTime + 1_ps;
     std::uint64_t ties = 0;
     for (const PortId port : query.ports) {
@@ -23,8 +24,8 @@ class Adaptive {
       if (wait > least) continue;
       ties = wait < least ? 1 : ties + 1;
       least = wait;
-      if (ties == 1 || random_.below(ties) == 0) best = port;
-    }
+      if (ties == 1 || random.below(ties) == 0) best = port; }
+ random_ = random;
     return best;
   }
 

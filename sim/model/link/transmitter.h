@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "sim/engine/unit.h"
 #include "sim/model/packet.h"
@@ -89,12 +90,54 @@ class Transmitter {
   }
 
  private:
+  template <class Outbox>
+  friend class Burst;
+
   Wire wire_;
   Time free_at_;
   Bytes tx_bytes_;
   Time pauses_;  // The sum of all pauses' ends, minus the sum of their starts.
   bool paused_ = false;
   bool awaited_ = false;
+};
+
+// Sends many packets from one transmitter, with its state in registers. The transmitter is up to date
+// again once the burst has been destroyed. The outbox must be one that runs windows.
+template <class Outbox>
+class Burst {
+ public:
+  Burst(Outbox& outbox, Transmitter& transmitter)
+      : transmitter_{transmitter},
+        line_{outbox.line_to(transmitter.wire_.peer, transmitter.wire_.inlet)},
+        free_at_{transmitter.free_at_},
+        tx_bytes_{transmitter.tx_bytes_} {}
+  Burst(const Burst&) = delete;
+  Burst& operator=(const Burst&) = delete;
+  ~Burst() {
+    transmitter_.free_at_ = free_at_;
+    transmitter_.tx_bytes_ = tx_bytes_;
+  }
+
+  [[nodiscard]] Time free_at() const { return free_at_; }
+
+  // Takes the link for a frame, and returns when that has an effect at the other end.
+  Time occupy(Time now, Bytes frame) {
+    const Wire& wire = transmitter_.wire_;
+    const Bytes on_wire = frame + Bytes{wire.framing_bytes};
+    free_at_ = now + wire.clock.time_for(on_wire);
+    tx_bytes_ += on_wire;
+    return free_at_ + wire.packet_delay;
+  }
+  // Sends a copy, which amend(copy) leaves with this `size`.
+  void send(Time now, const auto& packet, Bytes size, const auto& amend) {
+    line_.send(occupy(now, size), packet, amend);
+  }
+
+ private:
+  Transmitter& transmitter_;
+  decltype(std::declval<Outbox&>().line_to(0, 0)) line_;
+  Time free_at_;
+  Bytes tx_bytes_;
 };
 
 }  // namespace fabricsim::sim

@@ -161,7 +161,8 @@ class Nics {
       prefetch(port_at_);
       return prefetch_bytes(ports_.data(), std::span{ports_}.size_bytes());
     }
-    for (const Port& port : ports_) port.prefetch_state(depth, senders_);
+    if (!kRecovery && depth > 2) return;
+ for (const Port& port : ports_) port.prefetch_state(depth, senders_);
     if constexpr (kRecovery) {
       if (depth == 2 && !arrivals.empty() && arrivals.front().packet.is_data()) {
         prefetch(&receiver_of(arrivals.front().packet.queue_pair));
@@ -277,17 +278,11 @@ class Nics {
       }
       reschedule(outbox, now, slot);
     } else {
-      ports_[id].transmit(outbox, now, sender.header, cut_packet(ports_[id], slot));
+      const Segment segment = sender.unsent.cut(transport_);
+      if (sender.unsent.has_data()) ports_[id].give_turn(slot, 0);
+      totals_.sent += segment.size - transport_.header;
+      ports_[id].transmit(outbox, now, sender.header, segment);
     }
-  }
-
-  // In the plain model: cuts a sender's next packet, and gives it another turn if it has more.
-  Segment cut_packet(Port& port, Slot slot) {
-    Segmenter& unsent = senders_[slot].unsent;
-    const Segment segment = unsent.cut(transport_);
-    if (unsent.has_data()) port.give_turn(slot, 0);
-    totals_.sent += segment.size - transport_.header;
-    return segment;
   }
 
   void catch_up(auto& outbox, Time now, PortId id) {
@@ -297,12 +292,10 @@ class Nics {
   }
 
   [[gnu::noinline, gnu::flatten]] void send_until(auto& outbox, Time now, Port& port) {
-    port.catch_up(outbox, now, [&](Slot slot, const auto& send) {
-      send(senders_[slot].header, cut_packet(port, slot));
-    });
-  }
+    totals_.sent += port.catch_up(outbox, now, senders_, transport_);
+ }
 
-  // Sets a sender's alarm and its next turn, after anything has happened to it.
+// Sets a sender's alarm and its next turn, after anything has happened to it.
   void reschedule(auto& outbox, Time now, Slot slot) {
     SendingEnd& sender = senders_[slot];
     sender.alarm.set(outbox, id_, sender.deadline(), ControlEvent::Kind::sender_alarm, slot);

@@ -13,6 +13,7 @@
 #include "sim/engine/event.h"
 #include "sim/model/link/link_end.h"
 #include "sim/model/nic/segmenter.h"
+#include "sim/model/nic/lossless.h"
 
 namespace fabricsim::sim {
 
@@ -98,24 +99,39 @@ class alignas(kCacheLine) NicPort {
     return is_coasting_ ? link.transmitter.free_at() : kNever;
   }
 
-  // Does what the port's timers would have done by `now`.
-  void catch_up(auto& outbox, Time now, const auto& take_turn) {
+  // Does what the port's timers would have done by `now`. Returns the payload that it has sent.
+  Bytes catch_up(auto& outbox, Time now, std::span<LosslessSender> senders, const TransportConfig transport) {
     auto& [replies, turns] = classes_[0];
-    Transmitter transmitter = link.transmitter;  // The copy stays in registers.
-    auto line = outbox.line();
-    bool goes_on = true;
-    // A pause may have come since the port was last looked at.
-    while (transmitter.free_at() <= now && (goes_on = can_send())) {
-      if (!replies.empty()) [[unlikely]] {
-        transmitter.send(line, transmitter.free_at(), replies.take());
+    Burst burst{outbox, link.transmitter};
+    Bytes payload;
+    const auto send = [&](const Packet& header, const Segment& segment) {
+      burst.send(burst.free_at(), header, segment.size, segment);
+      payload += segment.size - transport.header;
+    };
+    // A pause may have come since the port last sent.
+    while (burst.free_at() <= now && (is_coasting_ = can_send())) {
+      if (!replies.empty()) {
+        const Packet& reply = replies.take();
+        burst.send(burst.free_at(), reply, reply.size(), Unamended{});
         continue;
       }
-      take_turn(turns.pop(), [&](const Packet& header, const Segment& segment) {
-        transmitter.send(line, transmitter.free_at(), header, segment.size, segment);
-      });
+      // Until a write ends, the turns go round and the queue stays as it is.
+      const auto slots = turns.view();
+      const std::uint32_t count = turns.size();
+      std::uint32_t place = 0;
+      for (; burst.free_at() <= now; place = place + 1 == count ? 0 : place + 1) {
+        LosslessSender& sender = senders[slots[place]];
+        if (!sender.unsent.is_amid_write(transport)) break;
+        send(sender.header, sender.unsent.cut_amid_write(transport));
+      }
+      for (; place > 0; --place) turns.push(turns.pop());
+      if (burst.free_at() > now) break;
+      const Slot slot = turns.pop();
+      send(senders[slot].header, senders[slot].unsent.cut(transport));
+      if (senders[slot].unsent.has_data()) turns.push(slot);
     }
-    transmitter.set_awaited(is_coasting_ = goes_on);
-    link.transmitter = transmitter;
+    link.transmitter.set_awaited(is_coasting_);
+    return payload;
   }
 
   // Applies a failure or a repair. A NIC that is stuck sends PAUSE for all traffic classes.
@@ -143,22 +159,19 @@ class alignas(kCacheLine) NicPort {
     activity.on_end(link.transmitter.free_at());  // A frame that was not lost arrived later.
   }
 
-  // Prefetches, one at each depth: its queues, the sender whose turn is next, and what that has to
-  // send. With traffic classes, the list of queues comes before those.
-  void prefetch_state(int depth, const auto& senders) const {
+  // Prefetches, one at each depth: its queues, and the two senders whose turns are next. With traffic
+// classes, the list of queues comes before those.
+void prefetch_state(int depth, const auto& senders) const {
     if constexpr (Features::kClasses) {
       if (--depth == 0) return prefetch_bytes(classes_.data(), std::span{classes_}.size_bytes());
     }
     for (const ClassQueues& queues : classes_) {
       if (depth == 1) {
-        queues.replies.prefetch_ends();
-        queues.turns.prefetch_ends();
-      } else if (queues.turns.empty()) {
-        continue;
-      } else if (depth == 2) {
+        if (!queues.replies.empty()) queues.replies.prefetch_at(0);
+ queues.turns.prefetch_at(0);
+      } else if (depth == 2 && !queues.turns.empty()) {
         prefetch_bytes(&senders[queues.turns[0]], sizeof(senders[0]));
-      } else if constexpr (!Features::kRecovery) {
-        senders[queues.turns[0]].unsent.prefetch_next();
+        if (queues.turns.size() > 1) prefetch_bytes(&senders[queues.turns[1]], sizeof(senders[0]));
       }
     }
   }

@@ -36,27 +36,43 @@ class Segmenter {
   Segmenter() = default;
   explicit Segmenter(std::uint32_t first_sequence) : sequence_{first_sequence} {}
 
-  [[nodiscard]] bool has_data() const { return !writes_.empty(); }
+  [[nodiscard]] bool has_data() const { return has_data_; }
   [[nodiscard]] std::uint32_t next_sequence() const { return sequence_ & Label::kSequenceMask; }
 
-  void post(MessagePart write) { writes_.push(write); }
-  void prefetch_next() const { writes_.prefetch_ends(); }
+  void post(MessagePart write) { has_data_ ? later_.push(write) : begin(write); }
+
+  [[nodiscard]] std::int64_t packets_left_in_write(const TransportConfig& transport) const { return divide_up(left_.count(), transport.mtu.count()); }
+// Whether the next packet is a full one, and not the last of its write.
+  [[nodiscard]] bool is_amid_write(const TransportConfig& transport) const { return left_ > transport.mtu; }
+  Segment cut_amid_write(const TransportConfig& transport) {
+    left_ -= transport.mtu;
+    const bool wants_ack = ++unrequested_ == transport.ack_every;
+    if (wants_ack) unrequested_ = 0;
+    return {transport.mtu + transport.header, {PacketKind::data, sequence_++, wants_ack}};
+  }
 
   Segment cut(const TransportConfig& transport) {
-    MessagePart& write = writes_.front();
-    const Bytes payload = std::min(write.size, transport.mtu);
-    write.size -= payload;
-    const bool ends_write = write.size == Bytes{};
-    const bool ends_message = ends_write && writes_.take().ends_message;
-    const bool wants_ack = ends_write || ++unrequested_ == transport.ack_every;
-    if (wants_ack) unrequested_ = 0;
-    return {payload + transport.header, {PacketKind::data, sequence_++, wants_ack, ends_message}};
+    if (is_amid_write(transport)) return cut_amid_write(transport);
+    const Segment last{left_ + transport.header, {PacketKind::data, sequence_++, true, ends_message_}};
+    unrequested_ = 0;
+    has_data_ = false;
+    if (!later_.empty()) begin(later_.take());
+    return last;
   }
 
  private:
-  RingQueue<MessagePart> writes_;
+  void begin(MessagePart write) {
+    left_ = write.size;
+    ends_message_ = write.ends_message;
+    has_data_ = true;
+  }
+
+  Bytes left_;  // This and `ends_message_` are of the write that is being cut.
   std::uint32_t sequence_ = 0;
   std::uint32_t unrequested_ = 0;  // Packets since the last that asked for an ACK.
+  [[no_unique_address]] RingQueue<MessagePart> later_;
+  bool has_data_ = false;
+  bool ends_message_ = false;
 };
 
 }  // namespace fabricsim::sim

@@ -35,7 +35,7 @@ class Admission {
         headroom_left_{config_->pfc.headroom_pool.value_or(config_->buffer)},
         egress_reserve_left_(setup.node().ports.size(), config_->egress_reserve),
         dither_{setup.config().transport.largest_frame() * kDitherFrames},
-        random_{setup.random(Purpose::drop)} {
+        random_{setup.random(Purpose::drop)}, pool_size_{pool_.free()} {
     for (const Link& link : setup.node().ports) {
       const Bytes headroom = port_headroom(setup.config(), link);
       accounts_.resize(accounts_.size() + classes_,
@@ -58,20 +58,16 @@ class Admission {
     return true;
   }
 
-  // The same for all that comes in by each port, in one traffic class: does nothing, and returns
-  // false, unless no ingress need pause even if nothing leaves meanwhile.
-  [[nodiscard]] bool admit_all_without_pause(std::span<const Bytes> by_port) {
-    Bytes total;
-    Bytes most_held;
-    for (std::size_t port = 0; port < by_port.size(); ++port) {
-      total += by_port[port];
-      most_held = std::max(most_held, accounts_[port].shared + by_port[port]);
-    }
-    if (!pool_.stays_below_threshold(most_held, total)) return false;
-    for (std::size_t port = 0; port < by_port.size(); ++port)
-      pool_.charge(accounts_[port], by_port[port]);
-    return true;
+  // These five serve batches, in which no ingress pauses. See batch_gate.h.
+  [[nodiscard]] bool could_take(Bytes held_by_one, Bytes more_in_all) const {
+    return pool_.stays_below_threshold(held_by_one, more_in_all);
   }
+  [[nodiscard]] Bytes held() const { return pool_size_ - pool_.free(); }
+  [[nodiscard]] Bytes most_held() const { return std::ranges::max(accounts_, {}, &IngressAccount::shared).shared; }
+  void forget_all() {
+    for (IngressAccount& account : accounts_) pool_.release_unpaused(account, account.shared);
+  }
+  void charge(Ingress ingress, Bytes size) { pool_.charge(account_of(ingress), size); }
 
   // The way in for any packet, which needs exact accounts. `out` is the port that it will leave by.
   [[nodiscard]] Admitted admit(Ingress& ingress, PortId out, Bytes size) {
@@ -196,6 +192,7 @@ class Admission {
   std::vector<Bytes> egress_reserve_left_;
   Bytes dither_;
   RandomStream random_;
+ Bytes pool_size_;
 };
 
 }  // namespace fabricsim::sim

@@ -1,14 +1,15 @@
-// Runs one window of a switch port by port, with no timers and no sort of the whole inbox.
+// Runs one window of a switch port by port, with no timers, no sort of the whole inbox, and no
+// accounts of the buffer.
 //
 // That gives the same result as event by event if the ports cannot affect each other within the
-// window: no ingress pauses even if all that arrives stays, and no route depends on a queue.
+// window: no route depends on a queue, and no PAUSE frame comes or can become due.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <tuple>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/model/switch/lanes.h"
@@ -19,37 +20,43 @@ namespace fabricsim::sim {
 template <class Features>
 class Switch;
 
-template <class Features>
+template <class Features, class Outbox>
 class SwitchBatch {
  public:
   using Packet = Features::Packet;
 
-  SwitchBatch(Switch<Features>& node, const Batch<Packet>& batch)
-      : switch_{node}, batch_{batch}, scratch_{this_threads_scratch()} {}
+  SwitchBatch(Switch<Features>& node, Outbox& outbox, const Batch<Packet>& batch)
+      : switch_{node}, outbox_{outbox}, batch_{batch}, scratch_{this_threads_scratch()} {}
 
-  // Returns when the first port that has more to send is free, or kNever. Returns nothing, and
-  // changes nothing, if the window must run event by event.
-  std::optional<Time> run(auto& outbox) {
-    const std::size_t ports = switch_.ports_.size();
-    if (!is_calm()) return std::nullopt;
-    if (scratch_.lanes.size() < ports) scratch_.lanes.resize(ports);
-    if (!fill_lanes() || !switch_.admission_.admit_all_without_pause(scratch_.bytes_in)) {
-      for (Lane& lane : std::span{scratch_.lanes}.first(ports)) lane.clear();
-      return std::nullopt;
-    }
+  // Returns when the first port that has more to send is free, or kNever.
+  Time run(bool has_overtakers) {
+    const Router router = switch_.router_;
+    scratch_.lanes.fill(switch_.ports_.size(), batch_.arrivals, [&](const Packet& packet) { return router.port_for(packet); });
     Time next = kNever;
-    for (std::size_t id = 0; id < ports; ++id) {
+    for (std::size_t index = 0; index < switch_.ports_.size(); ++index) {
+      const auto id = static_cast<PortId>(index);
       Port& port = switch_.ports_[id];
-      if (scratch_.lanes[id].empty() && !port.link.transmitter.awaited()) continue;
-      run_port(outbox, static_cast<PortId>(id));
-      if (port.link.transmitter.awaited()) next = std::min(next, port.link.transmitter.free_at());
+      Transmitter& transmitter = port.link.transmitter;
+      if (scratch_.lanes.is_empty(id) && !transmitter.awaited()) continue;
+      const std::span entries = scratch_.lanes.sorted(id, batch_.arrivals);
+      if constexpr (Features::kRecovery) {
+        if (!entries.empty()) switch_.activity_.add({.pending = -std::ssize(entries), .last_end = time_of(entries.back())});
+      }
+      if (is_fifo(id, entries, has_overtakers)) {
+        run_fifo(port, entries);
+      } else {
+        run_in_order(id, entries);
+      }
+      transmitter.set_awaited(port.can_send());
+      if (transmitter.awaited()) next = std::min(next, transmitter.free_at());
     }
-    if constexpr (Features::kMarking) draw_marks(outbox);
+    if constexpr (Features::kMarking) draw_marks();
     return next;
   }
 
  private:
   using Port = SwitchPort<Features>;
+  using Entry = Lanes::Entry;
 
   // A packet that has left its port, and may be marked.
   struct Undecided {
@@ -60,9 +67,14 @@ class SwitchBatch {
     Packet packet;
   };
 
+  struct Departure {
+    Time start;
+    Bytes before;  // What the port had sent until then in this window.
+  };
+
   struct Scratch {
-    std::vector<Lane> lanes;      // By the port by which packets leave.
-    std::vector<Bytes> bytes_in;  // By the port by which they came.
+    Lanes lanes;
+    std::vector<Departure> departures = std::vector<Departure>(1);
     std::vector<Undecided> undecided;
   };
 
@@ -71,85 +83,131 @@ class SwitchBatch {
     return scratch;
   }
 
-  // Whether no port is pausing its peer, or has yet to tell it to resume.
-  [[nodiscard]] bool is_calm() const {
-    return std::ranges::none_of(
-        switch_.ports_, [](const Port& port) { return (port.pausing | port.announced) != 0; });
+  [[nodiscard]] Time time_of(Entry entry) const { return batch_.time_of(InboxSorter::key(entry)); }
+  [[nodiscard]] const Packet& packet_of(Entry entry) const { return batch_.arrivals[InboxSorter::position(entry)].packet; }
+  [[nodiscard]] Ingress ingress_of(Entry entry) const {
+    return {.port = switch_.port_at_[batch_.inlet_of(InboxSorter::key(entry)) / 2]};
+  }
+  [[nodiscard]] bool is_overtaker(const Packet& packet) const { return overtakes<Features>(packet.label, switch_.ack_class_); }
+
+  static void pass(Burst<Outbox>& burst, Time now, const Packet& packet) {
+    burst.send(now, packet, packet.size(), [&](Packet& sent) { sent.label = packet.label.after_switch(); });
+  }
+  void count_sent(std::int64_t packets) {
+    if constexpr (Features::kRecovery) switch_.activity_.pending += packets;
   }
 
-  [[nodiscard]] PortId ingress_of(std::uint32_t key) const {
-    return switch_.port_at_[batch_.inlet_of(key) / 2];
-  }
-
-  // Returns false if a PAUSE frame has come.
-  bool fill_lanes() {
-    scratch_.bytes_in.assign(switch_.ports_.size(), Bytes{});
-    Lane* const lanes = scratch_.lanes.data();
-    Bytes* const bytes_in = scratch_.bytes_in.data();
-    const Router router = switch_.router_;
-    for (std::size_t position = 0; position < batch_.arrivals.size(); ++position) {
-      const auto& [key, packet] = batch_.arrivals[position];
-      if (packet.is_flow_control()) [[unlikely]] {
-        return false;
-      }
-      lanes[router.port_for(packet)].add(key, position);
-      if (!overtakes<Features>(packet.label, switch_.ack_class_))
-        bytes_in[ingress_of(key)] += packet.size();
+  // Whether the port's packets leave unmarked, and in the order in which they came.
+  [[nodiscard]] bool is_fifo(PortId id, std::span<const Entry> entries, bool has_overtakers) const {
+    const Port& port = switch_.ports_[id];
+    if (!port.overtakers.empty() || port.link.holds(0)) return false;
+    if constexpr (Features::kMarking) {
+      const Bytes most = port.queued() + (switch_.subnet_->config.transport.largest_frame() * std::ssize(entries));
+      if (switch_.marks_ && switch_.markers_[id].may_mark(most)) return false;
     }
-    return true;
+    return !has_overtakers || std::ranges::none_of(entries, [&](Entry entry) { return is_overtaker(packet_of(entry)); });
   }
 
-  void run_port(auto& outbox, PortId id) {
+  // Sends the old queue, then as many arrivals as there is time for, and queues the rest. Each of these
+  // loops has few enough variables for the registers.
+  void run_fifo(Port& port, std::span<const Entry> entries) {
+    auto& queue = port.only_queue();
+    const std::uint32_t old = queue.size();
+    if (scratch_.departures.size() <= old + entries.size()) scratch_.departures.resize(2 * (old + entries.size()));
+    Departure* departure = scratch_.departures.data();
+    Bytes sent;
+    std::uint32_t left_queue = 0;
+    std::size_t passed = 0;
+    bool has_waited = old > 0;
+    {
+      Burst burst{outbox_, port.link.transmitter};
+      const auto waiting = queue.view();
+      for (; left_queue < old && burst.free_at() < batch_.end; ++left_queue) {
+        const Packet& packet = waiting[left_queue].packet;
+        *departure++ = {burst.free_at(), std::exchange(sent, sent + packet.size())};
+        pass(burst, burst.free_at(), packet);
+      }
+      for (; passed < entries.size() && burst.free_at() < batch_.end; ++passed) {
+        const Packet& packet = packet_of(entries[passed]);
+        const Time arrival = time_of(entries[passed]);
+        const Time start = std::max(arrival, burst.free_at());
+        has_waited |= start > arrival;
+        *departure++ = {start, std::exchange(sent, sent + packet.size())};
+        pass(burst, start, packet);
+      }
+    }
+    *departure = {kNever, sent};
+    count_sent(left_queue + static_cast<std::int64_t>(passed));
+    if (passed > 0) {
+      port.note_sent(packet_of(entries[passed - 1]), ingress_of(entries[passed - 1]));
+    } else if (left_queue > 0) {
+      port.note_sent(queue[left_queue - 1].packet, queue[left_queue - 1].ingress);
+    }
+    if (!has_waited && passed == entries.size()) return;
+
+    queue.drop(left_queue);
+    std::uint32_t place = queue.size();
+    queue.extend(static_cast<std::uint32_t>(entries.size() - passed));
+    const auto slots = queue.view();
+    for (const Entry entry : entries.subspan(passed)) {
+      auto& [packet, ingress] = slots[place++];
+      packet = packet_of(entry);
+      ingress = ingress_of(entry);
+    }
+    measure_queue(port, entries, sent);
+  }
+
+  // Finds the length of the queue after each arrival, from the departures that run_fifo() has listed.
+  void measure_queue(Port& port, std::span<const Entry> entries, Bytes sent) const {
+    const Departure* next = scratch_.departures.data();
+    Bytes offered = port.queued();
+    Bytes peak;
+    for (const Entry entry : entries) {
+      const Time now = time_of(entry);
+      // Mostly at most one has left since the last arrival, which then takes no branch.
+      next += next->start <= now ? 1 : 0;
+      while (next->start <= now) ++next;
+      offered += packet_of(entry).size();
+      peak = std::max(peak, offered - next->before);
+    }
+    port.set_only_queue(offered - sent, peak);
+  }
+
+  // Takes a port's departures and arrivals in order of time.
+  [[gnu::noinline, gnu::flatten]] void run_in_order(PortId id, std::span<const Entry> entries) {
     Port& port = switch_.ports_[id];
-    Transmitter transmitter = port.link.transmitter;  // The copy stays in registers.
-    auto line = outbox.line();
-    const bool is_held = port.link.holds(0);
-    const auto can_send = [&] {
-      return (!is_held && !port.queue(0).packets.empty()) || !port.overtakers.empty();
-    };
-    const auto pass = [&](Time now, const Packet& packet) {
-      if constexpr (Features::kRecovery) switch_.activity_.on_sent();
-      transmitter.send(line, now, packet, packet.size(),
-                       [&](Packet& sent) { sent.label = packet.label.after_switch(); });
-    };
+    Burst burst{outbox_, port.link.transmitter};
     const auto send = [&](Time now, const Packet& packet, Ingress ingress) {
-      switch_.release_unpaused(port);
-      port.unreleased = ingress;
-      port.unreleased_bytes = packet.buffer_bytes;
-      if (!may_mark(id, packet)) return pass(now, packet);
-      transmitter.occupy(now, packet.size());
-      scratch_.undecided.push_back({now, id, port.queued(),
-                                    transmitter.free_at() + transmitter.wire().packet_delay,
-                                    packet});
+      count_sent(1);
+      port.note_sent(packet, ingress);
+      if (!may_mark(id, packet)) return pass(burst, now, packet);
+      scratch_.undecided.push_back({now, id, port.queued(), burst.occupy(now, packet.size()), packet});
     };
     const auto catch_up = [&](Time now) {
-      while (transmitter.free_at() <= now && can_send()) {
-        if (!port.overtakers.empty()) [[unlikely]] {
-          pass(transmitter.free_at(), port.overtakers.take());
-        } else {
+      while (burst.free_at() <= now && port.can_send()) {
+        if (port.overtakers.empty()) {
           const auto& [packet, ingress] = port.dequeue(0);
-          send(transmitter.free_at(), packet, ingress);
+          send(burst.free_at(), packet, ingress);
+        } else {
+          count_sent(1);
+          pass(burst, burst.free_at(), port.overtakers.take());
         }
       }
     };
-
-    for (const Lane::Entry entry : scratch_.lanes[id].take()) {
-      const Packet& packet = batch_.arrivals[InboxSorter::position(entry)].packet;
-      const Time now = batch_.time_of(InboxSorter::key(entry));
-      const Ingress ingress{.port = ingress_of(InboxSorter::key(entry))};
-      if constexpr (Features::kRecovery) switch_.activity_.add({.pending = -1, .last_end = now});
+    for (const Entry entry : entries) {
+      const Packet& packet = packet_of(entry);
+      const Time now = time_of(entry);
       catch_up(now);
-      const bool is_free = transmitter.free_at() <= now;
-      if (overtakes<Features>(packet.label, switch_.ack_class_)) [[unlikely]] {
-        is_free ? pass(now, packet) : port.overtakers.push(packet);
+      if (!is_overtaker(packet)) {
+        burst.free_at() <= now && !port.link.holds(0) ? send(now, packet, ingress_of(entry)) : port.enqueue(packet, ingress_of(entry));
+      } else if (burst.free_at() > now) {
+        port.overtakers.push(packet);
       } else {
-        is_free && !is_held ? send(now, packet, ingress) : port.enqueue(packet, ingress);
+        count_sent(1);
+        pass(burst, now, packet);
       }
     }
     catch_up(batch_.end - 1_ps);
-    if (switch_.releases_at_start_) switch_.release_unpaused(port);
-    transmitter.set_awaited(can_send());
-    port.link.transmitter = transmitter;
   }
 
   [[nodiscard]] bool may_mark(PortId id, const Packet& packet) const {
@@ -160,17 +218,14 @@ class SwitchBatch {
     return false;
   }
 
-  // All ports draw from one stream, so they do so in the order in which their timers would have
-  // run.
-  void draw_marks(auto& outbox) {
-    std::ranges::sort(scratch_.undecided, {},
-                      [](const Undecided& each) { return std::pair{each.start, each.port}; });
+  // All ports draw from one stream, so they do so in the order in which their timers would have run.
+  void draw_marks() {
+    std::ranges::sort(scratch_.undecided, {}, [](const Undecided& each) { return std::pair{each.start, each.port}; });
     for (const auto& [start, id, behind, arrival, packet] : scratch_.undecided) {
       const Wire& wire = switch_.ports_[id].link.transmitter.wire();
       const bool is_marked = switch_.markers_[id].marks(behind, switch_.marking_);
       switch_.ledgers_[id].counters.ecn_marks += is_marked ? 1 : 0;
-      switch_.activity_.on_sent();
-      outbox.send(arrival, wire.peer, wire.inlet, packet, [is_marked](Packet& sent) {
+      outbox_.send(arrival, wire.peer, wire.inlet, packet, [is_marked](Packet& sent) {
         sent.label = sent.label.after_switch();
         sent.marked = is_marked;
       });
@@ -179,6 +234,7 @@ class SwitchBatch {
   }
 
   Switch<Features>& switch_;
+  Outbox& outbox_;
   const Batch<Packet> batch_;
   Scratch& scratch_;
 };

@@ -22,6 +22,7 @@
 #include "sim/model/switch/ecn_marker.h"
 #include "sim/model/switch/switch_port.h"
 #include "sim/model/switch/watchdog.h"
+#include "sim/model/switch/batch_gate.h"
 
 namespace fabricsim::sim {
 
@@ -43,6 +44,7 @@ class alignas(kCacheLine) Switch {
         runs_batches_{setup.subnet().has_independent_ports()},
         classes_{setup.config().classes.count()},
         admission_{setup},
+ gate_{setup},
         balancer_{Balancers::make(setup.config().balancer, setup.random(Purpose::balancing))},
         subnet_{&setup.subnet()},
         watches_(has_watchdog_ ? setup.node().ports.size() * classes_ : 0),
@@ -128,15 +130,18 @@ class alignas(kCacheLine) Switch {
     }
   }
 
-  // A batch looks at every port, which a few arrivals do not repay.
-  std::optional<Time> run_batch(auto& outbox, const Batch<Packet>& batch)
-    requires(!Features::kTelemetry)
-  {
-    if (!runs_batches_ || 2 * batch.arrivals.size() < ports_.size()) return std::nullopt;
-    return SwitchBatch<Features>{*this, batch}.run(outbox);
+  std::optional<Time> run_batch(auto& outbox, const Batch<Packet>& batch) requires(!Features::kTelemetry) {
+    // A batch looks at every port, which a few arrivals do not repay.
+    const bool is_worth_it = gate_.is_open() || 2 * batch.arrivals.size() >= ports_.size();
+    if (!runs_batches_ || !is_worth_it) return std::nullopt;
+    const std::optional<BatchGate::Pass> pass = gate_.admit(batch, ack_class_, std::span{ports_}, admission_);
+    if (!pass) return std::nullopt;
+    return SwitchBatch{*this, outbox, batch}.run(pass->has_overtakers);
   }
 
-  void set_timers(auto& outbox) {
+  // Before a window that runs event by event: makes up for what batches have left out.
+  void end_batches(auto& outbox) {
+    if (!gate_.close(std::span{ports_}, admission_)) return;
     for (std::size_t id = 0; id < ports_.size(); ++id) {
       const Transmitter& transmitter = ports_[id].link.transmitter;
       if (transmitter.awaited()) outbox.wake(transmitter.free_at(), static_cast<PortId>(id));
@@ -146,12 +151,13 @@ class alignas(kCacheLine) Switch {
   // A window with many arrivals needs nearly every port, so this prefetches them all.
   void expect(std::size_t arrivals) const {
     if (arrivals < ports_.size()) return;
-    admission_.prefetch_accounts();
+    if (!gate_.is_open()) admission_.prefetch_accounts();
     for (const Port& port : ports_) {
       prefetch(&port);
       for (TrafficClass each = 0; each < (Features::kClasses ? classes_ : TrafficClass{1});
            ++each) {
-        port.queue(each).packets.prefetch_ends();
+        const auto& packets = port.queue(each).packets;
+ if (!gate_.is_open() || !packets.empty()) packets.prefetch_ends();
       }
     }
   }
@@ -190,7 +196,8 @@ class alignas(kCacheLine) Switch {
   }
 
  private:
-  friend class SwitchBatch<Features>;
+  template <class, class>
+ friend class SwitchBatch;
   using Port = SwitchPort<Features>;
 
   static constexpr PortId kNoPort = kMaxPorts;
@@ -282,8 +289,7 @@ class alignas(kCacheLine) Switch {
     Port& port = ports_[out];
     const TrafficClass traffic_class = class_of<Features>(ingress);
     const Bytes sent_before = port.link.transmitter.tx_bytes();
-    port.unreleased = ingress;
-    port.unreleased_bytes = packet.buffer_bytes;
+    port.note_sent(packet, ingress);
     transmit(outbox, now, port, packet, [&](Packet& sent) {
       if constexpr (Features::kMarking) {
         if (marks_ && packet.is_data() && !packet.marked) mark(sent, out, traffic_class);
@@ -525,6 +531,7 @@ class alignas(kCacheLine) Switch {
   bool runs_batches_;
   TrafficClass classes_;
   Admission<Features> admission_;
+ BatchGate gate_;
   Activity activity_;  // Kept only with kRecovery. A network without it simply runs out of events.
   Balancers::Any<> balancer_;
   const Subnet* subnet_;

@@ -82,6 +82,23 @@ class alignas(kCacheLine) SwitchPort {
     recent_peak_ = std::max(recent_peak_, queued());
   }
 
+  void note_sent(const Packet& packet, Ingress ingress) {
+    unreleased = ingress;
+    unreleased_bytes = packet.buffer_bytes;
+  }
+
+  // A batch changes the queue of a port with one traffic class by itself. It then says how many bytes
+  // that has, and the most that it had.
+  RingQueue<Buffered>& only_queue() { return queues_[0].packets; }
+  void set_only_queue(Bytes bytes, Bytes peak) {
+    queues_[0].bytes = bytes;
+    if constexpr (Features::kClasses) {
+      queued_ = bytes;
+      waiting_ = queues_[0].packets.empty() ? 0 : 1;
+    }
+    recent_peak_ = std::max(recent_peak_, peak);
+  }
+
   // The result is valid until the next packet is queued.
   const Buffered& dequeue(TrafficClass traffic_class) {
     Queue& queue = queues_[traffic_class];

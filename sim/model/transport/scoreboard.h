@@ -6,6 +6,7 @@
 #include <queue>
 #include <utility>
 #include <vector>
+#include <algorithm>
 
 #include "sim/base/ring_queue.h"
 #include "sim/base/units.h"
@@ -27,6 +28,13 @@ class Scoreboard {
   [[nodiscard]] std::int64_t messages_acknowledged() const { return messages_acknowledged_; }
   [[nodiscard]] bool awaits_ack() const { return requests_in_flight_ > 0; }
   [[nodiscard]] const Entry& at(std::int64_t number) const { return slots_[place(number)].entry; }
+
+  // Spares a long write the growing of the record by doubling.
+  void expect(std::int64_t packets) {
+    constexpr std::int64_t kMostExpected = 128;
+    slots_.reserve(static_cast<std::uint32_t>(std::min(packets, kMostExpected)));
+    sending_order_.reserve(static_cast<std::uint32_t>(std::min(packets, kMostExpected)));
+  }
 
   // Only the low bits of the number matter here.
   void prefetch_entry(std::int64_t number) const { slots_.prefetch_at(place(number)); }
