@@ -45,6 +45,7 @@ add_library(fabricsim_scenarios
   run/job_outcome.cpp
   run/link_changes.cpp
   run/memory_limit.cpp
+  run/on_ranks.cpp
   run/simulation.cpp
   run/step_reuse.cpp
   run/tables.cpp

@@ -16,7 +16,7 @@ add_library(fabricsim_sim
   explain/critical_path.cpp
   explain/diagnosis.cpp
   explain/explainer.cpp
-    explain/idle_time.cpp
+  explain/idle_time.cpp
   explain/pause_tree.cpp
   explain/places.cpp
   explain/rounds.cpp
@@ -26,8 +26,11 @@ add_library(fabricsim_sim
   model/nic/queue_pair_ends.cpp
   model/nic/sender.cpp
   model/plain_cluster.cpp
+  model/rank_split.cpp
   model/running_network.cpp
+  model/running_networks.cpp
   model/schemes.cpp
+  model/snapshot_messages.cpp
   record/job_record.cpp
   record/layout.cpp
   record/paths.cpp

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "sim/explain/explainer.h"
-#include "sim/model/running_network.h"
+#include "sim/model/running_networks.h"
 #include "sim/record/recorder.h"
 
 namespace fabricsim::sim {
@@ -27,7 +27,9 @@ class Driver {
  public:
   Driver(std::span<const Subnet> subnets, const RunOptions& options)
       : options_{options},
-        window_{start_networks(subnets)},
+        running_{subnets, options},
+        networks_{running_.all()},
+        window_{running_.window()},
         recorder_{networks_, window_, options} {
     for (const NetworkRecord& record : recorder_.networks()) {
       if (record.recording) explainers_.emplace_back(*record.recording, record.first);
@@ -49,8 +51,10 @@ class Driver {
     if (end && !stop.at_limit && is_as_new()) results.as_new_since = stop.time;
     for (const RunningNetwork& network : networks_) {
       results.used_plain_model.push_back(network.is_plain());
-      if (options_.keeps_warm_states) results.warm_states.push_back(network.warm_state());
+      if (options_.keeps_warm_states && results.completed())
+        results.warm_states.push_back(network.warm_state());
     }
+    if (options_.ranks != nullptr) Order{}.give(*options_.ranks);
     return results;
   }
 
@@ -60,20 +64,6 @@ class Driver {
     bool at_limit = false;
     bool is_interrupt = false;  // If so, the limit is the time that the run had reached.
   };
-
-  // Builds the networks, and returns the length of window that they share.
-  Time start_networks(std::span<const Subnet> subnets) {
-    std::vector<Lookahead> lookaheads(subnets.size());
-    std::ranges::transform(subnets, lookaheads.begin(), lookahead_of);
-    const Time window = choose_window(lookaheads);
-    for (std::size_t i = 0; i < subnets.size(); ++i) {
-      const bool is_warm =
-          !options_.warm_states.empty() && !options_.warm_states[i].controls.empty();
-      networks_.emplace_back(subnets[i], options_, is_warm ? &options_.warm_states[i] : nullptr,
-                             plan_windows(std::exchange(lookaheads[i], {}), window), team_);
-    }
-    return window;
-  }
 
   [[nodiscard]] Time window_of(Time time) const {
     return window_ * (time.count() / window_.count());
@@ -101,7 +91,7 @@ class Driver {
       catch_up(start);
       reached = std::min({recorder_.next_reading(), start + (window_ * kWindowsPerStretch),
                           *failure_windows_.upper_bound(start), limit});
-      for (const RunningNetwork& network : networks_) network.executor().run_until(reached);
+      for (RunningNetwork& network : networks_) network.run_until(reached);
       recorder_.take_logs();
       if (options_.on_progress) options_.on_progress(reached, recorder_.progress());
     }
@@ -116,7 +106,7 @@ class Driver {
   [[nodiscard]] std::optional<Time> next_time() const {
     std::optional<Time> first;
     for (const RunningNetwork& network : networks_) {
-      const std::optional<Time> next = network.executor().next_time();
+      const std::optional<Time> next = network.next_time();
       if (next && (!first || *next < *first)) first = next;
     }
     return first;
@@ -125,7 +115,7 @@ class Driver {
   [[nodiscard]] Time last_event_time() const {
     Time last;
     for (const RunningNetwork& network : networks_) {
-      last = std::max(last, network.executor().last_event_time());
+      last = std::max(last, network.last_event_time());
     }
     return last;
   }
@@ -188,11 +178,8 @@ class Driver {
   }
 
   const RunOptions& options_;
-  // Tests that force more threads than there are cores would lose their time to spinning.
-  ThreadTeam team_{options_.execution.forces_threads || options_.execution.clusters > 1
-                       ? std::chrono::microseconds{}
-                       : ThreadTeam::kUsualPatience};
-  std::deque<RunningNetwork> networks_;
+  RunningNetworks running_;
+  std::deque<RunningNetwork>& networks_;
   Time window_;
   Recorder recorder_;
   std::deque<Explainer> explainers_;  // By network, or none.

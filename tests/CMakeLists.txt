@@ -99,6 +99,7 @@ fabricsim_tests(full-size
   tools/explain_test.cpp
   sim/explain/planted_causes_test.cpp
   tools/hostile_input_test.cpp
+  tools/mpi_test.cpp
   validation/defaults_test.cpp
   validation/examples_test.cpp
   validation/idle_keys_test.cpp

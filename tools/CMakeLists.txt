@@ -17,11 +17,13 @@ add_library(fabricsim_tools
   commands/size.cpp
   commands/size_fabric.cpp
   commands/size_uplinks.cpp
+  commands/spread.cpp
   commands/study_options.cpp
   commands/sweep.cpp
   commands/sweep_slurm.cpp
   commands/topo.cpp
-    report/context_views.cpp
+  ranks/launch.cpp
+  report/context_views.cpp
   report/node_groups.cpp
   report/page.cpp
   report/perfetto_trace.cpp
@@ -31,14 +33,14 @@ add_library(fabricsim_tools
   report/series_views.cpp
   report/study_view.cpp
   report/traffic_views.cpp
-    report/training_view.cpp
+  report/training_view.cpp
   report/wiring_view.cpp
   store/atomic_file.cpp
   store/csv.cpp
   store/file_kinds.cpp
   store/findings_tables.cpp
   store/hdf5.cpp
-    store/input_tables.cpp
+  store/input_tables.cpp
   store/port_tables.cpp
   store/result_reader.cpp
   store/result_writer.cpp
@@ -56,7 +58,7 @@ add_library(fabricsim_tools
   summary/explain/explanation.cpp
   summary/explain/formats.cpp
   summary/explain/link_use.cpp
-    summary/explain/projection.cpp
+  summary/explain/projection.cpp
   summary/explain/suggestions.cpp
   summary/explain/trials.cpp
   summary/fabric_summary.cpp
@@ -73,6 +75,13 @@ fabricsim_settings(fabricsim_tools)
 target_link_libraries(fabricsim_tools
   PUBLIC fabricsim_scenarios Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog
   PRIVATE hdf5::hdf5 hdf5::hdf5_hl fabricsim_page)
+if(MPI_FOUND)
+  target_sources(fabricsim_tools PRIVATE ranks/mpi_world.cpp)
+  target_compile_definitions(fabricsim_tools PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(fabricsim_tools PRIVATE MPI::MPI_C)
+else()
+  target_sources(fabricsim_tools PRIVATE ranks/no_world.cpp)
+endif()
 add_subdirectory(report)
 
 add_executable(fabricsim main.cpp)

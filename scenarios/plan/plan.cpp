@@ -27,6 +27,9 @@ class MutedJob final : public sim::Job {
     return job_->connections();
   }
   [[nodiscard]] double total_bytes() const override { return 0; }
+  // The windows, and with them each rank's nodes, then stay the same from a warm-up step to the
+  // run.
+  [[nodiscard]] Time signal_latency() const override { return job_->signal_latency(); }
   // No server asks for a part, as the job starts on none.
   [[nodiscard]] std::unique_ptr<sim::JobPart> make_part(sim::NodeId /*server*/) const override {
     return nullptr;
@@ -160,24 +163,48 @@ Plan with_only_jobs(const Plan& plan, std::span<const std::size_t> jobs) {
                .flows = std::vector<PlainFlows>(plan.subnets.size()),
                .lasting_faults = plan.lasting_faults,
                .jobs = {},
-               .no_route = plan.no_route};
+               .no_route = plan.no_route,
+               .cut = plan.cut};
+  std::vector<std::size_t>& positions = smaller.cut.jobs.emplace();
   for (sim::Subnet& subnet : smaller.subnets) {
     for (auto& job : subnet.jobs) job = std::make_shared<MutedJob>(job);
   }
   for (const std::size_t index : jobs) {
     const PlacedJob& job = smaller.jobs.emplace_back(plan.jobs[index]);
     smaller.subnets[job.network].jobs[job.in_network] = job.job();
+    positions.push_back(job.position);
   }
   return smaller;
 }
 
 Plan with_steps(Plan plan, std::int64_t steps) {
+  plan.cut.steps = steps;
   for (PlacedJob& job : plan.jobs) {
     if (!job.program) continue;
     job.program = job.program->with_steps(steps);
     plan.subnets[job.network].jobs[job.in_network] = job.program;
   }
   return plan;
+}
+
+Plan with_lasting_faults(Plan plan) {
+  plan.cut.has_only_lasting_faults = true;
+  for (std::size_t i = 0; i < plan.subnets.size(); ++i)
+    plan.subnets[i].faults = plan.lasting_faults[i];
+  return plan;
+}
+
+Plan with_cut(Plan whole, const PlanCut& cut) {
+  if (cut.jobs) {
+    std::vector<std::size_t> index_at(whole.scenario->jobs.size());
+    for (std::size_t index = 0; index < whole.jobs.size(); ++index)
+      index_at[whole.jobs[index].position] = index;
+    std::vector<std::size_t> jobs;
+    for (const std::size_t position : *cut.jobs) jobs.push_back(index_at[position]);
+    whole = with_only_jobs(whole, jobs);
+  }
+  if (cut.steps) whole = with_steps(std::move(whole), *cut.steps);
+  return cut.has_only_lasting_faults ? with_lasting_faults(std::move(whole)) : std::move(whole);
 }
 
 }  // namespace fabricsim::scenarios

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,14 @@
 #include "sim/api/subnet.h"
 
 namespace fabricsim::scenarios {
+
+// How a smaller plan differs from that of the whole scenario.
+struct PlanCut {
+  std::optional<std::vector<std::size_t>>
+      jobs;  // Those that are left, by their place in the scenario.
+  std::optional<std::int64_t> steps;
+  bool has_only_lasting_faults = false;
+};
 
 // A plan is a value, and no run changes it. A warm-up step, a job alone and a step that stands for
 // many are each the run of a smaller plan.
@@ -35,6 +44,7 @@ struct Plan {
   // Why some traffic has no route, if so. The subnets then have no traffic at all, and running them
   // only gives the tables their usual shape.
   std::string no_route;
+  PlanCut cut{};
 
   [[nodiscard]] const JobSpec& spec_of(const PlacedJob& job) const {
     return scenario->jobs[job.position];
@@ -55,5 +65,11 @@ Plan with_only_jobs(const Plan& plan, std::span<const std::size_t> jobs);
 
 // Returns the plan with this many steps for each job that has steps.
 Plan with_steps(Plan plan, std::int64_t steps);
+
+// Returns the plan with only those failures that last for the whole run.
+Plan with_lasting_faults(Plan plan);
+
+// Returns the smaller plan that these three would have made from the whole one.
+Plan with_cut(Plan whole, const PlanCut& cut);
 
 }  // namespace fabricsim::scenarios

@@ -75,7 +75,8 @@ sim::RunOptions RunControls::options_for(const Plan& plan, std::string stage) co
 
 Outcome execute(const Plan& plan, const RunControls& controls) {
   check_runnable(plan);
-  require_memory(estimate(plan).least_memory_bytes);
+  const std::size_t ranks = controls.ranks != nullptr ? controls.ranks->count() : 1;
+  require_memory(estimate(plan).least_memory_bytes / static_cast<double>(ranks));
   if (std::optional<Outcome> outcome = reuse_steps(plan, controls)) return std::move(*outcome);
   return execute_every_step(plan, controls);
 }

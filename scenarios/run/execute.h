@@ -33,6 +33,8 @@ struct RunControls {
   // In the sampled mode: called before a plan runs with exact packets after all, with the reason
   // and the estimated seconds.
   std::function<void(const std::string&, double)> on_exact_run{};
+  // If set, this is rank 0, and the others call follow_leader(). Samples run on this rank alone.
+  sim::Ranks* ranks = nullptr;
 
   [[nodiscard]] bool is_interrupted() const { return interrupt != nullptr && *interrupt; }
   // Returns options that record nothing beyond the totals. `stage` is for the progress report.

@@ -6,6 +6,7 @@
 
 #include "scenarios/plan/estimates.h"
 #include "scenarios/run/memory_limit.h"
+#include "scenarios/run/on_ranks.h"
 #include "scenarios/run/warm_up.h"
 #include "scenarios/sampling/budget.h"
 #include "scenarios/sampling/sampled_run.h"
@@ -17,7 +18,7 @@ Simulation simulate_exactly(const Plan& plan, const RunControls& controls,
                             sim::RunOptions options) {
   WarmUp warm = warm_up(plan, controls);
   options.warm_states = warm.states;
-  return {.results = sim::simulate(plan.subnets, options),
+  return {.results = simulate_on(controls.ranks, plan, std::move(options)),
           .warm_ups = std::move(warm.jobs),
           .sampling = {},
           .errors = {}};

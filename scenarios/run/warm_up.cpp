@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "scenarios/plan/settling.h"
+#include "scenarios/run/on_ranks.h"
 
 namespace fabricsim::scenarios {
 namespace {
@@ -37,14 +38,6 @@ void advance_clocks(const Plan& plan, const PlacedJob& job, const sim::StepTimes
   }
 }
 
-Plan one_step_of(const Plan& plan, std::span<const std::size_t> jobs) {
-  Plan step = with_steps(with_only_jobs(plan, jobs), 1);
-  for (std::size_t i = 0; i < step.subnets.size(); ++i) {
-    step.subnets[i].faults = step.lasting_faults[i];
-  }
-  return step;
-}
-
 }  // namespace
 
 WarmUp warm_up(const Plan& plan, const RunControls& controls) {
@@ -65,11 +58,13 @@ WarmUp warm_up(const Plan& plan, const RunControls& controls) {
 
   Plan step_plan;
   for (std::int64_t step = 1; !warming.empty(); ++step) {
-    if (step_plan.jobs.size() != warming.size()) step_plan = one_step_of(plan, warming);
+    if (step_plan.jobs.size() != warming.size()) {
+      step_plan = with_lasting_faults(with_steps(with_only_jobs(plan, warming), 1));
+    }
     sim::RunOptions options = controls.options_for(plan, fmt::format("warm-up step {}", step));
     options.warm_states = warm.states;
     options.keeps_warm_states = true;
-    sim::Results results = sim::simulate(step_plan.subnets, options);
+    sim::Results results = simulate_on(controls.ranks, step_plan, std::move(options));
     // A step that cannot finish leaves the state as it was, and the run itself will name the cause.
     if (!results.completed()) break;
     warm.states = std::move(results.warm_states);

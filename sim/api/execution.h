@@ -20,18 +20,10 @@ struct Execution {
     return execution;
   }
 
-  // For tests: splits each network among `clusters` separate clusters, each on a thread of its own.
-  // They share only the immutable plan and their mail, as separate processes would.
-  static Execution separate(std::size_t clusters) {
-    Execution execution;
-    execution.clusters = clusters;
-    return execution;
-  }
-
   Engine engine;
   std::size_t threads;  // The most that a run may use. The reference executor uses one.
   bool forces_threads = false;
-  std::size_t clusters = 1;
+
   bool reuses_steps = true;  // The reference executor never does.
 };
 

@@ -93,6 +93,21 @@ struct ConnectionProgress {
   std::int64_t messages_received = 0;
   Time last_received;
 
+  // Takes from `other` what the named ends have filled in.
+  void take_parts(const ConnectionProgress& other, bool source, bool relay, bool destination) {
+    if (source) {
+      start = other.start;
+      posted = other.posted;
+      flags = other.flags;
+      messages_posted = other.messages_posted;
+    }
+    if (relay) last_ack = other.last_ack;
+    if (destination) {
+      messages_received = other.messages_received;
+      last_received = other.last_received;
+    }
+  }
+
   // Returns when the last ACK came back, or kNotReached if something is still under way or lost.
   [[nodiscard]] Time finish() const {
     if (messages_posted == 0 || messages_received < messages_posted || last_ack == kNotReached) {

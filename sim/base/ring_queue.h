@@ -2,10 +2,10 @@
 // over 600 bytes when empty, and there is a queue per port and per queue pair.
 #pragma once
 
-#include <cstdint>
-#include <memory>
 #include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <memory>
 
 #include "sim/base/cache.h"
 
@@ -28,7 +28,8 @@ class RingQueue {
   // Removes the first `count` items.
   void drop(std::uint32_t count) { head_ += count; }
 
-  // The same items, for a loop that keeps what finds them in registers. It is valid until the queue grows.
+  // The same items, for a loop that keeps what finds them in registers. It is valid until the queue
+  // grows.
   struct View {
     T* slots;
     std::uint32_t head;
@@ -37,8 +38,10 @@ class RingQueue {
     T& operator[](std::uint32_t place) const { return slots[(head + place) & mask]; }
   };
   View view() { return {slots_.get(), head_, capacity_ - 1}; }
-  void reserve(std::uint32_t count) { if (count > capacity_) grow(std::bit_ceil(count)); }
-// Adds items at the back. They hold stale data until the caller fills them.
+  void reserve(std::uint32_t count) {
+    if (count > capacity_) grow(std::bit_ceil(count));
+  }
+  // Adds items at the back. They hold stale data until the caller fills them.
   void extend(std::uint32_t count) {
     reserve(size() + count);
     tail_ += count;
@@ -63,7 +66,8 @@ class RingQueue {
   T& append() {
     if (size() == capacity_) [[unlikely]] {
       grow(std::max(2U, 2 * capacity_));
- } return slots_[tail_++ & (capacity_ - 1)];
+    }
+    return slots_[tail_++ & (capacity_ - 1)];
   }
 
  private:
@@ -73,7 +77,7 @@ class RingQueue {
 
   [[gnu::noinline]] void grow(std::uint32_t capacity) {
     const std::uint32_t count = size();
-    
+
     auto slots = std::make_unique<Slots>(capacity);
     for (std::uint32_t i = 0; i < count; ++i) slots[i] = pop();
     slots_ = std::move(slots);

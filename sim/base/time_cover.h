@@ -2,9 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <utility>
+#include <span>
 #include <vector>
 
+#include "sim/base/span.h"
 #include "sim/base/units.h"
 
 namespace fabricsim::sim {
@@ -14,19 +15,19 @@ class TimeCover {
   // Adds an interval. Overlapping intervals that arrive in the order of their ends merge at once,
   // and take no more memory than their union needs.
   void add(Time from, Time to) {
-    while (!spans_.empty() && spans_.back().second >= from && spans_.back().second <= to) {
-      from = std::min(from, spans_.back().first);
+    while (!spans_.empty() && spans_.back().to >= from && spans_.back().to <= to) {
+      from = std::min(from, spans_.back().from);
       spans_.pop_back();
     }
-    spans_.emplace_back(from, to);
+    spans_.push_back({from, to});
   }
 
-  void add(const TimeCover& other) {
-    spans_.insert(spans_.end(), other.spans_.begin(), other.spans_.end());
-  }
+  void add(const TimeCover& other) { add(other.spans_); }
+  void add(std::span<const Span> spans) { spans_.insert(spans_.end(), spans.begin(), spans.end()); }
+  [[nodiscard]] std::span<const Span> spans() const { return spans_; }
 
   [[nodiscard]] Time length() && {
-    std::ranges::sort(spans_);
+    std::ranges::sort(spans_, {}, &Span::from);
     Time length;
     Time covered_until;
     for (const auto& [from, to] : spans_) {
@@ -37,7 +38,7 @@ class TimeCover {
   }
 
  private:
-  std::vector<std::pair<Time, Time>> spans_;
+  std::vector<Span> spans_;
 };
 
 }  // namespace fabricsim::sim

@@ -24,7 +24,9 @@ class DatedQueue {
   // Returns kNever if the queue is empty.
   [[nodiscard]] Time first_time() const { return first_time_; }
 
-  [[gnu::always_inline]] void push(Time time, std::uint64_t rank, const Content& content) { add(time, rank) = content; }
+  [[gnu::always_inline]] void push(Time time, std::uint64_t rank, const Content& content) {
+    add(time, rank) = content;
+  }
 
   Dated<Content> pop() {
     Key* const keys = keys_.data();
@@ -42,7 +44,7 @@ class DatedQueue {
     rise(hole, last);
     keys[size].slot = first.slot;
     first_time_ = size > 0 ? keys[0].time : kNever;
- prefetch(&contents_[keys[0].slot]);
+    prefetch(&contents_[keys[0].slot]);
     return {first.time, first.rank, contents_[first.slot]};
   }
 

@@ -57,8 +57,11 @@ class Inbox {
   }
   void clear() { next_ = limit_ = slots_.get(); }
 
-  // For a writer that keeps its place in a register: returns the free slots, and takes that place back.
-  [[nodiscard]] std::pair<Arrival<Packet>*, Arrival<Packet>*> room() const { return {next_, limit_}; }
+  // For a writer that keeps its place in a register: returns the free slots, and takes that place
+  // back.
+  [[nodiscard]] std::pair<Arrival<Packet>*, Arrival<Packet>*> room() const {
+    return {next_, limit_};
+  }
   void fill_until(Arrival<Packet>* next) { next_ = next; }
 
   void make_room(std::size_t more) {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/base/message.h"
 #include "sim/engine/calendar.h"
 #include "sim/engine/window_plan.h"
 
@@ -25,6 +26,10 @@ class alignas(kCacheLine) Shard {
   virtual WindowNumber run_window(WindowNumber window, Time limit, std::size_t side) = 0;
   // Takes what `sender` has sent to this shard. Both must have run the window.
   virtual void collect_mail(const Shard& sender, std::size_t side) = 0;
+  // The same between ranks. `receiver` is the ShardId that stands for another rank. A message has
+  // the mail of all that rank's shards, and each shard here takes what is for its units.
+  virtual void write_mail(ShardId receiver, std::size_t side, Message& message) const = 0;
+  virtual void read_mail(MessageReader message) = 0;
   // While no shard runs and no mail waits: takes the unit's inboxes, and books all its events.
   virtual void adopt(UnitId unit, Shard& former_owner) = 0;
 

@@ -16,8 +16,8 @@
 
 namespace fabricsim::sim {
 
-// A model's units, with the events that wait for them. Shards that share a set can hand units to
-// each other. Each entry is touched only by the shard that owns the unit or group.
+// A model's units, with the events that wait for them. Each entry is touched only by the shard that
+// owns the unit or group.
 template <class Model>
 struct UnitSet {
   Model& model;
@@ -76,16 +76,25 @@ class ShardOf final : public Shard {
 
   void collect_mail(const Shard& sender, std::size_t side) override {
     const Mail& mail = static_cast<const ShardOf&>(sender).mail_[id_][side];
-    std::span arrivals{mail.arrivals};
-    for (const auto& [unit, window, count] : mail.parcels) {
-      inbox_of(unit, window).append(arrivals.first(count));
-      arrivals = arrivals.subspan(count);
-      calendar.book(unit, window);
+    take_own(mail.parcels, mail.arrivals, mail.controls, mail.far_packets);
+  }
+
+  void write_mail(ShardId receiver, std::size_t side, Message& message) const override {
+    const Mail& mail = mail_[receiver][side];
+    if (mail.empty()) return;
+    put_list(message, mail.parcels);
+    put_list(message, mail.arrivals);
+    put_list(message, mail.controls);
+    put_list(message, mail.far_packets);
+  }
+
+  void read_mail(MessageReader message) override {
+    while (!message.at_end()) {
+      const std::span parcels = message.list<Parcel>();
+      const std::span arrivals = message.list<Arrival<Packet>>();
+      const std::span controls = message.list<Letter<ControlEvent>>();
+      take_own(parcels, arrivals, controls, message.list<Letter<Packet>>());
     }
-    for (const auto& [unit, control] : mail.controls) {
-      file_control(control.time, unit, control.rank, control.content);
-    }
-    for (const auto& [unit, packet] : mail.far_packets) file_packet(unit, packet);
   }
 
   void adopt(UnitId unit, Shard& former_owner) override {
@@ -116,16 +125,26 @@ class ShardOf final : public Shard {
     std::size_t count = 0;
   };
 
+  template <class Content>
+  struct Letter {
+    UnitId unit = 0;
+    Dated<Content> event;
+  };
+
   // All that one shard sends to another during one window.
   struct alignas(kCacheLine) Mail {
     std::vector<Parcel> parcels;
     std::vector<Arrival<Packet>> arrivals;  // Each parcel's arrivals in turn.
-    std::vector<std::pair<UnitId, Dated<ControlEvent>>> controls;
-    std::vector<std::pair<UnitId, Dated<Packet>>> far_packets;
+    std::vector<Letter<ControlEvent>> controls;
+    std::vector<Letter<Packet>> far_packets;
+
+    [[nodiscard]] bool empty() const {
+      return parcels.empty() && controls.empty() && far_packets.empty();
+    }
 
     void clear() {
       // A needless write would take the line from the receiver's cache.
-      if (parcels.empty() && controls.empty() && far_packets.empty()) return;
+      if (empty()) return;
       parcels.clear();
       arrivals.clear();
       controls.clear();
@@ -136,7 +155,8 @@ class ShardOf final : public Shard {
   // Sends packets to one inlet in order of time, and finds their inbox only once for each window.
   class Line {
    public:
-    Line(ShardOf& shard, UnitId unit, Inlet inlet) : shard_{shard}, unit_{unit}, inlet_bits_{shard.inlet_bits_}, inlet_{inlet} {}
+    Line(ShardOf& shard, UnitId unit, Inlet inlet)
+        : shard_{shard}, unit_{unit}, inlet_bits_{shard.inlet_bits_}, inlet_{inlet} {}
     Line(const Line&) = delete;
     Line& operator=(const Line&) = delete;
     ~Line() { close(); }
@@ -264,10 +284,11 @@ class ShardOf final : public Shard {
 
   [[gnu::noinline]] void deliver_far(UnitId unit, const Dated<Packet>& packet) {
     if (owners_[unit] == id_) return file_packet(unit, packet);
-    mail_for(unit, window_of(packet.time)).far_packets.emplace_back(unit, packet);
+    mail_for(unit, window_of(packet.time)).far_packets.push_back({unit, packet});
   }
 
-  [[gnu::noinline]] void dispatch(Time time, UnitId unit, std::uint64_t stamp, const ControlEvent& control) {
+  [[gnu::noinline]] void dispatch(Time time, UnitId unit, std::uint64_t stamp,
+                                  const ControlEvent& control) {
     assert(time >= end_);
     if (owners_[unit] == id_) return file_control(time, unit, stamp, control);
     mail_for(unit, window_of(time)).controls.push_back({unit, {time, stamp, control}});
@@ -276,6 +297,24 @@ class ShardOf final : public Shard {
   Mail& mail_for(UnitId unit, WindowNumber window) {
     first_mailed_ = std::min(first_mailed_, window);
     return mail_[owners_[unit]][side_];
+  }
+
+  void take_own(std::span<const Parcel> parcels, std::span<const Arrival<Packet>> arrivals,
+                std::span<const Letter<ControlEvent>> controls,
+                std::span<const Letter<Packet>> far_packets) {
+    for (const auto& [unit, window, count] : parcels) {
+      if (owners_[unit] == id_) {
+        inbox_of(unit, window).append(arrivals.first(count));
+        calendar.book(unit, window);
+      }
+      arrivals = arrivals.subspan(count);
+    }
+    for (const auto& [unit, control] : controls) {
+      if (owners_[unit] == id_) file_control(control.time, unit, control.rank, control.content);
+    }
+    for (const auto& [unit, packet] : far_packets) {
+      if (owners_[unit] == id_) file_packet(unit, packet);
+    }
   }
 
   void pack_mail() {
@@ -401,7 +440,7 @@ class ShardOf final : public Shard {
         }
       }
       own.own_timer = kNever;
- unit.end_batches(outbox);
+      unit.end_batches(outbox);
     }
     return false;
   }

@@ -51,8 +51,9 @@ concept Outbox = requires(T& outbox, Time time, TimerId timer, UnitId unit, Inle
 //   end_batches(outbox)               is called if it leaves them, and sets the timers that it kept
 //   finish_window(outbox, last)        runs those of its timers up to `last` that it has not set
 // run_batch() and finish_window() return the time of the first timer that the unit is keeping for
-// itself, or kNever. An outbox under which they are called says so by kRunsWindows. Its line_to(unit, inlet)
-// sends packets in order of time more quickly than send(). Nothing else may be sent while it exists.
+// itself, or kNever. An outbox under which they are called says so by kRunsWindows. Its
+// line_to(unit, inlet) sends packets in order of time more quickly than send(). Nothing else may be
+// sent while it exists.
 template <class T, class Model, class Out>
 concept Unit =
     Outbox<Out, Model> && requires(T& unit, Out& outbox, Time now, TimerId timer, Inlet inlet,

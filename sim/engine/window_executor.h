@@ -1,11 +1,8 @@
 // The fast way to run a model: window by window, on one thread or several.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <deque>
 #include <memory>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -17,38 +14,27 @@ namespace fabricsim::sim {
 template <class Model>
 class WindowExecutor final : public ShardedExecutor {
  public:
-  // Runs one model, whose units move between threads as their loads change.
-  WindowExecutor(Model& model, WindowPlan window_plan, Execution execution, ThreadTeam& team)
-      : ShardedExecutor{std::move(window_plan), execution, team, {}} {
-    add_unit_set(model);
+  // The model need have only the units of `share`. They move between threads as their loads change.
+  WindowExecutor(Model& model, WindowPlan window_plan, Execution execution, ThreadTeam& team,
+                 RankShare share = {})
+      : ShardedExecutor{std::move(window_plan), execution, team, share},
+        units_{model, std::vector<Agenda<Model>>(owners().size()),
+               std::vector<EventHeap<Model>>(plan().groups.size())} {
+    shard(0);
   }
 
-  // Runs several models that have split one set of units among them: unit u exists only in
-  // models[fixed_owners[u]]. Their shards share nothing but mail.
-  WindowExecutor(std::span<Model* const> models, WindowPlan window_plan,
-                 std::vector<ShardId> fixed_owners, ThreadTeam& team)
-      : ShardedExecutor{std::move(window_plan), {}, team, std::move(fixed_owners)} {
-    for (Model* const model : models) add_unit_set(*model);
-    shard(std::ranges::max(owners()));
-  }
-
-  // Before the run: gives a unit a control event.
+  // Before the run: gives a unit a control event. Every rank is given all of them.
   void seed(Time time, UnitId unit, const Model::ControlEvent& control) {
-    static_cast<ShardOf<Model>&>(shard(owners()[unit])).seed(time, unit, control);
+    expect_event_at(time);
+    if (owners()[unit] == 0) static_cast<ShardOf<Model>&>(shard(0)).seed(time, unit, control);
   }
 
  private:
-  void add_unit_set(Model& model) {
-    unit_sets_.push_back({model, std::vector<Agenda<Model>>(owners().size()),
-                          std::vector<EventHeap<Model>>(plan().groups.size())});
-  }
-
   std::unique_ptr<Shard> make_shard(ShardId id, std::size_t most_shards) override {
-    UnitSet<Model>& units = unit_sets_[unit_sets_.size() > 1 ? id : 0];
-    return std::make_unique<ShardOf<Model>>(id, most_shards, units, plan(), owners());
+    return std::make_unique<ShardOf<Model>>(id, most_shards, units_, plan(), owners());
   }
 
-  std::deque<UnitSet<Model>> unit_sets_;
+  UnitSet<Model> units_;
 };
 
 }  // namespace fabricsim::sim

@@ -1,4 +1,4 @@
-// A cluster holds servers and switches of one network: all of them, or those of one process. From
+// A cluster holds servers and switches of one network: all of them, or those of one rank. From
 // outside it shows only snapshots, and only between windows. cluster_of.h has the units themselves.
 #pragma once
 
@@ -9,6 +9,7 @@
 
 #include "sim/api/snapshots.h"
 #include "sim/engine/executor.h"
+#include "sim/engine/rank_share.h"
 #include "sim/engine/thread_team.h"
 #include "sim/model/blueprint.h"
 
@@ -19,7 +20,8 @@ class Cluster {
  public:
   virtual ~Cluster() = default;
 
-  // `readings` has every port of every node in turn. Queue peaks are those since the last call.
+  // `readings` has the ports of each node in turn: on the leader those of all nodes, and else only
+  // the cluster's own. Queue peaks are those since the last call.
   virtual void read_ports(Time now, std::span<PortCounters> readings, Executor& threads) = 0;
   // Appends the incidents since the last call. Those of each switch are in order of time.
   virtual void take_incidents(std::vector<Incident>& incidents) = 0;
@@ -37,15 +39,15 @@ class Cluster {
 
 // The units of one network, and an executor that holds the start of every job and every failure.
 struct Machinery {
-  std::vector<std::unique_ptr<Cluster>> clusters;
+  std::unique_ptr<Cluster> cluster;
   std::unique_ptr<Executor> executor;
 };
 
 // Each of these is in a file of its own, because each takes long to compile. `blueprint` and `team`
 // must outlive the result.
 Machinery build_plain(const Blueprint& blueprint, WindowPlan plan, Execution execution,
-                      ThreadTeam& team);
+                      ThreadTeam& team, RankShare share);
 Machinery build_full(const Blueprint& blueprint, WindowPlan plan, Execution execution,
-                     ThreadTeam& team);
+                     ThreadTeam& team, RankShare share);
 
 }  // namespace fabricsim::sim

@@ -25,17 +25,18 @@ class ClusterOf final : public Cluster {
   using Packet = Features::Packet;
   using ControlEvent = sim::ControlEvent;
 
-  // Builds the nodes whose entry in `owners` is `self`.
-  ClusterOf(const Blueprint& blueprint, std::span<const ShardId> owners, ShardId self)
-      : blueprint_{blueprint}, units_(owners.size()) {
+  ClusterOf(const Blueprint& blueprint, RankShare share)
+      : blueprint_{blueprint}, units_(blueprint.nodes.size()) {
     const Network& network = blueprint.subnet.network;
-    // The units must not move.
-    servers_.reserve(std::ranges::count(owners.first(network.server_count), self));
-    switches_.reserve(std::ranges::count(owners.subspan(network.server_count), self));
+    // The units must not move. What is reserved for those of other ranks is never touched.
+    servers_.reserve(network.server_count);
+    switches_.reserve(network.switches().size());
     first_ports_.push_back(0);
-    for (NodeId id = 0; id < owners.size(); ++id) {
-      first_ports_.push_back(first_ports_.back() + network.nodes[id].ports.size());
-      if (owners[id] != self) continue;
+    for (NodeId id = 0; id < units_.size(); ++id) {
+      const bool is_listed = share.leads() || share.has(id);
+      first_ports_.push_back(first_ports_.back() +
+                             (is_listed ? network.nodes[id].ports.size() : 0));
+      if (!share.has(id)) continue;
       if (network.is_server(id)) {
         units_[id].server = &servers_.emplace_back(NodeSetup{blueprint, id});
       } else {
@@ -127,7 +128,7 @@ class ClusterOf final : public Cluster {
   std::vector<UnitPointer> units_;  // By NodeId.
   std::vector<Server<Features>> servers_;
   std::vector<Switch<Features>> switches_;
-  std::vector<std::size_t> first_ports_;  // By NodeId, and then the number of all ports.
+  std::vector<std::size_t> first_ports_;  // In a reading, by NodeId, and then their number.
 };
 
 // Gives the executor its first events. Failures come first, so that one at time zero precedes all
@@ -152,31 +153,17 @@ std::unique_ptr<Executor> seeded(const Subnet& subnet, auto executor) {
 }
 
 template <class Features>
-Machinery build(const Blueprint& blueprint, WindowPlan plan, Execution execution,
-                ThreadTeam& team) {
+Machinery build(const Blueprint& blueprint, WindowPlan plan, Execution execution, ThreadTeam& team,
+                RankShare share) {
   using Model = ClusterOf<Features>;
-  const std::size_t units = blueprint.nodes.size();
-  std::vector<ShardId> owners =
-      split_by_cost(plan, std::vector<double>(units, 1), execution.clusters);
-  Machinery machinery;
-  std::vector<Model*> models;
-  for (std::size_t id = 0; id < execution.clusters; ++id) {
-    auto model = std::make_unique<Model>(blueprint, owners, static_cast<ShardId>(id));
-    models.push_back(model.get());
-    machinery.clusters.push_back(std::move(model));
-  }
-  if (execution.engine == Engine::reference) {
-    machinery.executor =
-        seeded(blueprint.subnet, std::make_unique<ReferenceExecutor<Model>>(*models[0], units));
-  } else {
-    machinery.executor = seeded(
-        blueprint.subnet,
-        models.size() == 1
-            ? std::make_unique<WindowExecutor<Model>>(*models[0], std::move(plan), execution, team)
-            : std::make_unique<WindowExecutor<Model>>(models, std::move(plan), std::move(owners),
-                                                      team));
-  }
-  return machinery;
+  auto model = std::make_unique<Model>(blueprint, share);
+  std::unique_ptr<Executor> executor =
+      execution.engine == Engine::reference
+          ? seeded(blueprint.subnet,
+                   std::make_unique<ReferenceExecutor<Model>>(*model, blueprint.nodes.size()))
+          : seeded(blueprint.subnet, std::make_unique<WindowExecutor<Model>>(
+                                         *model, std::move(plan), execution, team, share));
+  return {std::move(model), std::move(executor)};
 }
 
 }  // namespace fabricsim::sim

@@ -5,11 +5,11 @@
 namespace fabricsim::sim {
 
 Machinery build_full(const Blueprint& blueprint, WindowPlan plan, Execution execution,
-                     ThreadTeam& team) {
+                     ThreadTeam& team, RankShare share) {
   if (blueprint.subnet.config.congestion.traits.telemetry > Bytes{}) {
-    return build<TelemetryFeatures>(blueprint, std::move(plan), execution, team);
+    return build<TelemetryFeatures>(blueprint, std::move(plan), execution, team, share);
   }
-  return build<FullFeatures>(blueprint, std::move(plan), execution, team);
+  return build<FullFeatures>(blueprint, std::move(plan), execution, team, share);
 }
 
 }  // namespace fabricsim::sim

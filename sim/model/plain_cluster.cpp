@@ -5,8 +5,8 @@
 namespace fabricsim::sim {
 
 Machinery build_plain(const Blueprint& blueprint, WindowPlan plan, Execution execution,
-                      ThreadTeam& team) {
-  return build<PlainFeatures>(blueprint, std::move(plan), execution, team);
+                      ThreadTeam& team, RankShare share) {
+  return build<PlainFeatures>(blueprint, std::move(plan), execution, team, share);
 }
 
 }  // namespace fabricsim::sim

@@ -3,10 +3,13 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <mutex>
 #include <span>
 #include <vector>
 
 #include "sim/api/results.h"
+#include "sim/engine/range_work.h"
 
 namespace fabricsim::sim {
 
@@ -27,12 +30,18 @@ class PeakMeter {
   [[nodiscard]] const Peaks& peaks() const { return peaks_; }
 
   // The next interval is the one that holds `next_event`.
-  void close_interval(std::span<const PortCounters> readings, Time next_event) {
+  void close_interval(std::span<const PortCounters> readings, Time next_event,
+                      const ShareOut& share_out) {
     if (kinds_.empty()) return;
     std::vector<Bytes> sent(sent_.size());
-    for (std::size_t port = 0; port < kinds_.size(); ++port) {
-      sent[kinds_[port]] += readings[port].tx_bytes;
-    }
+    std::mutex adding;
+    share_out(kinds_.size(), [&](std::size_t first, std::size_t end) {
+      std::vector<Bytes> own(sent_.size());
+      for (std::size_t port = first; port < end; ++port)
+        own[kinds_[port]] += readings[port].tx_bytes;
+      const std::scoped_lock lock{adding};
+      std::ranges::transform(sent, own, sent.begin(), std::plus{});
+    });
     for (std::size_t kind = 0; kind < sent.size(); ++kind) {
       peaks_.bytes[kind] = std::max(peaks_.bytes[kind], sent[kind] - sent_[kind]);
     }

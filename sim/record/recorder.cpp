@@ -83,10 +83,9 @@ NetworkRecord::NetworkRecord(RunningNetwork& running, FirstNumbers numbers,
   const Subnet& subnet = running.subnet();
   for (const Node& node : subnet.network.nodes) port_count += node.ports.size();
   if (!options.explains) return;
-  recording = std::make_unique<Recording>(subnet, jobs, options.seed,
-                                          [&running](std::size_t count, const RangeWork& work) {
-                                            running.executor().share_out(count, work);
-                                          });
+  recording = std::make_unique<Recording>(
+      subnet, jobs, options.seed,
+      [&running](std::size_t count, const RangeWork& work) { running.share_out(count, work); });
   timeline =
       std::make_unique<Timeline>(subnet, recording->trace, recording->layout, first, samples);
 }
@@ -98,7 +97,10 @@ Recorder::Recorder(std::deque<RunningNetwork>& networks, Time window, const RunO
       queue_peaks_(readings_.size()),
       series_{readings_.size(), options.series_cells,
               window * divide_up(kNarrowestBinPs, window.count())},
-      meter_{options.port_kinds, window} {}
+      meter_{options.port_kinds, window},
+      share_out_{[&first = networks.front()](std::size_t count, const RangeWork& work) {
+        first.share_out(count, work);
+      }} {}
 
 void Recorder::take_logs() {
   for (NetworkRecord& record : networks_) {
@@ -123,7 +125,7 @@ bool Recorder::read_ports_until(Time now) {
       close_bin(series_.bin_end());
     } else {
       read_ports(meter_.interval_end());
-      meter_.close_interval(readings_, now);
+      meter_.close_interval(readings_, now, share_out_);
     }
   }
   is_still_ = false;
@@ -140,15 +142,17 @@ void Recorder::read_ports(Time now) {
     }
   }
   // A reading has only the queues' peaks since the reading before it, and a bin may span several.
-  for (std::size_t port = 0; port < readings_.size(); ++port) {
-    readings_[port].peak_queue = queue_peaks_[port] =
-        std::max(queue_peaks_[port], readings_[port].peak_queue);
-  }
+  share_out_(readings_.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t port = first; port < end; ++port) {
+      readings_[port].peak_queue = queue_peaks_[port] =
+          std::max(queue_peaks_[port], readings_[port].peak_queue);
+    }
+  });
 }
 
 void Recorder::close_bin(Time now) {
   read_ports(now);
-  series_.close_bin(readings_);
+  series_.close_bin(readings_, share_out_);
   std::ranges::fill(queue_peaks_, Bytes{});
 }
 
@@ -164,7 +168,7 @@ double Recorder::progress() const {
 
 Results Recorder::finish(Time stop) {
   close_bin(stop);
-  meter_.close_interval(readings_, stop);
+  meter_.close_interval(readings_, stop, share_out_);
   Results results;
   results.peaks = meter_.peaks();
   TimeCover timeout_waits;

@@ -66,6 +66,7 @@ class Recorder {
   std::vector<Bytes> queue_peaks_;      // By port, within the open bin.
   SeriesRecorder series_;
   PeakMeter meter_;
+  ShareOut share_out_;
   // Within read_ports_until(): a reading has shown nothing new, and so no later one will.
   bool is_still_ = false;
 };

@@ -33,19 +33,23 @@ Time SeriesRecorder::bin_end() const {
   return series_.bin_width * (series_.bins == most_bins_ ? bins + 2 : bins + 1);
 }
 
-void SeriesRecorder::close_bin(std::span<const PortCounters> readings) {
+void SeriesRecorder::close_bin(std::span<const PortCounters> readings, const ShareOut& share_out) {
   if (series_.bins == most_bins_) double_bin_width();
-  ++series_.bins;
-  for (std::size_t port = 0; port < readings.size(); ++port) {
-    const PortCounters& reading = readings[port];
-    PortCounters& total = totals_[port];
-    series_.tx_bytes.push_back((reading.tx_bytes - total.tx_bytes).count());
-    series_.paused_ps.push_back((reading.paused - total.paused).count());
-    series_.queue_bytes.push_back(reading.peak_queue.count());
-    const Bytes peak = std::max(total.peak_queue, reading.peak_queue);
-    total = reading;
-    total.peak_queue = peak;
-  }
+  const std::size_t row = series_.bins++ * readings.size();
+  for (auto* const cells : {&series_.tx_bytes, &series_.paused_ps, &series_.queue_bytes})
+    cells->resize(row + readings.size());
+  share_out(readings.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t port = first; port < end; ++port) {
+      const PortCounters& reading = readings[port];
+      PortCounters& total = totals_[port];
+      series_.tx_bytes[row + port] = (reading.tx_bytes - total.tx_bytes).count();
+      series_.paused_ps[row + port] = (reading.paused - total.paused).count();
+      series_.queue_bytes[row + port] = reading.peak_queue.count();
+      const Bytes peak = std::max(total.peak_queue, reading.peak_queue);
+      total = reading;
+      total.peak_queue = peak;
+    }
+  });
 }
 
 void SeriesRecorder::double_bin_width() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/api/results.h"
+#include "sim/engine/range_work.h"
 
 namespace fabricsim::sim {
 
@@ -19,7 +20,8 @@ class SeriesRecorder {
 
   [[nodiscard]] Time bin_end() const;
   // `readings` are running totals, but for the queue's peak, which is that of this bin.
-  void close_bin(std::span<const PortCounters> readings);
+  void close_bin(std::span<const PortCounters> readings,
+                 const ShareOut& share_out = on_this_thread);
 
   // Returns the last readings, with the peak of the whole run.
   [[nodiscard]] const std::vector<PortCounters>& totals() const { return totals_; }

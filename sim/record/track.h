@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include "sim/base/cache.h"
 #include "sim/base/span.h"
 #include "sim/base/units.h"
-#include "sim/base/cache.h"
 
 namespace fabricsim::sim {
 

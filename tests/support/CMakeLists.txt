@@ -1,4 +1,4 @@
-add_library(test_support process.cpp scenario_text.cpp)
+add_library(test_support process.cpp scenario_text.cpp thread_ranks.cpp)
 fabricsim_settings(test_support)
 target_compile_definitions(test_support PUBLIC
   FABRICSIM_PROGRAM="${PROJECT_BINARY_DIR}/fabricsim"

@@ -30,10 +30,11 @@ TEST_F(Slurm, ThePrintedScriptKeepsTextAsTextAndSharesOutTheMissingRuns) {
   const std::string script =
       output("bash sweep --index 1 -o " + folder + " && bash sweep -o " + folder +
              " --slurm --dry-run --array-limit 2 --jobs 5 --partition p --account a --time 1:30:00 "
-             "--mem 4G --threads 3 | tee script");
+             "--qos q --mem 4G --threads 3 | tee script");
   EXPECT_THAT(script, HasSubstr("#SBATCH --cpus-per-task=3\n"));
-  EXPECT_THAT(script, HasSubstr("#SBATCH --partition=p\n#SBATCH --account=a\n#SBATCH "
-                                "--time=1:30:00\n#SBATCH --mem=4G\n#SBATCH --array=0-1%5\n"));
+  EXPECT_THAT(script,
+              HasSubstr("#SBATCH --partition=p\n#SBATCH --account=a\n#SBATCH --qos=q\n#SBATCH "
+                        "--time=1:30:00\n#SBATCH --mem=4G\n#SBATCH --array=0-1%5\n"));
   EXPECT_THAT(script, HasSubstr("'0,2-3'\n  '4-7'\n"));
   // Task 1 is as good as requeued.
   std::ignore = output(
@@ -44,6 +45,13 @@ TEST_F(Slurm, ThePrintedScriptKeepsTextAsTextAndSharesOutTheMissingRuns) {
   expect_failure("bash sweep -o x --slurm --partition $'p\\ntouch ran'", 2,
                  "has a character that Slurm does not take");
   expect_failure("bash sweep -o x --mem 4G", 2, "--mem needs --slurm");
+}
+
+// This sbatch stands for a site whose MaxSubmitJobs the array has just filled.
+TEST_F(Slurm, SaysThatTheArrayRunsThoughTheMergeIsRefused) {
+  write("sbatch", "#!/bin/sh\ncase $* in *--dependency*) exit 1 ;; *) echo 71 ;; esac\n");
+  expect_failure("chmod +x sbatch && PATH=$PWD:$PATH bash sweep -o x --slurm --array-limit 3", 1,
+                 "sbatch has refused the merge job, but the runs are submitted, as job array 71");
 }
 
 TEST_F(Slurm, ARealOneGivesTheSameDigestsThoughATaskIsRequeuedAndTheScenarioEdited) {

@@ -3,9 +3,11 @@
 
 #include <fmt/format.h>
 
+#include "tests/support/compare_tables.h"
 #include "tests/support/draws.h"
 #include "tests/support/process.h"
 #include "tests/support/scenario_text.h"
+#include "tests/support/thread_ranks.h"
 
 namespace fabricsim::testing {
 
@@ -248,12 +250,15 @@ inline std::vector<Time> sampled_times(const sim::Results& results) {
   return times;
 }
 
-// Runs the draw under the reference executor, on several threads, and as separate clusters.
+// Runs the draw under the reference executor, on several threads, and on two to four ranks.
 inline void assert_executors_agree(const Draw& draw, const sim::Results& fast) {
-  for (const sim::Execution execution :
-       {sim::Execution{sim::Engine::reference}, sim::Execution::forced(between(2, 5)),
-        sim::Execution::separate(between(2, 4))}) {
-    const sim::Results other = draw.run(execution).results;
+  const scenarios::Outcome on_threads = draw.run(sim::Execution::forced(between(2, 5)));
+  const std::size_t ranks = between(2, 4);
+  const scenarios::Outcome on_ranks = execute_on_ranks(
+      make_plan(scenario(draw.yaml, draw.sets)), ranks, sim::Execution::forced(between(1, 2)));
+  RC_ASSERT(first_difference(on_threads, on_ranks).empty());
+  for (const sim::Results& other :
+       {draw.run(sim::Engine::reference).results, on_threads.results, on_ranks.results}) {
     RC_ASSERT(digest(fast) == digest(other));
     RC_ASSERT(fast.failure == other.failure);
     RC_ASSERT(fast.totals.timeout_wait == other.totals.timeout_wait);

@@ -8,20 +8,20 @@
 #include "tests/support/compare_tables.h"
 #include "tests/support/process.h"
 #include "tests/support/scenario_text.h"
+#include "tests/support/thread_ranks.h"
 
 namespace fabricsim::testing {
 namespace {
 
-// The threads first share one cluster. Then they run two separate clusters, each of which builds
-// only its own units, and which have only the immutable plan and their mail in common.
+// On the threads of one process, and then on two ranks with two threads each.
 void expect_same_on_threads(const std::string& yaml, const Sets& sets = {}) {
   const scenarios::Plan plan = make_plan(scenario(yaml, sets));
   const scenarios::Outcome alone = execute(plan);
   EXPECT_GT(alone.results.totals.data_packet_hops, 100);
-  for (const sim::Execution execution : {sim::Execution::forced(4), sim::Execution::separate(2)}) {
-    const scenarios::Outcome shared = execute(plan, {execution});
-    EXPECT_EQ(digest(shared.results), digest(alone.results)) << execution.clusters << " clusters";
-    EXPECT_EQ(first_difference(alone, shared), "") << execution.clusters << " clusters";
+  for (const scenarios::Outcome& shared : {execute(plan, {sim::Execution::forced(4)}),
+                                           execute_on_ranks(plan, 2, sim::Execution::forced(2))}) {
+    EXPECT_EQ(digest(shared.results), digest(alone.results));
+    EXPECT_EQ(first_difference(alone, shared), "");
   }
 }
 
@@ -76,6 +76,22 @@ TEST(Threads, RunAPlainNetworkBesideAFullOne) {
   const scenarios::Outcome both = run(kJobs, storage);
   EXPECT_EQ(both.results.used_plain_model, (std::vector{true, false}));
   EXPECT_EQ(both.jobs[0].step_times, run(kJobs).jobs[0].step_times);
+}
+
+// With deep buffers, switches run their windows as batches, in which queues grow and drain. At 700
+// KiB they also pause, and so change between batches and single events.
+TEST(Threads, RunBatchesAsTheReferenceRunsEvents) {
+  for (const char* const feature : {"seed=2", "switch.pfc.xoff=700KiB", "switch.ack_class=priority",
+                                    "switch.release=start", "transport.congestion_control=dcqcn"}) {
+    const scenarios::Plan plan = make_plan(scenario(R"(
+fabric: {wiring: tor, servers: 6, gpus_per_server: 2, leaf_downlinks: 4, leaf_uplinks: 1}
+jobs: [{pattern: permutation, size: 2500kB}, {size: 100kB, warmup: 0}]
+)",
+                                                    {feature}));
+    const scenarios::Outcome events = execute(plan, {sim::Engine::reference});
+    EXPECT_EQ(first_difference(events, execute(plan)), "") << feature;
+    EXPECT_EQ(first_difference(events, execute(plan, {sim::Execution::forced(2)})), "") << feature;
+  }
 }
 
 TEST(Threads, RunOnePlanSeveralTimesAtOnce) {

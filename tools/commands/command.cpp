@@ -55,7 +55,7 @@ CommandLine& CommandLine::engine_options() {
       .flag("no-reuse", "Simulate every step, even those that are bound to equal the first.");
 }
 
-bool CommandLine::parse(const Arguments& arguments) {
+void CommandLine::read_options(const Arguments& arguments) {
   try {
     // Options cannot be abbreviated, because a new option could make an abbreviation ambiguous.
     const int style =
@@ -70,6 +70,10 @@ bool CommandLine::parse(const Arguments& arguments) {
   } catch (const po::error& error) {
     refuse(error.what());
   }
+}
+
+bool CommandLine::parse(const Arguments& arguments) {
+  read_options(arguments);
   if (has("help")) {
     std::ostringstream help;
     help << "Usage: fabricsim " << command_ << (operand_name_.empty() ? "" : " ") << operand_name_
@@ -79,12 +83,21 @@ bool CommandLine::parse(const Arguments& arguments) {
     print(help.str());
     return false;
   }
+  check_operands();
+  return true;
+}
+
+void CommandLine::parse_without_help(const Arguments& arguments) {
+  read_options(arguments);
+  check_operands();
+}
+
+void CommandLine::check_operands() const {
   const std::size_t expected = operand_name_.empty() ? 0 : 1;
   if (operands_.size() < expected) refuse(operand_name_ + " is missing");
   if (operands_.size() > expected && !operand_name_.ends_with("...")) {
     refuse("unexpected argument " + excerpt(operands_[expected]));
   }
-  return true;
 }
 
 void CommandLine::refuse(std::string_view why) const {

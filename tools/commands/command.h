@@ -59,6 +59,8 @@ class CommandLine {
 
   // Returns false if it printed the help, which ends the command. Throws InputError.
   [[nodiscard]] bool parse(const Arguments& arguments);
+  // For a rank that must print nothing.
+  void parse_without_help(const Arguments& arguments);
 
   [[nodiscard]] const std::string& operand() const { return operands_.front(); }
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
@@ -93,6 +95,9 @@ class CommandLine {
   [[noreturn]] void refuse(std::string_view why) const;
 
  private:
+  void read_options(const Arguments& arguments);
+  void check_operands() const;
+
   std::string command_;
   std::string operand_name_;
   std::string purpose_;

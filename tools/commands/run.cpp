@@ -10,6 +10,7 @@
 #include "sim/base/format.h"
 #include "sim/base/input_error.h"
 #include "tools/commands/command.h"
+#include "tools/commands/spread.h"
 #include "tools/store/atomic_file.h"
 #include "tools/store/file_kinds.h"
 #include "tools/store/result_file.h"
@@ -32,10 +33,15 @@ const std::atomic<bool>& catch_interrupts() {
 }
 
 scenarios::Outcome run_plan(const scenarios::Plan& plan, sim::Execution execution,
-                            bool also_alone) {
+                            sim::Ranks* ranks, bool also_alone) {
   if (const scenarios::ModeTimes times = mode_times(plan, also_alone);
       is_long(times.of(plan.mode))) {
     spdlog::warn("this is a long run. {}", times_of_modes(times));
+  }
+  if (ranks != nullptr && plan.mode == scenarios::Mode::sampled) {
+    spdlog::warn(
+        "samples run on rank 0 alone; the other ranks help only if every packet is simulated after "
+        "all");
   }
   ProgressBar bar;
   scenarios::ProgressReport report;
@@ -48,7 +54,8 @@ scenarios::Outcome run_plan(const scenarios::Plan& plan, sim::Execution executio
   const scenarios::RunControls controls{.execution = execution,
                                         .on_progress = report,
                                         .interrupt = &catch_interrupts(),
-                                        .on_exact_run = warn_of_exact_run};
+                                        .on_exact_run = warn_of_exact_run,
+                                        .ranks = ranks};
   scenarios::Outcome outcome = execute(plan, controls);
   for (const scenarios::JobOutcome& job : outcome.jobs) {
     if (job.error.value_or(0) <= scenarios::kLargestSamplingError) continue;
@@ -106,9 +113,7 @@ void check_output(const std::filesystem::path& output, const scenarios::Scenario
   check_replaceable(output, FileKind::run);
 }
 
-}  // namespace
-
-Status run_command(const Arguments& arguments) {
+CommandLine run_options() {
   CommandLine line{"run", "SCENARIO", "Simulate one scenario and print a summary."};
   line.option("output,o", "RUN.h5", "Also write every table to this HDF5 file.")
       .scenario_options()
@@ -116,9 +121,15 @@ Status run_command(const Arguments& arguments) {
       .flag("dry-run", "Check the scenario, show its traffic and estimate the run's time.")
       .flag("no-alone", "Do not run each job again by itself, to find what sharing costs it.")
       .flag("json", "Print the summary as JSON.");
+  return line;
+}
+
+Status lead_run(const Arguments& arguments, Followers& followers) {
+  CommandLine line = run_options();
   if (!line.parse(arguments)) return Status::done;
 
   const sim::Execution execution = line.execution();
+  if (followers.ranks() != nullptr) check_for_ranks(line);
   scenarios::Plan plan = make_plan(scenarios::read_scenario(line.scenario_document()));
   const scenarios::Scenario& scenario = *plan.scenario;  // The outcome keeps it too.
   log_notes(*plan.networks);
@@ -128,7 +139,9 @@ Status run_command(const Arguments& arguments) {
     return dry_run(scenario, preview(plan, !line.has("no-alone")), line.has("json"));
   }
 
-  const scenarios::Outcome outcome = run_plan(plan, execution, !line.has("no-alone"));
+  const scenarios::Outcome outcome =
+      run_plan(plan, execution, followers.ranks(), !line.has("no-alone"));
+  followers.dismiss();
   plan = {};  // Its memory is then free for the file.
   if (line.has("output")) {
     write_result_file(place_for(outcome.results, line.text("output")), tables_of(outcome));
@@ -142,6 +155,19 @@ Status run_command(const Arguments& arguments) {
   spdlog::error("{}{}", outcome.results.interrupted ? "" : "the traffic cannot finish: ",
                 outcome.results.failure);
   return Status::traffic_unfinished;
+}
+
+}  // namespace
+
+Status run_command(const Arguments& arguments) {
+  return spread_over_ranks([&](Followers& followers) { return lead_run(arguments, followers); },
+                           [&] {
+                             CommandLine line = run_options();
+                             line.parse_without_help(arguments);
+                             return std::pair{
+                                 make_plan(scenarios::read_scenario(line.scenario_document())),
+                                 line.execution()};
+                           });
 }
 
 }  // namespace fabricsim::tools

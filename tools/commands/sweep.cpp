@@ -7,6 +7,7 @@
 
 #include "sim/base/format.h"
 #include "sim/base/text_file.h"
+#include "tools/commands/spread.h"
 #include "tools/commands/study_options.h"
 #include "tools/commands/sweep_slurm.h"
 #include "tools/study/study_file.h"
@@ -174,12 +175,41 @@ void check_one_action(const CommandLine& line) {
   }
 }
 
+// Does one run of the sweep on all ranks that were started.
+Status run_on_ranks(const CommandLine& line) {
+  const auto run_of = [&](const SweepPlan& plan) {
+    const std::vector<std::size_t> runs = line.required("index", run_numbers(plan));
+    if (runs.size() > 1) line.refuse("with --nodes, --index takes one run");
+    return runs.front();
+  };
+  const auto lead = [&](Followers& followers) {
+    if (followers.ranks() == nullptr)
+      line.refuse("--nodes with --index needs ranks: start it with mpirun, or srun --mpi=pmix");
+    check_for_ranks(line);
+    const SweepPlan plan = read_plan(line);
+    const std::vector runs{run_of(plan)};
+    Batch batch = make_batch(plan, line);
+    batch.spread_over(*followers.ranks());
+    check_points(batch, runs, line);
+    batch.make_folder();
+    batch.complete(runs);
+    return report_failures(batch.study());
+  };
+  return spread_over_ranks(lead, [&] {
+    const SweepPlan plan = read_plan(line);
+    const std::size_t run = run_of(plan);
+    return std::pair{make_plan(plan.scenario(run / plan.seeds(), run % plan.seeds())),
+                     line.execution()};
+  });
+}
+
 }  // namespace
 
 Status sweep_command(const Arguments& arguments) {
   CommandLine line = sweep_options();
   if (!line.parse(arguments)) return Status::done;
   check_one_action(line);
+  if (line.has("nodes") && line.has("index")) return run_on_ranks(line);
   const ComparisonOptions options = read_comparison_options(line);
   const Format format = read_format(line);
   const SlurmRequest request = read_slurm_request(line);

@@ -10,13 +10,15 @@
 
 #include "sim/base/format.h"
 #include "sim/base/text_file.h"
+#include "tools/ranks/world.h"
 #include "tools/store/atomic_file.h"
 #include "tools/terminal/text_table.h"
 
 namespace fabricsim::tools {
 namespace {
 
-constexpr std::array kSlurmOptions{"partition", "account", "time", "mem", "array-limit", "wait"};
+constexpr std::array kSlurmOptions{"partition", "account", "qos",         "nodes",
+                                   "time",      "mem",     "array-limit", "wait"};
 
 // Accepts only letters, digits and the characters in `others`.
 scenarios::ValueParser<std::string> slurm_word(std::string_view others,
@@ -50,10 +52,12 @@ void add_slurm_options(CommandLine& line) {
   line.flag("slurm",
             "Submit the missing runs as a job array, and a merge after it. With --dry-run, print "
             "the script. --jobs limits the tasks at a time.")
-      .option("partition", "NAME", "For Slurm, as are the next five.")
+      .option("partition", "NAME", "For Slurm, as are the next seven.")
       .option("account", "NAME", "As sbatch takes it.")
+      .option("qos", "NAME", "As sbatch takes it.")
+      .option("nodes", "N", "Spread each run over this many nodes with MPI, each with --threads.")
       .option("time", "LIMIT", "Of one task, as sbatch takes it: 90, 1:30:00 or 2-00:00:00.")
-      .option("mem", "SIZE", "Of one task, as sbatch takes it: 500M or 4G.")
+      .option("mem", "SIZE", "Of one task on each node, as sbatch takes it: 500M or 4G.")
       .option("array-limit", "N", "The most tasks in the array. Default: the site's limit.")
       .flag("wait", "Return when the jobs have ended, with the comparison.");
 }
@@ -68,12 +72,18 @@ SlurmRequest read_slurm_request(const CommandLine& line) {
   SlurmRequest request{
       .partition = line.optional("partition", slurm_word("_-.,+", "a name such as gpu-long")),
       .account = line.optional("account", slurm_word("_-.+@:/", "a name such as lab42")),
+      .qos = line.optional("qos", slurm_word("_-.+", "a name such as high")),
       .time = line.optional("time", slurm_word("-:", "a limit such as 1:30:00")),
       .memory = line.optional("mem", slurm_word("", "a size such as 4G")),
       .max_running_tasks = line.optional("jobs", scenarios::integer(1, 4096)),
       .max_tasks = line.optional("array-limit", scenarios::integer(1, 4'000'001)).value_or(0),
+      .nodes = line.optional("nodes", scenarios::integer(1, sim::Ranks::kMost)).value_or(1),
       .threads = line.threads(),
       .command = {std::filesystem::read_symlink("/proc/self/exe"), "sweep"}};
+  if (request.nodes > 1 && !has_mpi())
+    line.refuse("--nodes needs MPI, and this program was built without it");
+  if (request.nodes > 1 && line.execution().engine == sim::Engine::reference)
+    line.refuse("--engine reference does not go with --nodes");
   for (const std::string option : {"set", "vary", "together"}) {
     for (const std::string& value : line.all(option)) {
       request.command.push_back(fmt::format("--{}={}", option, value));

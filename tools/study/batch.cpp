@@ -114,11 +114,13 @@ RunMetrics Batch::simulate(std::size_t run) const {
     throw InputError{*plan.scenario->resolved.origin.source +
                      ": a file that it names has changed during the sweep; start it again"};
   }
-  const scenarios::Outcome outcome = execute(
-      plan,
-      {.execution = execution_, .on_exact_run = [](const std::string& reason, double seconds) {
-         if (seconds > kWorthAWarning) warn_of_exact_run(reason, seconds);
-       }});
+  const scenarios::Outcome outcome =
+      execute(plan, {.execution = execution_,
+                     .on_exact_run =
+                         [](const std::string& reason, double seconds) {
+                           if (seconds > kWorthAWarning) warn_of_exact_run(reason, seconds);
+                         },
+                     .ranks = ranks_});
   plan = {};  // Its memory is then free for the file.
   // With fsync, short runs would queue at the disk. A file that is cut short counts as missing.
   write_result_file(file_of(run), tables_of(outcome), Fsync::skip);

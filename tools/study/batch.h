@@ -30,6 +30,12 @@ class Batch {
   Batch(const scenarios::SweepPlan& plan, std::filesystem::path folder, std::size_t processes,
         sim::Execution execution);
 
+  // From now on, runs are led by this process over these ranks, which must follow the same run.
+  void spread_over(sim::Ranks& ranks) {
+    ranks_ = &ranks;
+    processes_ = 0;
+  }
+
   [[nodiscard]] const scenarios::SweepPlan& plan() const { return plan_; }
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] std::vector<std::size_t> all_runs() const;
@@ -65,6 +71,7 @@ class Batch {
   std::filesystem::path folder_;
   std::size_t processes_;
   sim::Execution execution_;
+  sim::Ranks* ranks_ = nullptr;
   std::map<std::size_t, PointPreview> facts_;
   std::map<std::size_t, RunMetrics> figures_;  // By run.
   std::size_t reused_ = 0;

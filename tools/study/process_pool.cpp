@@ -214,7 +214,10 @@ class Pool {
 
 }  // namespace
 
-void run_in_processes(const PoolTasks& tasks, std::size_t processes) { Pool{tasks}.run(processes); }
+void run_in_processes(const PoolTasks& tasks, std::size_t processes) {
+  if (processes > 0) return Pool{tasks}.run(processes);
+  for (std::size_t task = 0; task < tasks.count; ++task) tasks.on_done(task, tasks.work(task));
+}
 
 std::size_t usable_cores() {
   cpu_set_t cores;

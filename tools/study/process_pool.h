@@ -21,7 +21,8 @@ struct PoolTasks {
 
 // If a task throws, no more tasks start, the running ones finish, and the error of the
 // lowest-numbered task is thrown here. On SIGINT or SIGTERM the children are killed, and the
-// program ends by that signal. No child outlives the program, however it ends.
+// program ends by that signal. No child outlives the program, however it ends. With no
+// `processes`, the tasks run in this one, as they must once it has joined MPI.
 void run_in_processes(const PoolTasks& tasks, std::size_t processes);
 
 // Returns the number of cores in this process's affinity mask.

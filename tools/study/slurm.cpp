@@ -41,13 +41,14 @@ Output run_slurm_tool(const std::vector<std::string>& words, bool quietly) {
   return output;
 }
 
-std::string script_head(const SlurmRequest& request, std::string_view name) {
-  std::string text = fmt::format(
-      "#!/bin/bash\n#SBATCH --job-name={}\n#SBATCH --ntasks=1\n#SBATCH --requeue\n#SBATCH "
-      "--open-mode=append\n",
-      name);
+std::string script_head(const SlurmRequest& request, std::string_view name, std::int64_t nodes) {
+  std::string text =
+      fmt::format("#!/bin/bash\n#SBATCH --job-name={}\n#SBATCH --ntasks={}\n", name, nodes);
+  if (nodes > 1) text += fmt::format("#SBATCH --nodes={}\n", nodes);
+  text += "#SBATCH --requeue\n#SBATCH --open-mode=append\n";
   for (const auto& [option, value] : {std::pair{"partition", request.partition},
                                       {"account", request.account},
+                                      {"qos", request.qos},
                                       {"time", request.time},
                                       {"mem", request.memory}}) {
     if (value) text += fmt::format("#SBATCH --{}={}\n", option, *value);
@@ -55,10 +56,28 @@ std::string script_head(const SlurmRequest& request, std::string_view name) {
   return text;
 }
 
+std::string change_of_folder() {
+  return fmt::format("cd {} || exit 1\n",
+                     quoted_for_shell(std::filesystem::current_path().string()));
+}
+
 std::string script_command(const SlurmRequest& request, std::string_view ending) {
-  return fmt::format("cd {} || exit 1\nexec {} --jobs 1 {}\n",
-                     quoted_for_shell(std::filesystem::current_path().string()),
-                     shell_line(request.command), ending);
+  return fmt::format("{}exec {} --jobs 1 {}\n", change_of_folder(), shell_line(request.command),
+                     ending);
+}
+
+// Starts the ranks anew for each run, so that one which fails does not take the rest with it. The
+// variable is srun's own, and lets a site choose another way for MPI to find its ranks.
+std::string script_command_on_nodes(const SlurmRequest& request) {
+  return fmt::format(R"({0}export SLURM_MPI_TYPE=${{SLURM_MPI_TYPE:-pmix}}
+status=0
+for run in ${{runs_of_task[SLURM_ARRAY_TASK_ID]}}; do
+  srun --kill-on-bad-exit=1 --cpus-per-task={1} {2} --nodes {3} --index "$run" || status=$?
+done
+exit $status
+)",
+                     change_of_folder(), request.threads, shell_line(request.command),
+                     request.nodes);
 }
 
 // Formats run numbers as --index takes them, such as "0-3,7".
@@ -106,7 +125,7 @@ std::int64_t slurm_array_limit() {
 
 std::string array_script(const SlurmRequest& request, std::span<const std::size_t> runs) {
   const std::size_t tasks = std::min<std::size_t>(runs.size(), request.max_tasks);
-  std::string text = script_head(request, "fabricsim");
+  std::string text = script_head(request, "fabricsim", request.nodes);
   text +=
       fmt::format("#SBATCH --array=0-{}{}\n", tasks - 1,
                   request.max_running_tasks ? fmt::format("%{}", *request.max_running_tasks) : "");
@@ -117,11 +136,13 @@ std::string array_script(const SlurmRequest& request, std::span<const std::size_
       "study.h5.\nruns_of_task=(\n";
   for (std::size_t task = 0; task < tasks; ++task) {
     const std::size_t first = task * runs.size() / tasks;
+    const std::span own = runs.subspan(first, ((task + 1) * runs.size() / tasks) - first);
     text += fmt::format("  '{}'\n",
-                        as_ranges(runs.subspan(first, ((task + 1) * runs.size() / tasks) - first)));
+                        request.nodes > 1 ? fmt::to_string(fmt::join(own, " ")) : as_ranges(own));
   }
-  return text + ")\n" +
-         script_command(request, R"(--index "${runs_of_task[SLURM_ARRAY_TASK_ID]}")");
+  text += ")\n";
+  if (request.nodes > 1) return text + script_command_on_nodes(request);
+  return text + script_command(request, R"(--index "${runs_of_task[SLURM_ARRAY_TASK_ID]}")");
 }
 
 SlurmJobs submit_to_slurm(const SlurmRequest& request, std::span<const std::size_t> runs,
@@ -131,9 +152,19 @@ SlurmJobs submit_to_slurm(const SlurmRequest& request, std::span<const std::size
   // The merge runs even if tasks fail, so that it can list the missing runs.
   std::vector<std::string> options{"--dependency=afterany:" + jobs.array};
   if (wait) options.emplace_back("--wait");
-  jobs.merge = submit(
-      folder, "merge",
-      script_head(request, "fabricsim-merge") + '\n' + script_command(request, "--merge"), options);
+  try {
+    jobs.merge = submit(
+        folder, "merge",
+        script_head(request, "fabricsim-merge", 1) + '\n' + script_command(request, "--merge"),
+        options);
+  } catch (const std::exception& error) {
+    throw std::runtime_error{
+        fmt::format("{0}, but the runs are submitted, as job array {1}. A site's MaxSubmitJobs "
+                    "counts each task of an array, and the merge as one more. When the array has "
+                    "ended, give the same command with --merge in place of Slurm's options. To "
+                    "start again with a smaller --array-limit, first run: scancel {1}",
+                    error.what(), jobs.array)};
+  }
   return jobs;
 }
 

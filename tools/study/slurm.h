@@ -10,14 +10,16 @@
 namespace fabricsim::tools {
 
 struct SlurmRequest {
-  // These four go unquoted into #SBATCH lines, so they must have no spaces or quotes.
+  // These five go unquoted into #SBATCH lines, so they must have no spaces or quotes.
   std::optional<std::string> partition;
   std::optional<std::string> account;
+  std::optional<std::string> qos;
   std::optional<std::string> time;
   std::optional<std::string> memory;
   std::optional<std::int64_t> max_running_tasks;
   std::int64_t max_tasks = 0;
-  // Each run may use this many threads.
+  std::int64_t nodes = 1;  // Each run is spread over this many, with one rank on each.
+                           // Each rank may use this many threads.
   std::size_t threads = 1;
   // This is the sweep's command line. Array tasks add --index to it, and the merge job adds
   // --merge.

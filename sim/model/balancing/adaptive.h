@@ -16,7 +16,7 @@ class Adaptive {
   // Ties are drawn, or equal streams would fall into step with the ports and keep one path each.
   PortId choose(const RouteQuery& query, const auto& backlog) {
     RandomStream random = random_;  // The copy stays in a register.
- PortId best = 0;
+    PortId best = 0;
     Time least = kEndOfTime + 1_ps;
     std::uint64_t ties = 0;
     for (const PortId port : query.ports) {
@@ -24,8 +24,9 @@ class Adaptive {
       if (wait > least) continue;
       ties = wait < least ? 1 : ties + 1;
       least = wait;
-      if (ties == 1 || random.below(ties) == 0) best = port; }
- random_ = random;
+      if (ties == 1 || random.below(ties) == 0) best = port;
+    }
+    random_ = random;
     return best;
   }
 

@@ -101,8 +101,8 @@ class Transmitter {
   bool awaited_ = false;
 };
 
-// Sends many packets from one transmitter, with its state in registers. The transmitter is up to date
-// again once the burst has been destroyed. The outbox must be one that runs windows.
+// Sends many packets from one transmitter, with its state in registers. The transmitter is up to
+// date again once the burst has been destroyed. The outbox must be one that runs windows.
 template <class Outbox>
 class Burst {
  public:

@@ -162,7 +162,7 @@ class Nics {
       return prefetch_bytes(ports_.data(), std::span{ports_}.size_bytes());
     }
     if (!kRecovery && depth > 2) return;
- for (const Port& port : ports_) port.prefetch_state(depth, senders_);
+    for (const Port& port : ports_) port.prefetch_state(depth, senders_);
     if constexpr (kRecovery) {
       if (depth == 2 && !arrivals.empty() && arrivals.front().packet.is_data()) {
         prefetch(&receiver_of(arrivals.front().packet.queue_pair));
@@ -293,9 +293,9 @@ class Nics {
 
   [[gnu::noinline, gnu::flatten]] void send_until(auto& outbox, Time now, Port& port) {
     totals_.sent += port.catch_up(outbox, now, senders_, transport_);
- }
+  }
 
-// Sets a sender's alarm and its next turn, after anything has happened to it.
+  // Sets a sender's alarm and its next turn, after anything has happened to it.
   void reschedule(auto& outbox, Time now, Slot slot) {
     SendingEnd& sender = senders_[slot];
     sender.alarm.set(outbox, id_, sender.deadline(), ControlEvent::Kind::sender_alarm, slot);

@@ -12,8 +12,8 @@
 #include "sim/base/ring_queue.h"
 #include "sim/engine/event.h"
 #include "sim/model/link/link_end.h"
-#include "sim/model/nic/segmenter.h"
 #include "sim/model/nic/lossless.h"
+#include "sim/model/nic/segmenter.h"
 
 namespace fabricsim::sim {
 
@@ -100,7 +100,8 @@ class alignas(kCacheLine) NicPort {
   }
 
   // Does what the port's timers would have done by `now`. Returns the payload that it has sent.
-  Bytes catch_up(auto& outbox, Time now, std::span<LosslessSender> senders, const TransportConfig transport) {
+  Bytes catch_up(auto& outbox, Time now, std::span<LosslessSender> senders,
+                 const TransportConfig transport) {
     auto& [replies, turns] = classes_[0];
     Burst burst{outbox, link.transmitter};
     Bytes payload;
@@ -142,9 +143,8 @@ class alignas(kCacheLine) NicPort {
     ledger.counters.pauses_sent += is_stuck ? 1 : 0;
     ++counts_.sent;
     const int all_classes = (1 << classes_.size()) - 1;
-    ledger.flow_control.send(
-        outbox, now, link.transmitter,
-        flow_control_frame<Packet>(PacketKind::pause, {}, is_stuck ? all_classes : 0));
+    ledger.flow_control.send<Packet>(outbox, now, link.transmitter,
+                                     {.value = is_stuck ? all_classes : 0});
   }
 
   // Returns how many frames it has sent into a dead link.
@@ -159,16 +159,17 @@ class alignas(kCacheLine) NicPort {
     activity.on_end(link.transmitter.free_at());  // A frame that was not lost arrived later.
   }
 
-  // Prefetches, one at each depth: its queues, and the two senders whose turns are next. With traffic
-// classes, the list of queues comes before those.
-void prefetch_state(int depth, const auto& senders) const {
+  // Prefetches, one at each depth: its queues, and the two senders whose turns are next. With
+  // traffic
+  // classes, the list of queues comes before those.
+  void prefetch_state(int depth, const auto& senders) const {
     if constexpr (Features::kClasses) {
       if (--depth == 0) return prefetch_bytes(classes_.data(), std::span{classes_}.size_bytes());
     }
     for (const ClassQueues& queues : classes_) {
       if (depth == 1) {
         if (!queues.replies.empty()) queues.replies.prefetch_at(0);
- queues.turns.prefetch_at(0);
+        queues.turns.prefetch_at(0);
       } else if (depth == 2 && !queues.turns.empty()) {
         prefetch_bytes(&senders[queues.turns[0]], sizeof(senders[0]));
         if (queues.turns.size() > 1) prefetch_bytes(&senders[queues.turns[1]], sizeof(senders[0]));

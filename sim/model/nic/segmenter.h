@@ -41,9 +41,13 @@ class Segmenter {
 
   void post(MessagePart write) { has_data_ ? later_.push(write) : begin(write); }
 
-  [[nodiscard]] std::int64_t packets_left_in_write(const TransportConfig& transport) const { return divide_up(left_.count(), transport.mtu.count()); }
-// Whether the next packet is a full one, and not the last of its write.
-  [[nodiscard]] bool is_amid_write(const TransportConfig& transport) const { return left_ > transport.mtu; }
+  [[nodiscard]] std::int64_t packets_left_in_write(const TransportConfig& transport) const {
+    return divide_up(left_.count(), transport.mtu.count());
+  }
+  // Whether the next packet is a full one, and not the last of its write.
+  [[nodiscard]] bool is_amid_write(const TransportConfig& transport) const {
+    return left_ > transport.mtu;
+  }
   Segment cut_amid_write(const TransportConfig& transport) {
     left_ -= transport.mtu;
     const bool wants_ack = ++unrequested_ == transport.ack_every;
@@ -53,7 +57,8 @@ class Segmenter {
 
   Segment cut(const TransportConfig& transport) {
     if (is_amid_write(transport)) return cut_amid_write(transport);
-    const Segment last{left_ + transport.header, {PacketKind::data, sequence_++, true, ends_message_}};
+    const Segment last{left_ + transport.header,
+                       {PacketKind::data, sequence_++, true, ends_message_}};
     unrequested_ = 0;
     has_data_ = false;
     if (!later_.empty()) begin(later_.take());

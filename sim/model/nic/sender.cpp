@@ -51,7 +51,7 @@ FullPacket Sender::next_packet(Time now, Totals& totals) {
     ++totals.retransmissions;
   } else {
     if (board_.first() == board_.end()) board_.expect(unsent_.packets_left_in_write(transport));
-const Segment cut = unsent_.cut(transport);
+    const Segment cut = unsent_.cut(transport);
     entry.buffer_bytes = static_cast<std::uint16_t>(cut.size.count());
     entry.wants_ack = cut.label.wants_ack();
     entry.ends_message = cut.label.ends_message();

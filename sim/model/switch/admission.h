@@ -35,7 +35,8 @@ class Admission {
         headroom_left_{config_->pfc.headroom_pool.value_or(config_->buffer)},
         egress_reserve_left_(setup.node().ports.size(), config_->egress_reserve),
         dither_{setup.config().transport.largest_frame() * kDitherFrames},
-        random_{setup.random(Purpose::drop)}, pool_size_{pool_.free()} {
+        random_{setup.random(Purpose::drop)},
+        pool_size_{pool_.free()} {
     for (const Link& link : setup.node().ports) {
       const Bytes headroom = port_headroom(setup.config(), link);
       accounts_.resize(accounts_.size() + classes_,
@@ -63,7 +64,9 @@ class Admission {
     return pool_.stays_below_threshold(held_by_one, more_in_all);
   }
   [[nodiscard]] Bytes held() const { return pool_size_ - pool_.free(); }
-  [[nodiscard]] Bytes most_held() const { return std::ranges::max(accounts_, {}, &IngressAccount::shared).shared; }
+  [[nodiscard]] Bytes most_held() const {
+    return std::ranges::max(accounts_, {}, &IngressAccount::shared).shared;
+  }
   void forget_all() {
     for (IngressAccount& account : accounts_) pool_.release_unpaused(account, account.shared);
   }
@@ -192,7 +195,7 @@ class Admission {
   std::vector<Bytes> egress_reserve_left_;
   Bytes dither_;
   RandomStream random_;
- Bytes pool_size_;
+  Bytes pool_size_;
 };
 
 }  // namespace fabricsim::sim

@@ -31,7 +31,8 @@ class SwitchBatch {
   // Returns when the first port that has more to send is free, or kNever.
   Time run(bool has_overtakers) {
     const Router router = switch_.router_;
-    scratch_.lanes.fill(switch_.ports_.size(), batch_.arrivals, [&](const Packet& packet) { return router.port_for(packet); });
+    scratch_.lanes.fill(switch_.ports_.size(), batch_.arrivals,
+                        [&](const Packet& packet) { return router.port_for(packet); });
     Time next = kNever;
     for (std::size_t index = 0; index < switch_.ports_.size(); ++index) {
       const auto id = static_cast<PortId>(index);
@@ -40,7 +41,9 @@ class SwitchBatch {
       if (scratch_.lanes.is_empty(id) && !transmitter.awaited()) continue;
       const std::span entries = scratch_.lanes.sorted(id, batch_.arrivals);
       if constexpr (Features::kRecovery) {
-        if (!entries.empty()) switch_.activity_.add({.pending = -std::ssize(entries), .last_end = time_of(entries.back())});
+        if (!entries.empty())
+          switch_.activity_.add(
+              {.pending = -std::ssize(entries), .last_end = time_of(entries.back())});
       }
       if (is_fifo(id, entries, has_overtakers)) {
         run_fifo(port, entries);
@@ -84,14 +87,19 @@ class SwitchBatch {
   }
 
   [[nodiscard]] Time time_of(Entry entry) const { return batch_.time_of(InboxSorter::key(entry)); }
-  [[nodiscard]] const Packet& packet_of(Entry entry) const { return batch_.arrivals[InboxSorter::position(entry)].packet; }
+  [[nodiscard]] const Packet& packet_of(Entry entry) const {
+    return batch_.arrivals[InboxSorter::position(entry)].packet;
+  }
   [[nodiscard]] Ingress ingress_of(Entry entry) const {
     return {.port = switch_.port_at_[batch_.inlet_of(InboxSorter::key(entry)) / 2]};
   }
-  [[nodiscard]] bool is_overtaker(const Packet& packet) const { return overtakes<Features>(packet.label, switch_.ack_class_); }
+  [[nodiscard]] bool is_overtaker(const Packet& packet) const {
+    return overtakes<Features>(packet.label, switch_.ack_class_);
+  }
 
   static void pass(Burst<Outbox>& burst, Time now, const Packet& packet) {
-    burst.send(now, packet, packet.size(), [&](Packet& sent) { sent.label = packet.label.after_switch(); });
+    burst.send(now, packet, packet.size(),
+               [&](Packet& sent) { sent.label = packet.label.after_switch(); });
   }
   void count_sent(std::int64_t packets) {
     if constexpr (Features::kRecovery) switch_.activity_.pending += packets;
@@ -102,18 +110,22 @@ class SwitchBatch {
     const Port& port = switch_.ports_[id];
     if (!port.overtakers.empty() || port.link.holds(0)) return false;
     if constexpr (Features::kMarking) {
-      const Bytes most = port.queued() + (switch_.subnet_->config.transport.largest_frame() * std::ssize(entries));
+      const Bytes most =
+          port.queued() + (switch_.subnet_->config.transport.largest_frame() * std::ssize(entries));
       if (switch_.marks_ && switch_.markers_[id].may_mark(most)) return false;
     }
-    return !has_overtakers || std::ranges::none_of(entries, [&](Entry entry) { return is_overtaker(packet_of(entry)); });
+    return !has_overtakers || std::ranges::none_of(entries, [&](Entry entry) {
+      return is_overtaker(packet_of(entry));
+    });
   }
 
-  // Sends the old queue, then as many arrivals as there is time for, and queues the rest. Each of these
-  // loops has few enough variables for the registers.
+  // Sends the old queue, then as many arrivals as there is time for, and queues the rest. Each of
+  // these loops has few enough variables for the registers.
   void run_fifo(Port& port, std::span<const Entry> entries) {
     auto& queue = port.only_queue();
     const std::uint32_t old = queue.size();
-    if (scratch_.departures.size() <= old + entries.size()) scratch_.departures.resize(2 * (old + entries.size()));
+    if (scratch_.departures.size() <= old + entries.size())
+      scratch_.departures.resize(2 * (old + entries.size()));
     Departure* departure = scratch_.departures.data();
     Bytes sent;
     std::uint32_t left_queue = 0;
@@ -157,7 +169,8 @@ class SwitchBatch {
     measure_queue(port, entries, sent);
   }
 
-  // Finds the length of the queue after each arrival, from the departures that run_fifo() has listed.
+  // Finds the length of the queue after each arrival, from the departures that run_fifo() has
+  // listed.
   void measure_queue(Port& port, std::span<const Entry> entries, Bytes sent) const {
     const Departure* next = scratch_.departures.data();
     Bytes offered = port.queued();
@@ -181,7 +194,8 @@ class SwitchBatch {
       count_sent(1);
       port.note_sent(packet, ingress);
       if (!may_mark(id, packet)) return pass(burst, now, packet);
-      scratch_.undecided.push_back({now, id, port.queued(), burst.occupy(now, packet.size()), packet});
+      scratch_.undecided.push_back(
+          {now, id, port.queued(), burst.occupy(now, packet.size()), packet});
     };
     const auto catch_up = [&](Time now) {
       while (burst.free_at() <= now && port.can_send()) {
@@ -199,7 +213,8 @@ class SwitchBatch {
       const Time now = time_of(entry);
       catch_up(now);
       if (!is_overtaker(packet)) {
-        burst.free_at() <= now && !port.link.holds(0) ? send(now, packet, ingress_of(entry)) : port.enqueue(packet, ingress_of(entry));
+        burst.free_at() <= now && !port.link.holds(0) ? send(now, packet, ingress_of(entry))
+                                                      : port.enqueue(packet, ingress_of(entry));
       } else if (burst.free_at() > now) {
         port.overtakers.push(packet);
       } else {
@@ -218,9 +233,11 @@ class SwitchBatch {
     return false;
   }
 
-  // All ports draw from one stream, so they do so in the order in which their timers would have run.
+  // All ports draw from one stream, so they do so in the order in which their timers would have
+  // run.
   void draw_marks() {
-    std::ranges::sort(scratch_.undecided, {}, [](const Undecided& each) { return std::pair{each.start, each.port}; });
+    std::ranges::sort(scratch_.undecided, {},
+                      [](const Undecided& each) { return std::pair{each.start, each.port}; });
     for (const auto& [start, id, behind, arrival, packet] : scratch_.undecided) {
       const Wire& wire = switch_.ports_[id].link.transmitter.wire();
       const bool is_marked = switch_.markers_[id].marks(behind, switch_.marking_);

@@ -32,12 +32,16 @@ class BatchGate {
   template <class Features>
   std::optional<Pass> admit(const Batch<typename Features::Packet>& batch, AckClass ack_class,
                             std::span<SwitchPort<Features>> ports, Admission<Features>& admission) {
-    if (per_window_ == Bytes{}) per_window_ = bytes_in(batch.end - batch.start, fastest_) + largest_frame_;
+    if (per_window_ == Bytes{})
+      per_window_ = bytes_in(batch.end - batch.start, fastest_) + largest_frame_;
     const Bytes arriving = largest_frame_ * std::ssize(batch.arrivals);
     const auto has_room_for = [&](std::int64_t windows) {
-      return admission.could_take(most_held_ + (std::min(per_window_, arriving) * windows), gained_ + (arriving * windows));
+      return admission.could_take(most_held_ + (std::min(per_window_, arriving) * windows),
+                                  gained_ + (arriving * windows));
     };
-    if (!is_open_ && std::ranges::any_of(ports, [](const auto& port) { return (port.pausing | port.announced) != 0; })) {
+    if (!is_open_ && std::ranges::any_of(ports, [](const auto& port) {
+          return (port.pausing | port.announced) != 0;
+        })) {
       return std::nullopt;
     }
     if (!is_open_ || !has_room_for(1)) {
@@ -45,7 +49,9 @@ class BatchGate {
       most_held_ = admission.most_held();
       gained_ = {};
       // The next count must not cost more than the batches until then save.
-      if (!has_room_for(1 + (admission.held().count() / std::max(arriving, largest_frame_).count()))) return std::nullopt;
+      if (!has_room_for(1 +
+                        (admission.held().count() / std::max(arriving, largest_frame_).count())))
+        return std::nullopt;
     }
     bool has_pause = false;
     Pass pass;
@@ -70,7 +76,8 @@ class BatchGate {
 
  private:
   template <class Features>
-  [[gnu::noinline]] void recount(std::span<SwitchPort<Features>> ports, Admission<Features>& admission) const {
+  [[gnu::noinline]] void recount(std::span<SwitchPort<Features>> ports,
+                                 Admission<Features>& admission) const {
     admission.forget_all();
     for (SwitchPort<Features>& port : ports) {
       if (releases_at_start_) port.unreleased_bytes = 0;

@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdint>
 #include <span>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "sim/engine/inbox_sorter.h"
 

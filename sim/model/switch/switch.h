@@ -19,10 +19,10 @@
 #include "sim/model/balancing/all.h"
 #include "sim/model/control_event.h"
 #include "sim/model/switch/batch.h"
+#include "sim/model/switch/batch_gate.h"
 #include "sim/model/switch/ecn_marker.h"
 #include "sim/model/switch/switch_port.h"
 #include "sim/model/switch/watchdog.h"
-#include "sim/model/switch/batch_gate.h"
 
 namespace fabricsim::sim {
 
@@ -44,7 +44,7 @@ class alignas(kCacheLine) Switch {
         runs_batches_{setup.subnet().has_independent_ports()},
         classes_{setup.config().classes.count()},
         admission_{setup},
- gate_{setup},
+        gate_{setup},
         balancer_{Balancers::make(setup.config().balancer, setup.random(Purpose::balancing))},
         subnet_{&setup.subnet()},
         watches_(has_watchdog_ ? setup.node().ports.size() * classes_ : 0),
@@ -130,11 +130,14 @@ class alignas(kCacheLine) Switch {
     }
   }
 
-  std::optional<Time> run_batch(auto& outbox, const Batch<Packet>& batch) requires(!Features::kTelemetry) {
+  std::optional<Time> run_batch(auto& outbox, const Batch<Packet>& batch)
+    requires(!Features::kTelemetry)
+  {
     // A batch looks at every port, which a few arrivals do not repay.
     const bool is_worth_it = gate_.is_open() || 2 * batch.arrivals.size() >= ports_.size();
     if (!runs_batches_ || !is_worth_it) return std::nullopt;
-    const std::optional<BatchGate::Pass> pass = gate_.admit(batch, ack_class_, std::span{ports_}, admission_);
+    const std::optional<BatchGate::Pass> pass =
+        gate_.admit(batch, ack_class_, std::span{ports_}, admission_);
     if (!pass) return std::nullopt;
     return SwitchBatch{*this, outbox, batch}.run(pass->has_overtakers);
   }
@@ -157,7 +160,7 @@ class alignas(kCacheLine) Switch {
       for (TrafficClass each = 0; each < (Features::kClasses ? classes_ : TrafficClass{1});
            ++each) {
         const auto& packets = port.queue(each).packets;
- if (!gate_.is_open() || !packets.empty()) packets.prefetch_ends();
+        if (!gate_.is_open() || !packets.empty()) packets.prefetch_ends();
       }
     }
   }
@@ -197,7 +200,7 @@ class alignas(kCacheLine) Switch {
 
  private:
   template <class, class>
- friend class SwitchBatch;
+  friend class SwitchBatch;
   using Port = SwitchPort<Features>;
 
   static constexpr PortId kNoPort = kMaxPorts;
@@ -397,17 +400,19 @@ class alignas(kCacheLine) Switch {
     await_if_needed(outbox, now, id);
   }
 
-  void send_flow_control(auto& outbox, Time now, PortId id, const Packet& frame) {
+  void send_flow_control(auto& outbox, Time now, PortId id, FlowControlFrame frame) {
     if constexpr (Features::kRecovery) activity_.on_sent();
-    ledgers_[id].flow_control.send(outbox, now, ports_[id].link.transmitter, frame);
+    ledgers_[id].flow_control.template send<Packet>(outbox, now, ports_[id].link.transmitter,
+                                                    frame);
   }
 
   void return_credits(auto& outbox, Time now, Ingress ingress, Bytes size) {
     if constexpr (Features::kAdmission) {
       if (!uses_credits_) return;
-      auto frame = flow_control_frame<Packet>(PacketKind::credit, {}, credit_blocks(size));
-      frame.traffic_class = ingress.traffic_class;
-      send_flow_control(outbox, now, ingress.port, frame);
+      send_flow_control(outbox, now, ingress.port,
+                        {.kind = PacketKind::credit,
+                         .value = credit_blocks(size),
+                         .traffic_class = ingress.traffic_class});
     }
   }
 
@@ -424,9 +429,7 @@ class alignas(kCacheLine) Switch {
 
   [[gnu::noinline]] void send_pause(auto& outbox, Time now, PortId id) {
     Port& port = ports_[id];
-    send_flow_control(
-        outbox, now, id,
-        flow_control_frame<Packet>(PacketKind::pause, config().pfc.frame, port.pausing));
+    send_flow_control(outbox, now, id, {.size = config().pfc.frame, .value = port.pausing});
     if (port.pausing == 0) incidents_.push_back({now, Incident::Kind::resume, id, id_});
     if ((port.pausing & ~std::exchange(port.announced, port.pausing)) == 0) return;
     ++ledgers_[id].counters.pauses_sent;
@@ -531,7 +534,7 @@ class alignas(kCacheLine) Switch {
   bool runs_batches_;
   TrafficClass classes_;
   Admission<Features> admission_;
- BatchGate gate_;
+  BatchGate gate_;
   Activity activity_;  // Kept only with kRecovery. A network without it simply runs out of events.
   Balancers::Any<> balancer_;
   const Subnet* subnet_;

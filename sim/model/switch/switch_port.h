@@ -87,8 +87,8 @@ class alignas(kCacheLine) SwitchPort {
     unreleased_bytes = packet.buffer_bytes;
   }
 
-  // A batch changes the queue of a port with one traffic class by itself. It then says how many bytes
-  // that has, and the most that it had.
+  // A batch changes the queue of a port with one traffic class by itself. It then says how many
+  // bytes that has, and the most that it had.
   RingQueue<Buffered>& only_queue() { return queues_[0].packets; }
   void set_only_queue(Bytes bytes, Bytes peak) {
     queues_[0].bytes = bytes;

@@ -1,12 +1,12 @@
 // A sender's record of the packets that are not yet acknowledged, numbered from 0.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <queue>
 #include <utility>
 #include <vector>
-#include <algorithm>
 
 #include "sim/base/ring_queue.h"
 #include "sim/base/units.h"
