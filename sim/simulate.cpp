@@ -42,19 +42,22 @@ class Driver {
   Results run() {
     const Stop stop = drive();
     catch_up(stop.time);
-    Results results = recorder_.finish(stop.time);
-    if (options_.explains) results.findings = explain(stop.time);
     const std::optional<Time> end = traffic_end();
+    std::vector<WarmState> warm_states;
+    for (const RunningNetwork& network : networks_) {
+      if (options_.keeps_warm_states && end) warm_states.push_back(network.warm_state());
+    }
+    Results results = recorder_.finish(stop.time);
+    if (options_.ranks != nullptr) Order{}.give(*options_.ranks);
+    if (options_.explains) results.findings = explain(stop.time);
+    results.warm_states = std::move(warm_states);
     results.end = end.value_or(stop.time);
     results.interrupted = !end && stop.is_interrupt;
     if (!end) results.failure = name_cause(recorder_.networks(), results, stop.at_limit);
     if (end && !stop.at_limit && is_as_new()) results.as_new_since = stop.time;
     for (const RunningNetwork& network : networks_) {
       results.used_plain_model.push_back(network.is_plain());
-      if (options_.keeps_warm_states && results.completed())
-        results.warm_states.push_back(network.warm_state());
     }
-    if (options_.ranks != nullptr) Order{}.give(*options_.ranks);
     return results;
   }
 

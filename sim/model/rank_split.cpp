@@ -10,6 +10,17 @@ namespace {
 
 // An idle server still takes memory.
 constexpr double kIdleWeight = 0.05;
+// The leader's record of all ports takes a third as much memory as all units do. On a fabric so
+// large that this matters, and with enough other ranks to do its share, it therefore has no units.
+constexpr std::size_t kFewestRanksToSpareLeader = 4;
+constexpr std::size_t kFewestPortsToSpareLeader = 250'000;
+
+// Returns the first rank that has units.
+std::size_t first_working_rank(const Network& network, std::size_t ranks) {
+  std::size_t ports = 0;
+  for (const Node& node : network.nodes) ports += node.ports.size();
+  return ranks >= kFewestRanksToSpareLeader && ports >= kFewestPortsToSpareLeader ? 1 : 0;
+}
 
 struct Load {
   static constexpr std::size_t kUnreached = std::numeric_limits<std::size_t>::max();
@@ -57,13 +68,14 @@ std::vector<RankId> split_among_ranks(const Subnet& subnet, const WindowPlan& pl
   for (const auto& [tier, weight] : loads) {
     if (weight > 0) totals[tier] += weight;
   }
+  const std::size_t first = first_working_rank(subnet.network, ranks);
   std::vector<RankId> rank_of(loads.size());
   for (const UnitId unit : plan.line) {
     const auto& [tier, weight] = loads[unit];
     if (weight == 0) continue;
     const double middle = (passed[tier] + (weight / 2)) / totals[tier];
-    rank_of[unit] = static_cast<RankId>(
-        std::min(ranks - 1, static_cast<std::size_t>(middle * static_cast<double>(ranks))));
+    rank_of[unit] = static_cast<RankId>(std::min(
+        ranks - 1, first + static_cast<std::size_t>(middle * static_cast<double>(ranks - first))));
     passed[tier] += weight;
   }
   for (const std::vector<UnitId>& group : plan.groups) {

@@ -53,7 +53,7 @@ class RunningNetwork {
   [[nodiscard]] std::optional<Time> next_time() const { return machinery_.executor->next_time(); }
   [[nodiscard]] Time last_event_time() const { return machinery_.executor->last_event_time(); }
   void share_out(std::size_t count, const RangeWork& work) const {
-    machinery_.executor->share_out(count, work);
+    machinery_.executor ? machinery_.executor->share_out(count, work) : on_this_thread(count, work);
   }
   void run_until(Time limit);
 
@@ -70,6 +70,12 @@ class RunningNetwork {
   [[nodiscard]] WarmState warm_state() const;
   // The lists of the result are sorted, and name each queue pair at most once.
   [[nodiscard]] FinalState final_state() const;
+
+  // Makes room for the results. Only subnet(), is_plain() and share_out() may be called afterwards.
+  void free_units() {
+    machinery_.executor.reset();
+    machinery_.cluster.reset();
+  }
 
   // On a rank that follows: does what the leader has ordered, and answers. For a warm state, that
   // goes into `warm` too.

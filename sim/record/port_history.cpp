@@ -11,6 +11,12 @@ constexpr std::size_t kUsualCellBudget = 1 << 18;
 constexpr std::size_t kLeastCellsPerPort = 4;
 constexpr std::size_t kMostCellsReserved = 64;
 
+// Returns by how much a counter has grown since `last`, and brings that up to date.
+template <class Counter>
+float gain(Counter& last, Counter now) {
+  return static_cast<float>((now - std::exchange(last, now)).count());
+}
+
 void merge(Backlog& backlog, const Backlog& later) {
   backlog.note(later.since, later.egress, later.depth);
 }
@@ -42,6 +48,21 @@ void PortHistory::Trouble::absorb(const Trouble& later) {
   merge(backlog, later.backlog);
 }
 
+bool PortHistory::Troubles::has_news_in(const PortCounters& reading) const {
+  return reading.drops != drops || reading.discarded != discarded || reading.resent != resent ||
+         reading.timed_out != timed_out || reading.backlog.depth != Bytes{};
+}
+
+void PortHistory::Troubles::add(Span span, const PortCounters& reading, Time grain) {
+  track.add(span,
+            {.resent = gain(resent, reading.resent),
+             .discarded = gain(discarded, reading.discarded),
+             .drops = static_cast<float>(reading.drops - std::exchange(drops, reading.drops)),
+             .timed_out_ps = gain(timed_out, reading.timed_out),
+             .backlog = reading.backlog},
+            grain);
+}
+
 std::size_t PortHistory::sum_over_ports(const auto& count_of) {
   std::atomic<std::size_t> total = 0;
   share_out_(ports_.size(), [&](std::size_t first, std::size_t end) {
@@ -55,30 +76,21 @@ std::size_t PortHistory::sum_over_ports(const auto& count_of) {
 bool PortHistory::add(Time now, std::span<const PortCounters> readings) {
   const Time from = std::min(known_until_, now - 1_ps);
   const Time grain = is_coarse_ ? grain_ : Time{};
+  const Troubles no_troubles{};
   std::atomic<bool> any_active = false;
   std::atomic<bool> any_held = false;
   cells_ += sum_over_ports([&](std::size_t index) {
     const PortCounters& reading = readings[index];
     Port& port = ports_[index];
-    const bool has_trouble = reading.drops != port.drops || reading.discarded != port.discarded ||
-                             reading.resent != port.resent || reading.timed_out != port.timed_out ||
-                             reading.backlog.depth != Bytes{};
+    const bool has_trouble = (port.troubles ? *port.troubles : no_troubles).has_news_in(reading);
     const bool was_held = reading.paused != port.paused;
     if (reading.tx_bytes == port.tx_bytes && !was_held && !has_trouble) return 0;
     // Threads share these, so each is written only once.
     if (!any_active) any_active = true;
     if (!any_held && was_held) any_held = true;
-    const auto gain = [](auto& last, auto value) {
-      return static_cast<float>((value - std::exchange(last, value)).count());
-    };
     if (has_trouble) {
-      const Trouble trouble{
-          .resent = gain(port.resent, reading.resent),
-          .discarded = gain(port.discarded, reading.discarded),
-          .drops = static_cast<float>(reading.drops - std::exchange(port.drops, reading.drops)),
-          .timed_out_ps = gain(port.timed_out, reading.timed_out),
-          .backlog = reading.backlog};
-      port.trouble.add({from, now}, trouble, grain);
+      if (!port.troubles) port.troubles = std::make_unique<Troubles>();
+      port.troubles->add({from, now}, reading, grain);
     }
     port.ecn_marks = reading.ecn_marks;
     port.longest_queue = std::max(port.longest_queue, reading.peak_queue);
@@ -99,7 +111,7 @@ void PortHistory::tidy(Time needed_since) {
   cells_ = 0;
   for (Port& port : ports_) {
     port.sending.forget_until(needed_since);
-    port.trouble.forget_until(needed_since);
+    if (port.troubles) port.troubles->track.forget_until(needed_since);
     cells_ += port.sending.size();
   }
   while (cells_ > budget_) coarsen();
@@ -110,7 +122,7 @@ void PortHistory::coarsen() {
   if (std::exchange(is_coarse_, true)) grain_ = grain_ * 2;
   cells_ = sum_over_ports([&](std::size_t index) {
     ports_[index].sending.coarsen(grain_);
-    ports_[index].trouble.coarsen(grain_);
+    if (ports_[index].troubles) ports_[index].troubles->track.coarsen(grain_);
     return ports_[index].sending.size();
   });
 }
@@ -127,7 +139,8 @@ PortUse PortHistory::use_of(PortIndex port, Span span) const {
   });
   use.peak_queue = Bytes{static_cast<std::int64_t>(peak_queue)};
   use.held_ps = std::min(use.held_ps, std::max(0.0, span.length()));
-  ports_[port].trouble.visit_while(span, [&](const auto& cell) {
+  if (!ports_[port].troubles) return use;
+  ports_[port].troubles->track.visit_while(span, [&](const auto& cell) {
     const double share = cell.share_in(span);
     use.resent += share * cell.amounts.resent;
     use.discarded += share * cell.amounts.discarded;

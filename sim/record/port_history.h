@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -67,16 +68,25 @@ class PortHistory {
 
     void absorb(const Trouble& later);
   };
-  struct Port {
-    Track<Sending> sending;
-    Track<Trouble> trouble;  // Each of its readings is in `sending` too, so it is never longer.
+  // Few ports ever have any.
+  struct Troubles {
+    Track<Trouble>
+        track;  // Each of its readings is in the port's `sending` too, so it is never longer.
     // The counters at the last reading.
-    Bytes tx_bytes;
-    Time paused;
     Bytes resent;
     Bytes discarded;
     Time timed_out;
     std::int64_t drops = 0;
+
+    [[nodiscard]] bool has_news_in(const PortCounters& reading) const;
+    void add(Span span, const PortCounters& reading, Time grain);
+  };
+  struct Port {
+    Track<Sending> sending;
+    std::unique_ptr<Troubles> troubles;
+    // The counters at the last reading.
+    Bytes tx_bytes;
+    Time paused;
     std::int64_t ecn_marks = 0;
     Bytes longest_queue;
   };

@@ -175,6 +175,7 @@ Results Recorder::finish(Time stop) {
   for (NetworkRecord& record : networks_) {
     record.connections = record.network.read_connections();
     record.final_state = record.network.final_state();
+    record.network.free_units();
     if (record.timeline) record.timeline->finish();
     results.totals.add(record.final_state.totals);
     timeout_waits.add(record.final_state.timeout_waits);
@@ -185,12 +186,14 @@ Results Recorder::finish(Time stop) {
     add_port_records(record.network.subnet(), results);
   }
   for (std::size_t port = 0; port < results.ports.size(); ++port) {
-    const PortCounters& counters = results.ports[port].counters = series_.totals()[port];
+    PortCounters& counters = results.ports[port].counters = readings_[port];
+    counters.peak_queue = series_.peak_queue(port);
     results.totals.drops += counters.drops;
     results.totals.ecn_marks += counters.ecn_marks;
     results.totals.pfc_pauses += counters.pauses_sent;
   }
   results.series = series_.take_series();
+  readings_ = std::vector<PortCounters>{};
   return results;
 }
 

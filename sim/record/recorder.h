@@ -51,7 +51,7 @@ class Recorder {
   [[nodiscard]] double progress() const;
 
   // Makes the results, without the outcome and the findings. `stop` is the time of the last event,
-  // or the time limit, and read_ports_until(stop) has been called.
+  // or the time limit, and read_ports_until(stop) has been called. It frees the networks' units.
   Results finish(Time stop);
   // After finish(): adds the samples of messages and pauses.
   void move_samples_to(Findings& findings) { samples_.move_to(findings); }

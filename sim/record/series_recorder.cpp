@@ -41,13 +41,11 @@ void SeriesRecorder::close_bin(std::span<const PortCounters> readings, const Sha
   share_out(readings.size(), [&](std::size_t first, std::size_t end) {
     for (std::size_t port = first; port < end; ++port) {
       const PortCounters& reading = readings[port];
-      PortCounters& total = totals_[port];
+      Total& total = totals_[port];
       series_.tx_bytes[row + port] = (reading.tx_bytes - total.tx_bytes).count();
       series_.paused_ps[row + port] = (reading.paused - total.paused).count();
       series_.queue_bytes[row + port] = reading.peak_queue.count();
-      const Bytes peak = std::max(total.peak_queue, reading.peak_queue);
-      total = reading;
-      total.peak_queue = peak;
+      total = {reading.tx_bytes, reading.paused, std::max(total.peak_queue, reading.peak_queue)};
     }
   });
 }

@@ -23,15 +23,21 @@ class SeriesRecorder {
   void close_bin(std::span<const PortCounters> readings,
                  const ShareOut& share_out = on_this_thread);
 
-  // Returns the last readings, with the peak of the whole run.
-  [[nodiscard]] const std::vector<PortCounters>& totals() const { return totals_; }
+  // Returns the longest that a port's queue has been in any closed bin.
+  [[nodiscard]] Bytes peak_queue(std::size_t port) const { return totals_[port].peak_queue; }
   Series take_series() { return std::move(series_); }
 
  private:
+  struct Total {
+    Bytes tx_bytes;
+    Time paused;
+    Bytes peak_queue;
+  };
+
   void double_bin_width();
 
   Series series_;
-  std::vector<PortCounters> totals_;
+  std::vector<Total> totals_;  // By port, until the end of the last bin.
   std::size_t most_bins_;
 };
 

@@ -76,13 +76,47 @@ std::vector<Row> all_rows() {
     const Figure gain{"One digest, at {:.1f} × the reference executor", gain_at_one_digest};
     return Row{"digests", work, workload, workload + " by reference", gain, at_least, 1};
   };
+  // Both do the same hops and slices.
+  const auto faster = [&](const char* work, const std::string& workload, double target) {
+    const Figure gain{"{:.2f} × release 0.1.0",
+                      [](M own, M other) { return other.cpu_seconds / own.cpu_seconds; }};
+    return Row{"release", work, workload, workload + " in 0.1.0", gain, at_least, target};
+  };
+  const auto shared = [&](const char* work, const std::string& workload) {
+    return Row{"threads", work, workload + " on two threads", workload, threads, at_least, 1.8};
+  };
+  const Figure share_of_memory{"{:.0f}% of one process's memory",
+                               [](M own, M other) { return 100 * own.peak_mib / other.peak_mib; }};
   return {
-      {"a", "A", "a", "a in the yardstick", yardstick, at_least, 1},
+      faster("ToR ring", "tor ring", 2),
+      {"release", "ToR ring", "tor ring", "batches", rate("{:.2f} × the batch yardstick"), at_least,
+       0.8},
+      faster("AllReduce on rails", "rail ring", 2),
+      faster("ToR ring with InfiniBand", "infiniband ring", 1.5),
+      faster("ToR ring with DCQCN", "dcqcn ring", 1.5),
+      faster("Domain of 72 GPUs", "domain of 72", 2),
+      faster("Domain of 576 GPUs", "domain of 576", 2),
+      faster("Ring of 512 GPUs", "ring of 512", 2),
+      {"a", "A", "a", "a in the yardstick", yardstick, at_least, 1.3},
       {"htsim", "A", "a", "a in htsim", rate("{:.1f} × htsim"), at_least, 25},
       {"a", "A", "a", "a", memory, at_most, 150},
-      {"b", "B", "b", "b in the yardstick", yardstick, at_least, 1},
-      {"threads", "A, two threads", "a on two threads", "a", threads, at_least, 1.7},
-      {"threads", "B, two threads", "b on two threads", "b", threads, at_least, 1.7},
+      {"b", "B", "b", "b in the yardstick", yardstick, at_least, 1.3},
+      shared("A", "a"),
+      shared("B", "b"),
+      shared("ToR ring", "tor ring"),
+      shared("AllReduce on rails", "rail ring"),
+      shared("ToR ring with InfiniBand", "infiniband ring"),
+      shared("ToR ring with DCQCN", "dcqcn ring"),
+      shared("Domain of 576 GPUs", "domain of 576"),
+      {"ranks",
+       "24,576 GPUs, two ranks",
+       "24k on two ranks",
+       "24k",
+       {"{:.2f} × one process", gain_at_one_digest},
+       at_least,
+       1.6},
+      {"ranks", "131,072 GPUs, the largest of four ranks", "131k on four ranks", "131k",
+       share_of_memory, at_most, 40},
       {"dcqcn", "A with DCQCN", "a with dcqcn", "a", share, at_least, 0.5},
       {"spray", "A with spraying", "a with spraying", "a", share, at_least, 0.5},
       {"rails", "AllReduce on rails", "rails", "a in the yardstick",

@@ -25,6 +25,7 @@ struct Workload {
   int status = 0;
   const char* peer = nullptr;  // The variable that holds its path.
   std::string proof{};         // What a peer prints once it has done all the work.
+  bool prints_summary = true;  // If not, it is a peer that does as many hops as A.
 };
 
 std::string small_jobs(int count) {
@@ -46,7 +47,44 @@ std::string open_receives(int count) {
   return fmt::format("num_ranks 2\n{}}}\n{}}}\n", sender, receiver);
 }
 
+// The workloads that are compared with release 0.1.0, by name. They spell out what either release's
+// defaults may change, and only the profile of that release's servers has no name there.
+struct SideBySide {
+  std::string network;
+  std::string yaml;
+};
+
+std::map<std::string, SideBySide> side_by_side() {
+  const auto ring = [](const std::string& fabric, const std::string& job, int channels) {
+    return fmt::format(
+        "fabric: {{{}}}\njobs: [{{{}, algorithm: ring, protocol: simple}}]\n"
+        "nccl: {{channels: {}, buffer: 4MiB, launch_latency: 8.4us, slice_latency: 2.4us}}\n",
+        fabric, job, channels);
+  };
+  const auto tor = [&](const std::string& more) {
+    return ring("wiring: tor, servers: 32, oversubscription: 2",
+                "group: same-rank, size: 32MiB, rank_order: shuffled", 2) +
+           more;
+  };
+  const auto domain = [](int servers) {
+    return fmt::format(
+        "servers: {0}, gpus_per_server: 4, scale_up: {{servers: {0}, rate: 367GB/s, latency: 1us}}",
+        servers);
+  };
+  return {{"tor ring", {"roce", tor("")}},
+          {"rail ring", {"roce", ring("servers: 32", "group: same-rank, size: 256MiB", 2)}},
+          {"infiniband ring", {"infiniband", tor("routing: adaptive\n")}},
+          {"dcqcn ring", {"roce", tor("transport: {congestion_control: dcqcn}\n")}},
+          {"domain of 72", {"roce", ring(domain(18), "size: 4GiB", 16)}},
+          {"domain of 576", {"roce", ring(domain(144), "size: 1GiB", 2)}},
+          {"ring of 512", {"roce", ring("servers: 64", "size: 4MiB", 2)}}};
+}
+
 void write_inputs(const Scratch& folder) {
+  for (const auto& [name, work] : side_by_side()) {
+    folder.write(name + ".yaml", fmt::format("profile: [{}, ideal]\n{}", work.network, work.yaml));
+    folder.write(name + " then.yaml", fmt::format("profile: {}\n{}", work.network, work.yaml));
+  }
   folder.write("a.yaml", permutation_scenario(32, kFlowSize));
   folder.write("a-tenth.yaml", permutation_scenario(32, kFlowSize / 10));
   folder.write("a-small.yaml", permutation_scenario(32, 1_MiB));
@@ -97,6 +135,9 @@ std::map<std::string, Workload> all_workloads() {
   const auto run = [](const std::string& arguments) {
     return "fabricsim run -o out.h5 --json " + arguments;
   };
+  const auto on_ranks = [](int ranks, const std::string& command) {
+    return fmt::format(FABRICSIM_SOURCE_DIR "/tests/tools/mpirun -n {} {}", ranks, command);
+  };
   const auto set_up = [&](const std::string& file) {
     return Workload{.command = run(file + " --set time_limit=1ps"), .rounds = 1, .status = 3};
   };
@@ -108,7 +149,8 @@ std::map<std::string, Workload> all_workloads() {
   const auto yardstick = [](int spines) {
     return Workload{.command = fmt::format("windows 32 32 {} 4096 1", spines),
                     .peer = "YARDSTICK",
-                    .proof = fmt::format("data_hops {} ", kPermutationHops)};
+                    .proof = fmt::format("data_hops {} ", kPermutationHops),
+                    .prints_summary = false};
   };
   const std::string dcqcn = " --set transport.congestion_control=dcqcn";
   const std::string spray = " --set routing=spray";
@@ -128,7 +170,15 @@ std::map<std::string, Workload> all_workloads() {
                    "-seed 1 | grep -c ' finished at '",
         .rounds = 1,
         .peer = "HTSIM",
-        .proof = "1024\n"}},
+        .proof = "1024\n",
+        .prints_summary = false}},
+      {"batches",
+       {.command = "batches 8 32 16 16384 7168",
+        .peer = "BATCHES",
+        .proof = fmt::format("data_hops {} ", kPermutationHops),
+        .prints_summary = false}},
+      {"24k on two ranks", {on_ranks(2, run("24k.yaml")), 1}},
+      {"131k on four ranks", {on_ranks(4, run("131k.yaml")), 1}},
       {"b", {run("b.yaml")}},
       {"b on two threads", {run("b.yaml --threads 2")}},
       {"b in the yardstick", yardstick(16)},
@@ -167,6 +217,14 @@ std::map<std::string, Workload> all_workloads() {
   for (const std::string name : {"a", "b", "a with dcqcn", "a with spraying", "rails", "hall"}) {
     workloads[name + " by reference"] = {workloads.at(name).command + " --engine reference", 1};
   }
+  for (const auto& [name, work] : side_by_side()) {
+    const std::string cold = name == "dcqcn ring" ? " --set jobs.0.warmup=0" : "";
+    workloads[name] = {run(fmt::format("'{}.yaml'{}", name, cold))};
+    workloads[name + " on two threads"] = {workloads[name].command + " --threads 2"};
+    workloads[name + " in 0.1.0"] = {
+        .command = fmt::format("run -o then.h5 --json '{} then.yaml'", name),
+        .peer = "FIRST_RELEASE"};
+  }
   return workloads;
 }
 
@@ -192,11 +250,12 @@ Measurement run_once(const std::string& name, const Workload& workload, const Sc
                           .wall_seconds = wall.count(),
                           .peak_mib = run.peak_mib};
   if (measurement.timed_out) return measurement;
-  if (is_counted && run.status == kNotFound) return {.skipped = "valgrind is not installed"};
+  if (run.status == kNotFound && workload.peer == nullptr)
+    return {.skipped = is_counted ? "valgrind is not installed" : "mpirun is not installed"};
   if (run.status != workload.status || run.out.find(workload.proof) == std::string::npos) {
     throw std::runtime_error{fmt::format("'{}' did not do its work: {}{}", name, run.out, run.err)};
   }
-  if (workload.peer == nullptr) {
+  if (workload.prints_summary) {
     read_summary(nlohmann::json::parse(run.out), measurement);
   } else {
     measurement.hops = kPermutationHops;

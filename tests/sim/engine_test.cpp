@@ -19,13 +19,13 @@ Time draw(RandomStream& random, Time bound) {
 TEST(TimerQueue, PopsInTheOrderOfASortedSet) {
   RandomStream random = random_for(1);
   TimerQueue queue;
-  std::set<std::pair<Time, TimerQueue::Id>> expected;
+  std::set<std::pair<Time, TimerId>> expected;
   Time now = 1000_ms * 86'400;  // Beyond what a key can hold.
   queue.keep_up_with(now);
   for (int turn = 0; turn < 20'000; ++turn) {
     if (expected.empty() || random.below(100) < 50) {
       const std::pair timer{now + (draw(random, 100_ps) * (turn < 10'000 ? 1 : 100'000'000'000)),
-                            static_cast<TimerQueue::Id>(random.below(TimerQueue::kLastId + 1))};
+                            static_cast<TimerId>(random.below(std::numeric_limits<TimerId>::max() + 1))};
       if (expected.insert(timer).second) queue.push(timer.first, timer.second);
       continue;
     }
@@ -46,7 +46,7 @@ TEST(InboxSorter, SortsEverySizeAndKeyWidth) {
         arrival.key = static_cast<std::uint32_t>(random.below(1ULL << key_bits));
       }
       std::vector<std::uint32_t> keys;
-      for (const auto entry : sorter.sort<int>(inbox)) {
+      for (const auto entry : sorter.sort<int>(inbox, [](int /*packet*/) { return false; })) {
         keys.push_back(inbox[InboxSorter::position(entry)].key);
       }
       std::ranges::sort(inbox, {}, &Arrival<int>::key);
@@ -75,6 +75,23 @@ TEST(WindowPlan, OneShortLinkFormsAGroupAndLeavesTheWindowLong) {
   const WindowPlan plan = windows_for(circle(latencies));
   EXPECT_EQ(plan.window, 1_us);
   EXPECT_EQ(plan.groups, (std::vector<std::vector<UnitId>>{{7, 8}}));
+}
+
+TEST(DatedQueue, GivesItsContentsByTimeAndThenByRank) {
+  DatedQueue<std::uint64_t> queue;
+  std::set<std::pair<Time, std::uint64_t>> expected;
+  RandomStream random = random_for(1);
+  for (std::uint64_t rank = 5000; rank > 0; --rank) {
+    const Time time{static_cast<std::int64_t>(random.below(20))};
+    queue.push(time, rank, 3 * rank);
+    expected.emplace(time, rank);
+    while (!expected.empty() && (rank == 1 || random.below(5) < 2)) {
+      const auto [first, its_rank] = expected.extract(expected.begin()).value();
+      ASSERT_EQ(queue.first_time(), first);
+      ASSERT_EQ(queue.pop().content, 3 * its_rank);
+    }
+  }
+  EXPECT_EQ(queue.first_time(), kNever);
 }
 
 TEST(WindowPlan, EqualLinksAndControlEventsSetTheWindow) {

@@ -114,7 +114,7 @@ TEST(SeriesRecorder, DoublesItsBinsToStayWithinTheBudget) {
     reading.peak_queue = recorder.bin_end() == 2_us ? 9_B : 1_B;
     recorder.close_bin({&reading, 1});
   }
-  EXPECT_EQ(recorder.totals()[0].peak_queue, 9_B);
+  EXPECT_EQ(recorder.peak_queue(0), 9_B);
   const Series series = recorder.take_series();
   EXPECT_EQ(series.bin_width, 4_us);
   EXPECT_THAT(series.tx_bytes, ElementsAre(4, 4, 4, 4));

@@ -30,12 +30,14 @@ class SwitchBatch {
 
   // Returns when the first port that has more to send is free, or kNever.
   Time run(bool has_overtakers) {
+    for (std::size_t index = 0; index < kPortsAhead; ++index) prefetch_queue(index);
     const Router router = switch_.router_;
     scratch_.lanes.fill(switch_.ports_.size(), batch_.arrivals,
                         [&](const Packet& packet) { return router.port_for(packet); });
     Time next = kNever;
     for (std::size_t index = 0; index < switch_.ports_.size(); ++index) {
       const auto id = static_cast<PortId>(index);
+      prefetch_queue(index + kPortsAhead);
       Port& port = switch_.ports_[id];
       Transmitter& transmitter = port.link.transmitter;
       if (scratch_.lanes.is_empty(id) && !transmitter.awaited()) continue;
@@ -60,6 +62,9 @@ class SwitchBatch {
  private:
   using Port = SwitchPort<Features>;
   using Entry = Lanes::Entry;
+
+  static constexpr std::size_t kPortsAhead = 2;
+  static constexpr std::uint32_t kUsualPacketsInWindow = 12;
 
   // A packet that has left its port, and may be marked.
   struct Undecided {
@@ -95,6 +100,20 @@ class SwitchBatch {
   }
   [[nodiscard]] bool is_overtaker(const Packet& packet) const {
     return overtakes<Features>(packet.label, switch_.ack_class_);
+  }
+
+  // Prefetches both ends of a port's queue, and a port that comes later still.
+  void prefetch_queue(std::size_t index) const {
+    if (index >= switch_.ports_.size()) return;
+    prefetch(&switch_.ports_[index], 2 * kPortsAhead * sizeof(Port) / kCacheLine);
+    prefetch(&switch_.ports_[index], 1 + (2 * kPortsAhead * sizeof(Port) / kCacheLine));
+    const auto& queue = switch_.ports_[index].queue(0).packets;
+    if (queue.empty()) return;
+    for (std::uint32_t place = 0; place <= kUsualPacketsInWindow;
+         place += kCacheLine / sizeof(queue[0])) {
+      queue.prefetch_at(place);
+      queue.prefetch_at(queue.size() + place);
+    }
   }
 
   static void pass(Burst<Outbox>& burst, Time now, const Packet& packet) {

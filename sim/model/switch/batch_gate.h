@@ -49,8 +49,8 @@ class BatchGate {
       most_held_ = admission.most_held();
       gained_ = {};
       // The next count must not cost more than the batches until then save.
-      if (!has_room_for(1 +
-                        (admission.held().count() / std::max(arriving, largest_frame_).count())))
+      if (!has_room_for(1 + (admission.held().count() / std::max(arriving, largest_frame_).count() /
+                             kCountsPerSaving)))
         return std::nullopt;
     }
     bool has_pause = false;
@@ -75,6 +75,9 @@ class BatchGate {
   }
 
  private:
+  // So many packets can be counted in the time that a batch saves on one.
+  static constexpr std::int64_t kCountsPerSaving = 6;
+
   template <class Features>
   [[gnu::noinline]] void recount(std::span<SwitchPort<Features>> ports,
                                  Admission<Features>& admission) const {

@@ -154,13 +154,14 @@ class alignas(kCacheLine) Switch {
   // A window with many arrivals needs nearly every port, so this prefetches them all.
   void expect(std::size_t arrivals) const {
     if (arrivals < ports_.size()) return;
-    if (!gate_.is_open()) admission_.prefetch_accounts();
+    // A batch fetches each port and queue shortly before its turn.
+    if (gate_.is_open()) return prefetch_bytes(ports_.data(), 6 * sizeof(Port));
+    admission_.prefetch_accounts();
     for (const Port& port : ports_) {
       prefetch(&port);
       for (TrafficClass each = 0; each < (Features::kClasses ? classes_ : TrafficClass{1});
            ++each) {
-        const auto& packets = port.queue(each).packets;
-        if (!gate_.is_open() || !packets.empty()) packets.prefetch_ends();
+        port.queue(each).packets.prefetch_ends();
       }
     }
   }
