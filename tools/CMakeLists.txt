@@ -76,7 +76,7 @@ target_link_libraries(fabricsim_tools
   PUBLIC fabricsim_scenarios Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog
   PRIVATE hdf5::hdf5 hdf5::hdf5_hl fabricsim_page)
 if(MPI_FOUND)
-  target_sources(fabricsim_tools PRIVATE ranks/mpi_world.cpp)
+  target_sources(fabricsim_tools PRIVATE ranks/heartbeat.cpp ranks/mpi_world.cpp)
   target_compile_definitions(fabricsim_tools PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(fabricsim_tools PRIVATE MPI::MPI_C)
 else()

@@ -24,8 +24,9 @@ TEST(TimerQueue, PopsInTheOrderOfASortedSet) {
   queue.keep_up_with(now);
   for (int turn = 0; turn < 20'000; ++turn) {
     if (expected.empty() || random.below(100) < 50) {
-      const std::pair timer{now + (draw(random, 100_ps) * (turn < 10'000 ? 1 : 100'000'000'000)),
-                            static_cast<TimerId>(random.below(std::numeric_limits<TimerId>::max() + 1))};
+      const std::pair timer{
+          now + (draw(random, 100_ps) * (turn < 10'000 ? 1 : 100'000'000'000)),
+          static_cast<TimerId>(random.below(std::numeric_limits<TimerId>::max() + 1))};
       if (expected.insert(timer).second) queue.push(timer.first, timer.second);
       continue;
     }

@@ -49,7 +49,7 @@ TEST_F(Mpi, RanksGiveTheFileAndTheSummaryOfOneProcess) {
     EXPECT_EQ(output(mpirun("-n " + ranks +
                             " --bind-to none fabricsim run a.yaml --threads 2 -o many.h5")),
               summary);
-    EXPECT_EQ(output("h5diff one.h5 many.h5"), "");
+    EXPECT_EQ(output("cmp one.h5 many.h5"), "");
   }
 }
 
@@ -91,7 +91,7 @@ TEST_F(Mpi, SlurmStartsTheRanksOfARunAndOfASweep) {
   ASSERT_EQ(finished.status, 0) << finished.err;
   EXPECT_EQ(output("fabricsim run a.yaml -o one.h5"), read("many.txt"));
   std::ignore = output("fabricsim sweep a.yaml --seeds 2 -o here");
-  EXPECT_EQ(output("h5diff one.h5 many.h5 && cmp here/study.h5 there/study.h5"), "");
+  EXPECT_EQ(output("cmp one.h5 many.h5 && cmp here/study.h5 there/study.h5"), "");
 }
 
 TEST_F(Mpi, UnderSlurmARankThatIsKilledEndsAll) {
@@ -101,7 +101,9 @@ TEST_F(Mpi, UnderSlurmARankThatIsKilledEndsAll) {
     wait $! || echo "status $?"
   )");
   if (finished.status == 77) GTEST_SKIP() << "Slurm cannot be started here: " << finished.err;
-  EXPECT_THAT(finished.out, HasSubstr("status 137"));
+  EXPECT_THAT(finished.out,
+              ::testing::AllOf(HasSubstr("status"), ::testing::Not(HasSubstr("status 124"))));
+  EXPECT_THAT(finished.err, HasSubstr("rank 1 has not been heard from"));
   EXPECT_THAT(finished.err, HasSubstr("task 1: Killed"));
   EXPECT_EQ(output("find . -name '*.h5*'"), "");
 }

@@ -91,7 +91,7 @@ Status spread_over_ranks(const std::function<Status(Followers&)>& lead,
   try {
     if (std::cmp_greater(launch.ranks, sim::Ranks::kMost))
       throw InputError{fmt::format("a run may have at most {} ranks", sim::Ranks::kMost)};
-    world = join_world();
+    world = join_world(launch.is_by_srun);
     if (std::cmp_not_equal(world->count(), launch.ranks)) {
       throw InputError{
           fmt::format("{} ranks were started, and MPI finds {}; use the mpirun of the MPI that "

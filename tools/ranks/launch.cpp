@@ -1,8 +1,6 @@
 #include "tools/ranks/launch.h"
 
 #include <cstdlib>
-#include <initializer_list>
-#include <utility>
 
 namespace fabricsim::tools {
 
@@ -11,15 +9,21 @@ Launch launch_of_this_process() {
     const char* const text = std::getenv(name);
     return text == nullptr ? 0 : std::atoll(text);
   };
-  // Open MPI's mpirun sets the first two. MPICH's, Intel's and `srun --mpi=pmi2` set the others.
-  for (const auto& [size, rank] :
-       {std::pair{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"}, {"PMI_SIZE", "PMI_RANK"}}) {
-    if (number(size) > 0) return {.ranks = number(size), .rank = number(rank), .offers_mpi = true};
+  const bool is_in_step = number("SLURM_STEP_NUM_TASKS") > 0;
+  // Open MPI's mpirun.
+  if (const std::int64_t ranks = number("OMPI_COMM_WORLD_SIZE"); ranks > 0) {
+    return {.ranks = ranks, .rank = number("OMPI_COMM_WORLD_RANK"), .offers_mpi = true};
   }
-  if (number("SLURM_STEP_NUM_TASKS") == 0) return {};
+  // MPICH's and Intel's, and `srun --mpi=pmi2`.
+  if (const std::int64_t ranks = number("PMI_SIZE"); ranks > 0) {
+    return {
+        .ranks = ranks, .rank = number("PMI_RANK"), .offers_mpi = true, .is_by_srun = is_in_step};
+  }
+  if (!is_in_step) return {};
   return {.ranks = number("SLURM_STEP_NUM_TASKS"),
           .rank = number("SLURM_PROCID"),
-          .offers_mpi = std::getenv("PMIX_RANK") != nullptr};
+          .offers_mpi = std::getenv("PMIX_RANK") != nullptr,
+          .is_by_srun = true};
 }
 
 }  // namespace fabricsim::tools

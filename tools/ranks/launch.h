@@ -11,6 +11,8 @@ struct Launch {
   std::int64_t rank = 0;
   // If not, srun has started several tasks without a way for MPI to find the others.
   bool offers_mpi = false;
+  // Unlike mpirun, srun by default lets the other tasks go on when one has died.
+  bool is_by_srun = false;
 };
 
 Launch launch_of_this_process();

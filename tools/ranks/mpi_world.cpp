@@ -6,10 +6,12 @@
 #include <cstdlib>
 #include <limits>
 #include <list>
+#include <optional>
 #include <stdexcept>
 #include <thread>
 #include <utility>
 
+#include "tools/ranks/heartbeat.h"
 #include "tools/ranks/world.h"
 
 namespace fabricsim::tools {
@@ -18,16 +20,19 @@ namespace {
 
 class MpiWorld final : public World {
  public:
-  MpiWorld() {
+  explicit MpiWorld(bool watches_others) {
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, watches_others ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+                    &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &self_);
     MPI_Comm_size(MPI_COMM_WORLD, &count_);
+    if (watches_others && provided == MPI_THREAD_MULTIPLE) heartbeat_.emplace(self_, count_);
   }
   MpiWorld(const MpiWorld&) = delete;
   MpiWorld& operator=(const MpiWorld&) = delete;
   ~MpiWorld() override {
     for (Sending& each : sending_) MPI_Wait(&each.request, MPI_STATUS_IGNORE);
+    heartbeat_.reset();
     MPI_Finalize();
   }
 
@@ -85,12 +90,15 @@ class MpiWorld final : public World {
   int self_ = 0;
   int count_ = 1;
   std::list<Sending> sending_;
+  std::optional<Heartbeat> heartbeat_;
 };
 
 }  // namespace
 
 bool has_mpi() { return true; }
 
-std::unique_ptr<World> join_world() { return std::make_unique<MpiWorld>(); }
+std::unique_ptr<World> join_world(bool watches_others) {
+  return std::make_unique<MpiWorld>(watches_others);
+}
 
 }  // namespace fabricsim::tools

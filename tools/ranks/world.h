@@ -16,7 +16,8 @@ class World : public sim::Ranks {
 };
 
 bool has_mpi();
-// May be called once. Throws InputError in a build without MPI.
-std::unique_ptr<World> join_world();
+// May be called once. Throws InputError in a build without MPI. With `watches_others`, a rank
+// that dies makes the others abort.
+std::unique_ptr<World> join_world(bool watches_others);
 
 }  // namespace fabricsim::tools
