@@ -42,8 +42,8 @@ concept Outbox = requires(T& outbox, Time time, TimerId timer, UnitId unit, Inle
 //   expect(arrival_count)             called just before it runs a window
 //
 // A unit that runs a window alone may also spare the executor some events. Its state at the end of
-// the window, and all that it has sent, must be as if they had run. None of them may be the last
-// event of the run.
+// the window, and all that it has sent, must be as if they had run, and so must the time of its
+// next event, which decides when ports are read. None of them may be the last event of the run.
 //   absorb(packet)                    returns true if it has dealt with a packet whose time and
 //                                     order do not matter, in place of on_arrival()
 //   run_batch(outbox, batch)          runs all timers and arrivals of the window in any order, or

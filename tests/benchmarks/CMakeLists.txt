@@ -1,8 +1,11 @@
+add_custom_target(benchmarks)
+
 function(fabricsim_benchmark name)
-  add_executable(${name} ${ARGN})
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
   fabricsim_settings(${name})
   target_link_libraries(${name} PRIVATE test_support nlohmann_json::nlohmann_json)
   add_dependencies(${name} fabricsim)
+  add_dependencies(benchmarks ${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 

@@ -50,7 +50,7 @@ TEST_F(Slurm, ThePrintedScriptKeepsTextAsTextAndSharesOutTheMissingRuns) {
 // This sbatch stands for a site whose MaxSubmitJobs the array has just filled.
 TEST_F(Slurm, SaysThatTheArrayRunsThoughTheMergeIsRefused) {
   write("sbatch", "#!/bin/sh\ncase $* in *--dependency*) exit 1 ;; *) echo 71 ;; esac\n");
-  expect_failure("chmod +x sbatch && PATH=$PWD:$PATH bash sweep -o x --slurm --array-limit 3", 1,
+  expect_failure("chmod +x sbatch && PATH=$PWD:$PATH bash sweep -o x --slurm --array-limit 9", 1,
                  "sbatch has refused the merge job, but the runs are submitted, as job array 71");
 }
 

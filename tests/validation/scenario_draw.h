@@ -250,15 +250,20 @@ inline std::vector<Time> sampled_times(const sim::Results& results) {
   return times;
 }
 
-// Runs the draw under the reference executor, on several threads, and on two to four ranks.
+// Runs the draw on several threads, or on two to four ranks. Every window wakes every thread, so
+// only a short run has both.
+inline scenarios::Outcome run_side_by_side(const Draw& draw, Time length) {
+  const std::size_t ranks = between(1, 4);
+  if (ranks == 1) return draw.run(sim::Execution::forced(between(2, 5)));
+  const sim::Execution each = length < 200_us ? sim::Execution::forced(2) : sim::Execution{};
+  return execute_on_ranks(make_plan(scenario(draw.yaml, draw.sets)), ranks, each);
+}
+
 inline void assert_executors_agree(const Draw& draw, const sim::Results& fast) {
-  const scenarios::Outcome on_threads = draw.run(sim::Execution::forced(between(2, 5)));
-  const std::size_t ranks = between(2, 4);
-  const scenarios::Outcome on_ranks = execute_on_ranks(
-      make_plan(scenario(draw.yaml, draw.sets)), ranks, sim::Execution::forced(between(1, 2)));
-  RC_ASSERT(first_difference(on_threads, on_ranks).empty());
-  for (const sim::Results& other :
-       {draw.run(sim::Engine::reference).results, on_threads.results, on_ranks.results}) {
+  const scenarios::Outcome reference = draw.run(sim::Engine::reference);
+  const scenarios::Outcome shared = run_side_by_side(draw, fast.end);
+  RC_ASSERT(first_difference(reference, shared) == std::string{});
+  for (const sim::Results& other : {reference.results, shared.results}) {
     RC_ASSERT(digest(fast) == digest(other));
     RC_ASSERT(fast.failure == other.failure);
     RC_ASSERT(fast.totals.timeout_wait == other.totals.timeout_wait);

@@ -110,7 +110,7 @@ class alignas(kCacheLine) NicPort {
       payload += segment.size - transport.header;
     };
     // A pause may have come since the port last sent.
-    while (burst.free_at() <= now && (is_coasting_ = can_send())) {
+    while (burst.free_at() <= now && can_send()) {
       if (!replies.empty()) {
         const Packet& reply = replies.take();
         burst.send(burst.free_at(), reply, reply.size(), Unamended{});
@@ -131,6 +131,7 @@ class alignas(kCacheLine) NicPort {
       send(senders[slot].header, senders[slot].unsent.cut(transport));
       if (senders[slot].unsent.has_data()) turns.push(slot);
     }
+    is_coasting_ = can_send();
     link.transmitter.set_awaited(is_coasting_);
     return payload;
   }

@@ -47,12 +47,13 @@ class SwitchBatch {
           switch_.activity_.add(
               {.pending = -std::ssize(entries), .last_end = time_of(entries.back())});
       }
+      const bool keeps_timer = transmitter.awaited() && transmitter.free_at() >= batch_.end;
       if (is_fifo(id, entries, has_overtakers)) {
         run_fifo(port, entries);
       } else {
         run_in_order(id, entries);
       }
-      transmitter.set_awaited(port.can_send());
+      transmitter.set_awaited(keeps_timer || port.can_send());
       if (transmitter.awaited()) next = std::min(next, transmitter.free_at());
     }
     if constexpr (Features::kMarking) draw_marks();
