@@ -25,6 +25,7 @@ struct Observation {
   double ratio = 1;                 // The transfer's time, over that by fair sharing alone.
   bool is_typical = true;           // If not, no transfer takes after it.
   bool is_of_whole_step = false;
+  double worth = 1;          // See Scene::worth.
   double extrapolation = 0;  // The share by which `factor` is below that of the shortened transfer.
 };
 

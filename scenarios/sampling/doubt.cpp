@@ -136,10 +136,10 @@ void Doubt::judge(const Class& key, Entry& entry) const {
     entry.bias += kBiasIfNothingHoldsBack;
   }
 
-  std::map<std::uint32_t, Moments> by_sample;
+  std::map<std::pair<std::uint32_t, double>, Moments> by_sample;  // With its worth.
   Moments extrapolation;
   for (const Observation* seen : observations) {
-    by_sample[seen->sample].add(seen->ratio * (1 - seen->extrapolation), seen->work);
+    by_sample[{seen->sample, seen->worth}].add(seen->ratio * (1 - seen->extrapolation), seen->work);
     extrapolation.add(std::abs(seen->extrapolation), 1);
   }
   if (by_sample.empty()) {
@@ -154,8 +154,8 @@ void Doubt::judge(const Class& key, Entry& entry) const {
   Moments means;
   double within = 0;
   for (const auto& [sample, moments] : by_sample) {
-    means.add(moments.mean(), 1);
-    within += moments.variance();
+    means.add(moments.mean(), sample.second);
+    within += moments.variance() * sample.second;
   }
   entry.samples = means.weight;
   // One imagined sample stands beside the real ones, so that a single one is not taken as certain.

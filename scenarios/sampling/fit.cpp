@@ -152,7 +152,8 @@ class SceneFit {
             .ratio = std::max(1.0, (entry.finish + tail - entry.start).real()) /
                      std::max(1.0, (entry.shared_finish + tail - entry.start).real()),
             .is_typical = is_typical(item, crowding),
-            .is_of_whole_step = scene_.is_whole_step && item.work == 1};
+            .is_of_whole_step = scene_.is_whole_step && item.work == 1,
+            .worth = scene_.worth};
   }
 
   [[nodiscard]] double most_factor(const Observation& seen) const {
@@ -240,18 +241,23 @@ void scale_to_whole(const TransferModel& model, std::span<const SceneRun> runs,
 void keep_longest(const TransferModel& model, std::span<const SceneRun> runs,
                   std::span<Observation> observations) {
   constexpr double kLeastShareOfLongest = 0.45;
-  const auto work_of = [&](const Observation& seen) {
-    return runs[seen.sample].scene->items[seen.item].work;
+  // Writes that run side by side get unlike shares done, so their scene's length stands for theirs.
+  const auto length_of = [&](const Observation& seen) {
+    const Scene& scene = *runs[seen.sample].scene;
+    return model.operations[seen.operation].is_write() ? scene.sample_ps
+                                                       : scene.items[seen.item].work;
   };
   const auto key_of = [&](const Observation& seen) {
     return std::pair{model.operations[seen.operation].family, seen.situation};
   };
   std::map<std::pair<std::uint32_t, Situation>, double> longest;
   for (const Observation& seen : observations) {
-    if (seen.is_typical) longest[key_of(seen)] = std::max(longest[key_of(seen)], work_of(seen));
+    if (seen.is_typical) longest[key_of(seen)] = std::max(longest[key_of(seen)], length_of(seen));
   }
   for (Observation& seen : observations) {
-    if (work_of(seen) < kLeastShareOfLongest * longest[key_of(seen)]) seen.is_typical = false;
+    const bool is_cut = runs[seen.sample].scene->items[seen.item].work < 1;
+    if (is_cut && length_of(seen) < kLeastShareOfLongest * longest[key_of(seen)])
+      seen.is_typical = false;
   }
 }
 

@@ -54,6 +54,8 @@ struct Scene {
   double sample_ps = 0;  // See SceneLimits.
   // If so, it only shows how the scene before it would differ if that were shorter.
   bool is_half = false;
+  double worth =
+      1;  // For how many scenes of the usual length it counts in the estimate of the error.
   Situation situation{};  // What the focus met in the run.
   Time start{};
   double cpu_seconds = 0;

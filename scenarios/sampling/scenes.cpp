@@ -494,11 +494,13 @@ std::optional<Scene> longer_scene(const TransferModel& model, const Timeline& ti
   const double growth = kNearlyWhole * cpu_seconds / shorter.cpu_seconds;
   if (growth < kLeastGrowth) return std::nullopt;
   const double sample_ps = growth * shorter.sample_ps;
-  return scene_around(model, timeline, focus,
-                      {.sample_ps = sample_ps,
-                       .least_sample_ps = shorter.sample_ps,
-                       .cpu_seconds = cpu_seconds,
-                       .margin_ps = shorter.sample_ps});
+  Scene scene = scene_around(model, timeline, focus,
+                             {.sample_ps = sample_ps,
+                              .least_sample_ps = shorter.sample_ps,
+                              .cpu_seconds = cpu_seconds,
+                              .margin_ps = shorter.sample_ps});
+  scene.worth = std::max(1.0, scene.sample_ps / shorter.sample_ps);
+  return scene;
 }
 
 Scene scene_of_change(const TransferModel& model, const Timeline& timeline, std::size_t phase,
