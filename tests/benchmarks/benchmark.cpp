@@ -17,7 +17,7 @@ namespace {
 constexpr double kInstructionsOfA = 1364;
 constexpr double kInstructionsOfDcqcn = 1872;
 constexpr double kInstructionsOfSpraying = 1857;
-constexpr double kInstructionsOfRails = 1109;
+constexpr double kInstructionsOfRails = 907;
 constexpr double kMostGrowth = 1.03;
 
 // A figure, from a workload's measurement and that of the one it is compared with.

@@ -124,12 +124,12 @@ CommandLine run_options() {
   return line;
 }
 
-Status lead_run(const Arguments& arguments, Followers& followers) {
+Status lead_run(const Arguments& arguments, sim::Ranks* ranks) {
   CommandLine line = run_options();
   if (!line.parse(arguments)) return Status::done;
 
   const sim::Execution execution = line.execution();
-  if (followers.ranks() != nullptr) check_for_ranks(line);
+  if (ranks != nullptr) check_for_ranks(line);
   scenarios::Plan plan = make_plan(scenarios::read_scenario(line.scenario_document()));
   const scenarios::Scenario& scenario = *plan.scenario;  // The outcome keeps it too.
   log_notes(*plan.networks);
@@ -139,9 +139,8 @@ Status lead_run(const Arguments& arguments, Followers& followers) {
     return dry_run(scenario, preview(plan, !line.has("no-alone")), line.has("json"));
   }
 
-  const scenarios::Outcome outcome =
-      run_plan(plan, execution, followers.ranks(), !line.has("no-alone"));
-  followers.dismiss();
+  const scenarios::Outcome outcome = run_plan(plan, execution, ranks, !line.has("no-alone"));
+
   plan = {};  // Its memory is then free for the file.
   if (line.has("output")) {
     write_result_file(place_for(outcome.results, line.text("output")), tables_of(outcome));
@@ -160,7 +159,7 @@ Status lead_run(const Arguments& arguments, Followers& followers) {
 }  // namespace
 
 Status run_command(const Arguments& arguments) {
-  return spread_over_ranks([&](Followers& followers) { return lead_run(arguments, followers); },
+  return spread_over_ranks([&](sim::Ranks* ranks) { return lead_run(arguments, ranks); },
                            [&] {
                              CommandLine line = run_options();
                              line.parse_without_help(arguments);

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <exception>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "scenarios/run/on_ranks.h"
 #include "sim/base/input_error.h"
 #include "tools/ranks/launch.h"
+#include "tools/ranks/world.h"
 
 namespace fabricsim::tools {
 
@@ -37,30 +39,25 @@ Status follow(World& world, const scenarios::FollowerSetup& setup) {
   return Status::done;
 }
 
-Status lead_world(Followers& followers, const std::function<Status(Followers&)>& lead) {
+Status lead_world(World& world, const Lead& lead) {
   // Input is refused only between simulations, while the others wait for the next.
   try {
-    const Status status = lead(followers);
-    followers.dismiss();
+    const Status status = lead(&world);
+    scenarios::dismiss_followers(world);
     return status;
   } catch (const InputError&) {
-    followers.dismiss();
+    scenarios::dismiss_followers(world);
     throw;
   } catch (const scenarios::WillNotFit&) {
-    followers.dismiss();
+    scenarios::dismiss_followers(world);
     throw;
   } catch (const std::exception& error) {
-    if (followers.ranks() != nullptr) end_all_ranks(*followers.ranks(), error);
+    end_all_ranks(world, error);
     throw;
   }
 }
 
 }  // namespace
-
-void Followers::dismiss() {
-  if (world_) scenarios::dismiss_followers(*world_);
-  world_.reset();
-}
 
 void check_for_ranks(const CommandLine& line) {
   const sim::Execution execution = line.execution();
@@ -74,8 +71,7 @@ void check_for_ranks(const CommandLine& line) {
   }
 }
 
-Status spread_over_ranks(const std::function<Status(Followers&)>& lead,
-                         const scenarios::FollowerSetup& follower) {
+Status spread_over_ranks(const Lead& lead, const scenarios::FollowerSetup& follower) {
   const Launch launch = launch_of_this_process();
   if (launch.ranks == 1 || !launch.offers_mpi) {
     if (launch.ranks > 1 && launch.rank == 0) {
@@ -84,8 +80,7 @@ Status spread_over_ranks(const std::function<Status(Followers&)>& lead,
           "--mpi=pmix",
           launch.ranks);
     }
-    Followers none;
-    return lead(none);
+    return lead(nullptr);
   }
   std::unique_ptr<World> world;
   try {
@@ -102,9 +97,7 @@ Status spread_over_ranks(const std::function<Status(Followers&)>& lead,
     if (launch.rank == 0) throw;
     return Status::done;  // Any other status could end rank 0 before it has said why.
   }
-  if (!world->leads()) return follow(*world, follower);
-  Followers followers{std::move(world)};
-  return lead_world(followers, lead);
+  return world->leads() ? lead_world(*world, lead) : follow(*world, follower);
 }
 
 }  // namespace fabricsim::tools

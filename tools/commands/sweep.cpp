@@ -6,10 +6,12 @@
 #include <set>
 
 #include "sim/base/format.h"
+#include "sim/base/input_error.h"
 #include "sim/base/text_file.h"
 #include "tools/commands/spread.h"
 #include "tools/commands/study_options.h"
 #include "tools/commands/sweep_slurm.h"
+#include "tools/ranks/launch.h"
 #include "tools/study/study_file.h"
 #include "tools/summary/comparison_formats.h"
 #include "tools/summary/preview_summary.h"
@@ -182,14 +184,14 @@ Status run_on_ranks(const CommandLine& line) {
     if (runs.size() > 1) line.refuse("with --nodes, --index takes one run");
     return runs.front();
   };
-  const auto lead = [&](Followers& followers) {
-    if (followers.ranks() == nullptr)
+  const auto lead = [&](sim::Ranks* ranks) {
+    if (ranks == nullptr)
       line.refuse("--nodes with --index needs ranks: start it with mpirun, or srun --mpi=pmix");
     check_for_ranks(line);
     const SweepPlan plan = read_plan(line);
     const std::vector runs{run_of(plan)};
     Batch batch = make_batch(plan, line);
-    batch.spread_over(*followers.ranks());
+    batch.spread_over(*ranks);
     check_points(batch, runs, line);
     batch.make_folder();
     batch.complete(runs);
@@ -207,8 +209,15 @@ Status run_on_ranks(const CommandLine& line) {
 
 Status sweep_command(const Arguments& arguments) {
   CommandLine line = sweep_options();
-  if (!line.parse(arguments)) return Status::done;
-  check_one_action(line);
+  try {
+    if (!line.parse(arguments)) return Status::done;
+    check_one_action(line);
+  } catch (const InputError&) {
+    // Of the ranks of one run, the first says what is wrong.
+    if (launch_of_this_process().rank > 0 && std::ranges::count(arguments, "--nodes") > 0)
+      return Status::done;
+    throw;
+  }
   if (line.has("nodes") && line.has("index")) return run_on_ranks(line);
   const ComparisonOptions options = read_comparison_options(line);
   const Format format = read_format(line);

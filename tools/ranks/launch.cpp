@@ -1,5 +1,7 @@
 #include "tools/ranks/launch.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 namespace fabricsim::tools {
@@ -10,6 +12,9 @@ Launch launch_of_this_process() {
     return text == nullptr ? 0 : std::atoll(text);
   };
   const bool is_in_step = number("SLURM_STEP_NUM_TASKS") > 0;
+  // A shell under `srun --pty` has the variables of a step whose other tasks never run this
+  // program.
+  if (number("FABRICSIM_ALONE") != 0 || (is_in_step && isatty(STDIN_FILENO) != 0)) return {};
   // Open MPI's mpirun.
   if (const std::int64_t ranks = number("OMPI_COMM_WORLD_SIZE"); ranks > 0) {
     return {.ranks = ranks, .rank = number("OMPI_COMM_WORLD_RANK"), .offers_mpi = true};

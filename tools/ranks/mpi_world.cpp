@@ -1,5 +1,6 @@
 // MPI ends all ranks if one of its calls fails, so none of their results is checked.
 #include <mpi.h>
+#include <spdlog/spdlog.h>
 
 #include <chrono>
 #include <cstdint>
@@ -26,7 +27,13 @@ class MpiWorld final : public World {
                     &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &self_);
     MPI_Comm_size(MPI_COMM_WORLD, &count_);
-    if (watches_others && provided == MPI_THREAD_MULTIPLE) heartbeat_.emplace(self_, count_);
+    if (watches_others && provided == MPI_THREAD_MULTIPLE) {
+      heartbeat_.emplace(self_, count_);
+    } else if (watches_others && self_ == 0) {
+      spdlog::warn(
+          "this MPI cannot be called from two threads, so a rank that dies goes unnoticed; give "
+          "srun --kill-on-bad-exit=1");
+    }
   }
   MpiWorld(const MpiWorld&) = delete;
   MpiWorld& operator=(const MpiWorld&) = delete;

@@ -2,7 +2,8 @@
 // accounts of the buffer.
 //
 // That gives the same result as event by event if the ports cannot affect each other within the
-// window: no route depends on a queue, and no PAUSE frame comes or can become due.
+// window: no route depends on a queue, and no PAUSE frame comes or can become due. A network with
+// Subnet::has_independent_ports() cannot deadlock either, so no event of a batch is the run's last.
 #pragma once
 
 #include <algorithm>
@@ -217,14 +218,18 @@ class SwitchBatch {
       scratch_.undecided.push_back(
           {now, id, port.queued(), burst.occupy(now, packet.size()), packet});
     };
+    const auto overtake = [&](Time now, const Packet& packet) {
+      count_sent(1);
+      port.unreleased_bytes = 0;  // The packet before it has left.
+      pass(burst, now, packet);
+    };
     const auto catch_up = [&](Time now) {
       while (burst.free_at() <= now && port.can_send()) {
         if (port.overtakers.empty()) {
           const auto& [packet, ingress] = port.dequeue(0);
           send(burst.free_at(), packet, ingress);
         } else {
-          count_sent(1);
-          pass(burst, burst.free_at(), port.overtakers.take());
+          overtake(burst.free_at(), port.overtakers.take());
         }
       }
     };
@@ -238,8 +243,7 @@ class SwitchBatch {
       } else if (burst.free_at() > now) {
         port.overtakers.push(packet);
       } else {
-        count_sent(1);
-        pass(burst, now, packet);
+        overtake(now, packet);
       }
     }
     catch_up(batch_.end - 1_ps);
