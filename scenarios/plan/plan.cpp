@@ -189,16 +189,18 @@ Plan with_steps(Plan plan, std::int64_t steps) {
 
 Plan with_lasting_faults(Plan plan) {
   plan.cut.has_only_lasting_faults = true;
-  for (std::size_t i = 0; i < plan.subnets.size(); ++i)
+  for (std::size_t i = 0; i < plan.subnets.size(); ++i) {
     plan.subnets[i].faults = plan.lasting_faults[i];
+  }
   return plan;
 }
 
 Plan with_cut(Plan whole, const PlanCut& cut) {
   if (cut.jobs) {
     std::vector<std::size_t> index_at(whole.scenario->jobs.size());
-    for (std::size_t index = 0; index < whole.jobs.size(); ++index)
+    for (std::size_t index = 0; index < whole.jobs.size(); ++index) {
       index_at[whole.jobs[index].position] = index;
+    }
     std::vector<std::size_t> jobs;
     for (const std::size_t position : *cut.jobs) jobs.push_back(index_at[position]);
     whole = with_only_jobs(whole, jobs);

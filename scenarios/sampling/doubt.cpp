@@ -43,6 +43,11 @@ constexpr double kLeastGain = 0.0007;
 constexpr double kWorthOfCause = 0.03;
 constexpr std::size_t kMostOffPaths = 64;
 
+// A whole step shows a correction more surely than a part of one.
+double spread_per_correction(bool has_whole_steps) {
+  return has_whole_steps ? kSpreadPerCorrectionOfWholeStep : kSpreadPerCorrection;
+}
+
 struct Moments {
   double weight = 0;
   double sum = 0;
@@ -158,10 +163,10 @@ void Doubt::judge(const Class& key, Entry& entry) const {
     within += moments.variance() * sample.second;
   }
   entry.samples = means.weight;
+  const double per_correction = spread_per_correction(has_whole_steps);
   // One imagined sample stands beside the real ones, so that a single one is not taken as certain.
   const double prior = (is_erratic ? kLeastSpreadIfErratic : kLeastSpread) +
-                       ((has_whole_steps ? kSpreadPerCorrectionOfWholeStep : kSpreadPerCorrection) *
-                        std::abs(1 - (1 / means.mean())));
+                       (per_correction * std::abs(1 - (1 / means.mean())));
   const double spread = means.variance() / (means.mean() * means.mean());
   entry.between_samples = std::sqrt(((prior * prior) + (spread * means.weight)) / means.weight);
   entry.between_operations = std::sqrt(within / means.weight) / means.mean();

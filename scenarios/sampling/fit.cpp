@@ -256,8 +256,9 @@ void keep_longest(const TransferModel& model, std::span<const SceneRun> runs,
   }
   for (Observation& seen : observations) {
     const bool is_cut = runs[seen.sample].scene->items[seen.item].work < 1;
-    if (is_cut && length_of(seen) < kLeastShareOfLongest * longest[key_of(seen)])
+    if (is_cut && length_of(seen) < kLeastShareOfLongest * longest[key_of(seen)]) {
       seen.is_typical = false;
+    }
   }
 }
 

@@ -95,8 +95,9 @@ std::vector<Scene> scenes_alone(const Operations& operations, OperationId id, do
   // Scenes shorten it even so, and must know which part of its time does not shrink.
   if (!operation.is_write() && sample_ps / operation.least_ps < kLargestShare) {
     Scene small = scene_alone(operations, id, sample_ps / operation.least_ps);
-    if (small.items.front().work < kLargestShare)
+    if (small.items.front().work < kLargestShare) {
       return {std::move(small), scene_alone(operations, id, 1)};
+    }
   }
   return {scene_alone(operations, id, 1)};
 }

@@ -62,8 +62,9 @@ class MessageReader {
  private:
   template <class T>
   std::span<const T> items(std::size_t count) {
-    if (count > rest_.size() / sizeof(T))
+    if (count > rest_.size() / sizeof(T)) {
       throw std::runtime_error{"a message from another rank is cut short"};
+    }
     const std::span found{reinterpret_cast<const T*>(rest_.data()), count};
     rest_ = rest_.subspan(found.size_bytes() + (-found.size_bytes() % kMessageAlignment));
     return found;

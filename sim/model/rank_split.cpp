@@ -33,8 +33,9 @@ std::vector<Load> loads_of(const Subnet& subnet) {
   const Network& network = subnet.network;
   std::vector<bool> is_used(network.server_count);
   for (const ConnectionPlan& route : subnet.plan.connections) {
-    for (const GpuId end : {route.source, route.relay, route.destination})
+    for (const GpuId end : {route.source, route.relay, route.destination}) {
       is_used[network.server_of(end)] = true;
+    }
   }
   std::vector<Load> loads(network.nodes.size());
   std::vector<NodeId> reached;

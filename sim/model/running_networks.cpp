@@ -42,8 +42,9 @@ RunOptions read_start(const Message& message, std::span<WarmState> states) {
   options.warm_states = states;
   for (WarmState& state : states) {
     const std::span restarts = reader.list<Time>();
-    for (std::size_t id = 0; id < restarts.size(); ++id)
+    for (std::size_t id = 0; id < restarts.size(); ++id) {
       state.controls.at(id).restart_after = restarts[id];
+    }
   }
   return options;
 }
@@ -54,8 +55,9 @@ RunOptions read_start(const Message& message, std::span<WarmState> states) {
 RunningNetworks::RunningNetworks(std::span<const Subnet> subnets, const RunOptions& options)
     : team_{options.execution.forces_threads ? std::chrono::microseconds{}
                                              : ThreadTeam::kUsualPatience} {
-  if (options.ranks != nullptr && options.ranks->leads())
+  if (options.ranks != nullptr && options.ranks->leads()) {
     options.ranks->send_to_others(start_message(options));
+  }
   std::vector<Lookahead> lookaheads(subnets.size());
   std::ranges::transform(subnets, lookaheads.begin(), lookahead_of);
   window_ = choose_window(lookaheads);

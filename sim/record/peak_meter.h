@@ -37,8 +37,9 @@ class PeakMeter {
     std::mutex adding;
     share_out(kinds_.size(), [&](std::size_t first, std::size_t end) {
       std::vector<Bytes> own(sent_.size());
-      for (std::size_t port = first; port < end; ++port)
+      for (std::size_t port = first; port < end; ++port) {
         own[kinds_[port]] += readings[port].tx_bytes;
+      }
       const std::scoped_lock lock{adding};
       std::ranges::transform(sent, own, sent.begin(), std::plus{});
     });

@@ -36,8 +36,9 @@ Time SeriesRecorder::bin_end() const {
 void SeriesRecorder::close_bin(std::span<const PortCounters> readings, const ShareOut& share_out) {
   if (series_.bins == most_bins_) double_bin_width();
   const std::size_t row = series_.bins++ * readings.size();
-  for (auto* const cells : {&series_.tx_bytes, &series_.paused_ps, &series_.queue_bytes})
+  for (auto* const cells : {&series_.tx_bytes, &series_.paused_ps, &series_.queue_bytes}) {
     cells->resize(row + readings.size());
+  }
   share_out(readings.size(), [&](std::size_t first, std::size_t end) {
     for (std::size_t port = first; port < end; ++port) {
       const PortCounters& reading = readings[port];

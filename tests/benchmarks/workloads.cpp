@@ -250,8 +250,9 @@ Measurement run_once(const std::string& name, const Workload& workload, const Sc
                           .wall_seconds = wall.count(),
                           .peak_mib = run.peak_mib};
   if (measurement.timed_out) return measurement;
-  if (run.status == kNotFound && workload.peer == nullptr)
+  if (run.status == kNotFound && workload.peer == nullptr) {
     return {.skipped = is_counted ? "valgrind is not installed" : "mpirun is not installed"};
+  }
   if (run.status != workload.status || run.out.find(workload.proof) == std::string::npos) {
     throw std::runtime_error{fmt::format("'{}' did not do its work: {}{}", name, run.out, run.err)};
   }

@@ -61,8 +61,9 @@ Status lead_world(World& world, const Lead& lead) {
 
 void check_for_ranks(const CommandLine& line) {
   const sim::Execution execution = line.execution();
-  if (execution.engine == sim::Engine::reference)
+  if (execution.engine == sim::Engine::reference) {
     line.refuse("--engine reference runs in one process, and not on several ranks");
+  }
   if (execution.threads < line.threads()) {
     spdlog::warn(
         "rank 0 has cores for {} of its {} threads; give mpirun --map-by slot:PE={}, or srun "
@@ -84,8 +85,9 @@ Status spread_over_ranks(const Lead& lead, const scenarios::FollowerSetup& follo
   }
   std::unique_ptr<World> world;
   try {
-    if (std::cmp_greater(launch.ranks, sim::Ranks::kMost))
+    if (std::cmp_greater(launch.ranks, sim::Ranks::kMost)) {
       throw InputError{fmt::format("a run may have at most {} ranks", sim::Ranks::kMost)};
+    }
     world = join_world(launch.is_by_srun);
     if (std::cmp_not_equal(world->count(), launch.ranks)) {
       throw InputError{

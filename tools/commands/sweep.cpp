@@ -185,8 +185,9 @@ Status run_on_ranks(const CommandLine& line) {
     return runs.front();
   };
   const auto lead = [&](sim::Ranks* ranks) {
-    if (ranks == nullptr)
+    if (ranks == nullptr) {
       line.refuse("--nodes with --index needs ranks: start it with mpirun, or srun --mpi=pmix");
+    }
     check_for_ranks(line);
     const SweepPlan plan = read_plan(line);
     const std::vector runs{run_of(plan)};
@@ -214,8 +215,9 @@ Status sweep_command(const Arguments& arguments) {
     check_one_action(line);
   } catch (const InputError&) {
     // Of the ranks of one run, the first says what is wrong.
-    if (launch_of_this_process().rank > 0 && std::ranges::count(arguments, "--nodes") > 0)
+    if (launch_of_this_process().rank > 0 && std::ranges::count(arguments, "--nodes") > 0) {
       return Status::done;
+    }
     throw;
   }
   if (line.has("nodes") && line.has("index")) return run_on_ranks(line);

@@ -80,10 +80,12 @@ SlurmRequest read_slurm_request(const CommandLine& line) {
       .nodes = line.optional("nodes", scenarios::integer(1, sim::Ranks::kMost)).value_or(1),
       .threads = line.threads(),
       .command = {std::filesystem::read_symlink("/proc/self/exe"), "sweep"}};
-  if (request.nodes > 1 && !has_mpi())
+  if (request.nodes > 1 && !has_mpi()) {
     line.refuse("--nodes needs MPI, and this program was built without it");
-  if (request.nodes > 1 && line.execution().engine == sim::Engine::reference)
+  }
+  if (request.nodes > 1 && line.execution().engine == sim::Engine::reference) {
     line.refuse("--engine reference does not go with --nodes");
+  }
   for (const std::string option : {"set", "vary", "together"}) {
     for (const std::string& value : line.all(option)) {
       request.command.push_back(fmt::format("--{}={}", option, value));

@@ -91,7 +91,7 @@ class Transmitter {
 
  private:
   template <class Outbox>
-  friend class Burst;
+  friend class PacketTrain;
 
   Wire wire_;
   Time free_at_;
@@ -102,18 +102,18 @@ class Transmitter {
 };
 
 // Sends many packets from one transmitter, with its state in registers. The transmitter is up to
-// date again once the burst has been destroyed. The outbox must be one that runs windows.
+// date again once the train has been destroyed. The outbox must be one that runs windows.
 template <class Outbox>
-class Burst {
+class PacketTrain {
  public:
-  Burst(Outbox& outbox, Transmitter& transmitter)
+  PacketTrain(Outbox& outbox, Transmitter& transmitter)
       : transmitter_{transmitter},
         line_{outbox.line_to(transmitter.wire_.peer, transmitter.wire_.inlet)},
         free_at_{transmitter.free_at_},
         tx_bytes_{transmitter.tx_bytes_} {}
-  Burst(const Burst&) = delete;
-  Burst& operator=(const Burst&) = delete;
-  ~Burst() {
+  PacketTrain(const PacketTrain&) = delete;
+  PacketTrain& operator=(const PacketTrain&) = delete;
+  ~PacketTrain() {
     transmitter_.free_at_ = free_at_;
     transmitter_.tx_bytes_ = tx_bytes_;
   }

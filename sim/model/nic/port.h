@@ -103,30 +103,30 @@ class alignas(kCacheLine) NicPort {
   Bytes catch_up(auto& outbox, Time now, std::span<LosslessSender> senders,
                  const TransportConfig transport) {
     auto& [replies, turns] = classes_[0];
-    Burst burst{outbox, link.transmitter};
+    PacketTrain train{outbox, link.transmitter};
     Bytes payload;
     const auto send = [&](const Packet& header, const Segment& segment) {
-      burst.send(burst.free_at(), header, segment.size, segment);
+      train.send(train.free_at(), header, segment.size, segment);
       payload += segment.size - transport.header;
     };
     // A pause may have come since the port last sent.
-    while (burst.free_at() <= now && can_send()) {
+    while (train.free_at() <= now && can_send()) {
       if (!replies.empty()) {
         const Packet& reply = replies.take();
-        burst.send(burst.free_at(), reply, reply.size(), Unamended{});
+        train.send(train.free_at(), reply, reply.size(), Unamended{});
         continue;
       }
       // Until a write ends, the turns go round and the queue stays as it is.
       const auto slots = turns.view();
       const std::uint32_t count = turns.size();
       std::uint32_t place = 0;
-      for (; burst.free_at() <= now; place = place + 1 == count ? 0 : place + 1) {
+      for (; train.free_at() <= now; place = place + 1 == count ? 0 : place + 1) {
         LosslessSender& sender = senders[slots[place]];
         if (!sender.unsent.is_amid_write(transport)) break;
         send(sender.header, sender.unsent.cut_amid_write(transport));
       }
       for (; place > 0; --place) turns.push(turns.pop());
-      if (burst.free_at() > now) break;
+      if (train.free_at() > now) break;
       const Slot slot = turns.pop();
       send(senders[slot].header, senders[slot].unsent.cut(transport));
       if (senders[slot].unsent.has_data()) turns.push(slot);

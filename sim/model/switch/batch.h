@@ -44,9 +44,10 @@ class SwitchBatch {
       if (scratch_.lanes.is_empty(id) && !transmitter.awaited()) continue;
       const std::span entries = scratch_.lanes.sorted(id, batch_.arrivals);
       if constexpr (Features::kRecovery) {
-        if (!entries.empty())
+        if (!entries.empty()) {
           switch_.activity_.add(
               {.pending = -std::ssize(entries), .last_end = time_of(entries.back())});
+        }
       }
       const bool keeps_timer = transmitter.awaited() && transmitter.free_at() >= batch_.end;
       if (is_fifo(id, entries, has_overtakers)) {
@@ -118,8 +119,8 @@ class SwitchBatch {
     }
   }
 
-  static void pass(Burst<Outbox>& burst, Time now, const Packet& packet) {
-    burst.send(now, packet, packet.size(),
+  static void pass(PacketTrain<Outbox>& train, Time now, const Packet& packet) {
+    train.send(now, packet, packet.size(),
                [&](Packet& sent) { sent.label = packet.label.after_switch(); });
   }
   void count_sent(std::int64_t packets) {
@@ -145,28 +146,29 @@ class SwitchBatch {
   void run_fifo(Port& port, std::span<const Entry> entries) {
     auto& queue = port.only_queue();
     const std::uint32_t old = queue.size();
-    if (scratch_.departures.size() <= old + entries.size())
+    if (scratch_.departures.size() <= old + entries.size()) {
       scratch_.departures.resize(2 * (old + entries.size()));
+    }
     Departure* departure = scratch_.departures.data();
     Bytes sent;
     std::uint32_t left_queue = 0;
     std::size_t passed = 0;
     bool has_waited = old > 0;
     {
-      Burst burst{outbox_, port.link.transmitter};
+      PacketTrain train{outbox_, port.link.transmitter};
       const auto waiting = queue.view();
-      for (; left_queue < old && burst.free_at() < batch_.end; ++left_queue) {
+      for (; left_queue < old && train.free_at() < batch_.end; ++left_queue) {
         const Packet& packet = waiting[left_queue].packet;
-        *departure++ = {burst.free_at(), std::exchange(sent, sent + packet.size())};
-        pass(burst, burst.free_at(), packet);
+        *departure++ = {train.free_at(), std::exchange(sent, sent + packet.size())};
+        pass(train, train.free_at(), packet);
       }
-      for (; passed < entries.size() && burst.free_at() < batch_.end; ++passed) {
+      for (; passed < entries.size() && train.free_at() < batch_.end; ++passed) {
         const Packet& packet = packet_of(entries[passed]);
         const Time arrival = time_of(entries[passed]);
-        const Time start = std::max(arrival, burst.free_at());
+        const Time start = std::max(arrival, train.free_at());
         has_waited |= start > arrival;
         *departure++ = {start, std::exchange(sent, sent + packet.size())};
-        pass(burst, start, packet);
+        pass(train, start, packet);
       }
     }
     *departure = {kNever, sent};
@@ -210,26 +212,26 @@ class SwitchBatch {
   // Takes a port's departures and arrivals in order of time.
   [[gnu::noinline, gnu::flatten]] void run_in_order(PortId id, std::span<const Entry> entries) {
     Port& port = switch_.ports_[id];
-    Burst burst{outbox_, port.link.transmitter};
+    PacketTrain train{outbox_, port.link.transmitter};
     const auto send = [&](Time now, const Packet& packet, Ingress ingress) {
       count_sent(1);
       port.note_sent(packet, ingress);
-      if (!may_mark(id, packet)) return pass(burst, now, packet);
+      if (!may_mark(id, packet)) return pass(train, now, packet);
       scratch_.undecided.push_back(
-          {now, id, port.queued(), burst.occupy(now, packet.size()), packet});
+          {now, id, port.queued(), train.occupy(now, packet.size()), packet});
     };
     const auto overtake = [&](Time now, const Packet& packet) {
       count_sent(1);
       port.unreleased_bytes = 0;  // The packet before it has left.
-      pass(burst, now, packet);
+      pass(train, now, packet);
     };
     const auto catch_up = [&](Time now) {
-      while (burst.free_at() <= now && port.can_send()) {
+      while (train.free_at() <= now && port.can_send()) {
         if (port.overtakers.empty()) {
           const auto& [packet, ingress] = port.dequeue(0);
-          send(burst.free_at(), packet, ingress);
+          send(train.free_at(), packet, ingress);
         } else {
-          overtake(burst.free_at(), port.overtakers.take());
+          overtake(train.free_at(), port.overtakers.take());
         }
       }
     };
@@ -238,9 +240,9 @@ class SwitchBatch {
       const Time now = time_of(entry);
       catch_up(now);
       if (!is_overtaker(packet)) {
-        burst.free_at() <= now && !port.link.holds(0) ? send(now, packet, ingress_of(entry))
+        train.free_at() <= now && !port.link.holds(0) ? send(now, packet, ingress_of(entry))
                                                       : port.enqueue(packet, ingress_of(entry));
-      } else if (burst.free_at() > now) {
+      } else if (train.free_at() > now) {
         port.overtakers.push(packet);
       } else {
         overtake(now, packet);

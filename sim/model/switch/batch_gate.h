@@ -32,8 +32,9 @@ class BatchGate {
   template <class Features>
   std::optional<Pass> admit(const Batch<typename Features::Packet>& batch, AckClass ack_class,
                             std::span<SwitchPort<Features>> ports, Admission<Features>& admission) {
-    if (per_window_ == Bytes{})
+    if (per_window_ == Bytes{}) {
       per_window_ = bytes_in(batch.end - batch.start, fastest_) + largest_frame_;
+    }
     const Bytes arriving = largest_frame_ * std::ssize(batch.arrivals);
     const auto has_room_for = [&](std::int64_t windows) {
       return admission.could_take(most_held_ + (std::min(per_window_, arriving) * windows),
@@ -50,8 +51,9 @@ class BatchGate {
       gained_ = {};
       // The next count must not cost more than the batches until then save.
       if (!has_room_for(1 + (admission.held().count() / std::max(arriving, largest_frame_).count() /
-                             kCountsPerSaving)))
+                             kCountsPerSaving))) {
         return std::nullopt;
+      }
     }
     bool has_pause = false;
     Pass pass;
