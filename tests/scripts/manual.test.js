@@ -9,9 +9,9 @@ import { ROOT, folder, shell, write } from "../report/scratch.js";
 
 const inFull = Boolean(process.env.IN_FULL);
 // These build, install or measure the program. tools/check and tests/scripts/install run all but
-// the benchmark, and the last test here runs the findings' script.
+// the benchmarks, mpi_test.cpp starts ranks, and the last test here runs the findings' script.
 const RUN_ELSEWHERE =
-  /^(tools\/(check|quickstart|install-packages)|cmake|cpack|HTSIM=|node tools\/findings)/;
+  /^(tools\/(check|quickstart|install-packages)|cmake|cpack|HTSIM=|mpirun|srun|fabricsim_rank_benchmark|node tools\/findings)/;
 
 const pages = [
   "README.md",
