@@ -10,7 +10,7 @@ import { inParallel, measure, writePair } from "./runs.js";
 
 const { values } = parseArgs({
   options: {
-    first: { type: "string", default: "2001" },
+    first: { type: "string", default: "3001" },
     pairs: { type: "string", default: "160" },
     keep: { type: "string" },
     each: { type: "boolean" },
