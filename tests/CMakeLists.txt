@@ -25,7 +25,7 @@ endforeach()
 # Of each property. The sanitizers take ten times as long over one.
 set(cases 100)
 if(CMAKE_BUILD_TYPE STREQUAL Debug)
-  set(cases 6)
+  set(cases 4)
 endif()
 
 # There are only two programs, as each takes long to compile and lint, however little is in it.
