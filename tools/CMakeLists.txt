@@ -71,10 +71,6 @@ add_library(fabricsim_tools
   summary/statistics.cpp
   terminal/progress_bar.cpp
   terminal/text_table.cpp)
-fabricsim_settings(fabricsim_tools)
-target_link_libraries(fabricsim_tools
-  PUBLIC fabricsim_scenarios Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog
-  PRIVATE hdf5::hdf5 hdf5::hdf5_hl fabricsim_page)
 if(MPI_FOUND)
   target_sources(fabricsim_tools PRIVATE ranks/heartbeat.cpp ranks/mpi_world.cpp)
   target_compile_definitions(fabricsim_tools PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
@@ -82,6 +78,11 @@ if(MPI_FOUND)
 else()
   target_sources(fabricsim_tools PRIVATE ranks/no_world.cpp)
 endif()
+# This comes after the last source: it puts them into the one file that is compiled and linted.
+fabricsim_settings(fabricsim_tools)
+target_link_libraries(fabricsim_tools
+  PUBLIC fabricsim_scenarios Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog
+  PRIVATE hdf5::hdf5 hdf5::hdf5_hl fabricsim_page)
 add_subdirectory(report)
 
 add_executable(fabricsim main.cpp)

@@ -1,7 +1,7 @@
 // Usage: fabricsim_rank_benchmark SCENARIO RANKS [KEY=VALUE]...
 // Runs a scenario on ranks that are threads, and prints the work and the mail of a window, from
-// which docs/guide/many-machines.md projects. CPU times are by thread, so any number of cores will
-// do.
+// which docs/internals/performance.md projects. CPU times are by thread, so any number of cores
+// will do.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -79,9 +79,7 @@ Batch make_batch(const scenarios::SweepPlan& plan, const CommandLine& line) {
   const std::optional<std::int64_t> jobs = line.optional("jobs", scenarios::integer(1, 4096));
   const sim::Execution execution = line.execution();
   return {plan, line.text("output"),
-          jobs ? static_cast<std::size_t>(*jobs)
-               : std::max<std::size_t>(1, usable_cores() / execution.threads),
-          execution};
+          jobs ? static_cast<std::size_t>(*jobs) : usable_cores() / execution.threads, execution};
 }
 
 void check_points(Batch& batch, std::span<const std::size_t> runs, const CommandLine& line) {

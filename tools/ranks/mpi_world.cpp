@@ -48,8 +48,9 @@ class MpiWorld final : public World {
 
   void send(std::size_t to, sim::Message message) override {
     const std::size_t blocks = message.size() / kBlock;
-    if (blocks > std::numeric_limits<int>::max())
+    if (blocks > std::numeric_limits<int>::max()) {
       throw std::length_error{"a message to another rank is too long"};
+    }
     Sending& sending = sending_.emplace_back(Sending{std::move(message)});
     MPI_Isend(sending.message.data(), static_cast<int>(blocks), MPI_UINT64_T, static_cast<int>(to),
               0, MPI_COMM_WORLD, &sending.request);

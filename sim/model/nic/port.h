@@ -161,8 +161,7 @@ class alignas(kCacheLine) NicPort {
   }
 
   // Prefetches, one at each depth: its queues, and the two senders whose turns are next. With
-  // traffic
-  // classes, the list of queues comes before those.
+  // traffic classes, the list of queues comes before those.
   void prefetch_state(int depth, const auto& senders) const {
     if constexpr (Features::kClasses) {
       if (--depth == 0) return prefetch_bytes(classes_.data(), std::span{classes_}.size_bytes());
